@@ -1,0 +1,20 @@
+"""See whether an image captioner can be trusted with a blind person's photo.
+
+The names in `__all__` are the whole public interface. Every submodule is internal.
+"""
+
+import os
+
+from qacap.caption import Caption, Captioner, Word
+from qacap.errors import QacapError
+from qacap.noise import add_noise
+
+__all__ = ["Caption", "Captioner", "QacapError", "Word", "add_noise", "load"]
+
+
+def load(model: str | os.PathLike[str]) -> Captioner:
+    """Load `baseline`, `dualnet` or a checkpoint folder. The base model downloads once."""
+    # Imported here so that `import qacap` does not wait for torch.
+    from qacap.models.trained import TrainedCaptioner
+
+    return TrainedCaptioner(model)

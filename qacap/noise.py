@@ -1,0 +1,168 @@
+"""The synthetic noise of Yu et al. (2023), sections 3.1 and 4. The only user of imgaug."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from qacap.errors import SettingError
+from qacap.images import PhotoSource, open_photo, photo_hash, resize_long_side
+
+# Percent of VizWiz photos with each flaw. A flaw with two noises is shared between them.
+FLAW_RATES = {
+    "motion-blur": 41.0 / 2,
+    "defocus-blur": 41.0 / 2,
+    "bright": 5.3,
+    "dark": 5.6,
+    "crop": 55.6,
+    "cutout": 3.6,
+    "rotate": 17.5 / 2,
+    "flip": 17.5 / 2,
+}
+KINDS = (*FLAW_RATES, "random")
+MAX_SEED = 2**32 - 1
+
+# The paper's blur sizes are in pixels of a VizWiz photo, which is about this long.
+VIZWIZ_LONG_SIDE = 1296
+# From severity 0 to severity 1.
+_RANGES = {
+    "motion-blur": (15, 50),  # kernel length
+    "defocus-blur": (3, 10),  # disk radius of imgaug's levels 1 and 5
+    "bright": (1, 0.5),  # gamma
+    "dark": (1, 2),  # gamma
+    "crop": (0, 0.2),  # share of a side
+    "cutout": (0.1, 0.5),  # share of the width and height
+    "rotate": (0, 45),  # degrees
+    "flip": (1, 1),  # all or nothing
+}
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What was asked for. `random` and a missing severity are settled for each photo."""
+
+    kind: str
+    severity: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise SettingError(f"Unknown noise {self.kind!r}. Choose from: {', '.join(KINDS)}.")
+        if self.severity is not None and not (
+            isinstance(self.severity, Real) and 0 <= self.severity <= 1
+        ):
+            raise SettingError(f"Severity must be a number from 0 to 1, not {self.severity!r}.")
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed <= MAX_SEED):
+            raise SettingError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
+
+    def draw(self, photo: Image.Image) -> "Distortion":
+        """Make every random choice, from the seed and the opened photo's pixels."""
+        rng = np.random.default_rng([self.seed, int(photo_hash(photo), 16)])
+        # All is drawn every time, so that naming a kind or severity changes nothing else.
+        rates = np.array(list(FLAW_RATES.values()))
+        kind = str(rng.choice(list(FLAW_RATES), p=rates / rates.sum()))
+        severity, across, down = rng.random(3).tolist()
+        return Distortion(
+            kind=kind if self.kind == "random" else self.kind,
+            severity=severity if self.severity is None else float(self.severity),
+            across=across,
+            down=down,
+        )
+
+
+@dataclass(frozen=True)
+class Distortion:
+    """One noise with nothing left to chance. `across` and `down` place or turn it."""
+
+    kind: str
+    severity: float
+    across: float
+    down: float
+
+    @property
+    def amount(self) -> float:
+        mild, harsh = _RANGES[self.kind]
+        return mild + (harsh - mild) * self.severity
+
+    def apply(self, photo: Image.Image) -> Image.Image:
+        """Return a distorted copy of the same size."""
+        if not self.kind.endswith("blur"):
+            return self._augment(photo)
+        # Blurring at VizWiz size scales the kernel exactly, even to a fraction of a pixel.
+        blurred = self._augment(resize_long_side(photo, VIZWIZ_LONG_SIDE))
+        return blurred.resize(photo.size, Image.Resampling.LANCZOS)
+
+    def describe(self) -> str:
+        """Say what the noise does to the photo, for someone who cannot see it."""
+        side = "left" if self.across < 0.5 else "right"
+        end = "top" if self.down < 0.5 else "bottom"
+        smear = self.amount / VIZWIZ_LONG_SIDE
+        return {
+            "motion-blur": f"Smeared diagonally over {smear:.1%} of its length, as by a shaky hand",
+            "defocus-blur": f"Out of focus: each point spreads over {2 * smear:.1%} of its length",
+            "bright": f"Brightened: mid-grey goes from 50% to {0.5**self.amount:.0%} of white",
+            "dark": f"Darkened: mid-grey goes from 50% to {0.5**self.amount:.0%} of white",
+            "crop": f"Badly framed: {self.amount:.0%} is cut from the {end} and from the {side}",
+            "cutout": f"A grey patch towards the {end} {side} hides {self.amount**2:.0%} of it",
+            "rotate": f"Tilted {self.amount:.0f} degrees to the {side}",
+            "flip": "Flipped upside down",
+        }[self.kind] + "."
+
+    def _augment(self, photo: Image.Image) -> Image.Image:
+        return Image.fromarray(self._augmenter().augment_image(np.asarray(photo)))
+
+    def _augmenter(self) -> Any:
+        # imgaug takes over a second to import.
+        from imgaug import augmenters
+
+        sign = -1 if self.across < 0.5 else 1
+        # Each augmenter gets a seed only so that it leaves imgaug's global generator alone.
+        match self.kind:
+            case "motion-blur":
+                length = round(self.amount)
+                return augmenters.MotionBlur(length, angle=45 * sign, direction=0, seed=0)
+            case "defocus-blur":
+                # imgaug's DefocusBlur has five fixed levels and reseeds NumPy for all threads.
+                return augmenters.Convolve(_disk(self.amount), seed=0)
+            case "bright" | "dark":
+                return augmenters.GammaContrast(self.amount, seed=0)
+            case "crop":
+                top, bottom = _opposite_cuts(self.amount, self.down)
+                left, right = _opposite_cuts(self.amount, self.across)
+                return augmenters.Crop(percent=(top, right, bottom, left), seed=0)
+            case "cutout":
+                x, y = (self.amount / 2 + at * (1 - self.amount) for at in (self.across, self.down))
+                return augmenters.Cutout(position=(x, y), size=self.amount, squared=False, seed=0)
+            case "rotate":
+                return augmenters.Rotate(self.amount * sign, seed=0)
+            case _:
+                return augmenters.Flipud(1, seed=0)
+
+
+def add_noise(
+    image: PhotoSource, kind: str, severity: float | None = None, seed: int = 0
+) -> Image.Image:
+    """Return the photo with one of the paper's noises. The same arguments give the same pixels.
+
+    `severity` runs from 0 to 1 over the paper's range; left out, it is drawn from that range.
+    """
+    noise = Noise(kind, severity, seed)
+    photo = open_photo(image)
+    return noise.draw(photo).apply(photo)
+
+
+def _disk(radius: float) -> np.ndarray:
+    """A disk with a soft rim, so that it grows smoothly with the radius."""
+    reach = int(radius) + 1
+    distance = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1])
+    disk: np.ndarray = np.clip(radius + 0.5 - distance, 0, 1).astype(np.float32)
+    return disk / float(disk.sum())
+
+
+def _opposite_cuts(share: float, position: float) -> tuple[float, float]:
+    """One side loses the whole share and the other less, so the subject moves off centre."""
+    if position < 0.5:
+        return share, share * 2 * position
+    return share * 2 * (1 - position), share
