@@ -1,0 +1,71 @@
+"""A checkpoint is a folder: `config.json`, `weights.safetensors` and a model card."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qacap.errors import QacapError, SettingError
+from qacap.files import write_atomically
+from qacap.settings import Settings
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "weights.safetensors"
+CARD_FILE = "README.md"
+DEFAULT_PAIR = ("baseline", "dualnet")
+_SHIPPED = Path(__file__).parents[1] / "checkpoints"
+
+
+class CheckpointConfig(Settings):
+    format_version: int = FORMAT_VERSION
+    family: str
+    network: dict[str, Any]
+    # A record of the recipe, data and seed. Loading does not depend on it.
+    training: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: CheckpointConfig
+    weights: bytes
+
+    @classmethod
+    def read(cls, folder: Path) -> "Checkpoint":
+        file = folder / CONFIG_FILE
+        try:
+            values = json.loads(file.read_bytes())
+            weights = (folder / WEIGHTS_FILE).read_bytes()
+        except OSError as error:
+            raise QacapError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        except (ValueError, RecursionError) as error:
+            raise QacapError(f"{file} is not valid JSON: {error}.") from None
+        if not isinstance(values, dict) or "format_version" not in values:
+            raise QacapError(f"{folder} is not a qacap checkpoint: it has no format version.")
+        if values["format_version"] != FORMAT_VERSION:
+            raise QacapError(
+                f"{folder} has checkpoint format {values['format_version']}, and this qacap "
+                f"reads format {FORMAT_VERSION}. Upgrade qacap."
+            )
+        return cls(CheckpointConfig.parse(values, file), weights)
+
+    def write(self, folder: Path, card: str) -> None:
+        write_atomically(folder / WEIGHTS_FILE, self.weights)
+        write_atomically(folder / CARD_FILE, card.encode())
+        # Last, because a folder with a config counts as finished.
+        config = self.config.model_dump_json(indent=2) + "\n"
+        write_atomically(folder / CONFIG_FILE, config.encode())
+
+
+def find_checkpoint(model: str | os.PathLike[str]) -> Path:
+    """A shipped name wins over a folder of that name, which `./name` reaches."""
+    shipped = sorted(config.parent.name for config in _SHIPPED.glob(f"*/{CONFIG_FILE}"))
+    if model in shipped:
+        return _SHIPPED / model
+    if (Path(model) / CONFIG_FILE).is_file():
+        return Path(model)
+    raise SettingError(
+        f"Unknown model {os.fspath(model)!r}. Choose from {', '.join(shipped)}, "
+        f"or give a checkpoint folder that holds {CONFIG_FILE}."
+    )

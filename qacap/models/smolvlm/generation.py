@@ -1,0 +1,48 @@
+"""Greedy decoding that keeps each token's probability and attention."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from qacap.models.smolvlm.adapter import Adapter
+from qacap.models.smolvlm.backbone import Backbone
+from qacap.models.smolvlm.decoder import Decoder
+
+MAX_TOKENS = 40
+# (layer, head). The mean of all heads is near chance; scripts/measure-heatmaps chose these.
+OBJECT_HEADS = ((16, 0), (18, 0))
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    probability: float
+    attention: np.ndarray  # heads, cells
+
+
+@torch.inference_mode()
+def generate(
+    backbone: Backbone,
+    adapters: Sequence[Adapter],
+    prompts: Tensor,
+    heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
+) -> list[list[Token]]:
+    """Answer every prompt with the first adapter, then every prompt with the next."""
+    decoder = Decoder(backbone, adapters)
+    hidden = decoder.start(prompts, torch.arange(prompts.shape[1], device=prompts.device)[None])
+    answers: list[list[Token]] = [[] for _ in hidden]
+    writing = set(range(len(hidden)))
+    for _ in range(MAX_TOKENS):
+        probabilities, tokens = backbone.head(hidden[:, -1]).float().softmax(-1).max(-1)
+        writing = {row for row in writing if tokens[row] != backbone.end_token}
+        if not writing:
+            break
+        hidden = decoder.step(tokens)
+        # A word looks at its object when it is read back, much less while it is predicted.
+        attention = decoder.attention_on_photo(heads).cpu().numpy()
+        for row in writing:
+            answers[row].append(Token(int(tokens[row]), float(probabilities[row]), attention[row]))
+    return answers

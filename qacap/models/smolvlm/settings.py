@@ -1,0 +1,20 @@
+"""The `[network]` table of a SmolVLM recipe, which is stored with its checkpoint."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from qacap.settings import Settings
+
+TILE_SIZE = 512
+
+
+class SmolVlmSettings(Settings):
+    backbone: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
+    revision: str = "753c1752602b5e739af7a7fa6947a635051897a3"
+    tile_size: Literal[512] = 512
+    instruction: str = "Describe this image in one short sentence."
+    rank: int = Field(8, ge=1, le=256)
+    alpha: float = Field(8, gt=0)
+    # Layers below this stay frozen: they need no gradients, and all adapters share their work.
+    first_layer: int = Field(12, ge=0, le=31)

@@ -1,0 +1,42 @@
+"""Captioners loaded from checkpoints, alone or side by side."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+
+from PIL import Image
+from safetensors import SafetensorError
+from safetensors.torch import load as load_tensors
+
+from qacap.caption import Caption, Captioner
+from qacap.errors import QacapError
+from qacap.models.checkpoint import WEIGHTS_FILE, Checkpoint, find_checkpoint
+from qacap.models.families import build_network
+
+
+class TrainedCaptioner(Captioner):
+    def __init__(self, model: str | os.PathLike[str]) -> None:
+        folder = find_checkpoint(model)
+        checkpoint = Checkpoint.read(folder)
+        self.name = os.fspath(model)
+        self.fingerprint = hashlib.sha256(checkpoint.weights).hexdigest()
+        self.network = build_network(checkpoint.config.family, checkpoint.config.network)
+        try:
+            self.network.weights.load_state_dict(load_tensors(checkpoint.weights))
+        except (SafetensorError, RuntimeError) as error:
+            raise QacapError(
+                f"{folder / WEIGHTS_FILE} is damaged, or does not match its config."
+            ) from error
+        self.network.weights.eval().requires_grad_(False)
+
+    def describe(self, photo: Image.Image) -> Caption:
+        return self.network.decode(self.network.encode(photo)[None])[0][0]
+
+
+def describe_with_each(captioners: Sequence[Captioner], photo: Image.Image) -> list[Caption]:
+    """One caption from each captioner, in a single pass where they share a base model."""
+    networks = [each.network for each in captioners if isinstance(each, TrainedCaptioner)]
+    if len(networks) < len(captioners) or not all(map(networks[0].decodes_with, networks[1:])):
+        return [captioner.describe(photo) for captioner in captioners]
+    first, *peers = networks
+    return [caption for (caption,) in first.decode(first.encode(photo)[None], peers)]

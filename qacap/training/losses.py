@@ -1,0 +1,48 @@
+"""The losses of Yu et al. (2023), equations 1 to 7.
+
+Each is a mean over tokens or photos, not the paper's sum, so that one lambda suits any batch.
+"""
+
+from collections.abc import Callable
+
+from torch import Tensor
+from torch.linalg import vector_norm
+from torch.nn.functional import cross_entropy
+
+from qacap.models.network import Prediction
+from qacap.training.recipe import Recipe
+
+
+def latent_consistency(clean: Prediction, noisy: Prediction) -> Tensor:
+    # Cells are pooled first: after a flip or crop, the same cell shows something else.
+    return _mean_distance(clean.latent.mean(dim=1), noisy.latent.mean(dim=1))
+
+
+def logit_consistency(clean: Prediction, noisy: Prediction) -> Tensor:
+    return _mean_distance(clean.logits, noisy.logits)
+
+
+def label_consistency(clean: Prediction, noisy: Prediction) -> Tensor:
+    return _mean_distance(clean.logits.softmax(-1), noisy.logits.softmax(-1))
+
+
+_CONSISTENCY: dict[str, Callable[[Prediction, Prediction], Tensor]] = {
+    "latent": latent_consistency,
+    "logit": logit_consistency,
+    "label": label_consistency,
+}
+
+
+def total_loss(recipe: Recipe, clean: Prediction, noisy: Prediction | None) -> Tensor:
+    loss = cross_entropy(clean.logits, clean.targets)
+    if noisy is None:
+        return loss
+    loss = loss + cross_entropy(noisy.logits, noisy.targets)
+    if recipe.consistency == "none":
+        return loss
+    return loss + recipe.consistency_weight * _CONSISTENCY[recipe.consistency](clean, noisy)
+
+
+def _mean_distance(first: Tensor, second: Tensor) -> Tensor:
+    distances: Tensor = vector_norm(first - second, dim=-1)
+    return distances.mean()

@@ -1,0 +1,50 @@
+"""An unfinished run on disk, so that training resumes after a kill."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from qacap.errors import QacapError
+from qacap.files import write_atomically
+
+
+class SavedProgress:
+    def __init__(self, folder: Path, run_id: str, weights: nn.Module, optimizer: Optimizer) -> None:
+        self.file = folder / "progress.safetensors"
+        self._run_id = run_id
+        self._weights = weights
+        self._optimizer = optimizer
+
+    def save(self, step: int) -> None:
+        tensors = {f"weights/{name}": value for name, value in self._weights.state_dict().items()}
+        for index, state in self._optimizer.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": value for name, value in state.items()}
+        metadata = {"format_version": "1", "run": self._run_id, "step": str(step)}
+        write_atomically(self.file, save(tensors, metadata))
+
+    def restore(self) -> int:
+        """Load the weights and optimizer, and return the number of steps already taken."""
+        if not self.file.exists():
+            return 0
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        try:
+            with safe_open(self.file, "pt") as stored:
+                metadata = stored.metadata()
+                for key in list(stored.keys()):
+                    group, name = key.split("/", 1)
+                    groups[group][name] = stored.get_tensor(key).clone()
+        except SafetensorError:
+            raise QacapError(f"{self.file} is damaged. Delete it to start again.") from None
+        if metadata["run"] != self._run_id:
+            raise QacapError(
+                f"{self.file.parent} holds an unfinished run with another recipe or other data. "
+                "Choose another output folder, or delete that one."
+            )
+        self._weights.load_state_dict(groups.pop("weights"))
+        state = {int(index): values for index, values in groups.items()}
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
+        return int(metadata["step"])

@@ -1,0 +1,70 @@
+"""A recipe: the small TOML file that says how to train."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from qacap.errors import SettingError
+from qacap.settings import Settings
+
+Consistency = Literal["none", "latent", "logit", "label"]
+
+
+class Recipe(Settings):
+    format_version: Literal[1] = 1
+    family: str = "smolvlm"
+    augment: bool = False
+    consistency: Consistency = "none"
+    consistency_weight: float = Field(1, ge=0)
+    noisy_views: int = Field(1, ge=1)
+    max_photos: int | None = Field(None, ge=1)
+    epochs: int = Field(1, ge=1)
+    batch_size: int = Field(4, ge=1)
+    learning_rate: float = Field(5e-4, gt=0)
+    seed: int = Field(0, ge=0, lt=2**31)
+    data: list[Path] = Field(default_factory=list)
+    network: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("family", "consistency", mode="before")
+    @classmethod
+    def _in_any_case(cls, name: Any) -> Any:
+        return name.strip().lower() if isinstance(name, str) else name
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _one_or_many(cls, folders: Any) -> Any:
+        return [folders] if isinstance(folders, str) else folders
+
+    @model_validator(mode="after")
+    def _consistency_has_two_views(self) -> Self:
+        if self.consistency != "none" and not self.augment:
+            raise ValueError("a consistency loss needs augment = true")
+        return self
+
+
+def read_recipe(file: Path) -> Recipe:
+    """Read a recipe. Its `data` folders are relative to the file."""
+    try:
+        values = _plain_keys(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise SettingError(f"Cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SettingError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingError(f"{file} is not valid TOML: {error}.") from None
+    recipe = Recipe.parse(values, file)
+    folders = [file.parent / folder.expanduser() for folder in recipe.data]
+    return recipe.model_copy(update={"data": folders})
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    """Read `Learning-Rate` as `learning_rate`."""
+    plain = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name in plain:
+            raise SettingError(f"The recipe's {name} is set twice.")
+        plain[name] = _plain_keys(value) if isinstance(value, dict) else value
+    return plain

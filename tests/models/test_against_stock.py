@@ -1,0 +1,66 @@
+"""qacap's own decoder must compute what transformers and peft compute from the same weights."""
+
+import numpy as np
+import pytest
+import torch
+from stock_model import StockModel
+
+import qacap
+from qacap.models.smolvlm import backbone
+from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
+
+NAMES = ["baseline", "dualnet"]
+
+
+@pytest.fixture(scope="module")
+def networks():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QACAP_PRECISION", "fp32")
+        patch.setattr(backbone, "_load", backbone.cache(backbone._load.__wrapped__))
+        return [qacap.load(name).network for name in NAMES]
+
+
+@pytest.fixture(scope="module")
+def tile(photos):
+    return photos["Medicine"].resize((512, 512))
+
+
+@pytest.fixture(scope="module")
+def features(networks, tile):
+    return networks[0].encode(tile)[None]
+
+
+@pytest.fixture(scope="module")
+def answers(networks, features):
+    base = networks[0].backbone
+    prompt = base.prompt(features, networks[0].settings.instruction)
+    return generate(base, [network.weights for network in networks], prompt)
+
+
+def test_tokens_probabilities_and_attention_match(tile, answers):
+    stock = StockModel(NAMES, torch.float32, "eager")
+    inputs = stock.inputs(tile, size={"longest_edge": 512})
+    cells = inputs["input_ids"][0] == stock.model.config.image_token_id
+    for name, ours in zip(NAMES, answers, strict=True):
+        theirs = stock.generate(name, inputs, attentions=True)
+        assert [token.id for token in ours] == theirs.sequences[0, len(cells) : -1].tolist()
+        for step, token in enumerate(ours):
+            probability = theirs.logits[step].softmax(-1).max().item()
+            assert token.probability == pytest.approx(probability, abs=1e-3)
+            rows = [theirs.attentions[step + 1][layer][0, head, -1] for layer, head in OBJECT_HEADS]
+            on_photo = torch.stack(rows)[:, : len(cells)][:, cells]
+            np.testing.assert_allclose(token.attention, on_photo, atol=1e-3)
+
+
+@torch.no_grad()
+def test_packed_training_sees_each_caption_as_decoding_does(networks, features, answers):
+    network, tokens = networks[1], answers[1]
+    text = network.backbone.tokenizer.decode([token.id for token in tokens])
+    other_photo = torch.zeros_like(features)
+    packed = network.predict(
+        torch.cat([other_photo, features]), [["A long caption, " * 9, "More."], ["A dog.", text]]
+    )
+    last = slice(-len(tokens) - 1, -1)
+    assert packed.targets[last].tolist() == [token.id for token in tokens]
+    probabilities = packed.logits[last].softmax(-1).max(-1).values.tolist()
+    assert probabilities == pytest.approx([token.probability for token in tokens], abs=1e-3)
