@@ -1,0 +1,39 @@
+"""The `qacap` command. Commands import torch and gradio only when they run."""
+
+import logging
+import os
+import warnings
+from typing import Any
+
+import click
+from PIL.Image import DecompressionBombWarning
+
+from qacap.cli.caption import caption
+from qacap.cli.noise import noise
+from qacap.cli.serve import serve
+from qacap.cli.train import train
+from qacap.errors import QacapError, SettingError
+
+
+class _ReportsErrors(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SettingError as error:
+            raise click.UsageError(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (QacapError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_ReportsErrors, commands=[serve, caption, noise, train])
+@click.version_option(package_name="qacap")
+def main() -> None:
+    """See whether an image captioner can be trusted with a blind person's photo."""
+    log = logging.getLogger("qacap")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # qacap has its own, higher, limit on pixels.
+    warnings.simplefilter("ignore", DecompressionBombWarning)

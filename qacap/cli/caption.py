@@ -1,0 +1,101 @@
+"""`qacap caption`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+import qacap
+from qacap.caption import Caption
+from qacap.cli import options
+from qacap.errors import PhotoError
+from qacap.images import PHOTO_SUFFIXES, open_photo
+from qacap.models.checkpoint import DEFAULT_PAIR, find_checkpoint
+from qacap.noise import Noise
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    default=DEFAULT_PAIR,
+    show_default=True,
+    metavar="NAME",
+    help="A shipped model or a checkpoint folder. Repeat it for several.",
+)
+@click.option("--noise", "kind", type=options.noise_kind, help="Add this noise first.")
+@options.severity
+@options.seed
+@click.option("--json", "as_json", is_flag=True, help="One JSON line for each image and model.")
+def caption(
+    paths: Sequence[str],
+    models: Sequence[str],
+    kind: str | None,
+    severity: float | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Caption photos, and the photos in folders."""
+    if severity is not None and kind is None:
+        raise click.UsageError("--severity needs --noise.")
+    noise = Noise(kind, severity, seed) if kind else None
+    for model in models:
+        find_checkpoint(model)
+
+    captioners: list[qacap.Captioner] = []
+    failed = False
+    for image in _expand_folders(paths):
+        try:
+            if Path(image).is_dir():
+                raise PhotoError("The folder has no photos in it.")
+            photo = open_photo(image)
+        except PhotoError as error:
+            failed = True
+            click.echo(f"{click.format_filename(image)}: {error}", err=True)
+            if as_json:
+                click.echo(json.dumps({"image": image, "error": str(error)}))
+            continue
+        # Loaded at the first good photo, so that a bad one is refused at once.
+        from qacap.models.trained import describe_with_each
+
+        captioners = captioners or [qacap.load(model) for model in models]
+        view = noise.draw(photo).apply(photo) if noise else photo
+        for model, answer in zip(models, describe_with_each(captioners, view), strict=True):
+            click.echo((_json_line if as_json else _text_line)(image, model, answer))
+    if failed:
+        raise SystemExit(1)
+
+
+def _expand_folders(paths: Sequence[str]) -> Iterator[str]:
+    """Replace each folder by the photos under it. One without any stays, to be reported."""
+    for path in paths:
+        folder = Path(path)
+        found = [
+            str(file)
+            for file in (sorted(folder.rglob("*")) if folder.is_dir() else [])
+            if file.suffix.lower() in PHOTO_SUFFIXES
+            and not file.is_dir()
+            # Hidden files include the "._photo.jpg" that macOS leaves on shared drives.
+            and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        ]
+        yield from found or [path]
+
+
+def _json_line(image: str, model: str, answer: Caption) -> str:
+    return json.dumps(
+        {
+            "image": image,
+            "model": model,
+            "text": answer.text,
+            "confidence": answer.confidence,
+            "words": [{"text": word.text, "confidence": word.confidence} for word in answer.words],
+        }
+    )
+
+
+def _text_line(image: str, model: str, answer: Caption) -> str:
+    confidence = "-" if answer.confidence is None else f"{answer.confidence:.0%}"
+    return f"{click.format_filename(image)}\t{model}\t{confidence}\t{answer.text}"

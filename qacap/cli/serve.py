@@ -1,0 +1,28 @@
+"""`qacap serve`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", envvar="GRADIO_SERVER_NAME", show_default=True)
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=7860,
+    envvar="GRADIO_SERVER_PORT",
+    show_default=True,
+)
+@click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="annotations/judgements.db",
+    show_default=True,
+    help="The SQLite file in which judgements are kept.",
+)
+def serve(host: str, port: int, db: Path) -> None:
+    """Start the app."""
+    from qacap.ui.app import launch
+
+    launch(host, port, db)

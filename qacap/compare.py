@@ -1,0 +1,101 @@
+"""Two captioners on one view of a photo."""
+
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import numpy as np
+from PIL import Image
+
+from qacap.caption import Caption, Captioner
+from qacap.images import photo_hash
+
+_REMEMBERED_VIEWS = 256
+_PLACES = (
+    ("upper left", "top", "upper right"),
+    ("left", "centre", "right"),
+    ("lower left", "bottom", "lower right"),
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    model: str
+    fingerprint: str
+    caption: Caption
+
+
+@dataclass(frozen=True)
+class Comparison:
+    view_hash: str
+    answers: tuple[Answer, Answer]
+
+
+class Comparer:
+    """Loads a pair of models when first needed, and remembers what they said of recent views."""
+
+    def __init__(self, models: Sequence[str]) -> None:
+        self._models = models
+        self._captioners: list[Captioner] = []
+        self._recent: OrderedDict[str, Comparison] = OrderedDict()
+        self._lock = threading.RLock()
+
+    @property
+    def is_loaded(self) -> bool:
+        return bool(self._captioners)
+
+    def load(self) -> list[Captioner]:
+        with self._lock:
+            from qacap.models.trained import TrainedCaptioner
+
+            self._captioners = self._captioners or list(map(TrainedCaptioner, self._models))
+            return self._captioners
+
+    def compare(self, view: Image.Image) -> Comparison:
+        key = photo_hash(view)
+        with self._lock:
+            comparison = self._recent.pop(key, None) or Comparison(key, self._ask(view))
+            self._recent[key] = comparison
+            if len(self._recent) > _REMEMBERED_VIEWS:
+                self._recent.popitem(last=False)
+            return comparison
+
+    def _ask(self, view: Image.Image) -> tuple[Answer, Answer]:
+        from qacap.models.trained import describe_with_each
+
+        captioners = self.load()
+        first, second = (
+            Answer(captioner.name, captioner.fingerprint, caption)
+            for captioner, caption in zip(
+                captioners, describe_with_each(captioners, view), strict=True
+            )
+        )
+        return first, second
+
+
+def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:
+    """For each word of two captions, whether it lacks a match in the other."""
+
+    def bare(words: Sequence[str]) -> list[str]:
+        # Only the ends are trimmed: "2.5" and "25" are different doses.
+        return [re.sub(r"""^["'(]+|["').,;:!?]+$""", "", word).casefold() for word in words]
+
+    in_first, in_second = [True] * len(first), [True] * len(second)
+    matcher = SequenceMatcher(a=bare(first), b=bare(second), autojunk=False)
+    for at_first, at_second, length in matcher.get_matching_blocks():
+        in_first[at_first : at_first + length] = [False] * length
+        in_second[at_second : at_second + length] = [False] * length
+    return in_first, in_second
+
+
+def where_it_looked(attention: np.ndarray) -> str:
+    """A heatmap in words, from the ninth of the photo that holds most of it."""
+    rows, columns = attention.shape
+    ninths = np.kron(attention, np.ones((3, 3)) / 9).reshape(3, rows, 3, columns).sum(axis=(1, 3))
+    if ninths.max() < 0.25:
+        return "spread across the photo"
+    row, column = divmod(int(ninths.argmax()), 3)
+    return f"{'mostly' if ninths.max() >= 0.5 else 'partly'} {_PLACES[row][column]}"

@@ -1,0 +1,94 @@
+"""Judgements in SQLite."""
+
+import hashlib
+import io
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from sqlite_utils import Database
+
+from qacap.errors import QacapError
+from qacap.study import schema
+from qacap.study.judgement import Item, Judgement
+
+_SAME_PAIR = "model_a_hash = :model_a_hash and model_b_hash = :model_b_hash"
+_SAME_ANSWER = (
+    f"{_SAME_PAIR} and photo_hash = :photo_hash and view_hash = :view_hash and rater = :rater"
+)
+
+
+class JudgementStore:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with self._connect() as db:
+                schema.upgrade(db)
+        except QacapError as error:
+            raise QacapError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
+
+    def save(self, item: Item, judgement: Judgement, kept_photo: Image.Image | None = None) -> bool:
+        """Store a judgement, and return whether it replaced this rater's earlier one."""
+        row = _item_columns(item) | judgement.model_dump()
+        row["rater"] = hashlib.sha256(judgement.rater.encode()).hexdigest()[:16]
+        row["saved_at"] = datetime.now(UTC).isoformat(timespec="seconds")
+        row["photo_kept"] = kept_photo is not None
+        png = None if kept_photo is None else _png(kept_photo)
+        with self._connect() as db, db.atomic():
+            # Writing first takes the write lock, so a second saver waits instead of failing.
+            earlier = db.execute(f"delete from judgements where {_SAME_ANSWER}", row).rowcount
+            db.table("judgements").insert(row)
+            if png:
+                db.table("photos").insert({"hash": item.photo_hash, "png": png}, ignore=True)
+            db.table("photos").delete_where(
+                "hash = :photo_hash and not exists "
+                "(select 1 from judgements where photo_hash = :photo_hash and photo_kept)",
+                row,
+            )
+        return earlier > 0
+
+    def tally(self, item: Item) -> Counter[str]:
+        """Preferences so far, over all photos, for the pair of models in `item`."""
+        query = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
+        with self._connect() as db:
+            return Counter(dict(db.execute(query, _item_columns(item)).fetchall()))
+
+    @contextmanager
+    def _connect(self) -> Iterator[Database]:
+        try:
+            with Database(self._path) as db:
+                # A photo whose consent is withdrawn must leave the file, not only the table.
+                db.execute("pragma secure_delete = on")
+                yield db
+        except sqlite3.Error as error:
+            raise QacapError(f"SQLite says: {error}.") from error
+
+
+def _item_columns(item: Item) -> dict[str, Any]:
+    columns: dict[str, Any] = {
+        "photo_hash": item.photo_hash,
+        "view_hash": item.comparison.view_hash,
+        "noise_requested": item.noise and item.noise.kind,
+        "seed": item.noise and item.noise.seed,
+        "noise": item.distortion and item.distortion.kind,
+        "severity": item.distortion and item.distortion.severity,
+    }
+    for side, answer in zip("ab", item.comparison.answers, strict=True):
+        columns[f"model_{side}"] = answer.model
+        columns[f"model_{side}_hash"] = answer.fingerprint
+        columns[f"caption_{side}"] = answer.caption.text
+        columns[f"confidence_{side}"] = answer.caption.confidence
+    return columns
+
+
+def _png(photo: Image.Image) -> bytes:
+    """Lossless, so that the kept photo has the stored hash and takes the same noise."""
+    file = io.BytesIO()
+    photo.save(file, "PNG", compress_level=1)
+    return file.getvalue()

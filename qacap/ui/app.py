@@ -1,0 +1,81 @@
+"""Building and starting the Gradio app."""
+
+import logging
+import signal
+import threading
+from pathlib import Path
+
+import gradio as gr
+
+from qacap.compare import Comparer
+from qacap.errors import QacapError
+from qacap.images import MAX_FILE_BYTES
+from qacap.models.checkpoint import DEFAULT_PAIR
+from qacap.study.store import JudgementStore
+from qacap.ui.compare_actions import CompareActions
+from qacap.ui.compare_page import UPLOAD_MINUTES, build_compare_page
+from qacap.ui.markup import STATIC
+
+MAX_WAITING_REQUESTS = 64
+
+log = logging.getLogger(__name__)
+
+
+def launch(host: str, port: int, database: Path) -> None:
+    """Serve until interrupted. The models load behind the page."""
+    comparer = Comparer(DEFAULT_PAIR)
+    actions = CompareActions(comparer, JudgementStore(database))
+    with gr.Blocks(
+        title="qacap: can a captioner be trusted?",
+        analytics_enabled=False,
+        # Checked each minute, for files that would be too old at the next check.
+        delete_cache=(60, (UPLOAD_MINUTES - 1) * 60),
+        fill_width=True,
+    ) as app:
+        build_compare_page(actions)
+    app.queue(max_size=MAX_WAITING_REQUESTS)
+    try:
+        app.launch(
+            server_name=host,
+            server_port=port,
+            prevent_thread_lock=True,
+            quiet=True,
+            theme=_theme(),
+            css_paths=STATIC / "style.css",
+            footer_links=[],
+            run_history=False,
+            enable_monitoring=False,
+            ssr_mode=False,
+            max_file_size=MAX_FILE_BYTES,
+            blocked_paths=[str(database.resolve())],
+        )
+    except OSError:
+        raise QacapError(f"Cannot listen on {host}:{port}. Try another --port or --host.") from None
+    log.info("qacap is at %s and keeps judgements in %s.", app.local_url, database)
+    threading.Thread(target=_load_early, args=[comparer], daemon=True).start()
+    # Gradio deletes the uploads when it is interrupted, but not when it is terminated.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app.block_thread()
+
+
+def _load_early(comparer: Comparer) -> None:
+    try:
+        comparer.load()
+    except QacapError as error:
+        # The page tries again, and shows the error, when a visitor asks for captions.
+        log.error("%s", error)
+
+
+def _theme() -> gr.Theme:
+    """System fonts, since Gradio's default themes fetch theirs from Google."""
+    return gr.themes.Base(
+        primary_hue="blue",
+        neutral_hue="slate",
+        font=["system-ui", "sans-serif"],
+        font_mono=["ui-monospace", "monospace"],
+    ).set(
+        body_text_color_subdued="*neutral_600",
+        body_text_color_subdued_dark="*neutral_300",
+        block_label_text_color="*neutral_700",
+        block_label_text_color_dark="*neutral_200",
+    )

@@ -1,0 +1,116 @@
+import json
+import logging
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import qacap
+from qacap.cli import main
+
+QACAP = Path(sys.executable).with_name("qacap")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, photos):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
+    photos["Cat"].save("cat.png")
+    return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def test_help_does_not_import_torch_or_gradio():
+    program = "import sys, qacap.cli; print({'torch', 'gradio', 'imgaug'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_noise_writes_what_the_function_returns(run):
+    result = run("noise cat.png --kind Motion-Blur --severity 0.5 --seed 4 --output new/out.PNG")
+    assert "motion-blur, severity 0.50" in result.stdout
+    expected = qacap.add_noise("cat.png", "motion-blur", severity=0.5, seed=4)
+    assert Image.open("new/out.PNG").tobytes() == expected.tobytes()
+
+
+def test_a_batch_goes_on_past_bad_files_in_input_order(run, photos):
+    Path("album").mkdir()
+    Path("nothing").mkdir()
+    photos["Coffee"].save("album/b.HEIC")
+    for name in ("a.jpg", "._b.jpg", "notes.txt"):
+        Path("album", name).touch()
+    result = run("caption gone.jpg album nothing --json")
+    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    assert result.exit_code == 1
+    assert [(line["image"], line.get("model") or line["error"]) for line in lines] == [
+        ("gone.jpg", "The file does not exist."),
+        (str(Path("album/a.jpg")), "The file is empty."),
+        (str(Path("album/b.HEIC")), "baseline"),
+        (str(Path("album/b.HEIC")), "dualnet"),
+        ("nothing", "The folder has no photos in it."),
+    ]
+    assert "cup" in lines[3]["text"]
+    assert all(0 < word["confidence"] <= 1 for word in lines[3]["words"])
+
+
+def test_caption_with_noise_agrees_with_python(run, pair):
+    result = run("caption cat.png --model dualnet --noise rotate --severity 1 --seed 2")
+    expected = pair[1].caption(qacap.add_noise("cat.png", "rotate", 1, 2))
+    assert result.exit_code == 0
+    assert result.stdout == f"cat.png\tdualnet\t{expected.confidence:.0%}\t{expected.text}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("caption cat.png --model best", 2, "Choose from baseline, dualnet"),
+        ("caption cat.png --severity 0.5", 2, "needs --noise"),
+        ("caption cat.png --noise dark --severity nan", 2, "from 0 to 1"),
+        ("noise cat.png --kind fog --output o.png", 2, "motion-blur"),
+        ("noise cat.png --kind dark --output o.txt", 2, "image suffix"),
+        ("noise cat.png --kind dark --output cat.png", 2, "replace the original"),
+        ("noise cat.png --kind dark --output cat.png/o.png", 1, "cat.png"),
+        ("noise gone.png --kind dark --output o.png", 1, "does not exist"),
+        ("train gone.toml", 2, "Cannot read gone.toml"),
+        ("train cat.png", 2, "not UTF-8"),
+        ("serve --db cat.png", 1, "not a database"),
+    ],
+)
+def test_wrong_calls_and_bad_input(run, line, status, cause):
+    result = run(line)
+    assert (result.exit_code, result.stdout) == (status, "")
+    assert cause in result.stderr
+
+
+def test_with_no_model_and_no_network_the_message_says_what_to_fetch(run, tmp_path):
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    result = subprocess.run(
+        [QACAP, "caption", "cat.png"], env=offline, capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert "hf download HuggingFaceTB/SmolVLM-500M-Instruct" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.usefixtures("pair")
+def test_training_offline_resumes_after_a_kill_to_the_same_weights(run, data_folder):
+    Path("tiny.toml").write_text(
+        'augment = true\nconsistency = "label"\nepochs = 2\nbatch_size = 1\n'
+        "[network]\nfirst_layer = 30"
+    )
+    line = f"train tiny.toml --data {data_folder}"
+    with subprocess.Popen([QACAP, *line.split()], env=os.environ | {"HF_HUB_OFFLINE": "1"}) as cut:
+        while not Path("runs/tiny/progress.safetensors").exists():
+            assert cut.poll() is None
+            time.sleep(0.02)
+        cut.kill()
+    resumed = run(line)
+    assert "Resuming after step 1 of 4" in resumed.stderr
+    assert resumed.stdout.strip() == str(Path("runs/tiny"))
+    assert run(f"{line} --output whole").exit_code == 0
+    trained = qacap.load("runs/tiny")
+    assert trained.fingerprint == qacap.load("whole").fingerprint
+    assert all(weight.any() for weight in trained.network.weights.parameters())
