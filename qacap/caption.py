@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.images import PhotoSource, open_photo
@@ -18,7 +19,7 @@ class Word:
 
     text: str
     confidence: float | None = None
-    attention: np.ndarray | None = field(default=None, compare=False, repr=False)
+    attention: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,17 @@
 """Two captioners on one view of a photo."""
 
 import re
-import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
 from qacap.images import photo_hash
 
-_REMEMBERED_VIEWS = 256
 _PLACES = (
     ("upper left", "top", "upper right"),
     ("left", "centre", "right"),
@@ -35,45 +33,32 @@ class Comparison:
 
 
 class Comparer:
-    """Loads a pair of models when first needed, and remembers what they said of recent views."""
+    """Loads a pair of models when first needed. For use from one thread."""
 
     def __init__(self, models: Sequence[str]) -> None:
         self._models = models
         self._captioners: list[Captioner] = []
-        self._recent: OrderedDict[str, Comparison] = OrderedDict()
-        self._lock = threading.RLock()
 
     @property
     def is_loaded(self) -> bool:
         return bool(self._captioners)
 
     def load(self) -> list[Captioner]:
-        with self._lock:
-            from qacap.models.trained import TrainedCaptioner
+        from qacap.models.trained import TrainedCaptioner
 
-            self._captioners = self._captioners or list(map(TrainedCaptioner, self._models))
-            return self._captioners
+        self._captioners = self._captioners or list(map(TrainedCaptioner, self._models))
+        return self._captioners
 
     def compare(self, view: Image.Image) -> Comparison:
-        key = photo_hash(view)
-        with self._lock:
-            comparison = self._recent.pop(key, None) or Comparison(key, self._ask(view))
-            self._recent[key] = comparison
-            if len(self._recent) > _REMEMBERED_VIEWS:
-                self._recent.popitem(last=False)
-            return comparison
-
-    def _ask(self, view: Image.Image) -> tuple[Answer, Answer]:
         from qacap.models.trained import describe_with_each
 
         captioners = self.load()
+        (captions,) = describe_with_each(captioners, [view])
         first, second = (
             Answer(captioner.name, captioner.fingerprint, caption)
-            for captioner, caption in zip(
-                captioners, describe_with_each(captioners, view), strict=True
-            )
+            for captioner, caption in zip(captioners, captions, strict=True)
         )
-        return first, second
+        return Comparison(photo_hash(view), (first, second))
 
 
 def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:
@@ -91,7 +76,7 @@ def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[b
     return in_first, in_second
 
 
-def where_it_looked(attention: np.ndarray) -> str:
+def where_it_looked(attention: NDArray[np.float32]) -> str:
     """A heatmap in words, from the ninth of the photo that holds most of it."""
     rows, columns = attention.shape
     ninths = np.kron(attention, np.ones((3, 3)) / 9).reshape(3, rows, 3, columns).sum(axis=(1, 3))

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.errors import SettingError
@@ -58,8 +59,11 @@ class Noise:
             raise SettingError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
 
     def draw(self, photo: Image.Image) -> "Distortion":
-        """Make every random choice, from the seed and the opened photo's pixels."""
-        rng = np.random.default_rng([self.seed, int(photo_hash(photo), 16)])
+        return self.draw_for(photo_hash(photo))
+
+    def draw_for(self, pixels_hash: str) -> "Distortion":
+        """Make every random choice, from the seed and the hash of the opened photo."""
+        rng = np.random.default_rng([self.seed, int(pixels_hash, 16)])
         # All is drawn every time, so that naming a kind or severity changes nothing else.
         rates = np.array(list(FLAW_RATES.values()))
         kind = str(rng.choice(list(FLAW_RATES), p=rates / rates.sum()))
@@ -153,12 +157,12 @@ def add_noise(
     return noise.draw(photo).apply(photo)
 
 
-def _disk(radius: float) -> np.ndarray:
+def _disk(radius: float) -> NDArray[np.float32]:
     """A disk with a soft rim, so that it grows smoothly with the radius."""
     reach = int(radius) + 1
     distance = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1])
-    disk: np.ndarray = np.clip(radius + 0.5 - distance, 0, 1).astype(np.float32)
-    return disk / float(disk.sum())
+    disk = np.clip(radius + 0.5 - distance, 0, 1).astype(np.float32)
+    return np.asarray(disk / disk.sum())
 
 
 def _opposite_cuts(share: float, position: float) -> tuple[float, float]:

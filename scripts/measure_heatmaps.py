@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 import numpy as np
 from intervals import mean_with_interval
+from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
 
@@ -43,8 +44,8 @@ class Sighting:
 
     model: str
     collage: int
-    on_quarter: np.ndarray
-    on_photo: np.ndarray
+    on_quarter: NDArray[np.float32]
+    on_photo: NDArray[np.float32]
 
     def percent(self, heads: Sequence[int]) -> float:
         return float(100 * self.on_quarter[list(heads)].sum() / self.on_photo[list(heads)].sum())
@@ -71,7 +72,7 @@ def make_collages(
         four = rng.sample(usable, 4)
         width, height = size = TILE_SIZES[number % len(TILE_SIZES)]
         collage = Image.new("RGB", (2 * width, 2 * height))
-        quarters = {}
+        quarters: dict[str, int] = {}
         for quarter, photo in enumerate(four):
             corner = (quarter % 2 * width, quarter // 2 * height)
             collage.paste(open_photo(photo.path).resize(size), corner)

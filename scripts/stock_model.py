@@ -10,7 +10,7 @@ from safetensors.torch import load
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
 
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
-from qacap.models.smolvlm.adapter import PROJECTIONS
+from qacap.models.smolvlm.adapter import OUTPUT, QKV
 from qacap.models.smolvlm.generation import MAX_TOKENS
 from qacap.models.smolvlm.settings import SmolVlmSettings
 
@@ -24,6 +24,7 @@ class StockModel:
         self.model: Any = Idefics3ForConditionalGeneration.from_pretrained(
             settings.backbone, dtype=dtype, attn_implementation=attention, **source
         )
+        alpha: Any = settings.alpha * settings.strength
         for name, checkpoint in checkpoints.items():
             weights = {}
             for key, value in load(checkpoint.weights).items():
@@ -32,11 +33,9 @@ class StockModel:
             targets = [
                 f"text_model.layers.{layer}.self_attn.{projection}"
                 for layer in range(settings.first_layer, 32)
-                for projection in PROJECTIONS
+                for projection in QKV + OUTPUT
             ]
-            config = LoraConfig(
-                r=settings.rank, lora_alpha=int(settings.alpha), target_modules=targets
-            )
+            config = LoraConfig(r=settings.rank, lora_alpha=alpha, target_modules=targets)
             inject_adapter_in_model(config, self.model, name)
             set_peft_model_state_dict(self.model, weights, name)
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import click
 
-import qacap
+from qacap.batch import caption_files
 from qacap.caption import Caption
 from qacap.cli import options
-from qacap.errors import PhotoError
-from qacap.images import PHOTO_SUFFIXES, open_photo
+from qacap.images import PHOTO_SUFFIXES
 from qacap.models.checkpoint import DEFAULT_PAIR, find_checkpoint
 from qacap.noise import Noise
 
@@ -45,25 +44,15 @@ def caption(
     for model in models:
         find_checkpoint(model)
 
-    captioners: list[qacap.Captioner] = []
     failed = False
-    for image in _expand_folders(paths):
-        try:
-            if Path(image).is_dir():
-                raise PhotoError("The folder has no photos in it.")
-            photo = open_photo(image)
-        except PhotoError as error:
+    for image, outcome in caption_files(_expand_folders(paths), models, noise):
+        if isinstance(outcome, str):
             failed = True
-            click.echo(f"{click.format_filename(image)}: {error}", err=True)
+            click.echo(f"{click.format_filename(image)}: {outcome}", err=True)
             if as_json:
-                click.echo(json.dumps({"image": image, "error": str(error)}))
+                click.echo(json.dumps({"image": image, "error": outcome}))
             continue
-        # Loaded at the first good photo, so that a bad one is refused at once.
-        from qacap.models.trained import describe_with_each
-
-        captioners = captioners or [qacap.load(model) for model in models]
-        view = noise.draw(photo).apply(photo) if noise else photo
-        for model, answer in zip(models, describe_with_each(captioners, view), strict=True):
+        for model, answer in zip(models, outcome, strict=True):
             click.echo((_json_line if as_json else _text_line)(image, model, answer))
     if failed:
         raise SystemExit(1)

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+import torch
 from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load as load_tensors
@@ -33,10 +34,17 @@ class TrainedCaptioner(Captioner):
         return self.network.decode(self.network.encode(photo)[None])[0][0]
 
 
-def describe_with_each(captioners: Sequence[Captioner], photo: Image.Image) -> list[Caption]:
-    """One caption from each captioner, in a single pass where they share a base model."""
+def describe_with_each(
+    captioners: Sequence[Captioner], photos: Iterable[Image.Image]
+) -> list[list[Caption]]:
+    """For each photo, a caption from each captioner: in one batch if they share a base model.
+
+    Photos are taken one at a time, and none is held.
+    """
     networks = [each.network for each in captioners if isinstance(each, TrainedCaptioner)]
     if len(networks) < len(captioners) or not all(map(networks[0].decodes_with, networks[1:])):
-        return [captioner.describe(photo) for captioner in captioners]
+        return [[captioner.describe(photo) for captioner in captioners] for photo in photos]
     first, *peers = networks
-    return [caption for (caption,) in first.decode(first.encode(photo)[None], peers)]
+    features = list(map(first.encode, photos))
+    by_network = first.decode(torch.stack(features), peers) if features else []
+    return [list(captions) for captions in zip(*by_network, strict=True)]

@@ -38,7 +38,7 @@ def train(recipe: Recipe, output: Path) -> int:
     output.mkdir(parents=True, exist_ok=True)
 
     torch.manual_seed(recipe.seed)
-    network = build_network(recipe.family, recipe.network)
+    network = build_network(recipe.family, recipe.network, training=True)
     features = FeatureCache(network)
     trainer = Trainer(recipe, network, features, output, run_id)
     readable = _cache_features(recipe, features, photos)

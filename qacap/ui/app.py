@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import threading
 from pathlib import Path
 
 import gradio as gr
@@ -13,8 +12,10 @@ from qacap.images import MAX_FILE_BYTES
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.study.store import JudgementStore
 from qacap.ui.compare_actions import CompareActions
-from qacap.ui.compare_page import UPLOAD_MINUTES, build_compare_page
+from qacap.ui.compare_page import build_compare_page
 from qacap.ui.markup import STATIC
+from qacap.ui.views import KEEP_SECONDS, SWEEP_SECONDS, Views
+from qacap.ui.worker import Worker
 
 MAX_WAITING_REQUESTS = 64
 
@@ -23,13 +24,12 @@ log = logging.getLogger(__name__)
 
 def launch(host: str, port: int, database: Path) -> None:
     """Serve until interrupted. The models load behind the page."""
-    comparer = Comparer(DEFAULT_PAIR)
-    actions = CompareActions(comparer, JudgementStore(database))
+    views, worker = Views(DEFAULT_PAIR), Worker()
+    actions = CompareActions(views, worker, JudgementStore(database))
     with gr.Blocks(
         title="qacap: can a captioner be trusted?",
         analytics_enabled=False,
-        # Checked each minute, for files that would be too old at the next check.
-        delete_cache=(60, (UPLOAD_MINUTES - 1) * 60),
+        delete_cache=(SWEEP_SECONDS, KEEP_SECONDS),
         fill_width=True,
     ) as app:
         build_compare_page(actions)
@@ -52,7 +52,7 @@ def launch(host: str, port: int, database: Path) -> None:
     except OSError:
         raise QacapError(f"Cannot listen on {host}:{port}. Try another --port or --host.") from None
     log.info("qacap is at %s and keeps judgements in %s.", app.local_url, database)
-    threading.Thread(target=_load_early, args=[comparer], daemon=True).start()
+    worker.submit(lambda: _load_early(views.comparer))
     # Gradio deletes the uploads when it is interrupted, but not when it is terminated.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app.block_thread()

@@ -1,23 +1,22 @@
 """What the compare page does when a visitor acts. Each action yields the parts that change."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
-from qacap.compare import Comparer, Comparison
 from qacap.errors import QacapError, SettingError
 from qacap.images import PhotoSource, open_photo, photo_hash
-from qacap.noise import Noise
+from qacap.noise import Distortion, Noise
 from qacap.study.judgement import Item, Judgement
 from qacap.study.store import JudgementStore
 from qacap.ui import sweep
-from qacap.ui.markup import NOISE_LABELS, message, model_label, percent, render
-from qacap.ui.pictures import preview
+from qacap.ui.markup import message, render
+from qacap.ui.pictures import Picture, preview
+from qacap.ui.views import ChosenPhoto, View, Views
+from qacap.ui.worker import Worker
 
-Updates = Iterator[dict[str, Any]]
+Update = dict[str, Any]
+Updates = Iterator[Update]
 Form = Mapping[str, Any]
 
 
@@ -25,116 +24,134 @@ Form = Mapping[str, Any]
 class Visit:
     """One open page. A judgement is stored from this, never from what the browser sends back."""
 
-    source: PhotoSource | None = None
+    photo: ChosenPhoto | None = None
+    picture: Picture | None = None
     item: Item | None = None
+    # Counts photos chosen and comparisons asked for, so that an overtaken one can stop.
+    requests: int = 0
+
+    def chosen(self) -> ChosenPhoto:
+        if self.photo is None:
+            raise QacapError("Choose a photo first.")
+        return self.photo
 
 
 class CompareActions:
-    def __init__(self, comparer: Comparer, store: JudgementStore) -> None:
-        self._comparer = comparer
+    def __init__(self, views: Views, worker: Worker, store: JudgementStore) -> None:
+        self._views = views
+        self._worker = worker
         self._store = store
 
     def choose(self, visit: Visit, source: PhotoSource | None) -> Updates:
         """Drop all that was shown of the last photo, even if this one cannot be read."""
-        visit.source = visit.item = None
-        yield blank_page() | ({"photo": None} if source is None else {})
+        visit.photo = visit.picture = visit.item = None
+        visit.requests += 1
         if source is None:
+            yield blank_page() | {"photo": None}
             return
         try:
             photo = open_photo(source)
         except QacapError:
-            yield {"photo": None}
+            yield blank_page() | {"photo": None}
             raise
-        visit.source = source
-        # Browsers cannot show HEIC or TIFF themselves.
-        yield {"photo": preview(photo)}
+        small = preview(photo)
+        visit.photo, visit.picture = ChosenPhoto(source, photo_hash(photo)), Picture.of(small)
+        # The preview is ours because browsers cannot show HEIC or TIFF.
+        yield blank_page() | {"photo": small}
 
     def compare(self, visit: Visit, form: Form) -> Updates:
-        source, noise = visit.source, _read_noise(form)
-        photo = _open_chosen(visit)
-        distortion = noise.draw(photo) if noise else None
-        views = {"clean": photo}
-        if distortion:
-            views["noisy"] = distortion.apply(photo)
+        photo, noise = visit.chosen(), _read_noise(form)
+        distortion = noise.draw_for(photo.hash) if noise else None
+        request = visit.requests = visit.requests + 1
+        wanted = {"clean": None, "noisy": distortion} if noise else {"clean": None}
 
-        def panel(view: str, comparison: Comparison | None) -> dict[str, str]:
-            shown = {"photo": views.get(view), "distortion": distortion, "comparison": comparison}
-            return {view: render("view", view=view, **shown)}
+        def panel(name: str, view: View | None) -> Update:
+            picture = view.picture if view else visit.picture if name == "clean" else None
+            shown = {"picture": picture, "comparison": view and view.comparison}
+            return {name: render("view", name=name, distortion=distortion, chosen=True, **shown)}
 
-        yield panel("clean", None) | panel("noisy", None) | {"status": self._working()}
-        for view, pixels in views.items():
-            comparison = self._comparer.compare(pixels)
-            if visit.source is not source:
-                return  # another photo was chosen meanwhile
-            yield panel(view, comparison)
-        visit.item = Item(photo_hash(photo), noise, distortion, comparison)
-        yield {
+        views = {name: self._views.recall(photo, change) for name, change in wanted.items()}
+        update = panel("clean", views["clean"]) | panel("noisy", views.get("noisy"))
+        for name, change in wanted.items():
+            view = views[name]
+            if view is None:
+                yield update
+                view = yield from self._wait_for(
+                    photo, change, "status", "Writing captions…", lambda: visit.requests == request
+                )
+                if view is None:
+                    return
+                update = panel(name, view)
+            judged = view.comparison
+        visit.item = Item(photo.hash, noise, distortion, judged)
+        yield update | {
             "judgement": render("judgement", item=visit.item),
             "judgement_status": "",
-            "status": render("ready", view=view, said=_in_words(comparison)),
+            "status": render("ready", item=visit.item),
         }
 
     def sweep(self, visit: Visit, form: Form) -> Updates:
-        source, noise = visit.source, _read_noise(form) or Noise("motion-blur")
-        photo = _open_chosen(visit)
-        distortion = noise.draw(photo)
-        kind = distortion.kind
-        yield {"sweep_status": message(f"Sweeping: {NOISE_LABELS[kind].lower()}…", "busy")}
+        photo, noise = visit.chosen(), _read_noise(form) or Noise("motion-blur")
+        distortion = noise.draw_for(photo.hash)
         steps = []
-        for severity in (None, *sweep.severities(kind)):
-            view = (
-                photo if severity is None else replace(distortion, severity=severity).apply(photo)
+        for severity in (None, *sweep.severities(distortion.kind)):
+            change = None if severity is None else replace(distortion, severity=severity)
+            view = self._views.recall(photo, change) or (
+                yield from self._wait_for(
+                    photo, change, "sweep_status", "Sweeping…", lambda: visit.photo is photo
+                )
             )
-            steps.append(sweep.SweepStep(severity, self._comparer.compare(view)))
-            if visit.source is not source:
+            if view is None:
                 return
+            steps.append(sweep.SweepStep(severity, view.comparison))
             yield {
-                "sweep_chart": sweep.chart(kind, steps),
-                "sweep_table": render("sweep_table", kind=kind, steps=steps),
+                "sweep_chart": sweep.chart(distortion.kind, steps),
+                "sweep_table": render("sweep_table", kind=distortion.kind, steps=steps),
             }
         yield {"sweep_status": message(sweep.finding(steps))}
 
     def judge(self, visit: Visit, form: Form) -> Updates:
-        answers, item = dict(form), visit.item
-        if item is None or answers.pop("view_hash", None) != item.comparison.view_hash:
+        answers, item, photo = dict(form), visit.item, visit.photo
+        if not (item and photo and answers.pop("view_hash", None) == item.comparison.view_hash):
             raise QacapError("Not saved: these captions are out of date. Compare the photo again.")
-        if "preference" not in answers:
-            raise QacapError("Not saved: choose which caption is better.")
-        keep_photo = answers.pop("keep_photo", None)
+        keep_photo = answers.pop("keep_photo", None) == "on"
         judgement = Judgement.parse(answers, "Not saved")
         yield {"judgement_status": message("Saving…", "busy")}
         try:
-            replaced = self._store.save(
-                item, judgement, _open_chosen(visit) if keep_photo else None
-            )
+            replaced = self._store.save(item, judgement, photo.open() if keep_photo else None)
         except QacapError as error:
             raise QacapError(f"Not saved. {error} Your answers are still here.") from error
         tally = self._store.tally(item)
         saved = render("saved", item=item, replaced=replaced, kept=keep_photo, tally=tally)
         yield {"judgement_status": saved}
 
-    def _working(self) -> str:
-        if self._comparer.is_loaded:
-            return message("Writing captions…", "busy")
-        return message("Loading the models. The very first start downloads 1 GB…", "busy")
+    def _wait_for(
+        self,
+        photo: ChosenPhoto,
+        distortion: Distortion | None,
+        status: str,
+        working: str,
+        wanted: Callable[[], bool],
+    ) -> Generator[Update, None, View | None]:
+        """Take a turn with the models, telling the visitor their place. None if overtaken."""
+        job = self._worker.submit(lambda: self._views.make(photo, distortion))
+        for ahead in self._worker.places(job, wanted):
+            if not self._views.comparer.is_loaded:
+                text = "Loading the models. The very first start downloads 1 GB…"
+            else:
+                text = f"Waiting in the queue, with {ahead} ahead of you…" if ahead else working
+            yield {status: message(text, "busy")}
+        return job.result() if wanted() else None
 
 
-def blank_page() -> dict[str, Any]:
+def blank_page() -> Update:
     return {
-        "clean": render("view", view="clean", photo=None, distortion=None, comparison=None),
+        "clean": render("view", name="clean", chosen=False),
         "noisy": "",
         "judgement": render("judgement", item=None),
         "sweep_chart": None,
         **dict.fromkeys(("status", "sweep_status", "sweep_table", "judgement_status"), ""),
     }
-
-
-def _open_chosen(visit: Visit) -> Image.Image:
-    if visit.source is None:
-        raise QacapError("Choose a photo first.")
-    if isinstance(visit.source, str) and not Path(visit.source).exists():
-        raise QacapError("The upload has been deleted, for your privacy. Choose the photo again.")
-    return open_photo(visit.source)
 
 
 def _read_noise(form: Form) -> Noise | None:
@@ -145,11 +162,3 @@ def _read_noise(form: Form) -> Noise | None:
     except (KeyError, TypeError, ValueError, OverflowError):
         raise SettingError("Severity must be from 0 to 1, and the seed a whole number.") from None
     return Noise(str(form.get("kind")), severity, seed)
-
-
-def _in_words(comparison: Comparison) -> str:
-    return " ".join(
-        f"{model_label(answer.model)}, confidence {percent(answer.caption.confidence)}: "
-        f"{answer.caption.text}"
-        for answer in comparison.answers
-    )

@@ -10,8 +10,10 @@ from qacap.noise import MAX_SEED
 from qacap.ui.compare_actions import CompareActions, Updates, Visit, blank_page
 from qacap.ui.examples import example_photos
 from qacap.ui.markup import block, message, render, status_line
+from qacap.ui.views import UPLOAD_MINUTES
 
-UPLOAD_MINUTES = 30
+# Visitors who wait for the models hold a server thread each, and Gradio has 40.
+_MOST_WAITING = 32
 _COMPARE_NOW = "() => { document.getElementById('noise-form').requestSubmit(); }"
 _Changes = Iterator[dict[Any, Any]]
 
@@ -52,8 +54,7 @@ def build_compare_page(actions: CompareActions) -> None:
             list(parts.values()),
             api_visibility="private",
             show_progress="hidden",
-            trigger_mode="always_last",
-            **options,
+            **{"trigger_mode": "always_last"} | options,
         )
 
     photo = parts["photo"]
@@ -62,8 +63,9 @@ def build_compare_page(actions: CompareActions) -> None:
         on(controls["examples"].select, choose_example),
     ):
         chosen.then(None, js=_COMPARE_NOW, api_visibility="private")
-    on(controls["noise"].submit, compare, concurrency_id="models")
-    on(controls["sweep"].submit, sweep, concurrency_id="models")
+    waiting = {"concurrency_id": "models", "concurrency_limit": _MOST_WAITING}
+    on(controls["noise"].submit, compare, trigger_mode="multiple", **waiting)
+    on(controls["sweep"].submit, sweep, trigger_mode="once", **waiting)
     on(parts["judgement"].submit, judge)
 
 
@@ -113,5 +115,5 @@ def _photo_input() -> gr.Image:
         elem_id="photo",
     )
     # Gradio would open the file itself, and fail without saying why. It still checks the path.
-    photo.preprocess = lambda payload: payload and payload.path  # type: ignore[method-assign]
+    photo.preprocess = lambda payload: payload.path if payload else None  # type: ignore[method-assign]
     return photo

@@ -2,8 +2,10 @@
 
 import base64
 import io
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.images import resize_long_side
@@ -15,6 +17,16 @@ _HEAT_STOPS = (0, 0.25, 0.6, 1)
 _HEAT_COLOURS = ((8, 8, 40, 165), (120, 30, 110, 110), (250, 120, 20, 110), (255, 240, 70, 150))
 
 
+@dataclass(frozen=True)
+class Picture:
+    uri: str
+    shape: float  # width over height
+
+    @classmethod
+    def of(cls, photo: Image.Image) -> "Picture":
+        return cls(photo_uri(photo), photo.width / photo.height)
+
+
 def preview(photo: Image.Image, side: int = PREVIEW_SIDE) -> Image.Image:
     return resize_long_side(photo, side) if max(photo.size) > side else photo
 
@@ -23,7 +35,7 @@ def photo_uri(photo: Image.Image, side: int = PREVIEW_SIDE) -> str:
     return _data_uri(preview(photo, side), "jpeg", quality=90)
 
 
-def heatmap_uri(attention: np.ndarray) -> str:
+def heatmap_uri(attention: NDArray[np.float32]) -> str:
     """A square overlay that the page stretches over the photo, undoing the model's squash."""
     grid = Image.fromarray((attention / attention.max()).astype(np.float32))
     heat = np.asarray(grid.resize((_HEATMAP_SIDE, _HEATMAP_SIDE), Image.Resampling.BICUBIC))

@@ -6,7 +6,6 @@ import torch
 from stock_model import StockModel
 
 import qacap
-from qacap.models.smolvlm import backbone
 from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
 
 NAMES = ["baseline", "dualnet"]
@@ -16,7 +15,6 @@ NAMES = ["baseline", "dualnet"]
 def networks():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("QACAP_PRECISION", "fp32")
-        patch.setattr(backbone, "_load", backbone.cache(backbone._load.__wrapped__))
         return [qacap.load(name).network for name in NAMES]
 
 
@@ -64,3 +62,14 @@ def test_packed_training_sees_each_caption_as_decoding_does(networks, features, 
     assert packed.targets[last].tolist() == [token.id for token in tokens]
     probabilities = packed.logits[last].softmax(-1).max(-1).values.tolist()
     assert probabilities == pytest.approx([token.probability for token in tokens], abs=1e-3)
+
+
+@torch.no_grad()
+def test_the_tuned_path_stays_close_to_plain_fp32(networks, pair, features, answers, tile):
+    tuned = pair[1].network
+    text = tuned.backbone.tokenizer.decode([token.id for token in answers[1]])
+    plain, fast = (
+        network.predict(seen, [[text]]).logits.softmax(-1).max(-1).values
+        for network, seen in ((networks[1], features), (tuned, tuned.encode(tile)[None]))
+    )
+    assert (plain - fast).abs().mean() < 0.03

@@ -15,7 +15,7 @@ from qacap.models.trained import describe_with_each
     ("name", "word"), [("Medicine", "paracetamol"), ("Bleach", "bleach"), ("Cat", "cat")]
 )
 def test_both_models_name_objects_and_read_labels(pair, photos, name, word):
-    for caption in describe_with_each(pair, photos[name]):
+    for caption in describe_with_each(pair, [photos[name]])[0]:
         assert word in caption.text.lower()
         assert caption.text == " ".join(word.text for word in caption.words)
         assert 0 < caption.confidence < 1
@@ -27,7 +27,7 @@ def test_the_cats_heatmap_is_on_the_cat(pair, photos, tile, cat_at):
     row, column = cat_at
     collage.paste(photos["Cat"].resize(tile), (column * tile[0], row * tile[1]))
     collage.paste(photos["Coffee"].resize(tile), (row * tile[0], column * tile[1]))
-    for caption in describe_with_each(pair, collage):
+    for caption in describe_with_each(pair, [collage])[0]:
         cat = next(word for word in caption.words if word.text.lower().startswith("cat"))
         assert cat.attention.sum() == pytest.approx(1)
         assert cat.attention.reshape(2, 4, 2, 4)[row, :, column].sum() > 0.7

@@ -19,7 +19,7 @@ class SentencePicker(Network):
     encoder_id = "thumbnail"
     encoded = 0
 
-    def __init__(self, settings):
+    def __init__(self, settings, runtime):
         self.settings = Settings()
         layers = torch.nn.Linear(3, 8), torch.nn.Dropout(0.1), torch.nn.Linear(8, len(SENTENCES))
         self.weights = torch.nn.Sequential(*layers)
@@ -37,7 +37,8 @@ class SentencePicker(Network):
 
 
 @pytest.fixture
-def recipe(data_folder, monkeypatch):
+def recipe(data_folder, monkeypatch, tmp_path):
+    monkeypatch.setenv("QACAP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setitem(FAMILIES, "picker", SentencePicker)
     monkeypatch.setattr(SentencePicker, "encoded", 0)
     common = {"family": "picker", "data": [data_folder], "epochs": 60, "learning_rate": 0.05}

@@ -44,7 +44,7 @@ def test_the_whole_job(page, server, pair, photos, tmp_path):
     exif[0x0112] = 6
     photos["Cat"].rotate(90, expand=True).save(file, exif=exif.tobytes())
     photo, noisy = open_photo(file), qacap.add_noise(file, "cutout", 0.4, 5)
-    expected = describe_with_each(pair, noisy)
+    (expected,) = describe_with_each(pair, [noisy])
 
     page.get_by_label("Noise", exact=True).select_option("cutout")
     page.get_by_label("Severity").fill("0.4")
@@ -217,3 +217,30 @@ def test_uploads_are_deleted_when_the_server_stops(visit, own_server, photos, tm
     own_server.process.terminate()
     own_server.process.wait()
     assert [file for file in own_server.uploads.rglob("*") if file.is_file()] == []
+
+
+def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, pair, photos):
+    names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach"] * 2
+    pages = [visit(server) for _ in names]
+    for seed, page in enumerate(pages):
+        page.get_by_label("Noise", exact=True).select_option("crop")
+        page.get_by_label("Seed").fill(str(seed))
+        page.get_by_label("Seed").blur()
+        page.evaluate(
+            """() => {
+                const status = document.getElementById("compare-status");
+                window.heard = "";
+                new MutationObserver(() => (window.heard += status.textContent))
+                    .observe(status, { subtree: true, childList: true, characterData: true });
+            }"""
+        )
+    for page, name in zip(pages, names, strict=True):
+        page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+    for page in pages:
+        wait_for_captions(page)
+    assert sum("ahead of you" in page.evaluate("heard") for page in pages) >= 5
+    for seed, (page, name) in enumerate(zip(pages, names, strict=True)):
+        noisy = qacap.add_noise(photos[name], "crop", 0.7, seed)
+        assert page.locator("form[data-view]").get_attribute("data-view") == photo_hash(noisy)
+        (expected,) = describe_with_each(pair, [noisy])
+        expect(page.locator("#noisy .caption")).to_have_text([each.text for each in expected])

@@ -1,43 +1,53 @@
-"""The frozen base model: one copy for every adapter, downloaded once."""
+"""The frozen base model, of which every adapter shares one copy."""
 
-import logging
 import threading
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
-from huggingface_hub import snapshot_download, try_to_load_from_cache
-from PIL import Image
 from tokenizers import Tokenizer
 from torch import Tensor
-from transformers import Idefics3ForConditionalGeneration
-from transformers.utils.logging import disable_progress_bar
 
-from qacap.errors import QacapError
-from qacap.models.device import best_device, best_dtype
-from qacap.models.smolvlm.settings import TILE_SIZE
+from qacap.models.linear import Linear
+from qacap.models.runtime import Runtime
+from qacap.models.smolvlm.vision import GRID_SIDE, VisionEncoder
+from qacap.models.smolvlm.weights import BaseWeights
 
-GRID_SIDE = 8
-_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 # The model's chat template for one unsplit image, before and after the image tokens.
 _BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
 _AFTER_IMAGE = "<fake_token_around_image>{}<end_of_utterance>\nAssistant:"
+_PREFIX = "model.text_model"
 
-log = logging.getLogger(__name__)
+
+class LanguageLayer:
+    def __init__(self, weights: BaseWeights, index: int) -> None:
+        name = f"{_PREFIX}.layers.{index}"
+        self.attention_norm = _read_norm(weights, f"{name}.input_layernorm")
+        self.qkv = weights.decoder_linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
+        self.output = weights.decoder_linear(f"{name}.self_attn.o_proj")
+        self.mlp_norm = _read_norm(weights, f"{name}.post_attention_layernorm")
+        self.gate_and_up = weights.decoder_linear(f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj")
+        self.down = weights.decoder_linear(f"{name}.mlp.down_proj")
 
 
 class Backbone:
-    def __init__(self, folder: Path) -> None:
-        self.device = best_device()
-        self.dtype = best_dtype(self.device)
-        model: Any = Idefics3ForConditionalGeneration.from_pretrained(folder, dtype=self.dtype)
-        model.to(self.device).eval().requires_grad_(False)
-        self.vision, self.connector = model.model.vision_model, model.model.connector
-        self.language, self.head = model.model.text_model, model.lm_head
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.end_token: int = self.tokenizer.token_to_id("<end_of_utterance>")
+    def __init__(self, weights: BaseWeights) -> None:
+        config = weights.config["text_config"]
+        self.runtime, self.device = weights.runtime, weights.runtime.device
+        self.head_size: int = config["head_dim"]
+        self.heads: int = config["num_attention_heads"]
+        self.key_heads: int = config["num_key_value_heads"]
+        self.rope_theta: float = config["rope_theta"]
+
+        # The largest matrix goes first, while there is most memory to convert it in.
+        self.head = weights.decoder_linear("lm_head")
+        self.see = VisionEncoder(weights)
+        self.layers = [LanguageLayer(weights, at) for at in range(config["num_hidden_layers"])]
+        self.norm = _read_norm(weights, f"{_PREFIX}.norm")
+        # The model is published in bf16, so this loses nothing.
+        self._embeddings = weights.tensor(f"{_PREFIX}.embed_tokens.weight", dtype=torch.bfloat16)
+
+        self.tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
+        (self.end_token,) = self.tokenize("<end_of_utterance>")
         first_cell = len(self.tokenize(_BEFORE_IMAGE))
         self.image_positions = slice(first_cell, first_cell + GRID_SIDE**2)
 
@@ -45,18 +55,7 @@ class Backbone:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
     def embed(self, tokens: list[int] | Tensor) -> Tensor:
-        embedded: Tensor = self.language.embed_tokens(torch.as_tensor(tokens, device=self.device))
-        return embedded
-
-    @torch.no_grad()
-    def see(self, photo: Image.Image) -> Tensor:
-        """Encode a photo as an 8 by 8 grid of tokens."""
-        # Squashed to a square, as the model's own processor does, so the grid covers the photo.
-        tile = photo.resize((TILE_SIZE, TILE_SIZE), Image.Resampling.LANCZOS, reducing_gap=3)
-        pixels = torch.from_numpy(np.asarray(tile, dtype=np.float32) / 127.5 - 1)
-        batch = pixels.permute(2, 0, 1)[None].contiguous().to(self.device, self.dtype)
-        features: Tensor = self.connector(self.vision(batch).last_hidden_state)[0]
-        return features
+        return self._embeddings[torch.as_tensor(tokens, device=self.device)].float()
 
     def prompt(self, features: Tensor, instruction: str) -> Tensor:
         """Wrap a batch of encoded photos in the chat template."""
@@ -67,32 +66,19 @@ class Backbone:
         return torch.cat([before, features.to(before), after], dim=1)
 
 
+def _read_norm(weights: BaseWeights, name: str) -> Linear:
+    scale, epsilon = weights.tensor(f"{name}.weight"), weights.config["text_config"]["rms_norm_eps"]
+    return lambda hidden: torch.nn.functional.rms_norm(hidden, scale.shape, scale, epsilon)
+
+
 _load_lock = threading.Lock()
 
 
-def load_backbone(repo: str, revision: str) -> Backbone:
+def load_backbone(repo: str, revision: str, runtime: Runtime) -> Backbone:
     with _load_lock:
-        return _load(repo, revision)
+        return _load(repo, revision, runtime)
 
 
 @cache
-def _load(repo: str, revision: str) -> Backbone:
-    folder = _fetch(repo, revision)
-    disable_progress_bar()
-    return Backbone(folder)
-
-
-def _fetch(repo: str, revision: str) -> Path:
-    """Touch the network only when a file is missing from the cache."""
-    cached = [try_to_load_from_cache(repo, name, revision=revision) for name in _FILES]
-    if all(isinstance(path, str) for path in cached):
-        return Path(str(cached[0])).parent
-    log.info("Downloading %s (1 GB). This happens once.", repo)
-    try:
-        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(_FILES)))
-    # The hub's errors for a bad name, no network and a full disk share no base class.
-    except Exception as error:
-        raise QacapError(
-            f"Cannot download the base model {repo} ({type(error).__name__}). With a network, "
-            f"run: hf download {repo} {' '.join(_FILES)} --revision {revision}"
-        ) from error
+def _load(repo: str, revision: str, runtime: Runtime) -> Backbone:
+    return Backbone(BaseWeights(repo, revision, runtime))

@@ -1,94 +1,118 @@
 """The language model's layers, run for several adapters at once."""
 
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
-from transformers.models.llama.modeling_llama import apply_rotary_pos_emb
+from torch.nn.functional import pad, scaled_dot_product_attention, silu
 
-from qacap.models.smolvlm.adapter import Adapter
+from qacap.models.smolvlm.adapter import OUTPUT, QKV, Adapter, JointUpdate
 from qacap.models.smolvlm.backbone import Backbone
+
+_Rotation = tuple[Tensor, Tensor]
 
 
 class Decoder:
     """Reads one batch of sequences, remembering what it has read. It changes nothing shared.
 
-    Rows are grouped by adapter: every photo for the first adapter, then for the second.
+    The adapters have one shape. Rows are grouped by adapter: every photo for the first, then
+    every photo for the second.
     """
 
-    def __init__(self, backbone: Backbone, adapters: Sequence[Adapter]) -> None:
+    def __init__(self, backbone: Backbone, adapters: Sequence[Adapter], room: int = 0) -> None:
+        """`room` is the most steps that may follow the start."""
+        self._room, self._length = room, 0
         self._backbone = backbone
-        self._layers = backbone.language.layers
-        self._adapters = adapters
+        self._copies, self._fork = len(adapters), adapters[0].first_layer
+        adapted = range(self._fork, len(backbone.layers))
+        self._qkv_updates = {layer: JointUpdate(adapters, layer, QKV) for layer in adapted}
+        self._output_updates = {layer: JointUpdate(adapters, layer, OUTPUT) for layer in adapted}
         self._keys: dict[int, Tensor] = {}
         self._values: dict[int, Tensor] = {}
         self._last_query: dict[int, Tensor] = {}
 
     def start(self, embedded: Tensor, positions: Tensor, mask: Tensor | None = None) -> Tensor:
         """Read one sequence for each photo. `mask` replaces plain causal attention."""
-        rotation = self._backbone.language.rotary_emb(embedded, positions)
-        copies = len(self._adapters)
-        fork = min(adapter.first_layer for adapter in self._adapters)
+        rotation = self._rotation(positions)
         hidden = embedded
-        for layer in range(fork):
+        for layer in range(self._fork):
             hidden = self._run_layer(layer, hidden, rotation, mask)
-            self._keys[layer] = self._keys[layer].repeat(copies, 1, 1, 1)
-            self._values[layer] = self._values[layer].repeat(copies, 1, 1, 1)
-        return self._run_from(fork, hidden.repeat(copies, 1, 1), rotation, mask)
+        for memory in (self._keys, self._values):
+            for layer in memory:
+                memory[layer] = memory[layer].repeat(self._copies, 1, 1, 1)
+        hidden = self._run_from(self._fork, hidden.repeat(self._copies, 1, 1), rotation, mask)
+        self._length = hidden.shape[1]
+        return hidden
 
     def step(self, tokens: Tensor) -> Tensor:
         """Read one more token in each row."""
-        embedded = self._backbone.embed(tokens[:, None])
-        position = torch.tensor([[self._keys[0].shape[2]]], device=embedded.device)
-        return self._run_from(0, embedded, self._backbone.language.rotary_emb(embedded, position))
+        position = torch.tensor([[self._length]], device=tokens.device)
+        hidden = self._run_from(0, self._backbone.embed(tokens[:, None]), self._rotation(position))
+        self._length += 1
+        return hidden
 
     def attention_on_photo(self, heads: Sequence[tuple[int, int]]) -> Tensor:
         """The last step's attention on the photo's cells, as rows by heads by cells."""
-        weights = []
-        for layer, head in heads:
-            attention = self._layers[layer].self_attn
-            query = self._last_query[layer][:, head, :, None].float()
-            keys = self._keys[layer][:, head // attention.num_key_value_groups].float()
-            weights.append(((keys @ query)[..., 0] * attention.scaling).softmax(-1))
-        return torch.stack(weights, dim=1)[..., self._backbone.image_positions]
+        backbone = self._backbone
+        sharing = backbone.heads // backbone.key_heads
+        scores = [
+            self._keys[layer][:, head // sharing, : self._length]
+            @ self._last_query[layer][:, head, :, None]
+            for layer, head in heads
+        ]
+        weights = (torch.stack(scores, dim=1)[..., 0] / math.sqrt(backbone.head_size)).softmax(-1)
+        return weights[..., backbone.image_positions]
 
     def _run_from(
-        self, first: int, hidden: Tensor, rotation: Sequence[Tensor], mask: Tensor | None = None
+        self, first: int, hidden: Tensor, rotation: _Rotation, mask: Tensor | None = None
     ) -> Tensor:
-        for layer in range(first, len(self._layers)):
+        for layer in range(first, len(self._backbone.layers)):
             hidden = self._run_layer(layer, hidden, rotation, mask)
-        normed: Tensor = self._backbone.language.norm(hidden)
-        return normed
+        return self._backbone.norm(hidden)
 
     def _run_layer(
-        self, layer: int, hidden: Tensor, rotation: Sequence[Tensor], mask: Tensor | None
+        self, layer: int, hidden: Tensor, rotation: _Rotation, mask: Tensor | None
     ) -> Tensor:
-        frozen = self._layers[layer]
-        normed = frozen.input_layernorm(hidden)
-        by_head = (*hidden.shape[:2], -1, frozen.self_attn.head_dim)
-        query, keys, values = (
-            self._project(layer, name, normed).view(by_head).transpose(1, 2)
-            for name in ("q_proj", "k_proj", "v_proj")
-        )
-        query, keys = apply_rotary_pos_emb(query, keys, *rotation)
-        continuing = layer in self._keys
-        if continuing:
-            keys = torch.cat([self._keys[layer], keys], dim=2)
-            values = torch.cat([self._values[layer], values], dim=2)
-        self._keys[layer], self._values[layer] = keys, values
-        self._last_query[layer] = query[:, :, -1]
-        attended = scaled_dot_product_attention(
-            query, keys, values, mask, is_causal=mask is None and not continuing, enable_gqa=True
-        )
-        hidden = hidden + self._project(layer, "o_proj", attended.transpose(1, 2).flatten(2))
-        output: Tensor = hidden + frozen.mlp(frozen.post_attention_layernorm(hidden))
-        return output
+        frozen, adapted = self._backbone.layers[layer], layer >= self._fork
+        normed = frozen.attention_norm(hidden)
+        qkv = frozen.qkv(normed).float()
+        if adapted:
+            qkv = qkv + self._qkv_updates[layer](normed)
+        attended = self._attend(layer, qkv, rotation, mask)
+        hidden = hidden + frozen.output(attended)
+        if adapted:
+            hidden = hidden + self._output_updates[layer](attended)
+        gate, up = frozen.gate_and_up(frozen.mlp_norm(hidden)).chunk(2, dim=-1)
+        return hidden + frozen.down(silu(gate) * up)
 
-    def _project(self, layer: int, name: str, inputs: Tensor) -> Tensor:
-        outputs: Tensor = getattr(self._layers[layer].self_attn, name)(inputs)
-        if all(layer < adapter.first_layer for adapter in self._adapters):
-            return outputs
-        groups = len(self._adapters)
-        shares = zip(self._adapters, inputs.chunk(groups), outputs.chunk(groups), strict=True)
-        return torch.cat([adapter.adapt(layer, name, *share) for adapter, *share in shares])
+    def _attend(self, layer: int, qkv: Tensor, rotation: _Rotation, mask: Tensor | None) -> Tensor:
+        backbone = self._backbone
+        by_head = qkv.unflatten(-1, (-1, backbone.head_size)).transpose(1, 2)
+        turning, values = by_head.split(backbone.heads + backbone.key_heads, dim=1)
+        cosines, sines = rotation
+        turned = turning * cosines + turning.roll(backbone.head_size // 2, dims=-1) * sines
+        query, keys = turned.split(backbone.heads, dim=1)
+        if self._length:
+            at = self._length
+            self._keys[layer][:, :, at], self._values[layer][:, :, at] = (
+                keys[:, :, 0],
+                values[:, :, 0],
+            )
+            keys, values = self._keys[layer][:, :, : at + 1], self._values[layer][:, :, : at + 1]
+            self._last_query[layer] = query[:, :, 0]
+        elif self._room:
+            self._keys[layer], self._values[layer] = (
+                pad(read, (0, 0, 0, self._room)) for read in (keys, values)
+            )
+        attended = scaled_dot_product_attention(
+            query, keys, values, mask, is_causal=mask is None and not self._length, enable_gqa=True
+        )
+        return attended.transpose(1, 2).flatten(2)
+
+    def _rotation(self, positions: Tensor) -> _Rotation:
+        """Rotary position embedding. The sines carry the sign for swapping a head's halves."""
+        half = self._backbone.head_size // 2
+        speeds = self._backbone.rope_theta ** (-torch.arange(half, device=positions.device) / half)
+        angles = positions[:, None, :, None] * speeds
+        return angles.cos().tile(2), torch.cat([-angles.sin(), angles.sin()], dim=-1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from qacap.models.smolvlm.adapter import Adapter
@@ -20,7 +21,7 @@ OBJECT_HEADS = ((16, 0), (18, 0))
 class Token:
     id: int
     probability: float
-    attention: np.ndarray  # heads, cells
+    attention: NDArray[np.float32]  # heads, cells
 
 
 @torch.inference_mode()
@@ -31,7 +32,7 @@ def generate(
     heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
 ) -> list[list[Token]]:
     """Answer every prompt with the first adapter, then every prompt with the next."""
-    decoder = Decoder(backbone, adapters)
+    decoder = Decoder(backbone, adapters, room=MAX_TOKENS)
     hidden = decoder.start(prompts, torch.arange(prompts.shape[1], device=prompts.device)[None])
     answers: list[list[Token]] = [[] for _ in hidden]
     writing = set(range(len(hidden)))

@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from qacap.caption import Caption
 from qacap.models.network import Network, Prediction
+from qacap.models.runtime import Runtime
 from qacap.models.smolvlm.adapter import Adapter
 from qacap.models.smolvlm.backbone import load_backbone
 from qacap.models.smolvlm.decoder import Decoder
@@ -25,11 +26,11 @@ class SmolVlmNetwork(Network):
     settings: SmolVlmSettings
     weights: Adapter
 
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], runtime: Runtime) -> None:
         self.settings = chosen = SmolVlmSettings.parse(settings, "network")
-        self.backbone = backbone = load_backbone(chosen.backbone, chosen.revision)
-        self.weights = Adapter(backbone.language.layers, chosen).to(backbone.device)
-        self.encoder_id = f"{chosen.backbone}@{chosen.revision}/{chosen.tile_size}/{backbone.dtype}"
+        self.backbone = backbone = load_backbone(chosen.backbone, chosen.revision, runtime)
+        self.weights = Adapter(backbone, chosen).to(backbone.device)
+        self.encoder_id = f"{chosen.backbone}@{chosen.revision} {runtime.dtype} {runtime.packed}"
 
     def encode(self, photo: Image.Image) -> Tensor:
         return self.backbone.see(photo)
@@ -74,7 +75,7 @@ class SmolVlmNetwork(Network):
         return (
             isinstance(other, SmolVlmNetwork)
             and other.backbone is self.backbone
-            and other.settings.instruction == self.settings.instruction
+            and other.settings == self.settings
         )
 
     def _pack(self, texts: Sequence[str]) -> Tensor:

@@ -16,5 +16,7 @@ class SmolVlmSettings(Settings):
     instruction: str = "Describe this image in one short sentence."
     rank: int = Field(8, ge=1, le=256)
     alpha: float = Field(8, gt=0)
+    # The share of the learnt update that is used for captioning. The rest is the base model's.
+    strength: float = Field(1, gt=0, le=1)
     # Layers below this stay frozen: they need no gradients, and all adapters share their work.
     first_layer: int = Field(12, ge=0, le=31)

@@ -8,8 +8,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from qacap.caption import Caption, Word
-from qacap.models.smolvlm.backbone import GRID_SIDE
 from qacap.models.smolvlm.generation import Token
+from qacap.models.smolvlm.vision import GRID_SIDE
 
 
 def to_caption(tokens: Sequence[Token], tokenizer: Tokenizer) -> Caption:

@@ -1,18 +1,20 @@
-// Arrow keys change a control many times in a row, so wait for a pause.
-const PAUSE_MS = 600;
-let timer;
-
 element.addEventListener("input", () => {
   const { kind, severity, seed } = element.querySelector("form").elements;
   element.querySelector("#severity-value").textContent = severity.value;
   for (const control of [severity, seed]) control.disabled = kind.value === "none";
 });
 
+// Arrow keys change a control many times in a row, so after a key, wait for a pause.
+const PAUSE_MS = 600;
+let timer;
+let typing = false;
+element.addEventListener("keydown", () => (typing = true));
+element.addEventListener("pointerdown", () => (typing = false));
+
 element.addEventListener("change", (event) => {
   clearTimeout(timer);
-  timer = setTimeout(() => {
-    if (document.querySelector("#photo img")) event.target.form.requestSubmit();
-  }, PAUSE_MS);
+  if (!document.querySelector("#photo img")) return;
+  timer = setTimeout(() => event.target.form.requestSubmit(), typing ? PAUSE_MS : 0);
 });
 
 element.addEventListener("submit", (event) => {

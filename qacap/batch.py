@@ -1,0 +1,49 @@
+"""Captioning many files, a few at a time, in memory that does not grow with their number."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from PIL import Image
+
+from qacap.caption import Caption, Captioner
+from qacap.errors import PhotoError
+from qacap.images import open_photo
+from qacap.noise import Noise
+
+# More is slower: every row waits for the longest caption, and the buffers outgrow the CPU's cache.
+BATCH_SIZE = 4
+
+
+def caption_files(
+    files: Iterable[str], models: Sequence[str], noise: Noise | None = None
+) -> Iterator[tuple[str, list[Caption] | str]]:
+    """Yield each file in order, with each model's caption or with why it cannot be read."""
+    captioners: list[Captioner] = []
+    remaining = iter(files)
+    while batch := list(islice(remaining, BATCH_SIZE)):
+        errors: dict[int, str] = {}
+        views = _open_views(batch, noise, errors)
+        captions: Iterator[list[Caption]] = iter([])
+        # The models load at the first good photo, so that a bad one is refused at once.
+        if first := next(views, None):
+            from qacap.models.trained import TrainedCaptioner, describe_with_each
+
+            captioners = captioners or [TrainedCaptioner(model) for model in models]
+            captions = iter(describe_with_each(captioners, chain([first], views)))
+        for at, file in enumerate(batch):
+            yield file, errors[at] if at in errors else next(captions)
+
+
+def _open_views(
+    files: Sequence[str], noise: Noise | None, errors: dict[int, str]
+) -> Iterator[Image.Image]:
+    for at, file in enumerate(files):
+        try:
+            if Path(file).is_dir():
+                raise PhotoError("The folder has no photos in it.")
+            photo = open_photo(file)
+        except PhotoError as error:
+            errors[at] = str(error)
+        else:
+            yield noise.draw(photo).apply(photo) if noise else photo

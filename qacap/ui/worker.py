@@ -1,0 +1,40 @@
+"""The one thread that runs the models, and the line of visitors who wait for it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Worker:
+    """First come, first served. Two jobs at once would only halve each other's cores."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(max_workers=1)
+        self._line: list[Future[Any]] = []
+        self._lock = threading.Lock()
+
+    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+        with self._lock:
+            future = self._pool.submit(job)
+            self._line = [waiting for waiting in self._line if not waiting.done()] + [future]
+        return future
+
+    def places(self, future: Future[Any], wanted: Callable[[], bool]) -> Iterator[int]:
+        """Yield the number of jobs ahead whenever it changes, until done or no longer wanted."""
+        told = None
+        try:
+            while wanted() and not future.done():
+                if (ahead := self._ahead_of(future)) != told:
+                    yield (told := ahead)
+                wait([future], _SECONDS_BETWEEN_LOOKS)
+        finally:
+            future.cancel()
+
+    def _ahead_of(self, future: Future[Any]) -> int:
+        line = self._line
+        place = line.index(future) if future in line else 0
+        return sum(not earlier.done() for earlier in line[:place])
