@@ -2,6 +2,8 @@
 
 import logging
 import signal
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import gradio as gr
@@ -14,7 +16,8 @@ from qacap.study.store import JudgementStore
 from qacap.ui.compare_actions import CompareActions
 from qacap.ui.compare_page import build_compare_page
 from qacap.ui.markup import STATIC
-from qacap.ui.views import KEEP_SECONDS, SWEEP_SECONDS, Views
+from qacap.ui.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
+from qacap.ui.views import Views
 from qacap.ui.worker import Worker
 
 MAX_WAITING_REQUESTS = 64
@@ -23,15 +26,26 @@ log = logging.getLogger(__name__)
 
 
 def launch(host: str, port: int, database: Path) -> None:
-    """Serve until interrupted. The models load behind the page."""
+    """Serve until interrupted or terminated. The models load behind the page."""
     views, worker = Views(DEFAULT_PAIR), Worker()
     actions = CompareActions(views, worker, JudgementStore(database))
-    with gr.Blocks(
-        title="qacap: can a captioner be trusted?",
-        analytics_enabled=False,
-        delete_cache=(SWEEP_SECONDS, KEEP_SECONDS),
-        fill_width=True,
-    ) as app:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with upload_folder() as uploads, suppress(KeyboardInterrupt):
+        url = _start_server(actions, host, port, database)
+        log.info("qacap is at %s and keeps judgements in %s.", url, database)
+        worker.submit(lambda: _load_early(views.comparer))
+        try:
+            while True:
+                time.sleep(CHECK_SECONDS)
+                delete_old_uploads(uploads)
+                views.forget_old()
+        finally:
+            worker.close()
+
+
+def _start_server(actions: CompareActions, host: str, port: int, database: Path) -> str:
+    title = "qacap: can a captioner be trusted?"
+    with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as app:
         build_compare_page(actions)
     app.queue(max_size=MAX_WAITING_REQUESTS)
     try:
@@ -51,11 +65,7 @@ def launch(host: str, port: int, database: Path) -> None:
         )
     except OSError:
         raise QacapError(f"Cannot listen on {host}:{port}. Try another --port or --host.") from None
-    log.info("qacap is at %s and keeps judgements in %s.", app.local_url, database)
-    worker.submit(lambda: _load_early(views.comparer))
-    # Gradio deletes the uploads when it is interrupted, but not when it is terminated.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app.block_thread()
+    return str(app.local_url)
 
 
 def _load_early(comparer: Comparer) -> None:

@@ -10,11 +10,11 @@ from qacap.noise import MAX_SEED
 from qacap.ui.compare_actions import CompareActions, Updates, Visit, blank_page
 from qacap.ui.examples import example_photos
 from qacap.ui.markup import block, message, render, status_line
-from qacap.ui.views import UPLOAD_MINUTES
+from qacap.ui.uploads import UPLOAD_MINUTES
 
 # Visitors who wait for the models hold a server thread each, and Gradio has 40.
 _MOST_WAITING = 32
-_COMPARE_NOW = "() => { document.getElementById('noise-form').requestSubmit(); }"
+_COMPARE_NOW = "(photo) => { if (photo) document.getElementById('noise-form').requestSubmit(); }"
 _Changes = Iterator[dict[Any, Any]]
 
 
@@ -32,8 +32,8 @@ def build_compare_page(actions: CompareActions) -> None:
         except QacapError as error:
             yield {parts[status]: message(str(error), "error")}
 
-    def choose_upload(visit: Visit, path: str | None) -> _Changes:
-        yield from show(actions.choose(visit, path), "status")
+    def choose_upload(visit: Visit, upload: dict[str, Any] | None) -> _Changes:
+        yield from show(actions.choose(visit, upload["path"] if upload else None), "status")
 
     def choose_example(visit: Visit, event: gr.EventData) -> _Changes:
         yield from show(actions.choose(visit, example_photos().get(event.name)), "status")
@@ -59,10 +59,11 @@ def build_compare_page(actions: CompareActions) -> None:
 
     photo = parts["photo"]
     for chosen in (
-        on(photo.input, choose_upload, photo),
+        # Gradio would open the file itself, and fail without saying why. It still checks the path.
+        on(photo.input, choose_upload, photo, preprocess=False),
         on(controls["examples"].select, choose_example),
     ):
-        chosen.then(None, js=_COMPARE_NOW, api_visibility="private")
+        chosen.then(None, photo, js=_COMPARE_NOW, api_visibility="private")
     waiting = {"concurrency_id": "models", "concurrency_limit": _MOST_WAITING}
     on(controls["noise"].submit, compare, trigger_mode="multiple", **waiting)
     on(controls["sweep"].submit, sweep, trigger_mode="once", **waiting)
@@ -102,7 +103,7 @@ def _lay_out() -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _photo_input() -> gr.Image:
-    photo = gr.Image(
+    return gr.Image(
         label="Your photo",
         sources=["upload", "webcam", "clipboard"],
         format="jpeg",
@@ -114,6 +115,3 @@ def _photo_input() -> gr.Image:
         interactive=True,
         elem_id="photo",
     )
-    # Gradio would open the file itself, and fail without saying why. It still checks the path.
-    photo.preprocess = lambda payload: payload.path if payload else None  # type: ignore[method-assign]
-    return photo

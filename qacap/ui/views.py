@@ -1,7 +1,6 @@
 """A chosen photo and its noisy views, remembered so that going back to one is instant."""
 
 import threading
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,8 @@ from qacap.errors import QacapError
 from qacap.images import PhotoSource, open_photo
 from qacap.noise import Distortion
 from qacap.ui.pictures import Picture
+from qacap.ui.uploads import KEEP_SECONDS
 
-UPLOAD_MINUTES = 30
-# Old uploads are looked for each minute, so they are due a minute early.
-SWEEP_SECONDS = 60
-KEEP_SECONDS = UPLOAD_MINUTES * 60 - SWEEP_SECONDS
 _REMEMBERED_VIEWS = 256
 
 
@@ -47,7 +43,6 @@ class Views:
         self._recent: TTLCache[tuple[str, Distortion | None], View]
         self._recent = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
         self._lock = threading.Lock()
-        threading.Thread(target=self._forget_old_pictures, daemon=True).start()
 
     def recall(self, photo: ChosenPhoto, distortion: Distortion | None) -> View | None:
         with self._lock:
@@ -62,9 +57,7 @@ class Views:
             self._recent[photo.hash, distortion] = view
         return view
 
-    def _forget_old_pictures(self) -> None:
+    def forget_old(self) -> None:
         """On its own, the cache drops what has expired only when it is next written to."""
-        while True:
-            time.sleep(SWEEP_SECONDS)
-            with self._lock:
-                self._recent.expire()
+        with self._lock:
+            self._recent.expire()

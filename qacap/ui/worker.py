@@ -34,6 +34,9 @@ class Worker:
         finally:
             future.cancel()
 
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
     def _ahead_of(self, future: Future[Any]) -> int:
         line = self._line
         place = line.index(future) if future in line else 0

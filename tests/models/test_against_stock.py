@@ -35,6 +35,7 @@ def answers(networks, features):
     return generate(base, [network.weights for network in networks], prompt)
 
 
+@pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
 def test_tokens_probabilities_and_attention_match(tile, answers):
     stock = StockModel(NAMES, torch.float32, "eager")
     inputs = stock.inputs(tile, size={"longest_edge": 512})

@@ -23,8 +23,10 @@ def test_both_models_name_objects_and_read_labels(pair, photos, name, word):
 
 @pytest.mark.parametrize(("tile", "cat_at"), [((400, 250), (0, 1)), ((250, 380), (1, 0))])
 def test_the_cats_heatmap_is_on_the_cat(pair, photos, tile, cat_at):
-    collage = Image.new("RGB", (2 * tile[0], 2 * tile[1]), "grey")
+    collage = Image.new("RGB", (2 * tile[0], 2 * tile[1]))
     row, column = cat_at
+    collage.paste(photos["Rocket"].resize(tile))
+    collage.paste(photos["Coins"].resize(tile), tile)
     collage.paste(photos["Cat"].resize(tile), (column * tile[0], row * tile[1]))
     collage.paste(photos["Coffee"].resize(tile), (row * tile[0], column * tile[1]))
     for caption in describe_with_each(pair, [collage])[0]:

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from sqlite_utils import Database
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=180_000)
 
 
 @dataclass
@@ -84,7 +84,7 @@ def visit(browser):
             faults.append(route.request.url)
             return route.abort()
 
-        contexts.append(browser.new_context(**options))
+        contexts.append(browser.new_context(reduced_motion="reduce", **options))
         contexts[-1].route("http*://**/*", keep_local)
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)

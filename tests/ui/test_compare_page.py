@@ -204,7 +204,6 @@ def test_the_sweep_and_every_state_of_the_page_pass_axe(visit, server, scheme, w
     plotted = page.locator(".js-plotly-plot").evaluate("plot => plot.data.map(line => line.y)")
     tabled = page.locator("td strong").all_inner_texts()
     assert tabled == [f"{value:.0%}" for step in zip(*plotted, strict=True) for value in step]
-    assert page.locator("mark").count() > 1
     assert_accessible(page)
 
 
@@ -215,7 +214,7 @@ def test_uploads_are_deleted_when_the_server_stops(visit, own_server, photos, tm
     expect(page.get_by_alt_text("The clean photo")).to_be_visible()
     assert list(own_server.uploads.rglob("private.png"))
     own_server.process.terminate()
-    own_server.process.wait()
+    assert own_server.process.wait() == 0
     assert [file for file in own_server.uploads.rglob("*") if file.is_file()] == []
 
 

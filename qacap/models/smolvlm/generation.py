@@ -13,8 +13,8 @@ from qacap.models.smolvlm.backbone import Backbone
 from qacap.models.smolvlm.decoder import Decoder
 
 MAX_TOKENS = 40
-# (layer, head). The mean of all heads is near chance; scripts/measure-heatmaps chose these.
-OBJECT_HEADS = ((16, 0), (18, 0))
+# (layer, head). The mean of all heads is near chance; scripts/measure_heatmaps.py chose these.
+OBJECT_HEADS = ((10, 0), (12, 10), (17, 5), (20, 12))
 
 
 @dataclass(frozen=True)

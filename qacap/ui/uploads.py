@@ -1,0 +1,31 @@
+"""Visitors' files: in a folder of our own, and not for long."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+UPLOAD_MINUTES = 30
+CHECK_SECONDS = 60
+# Due a check early, so that nothing outlives the promise.
+KEEP_SECONDS = UPLOAD_MINUTES * 60 - CHECK_SECONDS
+
+
+@contextmanager
+def upload_folder() -> Iterator[Path]:
+    """Gradio's own is shared, readable by all, and left full if a page is open at shutdown."""
+    if parent := os.environ.get("GRADIO_TEMP_DIR") or None:
+        Path(parent).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="qacap-", dir=parent) as name:
+        folder = Path(name).resolve()
+        os.environ["GRADIO_TEMP_DIR"] = str(folder)
+        yield folder
+
+
+def delete_old_uploads(folder: Path) -> None:
+    for file in folder.rglob("*"):
+        with suppress(OSError):
+            if file.is_file() and time.time() - file.stat().st_mtime > KEEP_SECONDS:
+                file.unlink()
