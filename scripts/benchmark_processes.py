@@ -17,7 +17,7 @@ _QACAP = Path(sys.executable).with_name("qacap")
 # Milliseconds from changing a control to the first frame after the page has answered.
 _TIME_CHANGE = """async (control, [value, watched]) => {
     const part = document.querySelector(watched);
-    const before = part.innerHTML;
+    const before = part.textContent;
     const start = performance.now();
     if (value === null) control.click();
     else {
@@ -25,7 +25,7 @@ _TIME_CHANGE = """async (control, [value, watched]) => {
         control.dispatchEvent(new Event("change", { bubbles: true }));
     }
     do await new Promise(requestAnimationFrame);
-    while (part.innerHTML === before || !part.querySelector(".caption"));
+    while (part.textContent === before || !part.querySelector(".caption"));
     return performance.now() - start;
 }"""
 
@@ -70,7 +70,7 @@ def _use_page(page: Page, files: Sequence[Path]) -> dict[str, Any]:
     for value in ["0.7", "0.2"] * 5:
         page.wait_for_timeout(500)
         seen.append(severity.evaluate(_TIME_CHANGE, [value, "#noisy"]))
-    heatmaps = [word.evaluate(_TIME_CHANGE, [None, "#noisy"]) for word in words.all()]
+    heatmaps = [words.nth(at).evaluate(_TIME_CHANGE, [None, "#noisy"]) for at in range(3)]
     return {"seen_before_ms": median(seen), "heatmap_ms": median(heatmaps)}
 
 
