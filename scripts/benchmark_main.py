@@ -48,7 +48,7 @@ def main(photos: Path | None, count: int, no_bf16: bool, tenfold: bool, as_json:
 
         figures = measure_models(files) | figures
     figures = {name: round(v, 2) if isinstance(v, float) else v for name, v in figures.items()}
-    lines = (f"{name:32}{value}" for name, value in figures.items())
+    lines = (f"{name:34}{value}" for name, value in figures.items())
     click.echo(json.dumps(figures) if as_json else "\n".join(lines))
 
 
