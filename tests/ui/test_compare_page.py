@@ -191,6 +191,7 @@ def test_a_photo_can_come_from_the_webcam(page):
 def test_the_sweep_and_every_state_of_the_page_pass_axe(visit, server, scheme, width):
     page = visit(server, color_scheme=scheme, viewport={"width": width, "height": 800})
     assert page.locator("body.dark").count() == (scheme == "dark")
+    expect(page.get_by_text("Pick an example")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("button", name="Medicine").press("Enter")
     wait_for_captions(page)
