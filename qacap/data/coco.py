@@ -45,3 +45,17 @@ def _read_annotations(file: Path, image_folder: Path) -> list[CaptionedPhoto]:
         raise QacapError(f"{file} is not in COCO's layout: {error} is missing.") from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise QacapError(f"{file} is not JSON in COCO's layout: {error}.") from None
+
+
+def read_references(file: Path) -> dict[int | str, tuple[str, ...]]:
+    """Map each image's id to its usable captions, of which there may be none."""
+    try:
+        content = json.loads(file.read_bytes())
+        captions: dict[int | str, list[str]] = {image["id"]: [] for image in content["images"]}
+        for entry in content["annotations"]:
+            unusable = entry.get("is_rejected") or entry.get("is_precanned")
+            if entry["caption"].strip() and not unusable:
+                captions[entry["image_id"]].append(entry["caption"])
+    except (OSError, KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise QacapError(f"{file} is not JSON in COCO's layout: {error}.") from None
+    return {image_id: tuple(usable) for image_id, usable in captions.items()}

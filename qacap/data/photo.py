@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 Split = Literal["train", "dev", "test"]
+Difficulty = Literal["easy", "medium", "hard"]
+
+SPLITS: tuple[Split, ...] = get_args(Split)
+DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
+FLAWS = ("blur", "bright", "dark", "framing", "obscured", "rotation", "unrecognisable")
 
 
 @dataclass(frozen=True)
 class CaptionedPhoto:
     path: Path
     captions: tuple[str, ...]
+    difficulty: Difficulty | None = None
+    # None means that nobody voted; an empty set, that the voters found no flaw.
+    flaws: frozenset[str] | None = None
