@@ -1,0 +1,1 @@
+"""Caption scores that match pycocoevalcap's, with bootstrap intervals."""

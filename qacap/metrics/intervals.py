@@ -1,0 +1,102 @@
+"""Seeded 95% percentile bootstrap intervals, over images and training runs."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+RESAMPLES = 10_000
+SEED = 0
+_DRAWS_AT_ONCE = 2**18
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """A row of numbers for each image, and the formula that turns their totals into a score.
+
+    The formula reads the totals along its argument's first axis, and broadcasts over the rest.
+    """
+
+    rows: Floats
+    formula: Callable[[Floats], Floats]
+
+
+def mean_statistic(values: ArrayLike, counts: ArrayLike | None = None) -> Statistic:
+    sums = np.asarray(values, dtype=float)
+    sizes = np.ones_like(sums) if counts is None else np.asarray(counts)
+    return Statistic(np.column_stack([sums, sizes]), _quotient)
+
+
+def mean_estimate(values: ArrayLike, counts: ArrayLike | None = None) -> Estimate:
+    """The mean and its interval. With `counts`, each value is the sum of a cluster."""
+    return bootstrap([{"mean": mean_statistic(values, counts)}])["mean"]
+
+
+def bootstrap(
+    runs: Sequence[Mapping[str, Statistic]], baseline_runs: Sequence[Mapping[str, Statistic]] = ()
+) -> dict[str, Estimate]:
+    """Each score's mean over `runs`, less its mean over `baseline_runs` if there are any.
+
+    Every run sees the same resampled images, which pairs a difference. Training seeds have no
+    partners, so each side's runs are resampled on their own.
+    """
+    every_run = [*runs, *baseline_runs]
+    sizes = {len(statistic.rows) for run in every_run for statistic in run.values()}
+    if not runs or len(sizes) != 1 or 0 in sizes:
+        raise ValueError("An interval needs runs on the same images, and at least one of each.")
+    generator = np.random.default_rng(SEED)
+    scores = _resampled_scores(every_run, sizes.pop(), generator)
+
+    weights = np.vstack([*_resample_counts(len(runs), generator)]) / len(runs)
+    if baseline_runs:
+        subtracted = np.vstack([*_resample_counts(len(baseline_runs), generator)])
+        weights = np.hstack([weights, -subtracted / len(baseline_runs)])
+
+    estimates = {}
+    for name, of_each_run in scores.items():
+        means = (of_each_run * weights).sum(axis=1)
+        low, high = np.percentile(means[1:], [2.5, 97.5])
+        estimates[name] = Estimate(float(means[0]), float(low), float(high))
+    return estimates
+
+
+def _resampled_scores(
+    runs: Sequence[Mapping[str, Statistic]], images: int, generator: np.random.Generator
+) -> dict[str, Floats]:
+    """For each score, a column for each run and a row for each of `_resample_counts`' rows."""
+    statistics = [run[name] for name in runs[0] for run in runs]
+    table = np.hstack([statistic.rows for statistic in statistics])
+    totals = np.vstack([counts @ table for counts in _resample_counts(images, generator)])
+    ends = np.cumsum([statistic.rows.shape[1] for statistic in statistics])
+    scores = [
+        statistic.formula(columns)
+        for statistic, columns in zip(statistics, np.split(totals.T, ends[:-1]), strict=True)
+    ]
+    return dict(zip(runs[0], np.hsplit(np.column_stack(scores), len(runs[0])), strict=True))
+
+
+def _resample_counts(size: int, generator: np.random.Generator) -> Iterator[Floats]:
+    """How often each item is drawn: first the sample itself, then blocks of resamples."""
+    yield np.ones((1, size))
+    block = max(1, _DRAWS_AT_ONCE // size)
+    for done in range(0, RESAMPLES, block):
+        rows = min(block, RESAMPLES - done)
+        draws = generator.integers(size, size=(rows, size))
+        draws += size * np.arange(rows)[:, None]
+        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+
+
+def _quotient(totals: Floats) -> Floats:
+    return np.divide(totals[0], totals[1], dtype=np.float64)

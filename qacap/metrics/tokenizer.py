@@ -1,0 +1,154 @@
+"""Penn Treebank tokens, as pycocoevalcap gets them from Stanford's tokeniser (CoreNLP 3.4.1).
+
+Text is cut into chunks at spaces. Within a chunk, the longest of the shapes below is the next
+token. Oddities are kept on purpose, because published scores include them.
+"""
+
+import re
+from functools import lru_cache
+
+_LETTER = r"(?:[^\W\d_²³¹¼-¾\u2070-\u218f\U00010000-\U0010ffff]|[\u0300-\u036f])"
+_ALNUM = rf"(?:{_LETTER}|\d)"
+_WORD = rf"{_LETTER}{_ALNUM}*(?:[.!?]{_LETTER}{_ALNUM}*)*"
+_APOSTROPHE = r"['\u2019]"
+_ANY_APOSTROPHE = r"['`\u2018\u2019]"
+_CLITIC = rf"{_APOSTROPHE}(?i:[msd]|re|ve|ll)"
+_NOT = rf"[nN]{_ANY_APOSTROPHE}[tT]"
+_PART = rf"(?:[dDoOlL]{_ANY_APOSTROPHE}{_ALNUM})?{_ALNUM}+"
+_COMPOUND = rf"{_PART}(?:[-_\u2010\u2011]{_PART})*"
+_DOTTED_COMPOUND = r"[A-Za-z\d][A-Za-z\d.,]*(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z\d]+))+"
+_JOINED_CAPITALS = r"[A-Z]+(?:[+&][A-Z]+)+"
+_SLASHED_PART = r"[A-Za-z\d]+(?:-[A-Za-z]+){0,2}"
+_URL_PATH = r"""[^\s"<>|()]+[^\s"<>|.!?(){},-]"""
+
+# These keep their full stop, even when one more letter follows it.
+_CLOSING_ABBREVIATIONS = (
+    "(?i:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri"
+    "|ala|ariz|calif|colo|conn|ct|dak|fla|ga|ind|kans?|ky|md|mich|minn|mo|mont|neb|nev|okla|penn"
+    "|tenn|va|vt|wisc?|wyo|inc|cos?|corp|pp?t[ye]s?|ltd|plc|rt|bancorp|bhd|assn|univ|intl|sys"
+    r"|tel|est|ext|sq|jr|sr|bros|ph\.d|ed\.d|blvd|rd|esq|etc|al|seq|bldg)"
+    "|(?=[A-Z])(?i:az|ark|del|ill|la|mass|miss|ore|pa|tex|wash)"
+)
+_OPENING_ABBREVIATIONS = (
+    "(?i:mrs?|ms|drs?|profs?|sens?|reps?|attys?|lt|col|gen|messrs|govs?|adm|rev|maj|sgt|cpl|pvt"
+    "|capt|ste?|ave|pres|lieut|hon|brig|co?mdr|pfc|spc|supts?|det|mme|mlle|mt|ft|ph|dept|vs|alex"
+    "|wm|jos|cie|cf|treas|invt|elec|natl|m(?-i:[ft])g)"
+)
+_BEFORE_NUMBER = r"(?i:ca|figs?|prop|nos?|art|pp|op)\."
+_SENTENCE_OPENERS = (
+    "(?=[A-Z])(?i:a|about|according|additionally|after|an|as|at|but|earlier|he|her|here|however"
+    "|if|in|it|last|many|more|now|once|one|other|our|she|since|so|some|such|that|the|their|then"
+    r"|there|these|they|this|we|what|when|while|yet|you|mr\.|ms\.)"
+)
+
+# A group marks the token in a shape that needs more text after it. A tie goes to the earlier shape.
+_SHAPES = [
+    re.compile(shape)
+    for shape in [
+        # Contractions split: "can not", "gon na", "it 's", "is n't".
+        r"(?i:(can(?=not)|gon(?=na)|wan(?=na)|got(?=ta)|lem(?=me)|gim(?=me))(?:not|na|ta|me))",
+        rf"({_WORD}){_CLITIC}",
+        rf"([A-Za-z]*[A-MO-Za-mo-z]){_NOT}",
+        rf"({_CLITIC})(?:[^A-Za-z]|$)",
+        _NOT,
+        # Words that keep an apostrophe.
+        rf"{_APOSTROPHE}(?i:n{_APOSTROPHE}|n(?!\S)|em|[2-9]0s|till?|cause|\d\d(?!\S))",
+        rf"(?i:[ldj]|dunkin|somethin|ol){_APOSTROPHE}",
+        rf"([yY]{_APOSTROPHE}){_LETTER}",
+        r"(?i:('t)(?:is|was))",
+        rf"[A-HJ-XZn]{_ANY_APOSTROPHE}{_LETTER}{{2,}}",
+        rf"{_LETTER}+[aeiouyAEIOUY]{_ANY_APOSTROPHE}[aeiouA-Z]{_LETTER}*",
+        r"(?i:cont'd\.?|nor'easter|c'mon|e'er|s'mores|ev'ry|li'l|nat'l)",
+        # Words and compounds.
+        _WORD,
+        _COMPOUND,
+        _DOTTED_COMPOUND,
+        _JOINED_CAPITALS,
+        rf"{_SLASHED_PART}(?:\\?/{_SLASHED_PART}){{1,2}}",
+        r"(?i:c\+\+|[cf]#)",
+        # Words that keep a full stop.
+        rf"((?:{_CLOSING_ABBREVIATIONS})\.).{{0,2}}",
+        rf"{_OPENING_ABBREVIATIONS}\.",
+        rf"([A-Za-z])\.\s+{_SENTENCE_OPENERS}$",
+        r"[A-Za-z](?:\.[A-Za-z])*\.",
+        rf"({_BEFORE_NUMBER})\s?\d",
+        *(rf"({word}\.)[,;:]" for word in [_WORD, _COMPOUND, _DOTTED_COMPOUND, _JOINED_CAPITALS]),
+        # Numbers, dates, fractions and telephone numbers.
+        r"[-+]?(?:\d*(?:[.:,]\d+)+|\d+)",
+        r"\d{1,2}[-/]\d{1,2}[-/]\d{2,4}",
+        r"(?:\d{1,4}[- ])?\d{1,4}/\d{1,4}",
+        r"(?:\(\d{2,3}\) ?|\+{0,2}(?:\d{2,4}[- ])?\d{2,4}[- ])\d{3,4}[- ]?\d{3,5}",
+        r"[A-Z]*\$",
+        # Addresses, handles and markup.
+        rf"(?i:https?)://{_URL_PATH}",
+        rf"""(?i:www)\.(?:[^\s"<>|.!?(){{}},]+\.)+[a-zA-Z]{{2,4}}(?:/{_URL_PATH})?""",
+        rf"""(?:[^\s"`'|!(){{}}$,-_]+\.)+(?i:com|net|org|edu)(?:/{_URL_PATH})?""",
+        r"""[a-zA-Z\d][^\s"<>|(){}]*@(?:[^\s"<>|(){}.]+\.)*[^\s"<>|(){}.]+""",
+        rf"@[a-zA-Z_]\w*|#{_LETTER}+",
+        r"</?[A-Za-z][\w:.-]*/?>",
+        # Smileys and runs of marks.
+        r"([<>]?[:;=][-o*']?[()DPdpO\\{@|\[\]])(?:[^A-Za-z\d]|$)",
+        r"[?!]+|\.{3,}|-+|\*+|_+|#+|@+|<<|>>|''|[`\u2018\u2019\u201c\u201d«»]{2}",
+        r"\S",
+    ]
+]
+
+# A space ends a chunk unless a shape may reach across it.
+_CHUNK = re.compile(
+    rf"\S+(?:(?<=[\d).])(?:(?<!\.) (?=\d)|(?<=\.)\s(?=\d)"
+    rf"|(?<=\b[A-Za-z]\.)\s+(?={_SENTENCE_OPENERS}(?!\S)))\S+)*"
+)
+_RESPELLED = str.maketrans(
+    {
+        " ": "\N{NO-BREAK SPACE}",
+        "(": "-lrb-",
+        ")": "-rrb-",
+    }
+)
+_SYMBOLS = {
+    "[": "-lsb-",
+    "]": "-rsb-",
+    "{": "-lcb-",
+    "}": "-rcb-",
+    "£": "#",
+    "€": "$",
+    "¢": "cents",
+    "¼": "1/4",
+    "½": "1/2",
+    "¾": "3/4",
+    "⅓": "1/3",
+    "⅔": "2/3",
+}
+_DROPPED = re.compile(
+    r"""[.?!,:;"'`\u2010-\u2015\u2018\u2019\u201c\u201d«»…]|''|``|-{1,4}|\.{3,}"""
+    # Stanford's tokeniser deletes what it does not know, such as control characters and emoji.
+    r"|[\x00-\x1f\x7f-\x9f\u200b-\u200f\ud800-\uf8ff\ufe00-\ufeff\ufff0-\U0010ffff]"
+)
+
+
+def tokenize(text: str) -> list[str]:
+    """A caption's tokens, in lower case and without punctuation."""
+    return [token for chunk in _CHUNK.findall(text) for token in _split_chunk(chunk)]
+
+
+@lru_cache(maxsize=2**16)
+def _split_chunk(chunk: str) -> tuple[str, ...]:
+    tokens = []
+    position = 0
+    while position < len(chunk):
+        if chunk[position].isspace():
+            position += 1
+            continue
+        matches = filter(None, (shape.match(chunk, position) for shape in _SHAPES))
+        longest = max(matches, key=re.Match.end)
+        token = longest[longest.lastindex or 0]
+        position += len(token)
+        if not _DROPPED.fullmatch(token):
+            tokens.append(_spell(token))
+    return tuple(tokens)
+
+
+def _spell(token: str) -> str:
+    if re.fullmatch(f"{_CLITIC}|{_NOT}", token):
+        token = token.replace("\u2019", "'")
+    return _SYMBOLS.get(token, token).lower().translate(_RESPELLED)
