@@ -3,28 +3,66 @@
 import hashlib
 from pathlib import Path
 
-from qacap.data.coco import COCO_FILE, read_coco, read_vizwiz
-from qacap.data.flickr8k import TOKEN_FILE, read_flickr8k
+from qacap.data import caption_table, coco, flickr8k, karpathy, vizwiz
 from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.reading import unreadable
+from qacap.data.splits import MissingSplitError, parse_split
 from qacap.errors import QacapError
 
-_READERS = {TOKEN_FILE: read_flickr8k, COCO_FILE: read_coco, "annotations": read_vizwiz}
+__all__ = ["has_split", "parse_split", "read_split"]
+
+# The first layout that a folder matches is the one that is read.
+_LAYOUTS = (
+    (karpathy.is_karpathy, karpathy.read_karpathy),
+    (flickr8k.is_flickr8k, flickr8k.read_flickr8k),
+    (coco.is_single_file, coco.read_single_file),
+    (coco.is_official, coco.read_official),
+    (vizwiz.is_vizwiz, vizwiz.read_vizwiz),
+    (caption_table.is_caption_table, caption_table.read_caption_table),
+)
+_OTHER_HELD_OUT_SPLIT: dict[Split, Split] = {"test": "dev", "dev": "test"}
 
 
 def read_split(folder: Path, split: Split, limit: int | None = None) -> list[CaptionedPhoto]:
     """Read a split in a fixed shuffled order, so that a higher `limit` only adds photos."""
-    if not folder.is_dir():
-        raise QacapError(f"The data folder {folder} does not exist.")
-    reader = next((read for mark, read in _READERS.items() if (folder / mark).exists()), None)
-    if reader is None:
-        raise QacapError(
-            f"{folder} is not a data set that qacap knows. It needs {TOKEN_FILE} (Flickr8k), "
-            f"{COCO_FILE} (COCO) or an annotations folder (VizWiz)."
-        )
     try:
+        photos = _read(folder, split)
+    except MissingSplitError as reason:
+        other = _OTHER_HELD_OUT_SPLIT.get(split)
+        advice = f" Use the {other} split instead." if other and has_split(folder, other) else ""
+        raise QacapError(
+            f"{folder} has no captioned photos in its {split} split. {reason}{advice}"
+        ) from None
+    return sorted(photos, key=lambda photo: hashlib.sha1(photo.path.name.encode()).digest())[:limit]
+
+
+def has_split(folder: Path, split: Split) -> bool:
+    """Whether the split has captioned photos. A folder that cannot be read is still an error."""
+    try:
+        _read(folder, split)
+    except MissingSplitError:
+        return False
+    return True
+
+
+def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:
+    try:
+        if folder.is_file():
+            raise QacapError(f"{folder} is a file. Give the data set's folder.")
+        if not folder.is_dir():
+            raise QacapError(f"The data folder {folder} does not exist.")
+        reader = next((read for matches, read in _LAYOUTS if matches(folder)), None)
+        if reader is None:
+            raise QacapError(
+                f"{folder} is not a data set that qacap knows. It needs annotations/train.json or "
+                f"val.json (VizWiz); annotations/captions_train2017.json or the like, "
+                f"{karpathy.COCO_FILE} or {coco.SINGLE_FILE} (COCO); {flickr8k.TOKEN_FILE} or "
+                f"{karpathy.FLICKR8K_FILE} (Flickr8k); or captions.csv with the columns image "
+                "and caption."
+            )
         photos = reader(folder, split)
     except OSError as error:
-        raise QacapError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        raise unreadable(error) from None
     if not photos:
-        raise QacapError(f"{folder} has no captioned photos in its {split} split.")
-    return sorted(photos, key=lambda photo: hashlib.sha1(photo.path.name.encode()).digest())[:limit]
+        raise MissingSplitError("No photo with a usable caption falls in it.")
+    return photos

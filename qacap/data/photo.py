@@ -7,7 +7,6 @@ from typing import Literal, get_args
 Split = Literal["train", "dev", "test"]
 Difficulty = Literal["easy", "medium", "hard"]
 
-SPLITS: tuple[Split, ...] = get_args(Split)
 DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
 FLAWS = ("blur", "bright", "dark", "framing", "obscured", "rotation", "unrecognisable")
 

@@ -1,0 +1,80 @@
+"""A folder of photos with a plain table of image, caption and perhaps split."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.splits import parse_split, split_by_name
+from qacap.data.table import Row, read_table
+from qacap.errors import QacapError, SettingError
+
+_TABLE_NAMES = ("captions.csv", "captions.tsv", "captions.txt")
+_COLUMNS = ("image", "caption")
+
+
+def is_caption_table(folder: Path) -> bool:
+    return bool(_tables(folder))
+
+
+def read_caption_table(folder: Path, split: Split) -> list[CaptionedPhoto]:
+    table, *rivals = _tables(folder)
+    if rivals:
+        raise QacapError(
+            f"Both {table} and {rivals[0].name} could hold the captions. Name the right one "
+            "captions.csv, and move or rename the other."
+        )
+    photo_folders = [path for path in _contents(folder) if path.name.lower() == "images"]
+    paths: dict[str, Path] = {}
+    captions: dict[Path, list[str]] = defaultdict(list)
+    first_seen: dict[Path, tuple[Split, int]] = {}
+    for row in read_table(table, _COLUMNS, optional=["split"]):
+        for column, text in row.cells.items():
+            if not text:
+                raise row.error(f"the {column} is empty. Fill it in, or delete the row.")
+        name = row.cells["image"]
+        if name not in paths:
+            paths[name] = _find_photo(row, photo_folders)
+        path = paths[name]
+        row_split = _split_of(row, path)
+        first_split, first_line = first_seen.setdefault(path, (row_split, row.line))
+        if row_split != first_split:
+            raise row.error(
+                f"{name} is in {row_split} here, but in {first_split} on line {first_line}. "
+                "Give a photo one split."
+            )
+        if row_split == split:
+            captions[path].append(" ".join(row.cells["caption"].split()))
+    return [CaptionedPhoto(path, tuple(texts)) for path, texts in captions.items()]
+
+
+def _tables(folder: Path) -> list[Path]:
+    files = _contents(folder)
+    named = [file for file in files if file.name.lower() in _TABLE_NAMES]
+    return named or [file for file in files if file.suffix.lower() in (".csv", ".tsv")]
+
+
+def _contents(folder: Path) -> list[Path]:
+    # macOS leaves a hidden "._" twin beside each file that it copies to another system.
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def _find_photo(row: Row, photo_folders: Sequence[Path]) -> Path:
+    name = row.cells["image"].replace("\\", "/")
+    places = [folder / name for folder in (row.file.parent, *photo_folders)]
+    found = [path for path in dict.fromkeys(places) if path.is_file()]
+    if len(found) > 1:
+        raise row.error(f"{name} could be {found[0]} or {found[1]}. Remove or rename one.")
+    if found:
+        return found[0]
+    # A missing photo keeps its likeliest path, so that whoever opens it can name it.
+    return places[0] if "/" in name else places[-1]
+
+
+def _split_of(row: Row, path: Path) -> Split:
+    if "split" not in row.cells:
+        return split_by_name(path.name)
+    try:
+        return parse_split(row.cells["split"])
+    except SettingError as error:
+        raise row.error(str(error)) from None

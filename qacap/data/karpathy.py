@@ -1,0 +1,64 @@
+"""Karpathy's splits of COCO and Flickr8k, which most papers report on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from qacap.data import coco, flickr8k
+from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.reading import FileName, read_json
+
+COCO_FILE = "dataset_coco.json"
+FLICKR8K_FILE = "dataset_flickr8k.json"
+_SPLITS = {"train": "train", "restval": "train", "val": "dev", "test": "test"}
+
+
+@dataclass(slots=True)
+class _Sentence:
+    raw: str
+
+
+@dataclass(slots=True)
+class _Image:
+    filename: FileName
+    split: Literal["train", "restval", "val", "test"]
+    sentences: list[_Sentence]
+    filepath: str = ""
+
+
+@dataclass
+class _SplitFile:
+    images: list[_Image]
+
+
+def is_karpathy(folder: Path) -> bool:
+    return _split_file(folder).exists()
+
+
+def read_karpathy(folder: Path, split: Split) -> list[CaptionedPhoto]:
+    images = read_json(_split_file(folder), _SplitFile, "Karpathy's layout", _drop_tokens).images
+    # Only COCO's entries name a folder.
+    photo_folders = {
+        part: coco.part_folder(folder, part) if part else flickr8k.photo_folder(folder)
+        for part in {image.filepath for image in images}
+    }
+    return [
+        CaptionedPhoto(photo_folders[image.filepath] / image.filename, captions)
+        for image in images
+        if _SPLITS[image.split] == split
+        and (captions := tuple(each.raw for each in image.sentences if each.raw.strip()))
+    ]
+
+
+def _split_file(folder: Path) -> Path:
+    """Both files come in one zip, so where both are here, the photos say which is meant."""
+    has_coco = (folder / COCO_FILE).exists()
+    if (folder / FLICKR8K_FILE).exists() and not (has_coco and coco.has_photos(folder, 2014)):
+        return folder / FLICKR8K_FILE
+    return folder / COCO_FILE
+
+
+def _drop_tokens(entry: dict[str, Any]) -> dict[str, Any]:
+    """Free the unused word lists while parsing: they are most of the file's memory."""
+    entry.pop("tokens", None)
+    return entry
