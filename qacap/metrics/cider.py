@@ -41,4 +41,5 @@ def _clipped_cosines(overlap: Overlap, images: int, image_of_reference: Integers
         dot(references, references.count, len(image_of_reference))
         * dot(predictions, predictions.count, images)[image_of_reference]
     )
-    return np.divide(shared, norms, out=shared, where=norms > 0)
+    cosines: Floats = shared / np.where(norms > 0, norms, 1)
+    return cosines

@@ -99,4 +99,5 @@ def _resample_counts(size: int, generator: np.random.Generator) -> Iterator[Floa
 
 
 def _quotient(totals: Floats) -> Floats:
-    return np.divide(totals[0], totals[1], dtype=np.float64)
+    mean: Floats = totals[0] / totals[1]
+    return mean

@@ -4,10 +4,12 @@ Text is cut into chunks at spaces. Within a chunk, the longest of the shapes bel
 token. Oddities are kept on purpose, because published scores include them.
 """
 
+import html
 import re
 from functools import lru_cache
 
-_LETTER = r"(?:[^\W\d_²³¹¼-¾\u2070-\u218f\U00010000-\U0010ffff]|[\u0300-\u036f])"
+_NOT_LETTERS = r"²³¹¼-¾\u2070-\u209f\u2150-\u218f\u2460-\u27ff\U00010000-\U0010ffff"  # yet in \w
+_LETTER = rf"(?:[^\W\d_{_NOT_LETTERS}]|[\u0300-\u036f])"
 _ALNUM = rf"(?:{_LETTER}|\d)"
 _WORD = rf"{_LETTER}{_ALNUM}*(?:[.!?]{_LETTER}{_ALNUM}*)*"
 _APOSTROPHE = r"['\u2019]"
@@ -19,9 +21,10 @@ _COMPOUND = rf"{_PART}(?:[-_\u2010\u2011]{_PART})*"
 _DOTTED_COMPOUND = r"[A-Za-z\d][A-Za-z\d.,]*(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z\d]+))+"
 _JOINED_CAPITALS = r"[A-Z]+(?:[+&][A-Z]+)+"
 _SLASHED_PART = r"[A-Za-z\d]+(?:-[A-Za-z]+){0,2}"
+_FILE_SUFFIXES = "bmp|docx?|exe|gif|html?|jpe?g|mov|mp3|pdf|png|ppt|txt|wav|xml|zip"
 _URL_PATH = r"""[^\s"<>|()]+[^\s"<>|.!?(){},-]"""
 
-# These keep their full stop, even when one more letter follows it.
+# Both kinds keep their full stop. A closing one also parts from a lone letter after it: "etc. a".
 _CLOSING_ABBREVIATIONS = (
     "(?i:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri"
     "|ala|ariz|calif|colo|conn|ct|dak|fla|ga|ind|kans?|ky|md|mich|minn|mo|mont|neb|nev|okla|penn"
@@ -31,7 +34,7 @@ _CLOSING_ABBREVIATIONS = (
 )
 _OPENING_ABBREVIATIONS = (
     "(?i:mrs?|ms|drs?|profs?|sens?|reps?|attys?|lt|col|gen|messrs|govs?|adm|rev|maj|sgt|cpl|pvt"
-    "|capt|ste?|ave|pres|lieut|hon|brig|co?mdr|pfc|spc|supts?|det|mme|mlle|mt|ft|ph|dept|vs|alex"
+    "|capt|ste?|ave|pres|lieut|hon|brig|co?mdr|pfc|sfc|spc|supts?|det|mme|mlle|mt|ft|ph|dept|vs|alex"
     "|wm|jos|cie|cf|treas|invt|elec|natl|m(?-i:[ft])g)"
 )
 _BEFORE_NUMBER = r"(?i:ca|figs?|prop|nos?|art|pp|op)\."
@@ -49,7 +52,7 @@ _SHAPES = [
         r"(?i:(can(?=not)|gon(?=na)|wan(?=na)|got(?=ta)|lem(?=me)|gim(?=me))(?:not|na|ta|me))",
         rf"({_WORD}){_CLITIC}",
         rf"([A-Za-z]*[A-MO-Za-mo-z]){_NOT}",
-        rf"({_CLITIC})(?:[^A-Za-z]|$)",
+        rf"({_CLITIC})[^A-Za-z]",
         _NOT,
         # Words that keep an apostrophe.
         rf"{_APOSTROPHE}(?i:n{_APOSTROPHE}|n(?!\S)|em|[2-9]0s|till?|cause|\d\d(?!\S))",
@@ -67,9 +70,9 @@ _SHAPES = [
         rf"{_SLASHED_PART}(?:\\?/{_SLASHED_PART}){{1,2}}",
         r"(?i:c\+\+|[cf]#)",
         # Words that keep a full stop.
-        rf"((?:{_CLOSING_ABBREVIATIONS})\.).{{0,2}}",
+        rf"((?:{_CLOSING_ABBREVIATIONS})\.).{{2}}",
         rf"{_OPENING_ABBREVIATIONS}\.",
-        rf"([A-Za-z])\.\s+{_SENTENCE_OPENERS}$",
+        rf"([A-Za-z])\.\s+{_SENTENCE_OPENERS}\s",
         r"[A-Za-z](?:\.[A-Za-z])*\.",
         rf"({_BEFORE_NUMBER})\s?\d",
         *(rf"({word}\.)[,;:]" for word in [_WORD, _COMPOUND, _DOTTED_COMPOUND, _JOINED_CAPITALS]),
@@ -85,9 +88,10 @@ _SHAPES = [
         rf"""(?:[^\s"`'|!(){{}}$,-_]+\.)+(?i:com|net|org|edu)(?:/{_URL_PATH})?""",
         r"""[a-zA-Z\d][^\s"<>|(){}]*@(?:[^\s"<>|(){}.]+\.)*[^\s"<>|(){}.]+""",
         rf"@[a-zA-Z_]\w*|#{_LETTER}+",
+        rf"({_ALNUM}+(?:\.{_ALNUM}+)*\.(?i:{_FILE_SUFFIXES}))[\s.?!,]",
         r"</?[A-Za-z][\w:.-]*/?>",
         # Smileys and runs of marks.
-        r"([<>]?[:;=][-o*']?[()DPdpO\\{@|\[\]])(?:[^A-Za-z\d]|$)",
+        r"([<>]?[:;=][-o*']?[()DPdpO\\{@|\[\]])[^A-Za-z\d]",
         r"[?!]+|\.{3,}|-+|\*+|_+|#+|@+|<<|>>|''|[`\u2018\u2019\u201c\u201d«»]{2}",
         r"\S",
     ]
@@ -98,13 +102,14 @@ _CHUNK = re.compile(
     rf"\S+(?:(?<=[\d).])(?:(?<!\.) (?=\d)|(?<=\.)\s(?=\d)"
     rf"|(?<=\b[A-Za-z]\.)\s+(?={_SENTENCE_OPENERS}(?!\S)))\S+)*"
 )
-_RESPELLED = str.maketrans(
-    {
-        " ": "\N{NO-BREAK SPACE}",
-        "(": "-lrb-",
-        ")": "-rrb-",
-    }
+# VizWiz has Windows-1252 punctuation that was read as Latin-1, such as \x92 for an apostrophe.
+_REPAIRED = str.maketrans("\x80\x91\x92\x93\x94", "€\u2018\u2019\u201c\u201d", "\N{SOFT HYPHEN}")
+_ENTITY = re.compile(r"&(?:amp|apos|quot|lt|gt|nbsp|[mn]dash);")
+_QUOTES = str.maketrans(
+    {"\u2018": "`", "\u2019": "'", "\u201c": "``", "\u201d": "''", "«": "``", "»": "''"}
 )
+# pycocoevalcap means to drop brackets, but it looks for their names in upper case, so they stay.
+_RESPELLED = str.maketrans({" ": "\N{NO-BREAK SPACE}", "(": "-lrb-", ")": "-rrb-"})
 _SYMBOLS = {
     "[": "-lsb-",
     "]": "-rsb-",
@@ -112,6 +117,7 @@ _SYMBOLS = {
     "}": "-rcb-",
     "£": "#",
     "€": "$",
+    "¤": "$",
     "¢": "cents",
     "¼": "1/4",
     "½": "1/2",
@@ -120,9 +126,10 @@ _SYMBOLS = {
     "⅔": "2/3",
 }
 _DROPPED = re.compile(
-    r"""[.?!,:;"'`\u2010-\u2015\u2018\u2019\u201c\u201d«»…]|''|``|-{1,4}|\.{3,}"""
+    r"""[.?!,:;"'`\u2010-\u2015\u2039\u203a…]|''|``|-{1,4}|\.{3,}"""
     # Stanford's tokeniser deletes what it does not know, such as control characters and emoji.
-    r"|[\x00-\x1f\x7f-\x9f\u200b-\u200f\ud800-\uf8ff\ufe00-\ufeff\ufff0-\U0010ffff]"
+    r"|[\x00-\x1f\x7f-\x9f\u200b-\u200f\u2024-\u202e\u2045-\u206f\u20a1-\u20a3\u20a5-\u20ff"
+    r"\u2150-\u2152\u215f-\u218f\u2e00-\u2fff\u3008-\u3011\ud800-\uf8ff\ufe00-\ufeff\ufff0-\U0010ffff]"
 )
 
 
@@ -133,22 +140,23 @@ def tokenize(text: str) -> list[str]:
 
 @lru_cache(maxsize=2**16)
 def _split_chunk(chunk: str) -> tuple[str, ...]:
+    chunk = _ENTITY.sub(lambda entity: html.unescape(entity[0]), chunk).translate(_REPAIRED)
+    text = f"{chunk}  "  # some shapes look two characters past their token
     tokens = []
     position = 0
     while position < len(chunk):
-        if chunk[position].isspace():
+        if text[position].isspace():
             position += 1
             continue
-        matches = filter(None, (shape.match(chunk, position) for shape in _SHAPES))
+        matches = filter(None, (shape.match(text, position) for shape in _SHAPES))
         longest = max(matches, key=re.Match.end)
         token = longest[longest.lastindex or 0]
         position += len(token)
-        if not _DROPPED.fullmatch(token):
-            tokens.append(_spell(token))
-    return tuple(tokens)
+        tokens.append(_spell(token))
+    return tuple(token for token in tokens if not _DROPPED.fullmatch(token))
 
 
 def _spell(token: str) -> str:
-    if re.fullmatch(f"{_CLITIC}|{_NOT}", token):
-        token = token.replace("\u2019", "'")
+    if re.fullmatch(rf"{_CLITIC}|{_NOT}|\W+", token):
+        token = token.translate(_QUOTES)
     return _SYMBOLS.get(token, token).lower().translate(_RESPELLED)

@@ -1,0 +1,79 @@
+"""Reading a predictions file in COCO's results layout, and checking it against the references."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
+
+from qacap.errors import QacapError
+
+ImageId = int | str
+
+_LAYOUT = '[{"image_id": 1, "caption": "..."}]'
+_IDS_SHOWN = 10
+
+
+def _plain_id(image_id: object) -> str:
+    """One spelling for 1, 1.0, "1" and " 001"."""
+    if isinstance(image_id, bool) or not isinstance(image_id, int | float | str):
+        raise ValueError("should be a number or text")
+    text = str(image_id).strip()
+    digits = text.removesuffix(".0")
+    return str(int(digits)) if digits.isdecimal() else text
+
+
+class _Prediction(BaseModel):
+    image_id: Annotated[str, BeforeValidator(_plain_id)]
+    caption: str | None
+
+
+def read_predictions(file: Path, image_ids: Collection[ImageId]) -> dict[ImageId, str]:
+    """Each predicted image's caption, under its id as `image_ids` spells it."""
+    known = {_plain_id(image_id): image_id for image_id in image_ids}
+    if ambiguous := set(image_ids) - set(known.values()):
+        raise QacapError(
+            "The references have other images whose ids differ only in spelling from "
+            f"{name_ids(ambiguous)}. Give each image an id of its own."
+        )
+    predictions = _parse(file)
+    times = Counter(prediction.image_id for prediction in predictions)
+    faults = {
+        "Not in the references (are they for the same split?)": times.keys() - known.keys(),
+        "More than one caption (keep one)": {image for image in times if times[image] > 1},
+        "Empty caption (fill it in, or remove the entry to leave the image unscored)": {
+            each.image_id for each in predictions if not (each.caption or "").strip()
+        },
+    }
+    if found := [f"  {fault}: {name_ids(ids)}" for fault, ids in faults.items() if ids]:
+        raise QacapError("\n".join([f"{file} cannot be scored.", *found]))
+    return {known[each.image_id]: each.caption for each in predictions if each.caption}
+
+
+def name_ids(image_ids: Iterable[ImageId]) -> str:
+    """Such as "image 7" or "images 1, 2, ... and 2 more"."""
+    names = sorted(map(str, image_ids), key=lambda name: (len(name), name))
+    if len(names) == 1:
+        return f"image {names[0]}"
+    more = f" and {len(names) - _IDS_SHOWN:,} more" if len(names) > _IDS_SHOWN else ""
+    return f"images {', '.join(names[:_IDS_SHOWN])}{more}"
+
+
+def _parse(file: Path) -> list[_Prediction]:
+    try:
+        content = json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise QacapError(f"{file} is not JSON like {_LAYOUT}: {error}.") from None
+    if not isinstance(content, list) or not content:
+        raise QacapError(f"{file} has no list of predictions, such as {_LAYOUT}.")
+    try:
+        return TypeAdapter(list[_Prediction]).validate_python(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        position, *field = first["loc"]
+        fault = f"{field[0]}: {first['msg']}" if field else "not an object"
+        raise QacapError(
+            f"{file} is not like {_LAYOUT} at entry {int(position) + 1} ({fault})."
+        ) from None

@@ -1,0 +1,109 @@
+import json
+import logging
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from qacap.cli import main
+
+ANNOTATIONS = [
+    {"image_id": 1, "caption": "A brown dog runs outside."},
+    {"image_id": 1, "caption": "Spam spam spam spam.", "is_rejected": True},
+    {"image_id": 2, "caption": "One cup of café latte."},
+    {"image_id": 3, "caption": "Black keys out of focus."},
+    {"image_id": 4, "caption": "Quality issues are too severe.", "is_precanned": True},
+]
+RIGHT = [(1, "a brown dog runs outside"), (2, "one cup of café latte")]
+MIXED = [(1, "spam spam spam spam"), RIGHT[1]]
+
+
+def as_json(pairs):
+    entries = [{"image_id": image, "caption": text} for image, text in pairs]
+    return json.dumps(entries, ensure_ascii=False)
+
+
+@pytest.fixture
+def score(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
+    images = [{"id": image, "file_name": f"{image}.jpg"} for image in range(1, 5)]
+    Path("refs.json").write_text(json.dumps({"images": images, "annotations": ANNOTATIONS}))
+
+    def run(content, *options, encoding="utf-8"):
+        Path("mine.json").write_text(content, encoding)
+        line = ["score", "--references", "refs.json", "--predictions", "mine.json", *options]
+        return CliRunner().invoke(main, line, catch_exceptions=False)
+
+    return run
+
+
+def test_only_submitted_images_are_scored_and_coverage_says_so(score):
+    results = json.loads(score(as_json(RIGHT), "--json").stdout)
+    expected = dict.fromkeys(["bleu1", "bleu2", "bleu3", "bleu4", "rouge_l"], 100) | {"cider": 1000}
+    for name, value in expected.items():
+        assert [results[name], *results["intervals"][name]] == pytest.approx([value] * 3)
+    assert (results["images"], results["referenced_images"], results["coverage"]) == (2, 3, 2 / 3)
+    assert results["signature"].startswith("images:2|refs:1|")
+
+
+def test_a_rejected_reference_earns_nothing(score):
+    assert json.loads(score(as_json(MIXED), "--json").stdout)["rouge_l"] == pytest.approx(50)
+
+
+def test_an_image_with_no_usable_reference_is_left_out_and_counted(score):
+    result = score(as_json([*RIGHT, (4, "a blur")]))
+    assert result.exit_code == 0
+    assert result.stdout == score(as_json(RIGHT)).stdout
+    assert "left out 1 prediction(s) with no usable reference, for image 4" in result.stderr
+
+
+def test_a_baseline_adds_a_paired_difference(score):
+    Path("base.json").write_text(as_json(MIXED), "utf-8")
+    results = json.loads(score(as_json(RIGHT), "--baseline", "base.json", "--json").stdout)
+    assert results["baseline"]["cider"] == pytest.approx(500)
+    assert results["difference"]["intervals"]["cider"] == pytest.approx([0, 1000])
+    assert "+50.0 (+0.0 to +100.0)" in score(as_json(RIGHT), "--baseline", "base.json").stdout
+
+
+def test_a_baseline_on_other_images_is_refused(score):
+    Path("base.json").write_text(as_json([*RIGHT, (3, "keys")]), "utf-8")
+    result = score(as_json(RIGHT), "--baseline", "base.json")
+    assert result.exit_code == 1
+    assert "Only one of them has image 3" in result.stderr
+
+
+def test_one_image_explains_its_cider_of_zero(score):
+    assert "With one image, CIDEr is 0" in score(as_json(RIGHT[:1])).stderr
+
+
+@pytest.mark.parametrize(
+    ("ids", "encoding"), [(("1", " 002"), "utf-8"), ((1.0, 2), "utf-8-sig"), ((1, 2), "utf-16")]
+)
+def test_spelling_order_and_encoding_change_nothing(score, ids, encoding):
+    pairs = [(image, text) for image, (_, text) in zip(ids, MIXED, strict=True)]
+    result = score(as_json(pairs[::-1]), "--json", encoding=encoding)
+    assert result.stdout == score(as_json(MIXED), "--json").stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (as_json([(1, " "), (2, None)]), "unscored): images 1, 2"),
+        (as_json([*RIGHT, ("2", "again")]), "More than one caption (keep one): image 2"),
+        (as_json([(image, "a") for image in range(5, 20)]), "13, 14 and 5 more"),
+        (as_json([(4, "a blur")]), "Nothing to score"),
+        (as_json([(True, "a")]), "entry 1 (image_id"),
+        (as_json([RIGHT[0], (2, ["a"])]), "entry 2 (caption"),
+        ('[{"image_id": 1}]', "entry 1 (caption"),
+        ('["a dog"]', "entry 1 (not an object)"),
+        ('{"1": "a dog"}', "no list of predictions"),
+        ("[]", "no list of predictions"),
+        ("", "is not JSON"),
+    ],
+)
+def test_bad_predictions_get_a_message(score, content, message):
+    result = score(content)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "mine.json" in result.stderr
+    assert message in result.stderr
