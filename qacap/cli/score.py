@@ -8,15 +8,9 @@ import click
 
 from qacap.errors import QacapError
 from qacap.metrics.intervals import Estimate
+from qacap.metrics.titles import TITLES
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_TITLES = {
-    **{f"bleu{length}": f"BLEU-{length}" for length in range(1, 5)},
-    "rouge_l": "ROUGE-L",
-    "cider": "CIDEr-D",
-    "meteor": "METEOR",
-    "spice": "SPICE",
-}
 
 
 @click.command()
@@ -106,7 +100,7 @@ def _text(results: dict[str, Any]) -> str:
     if "baseline" in results:
         rows[0] += ["Baseline", "Difference (paired)"]
     for name in results["intervals"]:
-        rows.append([_TITLES[name], _cell(results, name)])
+        rows.append([TITLES[name], _cell(results, name)])
         if "baseline" in results:
             rows[-1] += [_cell(results["baseline"], name), _cell(results["difference"], name, "+")]
     table = [f"{title:9}{''.join(f'{cell:25}' for cell in cells)}" for title, *cells in rows]
