@@ -46,4 +46,4 @@ def _open_views(
         except PhotoError as error:
             errors[at] = str(error)
         else:
-            yield noise.draw(photo).apply(photo) if noise else photo
+            yield noise.apply(photo) if noise else photo

@@ -51,13 +51,23 @@ def photo_hash(photo: Image.Image) -> str:
     return digest.hexdigest()
 
 
+def file_hash(path: Path) -> str:
+    """SHA-256 of a photo's file, which is far quicker than opening it."""
+    _check_file(path)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise PhotoError(f"The file cannot be read: {error.strerror}.") from None
+
+
 def resize_long_side(photo: Image.Image, length: int) -> Image.Image:
     scale = length / max(photo.size)
     size = (max(1, round(photo.width * scale)), max(1, round(photo.height * scale)))
     return photo.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
 
 
-def _read(path: Path) -> Image.Image:
+def _check_file(path: Path) -> None:
     if not path.is_file():
         raise PhotoError("This is not a file." if path.exists() else "The file does not exist.")
     size = path.stat().st_size
@@ -65,6 +75,10 @@ def _read(path: Path) -> Image.Image:
         raise PhotoError("The file is empty.")
     if size > MAX_FILE_BYTES:
         raise PhotoError(f"The file is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+
+
+def _read(path: Path) -> Image.Image:
+    _check_file(path)
     with path.open("rb") as file:
         signature = file.read(16)
         try:

@@ -1,5 +1,6 @@
 """The synthetic noise of Yu et al. (2023), sections 3.1 and 4. The only user of imgaug."""
 
+import io
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -22,11 +23,15 @@ FLAW_RATES = {
     "rotate": 17.5 / 2,
     "flip": 17.5 / 2,
 }
-KINDS = (*FLAW_RATES, "random")
+# JPEG damage is not in the paper's mix, so no model here was trained on it.
+KINDS = (*FLAW_RATES, "jpeg", "random")
+# Raise this when a file and noise give other pixels than before: cached features depend on it.
+VIEWS_VERSION = 1
 MAX_SEED = 2**32 - 1
 
 # The paper's blur sizes are in pixels of a VizWiz photo, which is about this long.
 VIZWIZ_LONG_SIDE = 1296
+_BLUR_REACH = 32  # more than half of the longest kernel
 # From severity 0 to severity 1.
 _RANGES = {
     "motion-blur": (15, 50),  # kernel length
@@ -37,6 +42,7 @@ _RANGES = {
     "cutout": (0.1, 0.5),  # share of the width and height
     "rotate": (0, 45),  # degrees
     "flip": (1, 1),  # all or nothing
+    "jpeg": (30, 5),  # quality
 }
 
 
@@ -60,6 +66,9 @@ class Noise:
 
     def draw(self, photo: Image.Image) -> "Distortion":
         return self.draw_for(photo_hash(photo))
+
+    def apply(self, photo: Image.Image) -> Image.Image:
+        return self.draw(photo).apply(photo)
 
     def draw_for(self, pixels_hash: str) -> "Distortion":
         """Make every random choice, from the seed and the hash of the opened photo."""
@@ -92,10 +101,17 @@ class Distortion:
 
     def apply(self, photo: Image.Image) -> Image.Image:
         """Return a distorted copy of the same size."""
+        if self.kind == "jpeg":
+            # imgaug's version would write the photo to disk.
+            photo.save(file := io.BytesIO(), "JPEG", quality=round(self.amount))
+            return Image.open(file).convert("RGB")
+        augmenter, scale = self._augmenter(), max(photo.size) / VIZWIZ_LONG_SIDE
         if not self.kind.endswith("blur"):
-            return self._augment(photo)
-        # Blurring at VizWiz size scales the kernel exactly, even to a fraction of a pixel.
-        blurred = self._augment(resize_long_side(photo, VIZWIZ_LONG_SIDE))
+            return _augment(augmenter, photo)
+        if scale < 1:
+            return _augment(_shrunk(augmenter, scale), photo)
+        # The blur removes all finer detail anyway, and a large photo takes no longer.
+        blurred = _augment(augmenter, resize_long_side(photo, VIZWIZ_LONG_SIDE))
         return blurred.resize(photo.size, Image.Resampling.LANCZOS)
 
     def describe(self) -> str:
@@ -112,10 +128,8 @@ class Distortion:
             "cutout": f"A grey patch towards the {end} {side} hides {self.amount**2:.0%} of it",
             "rotate": f"Tilted {self.amount:.0f} degrees to the {side}",
             "flip": "Flipped upside down",
+            "jpeg": f"Blocky, as when saved as a JPEG of quality {self.amount:.0f} out of 100",
         }[self.kind] + "."
-
-    def _augment(self, photo: Image.Image) -> Image.Image:
-        return Image.fromarray(self._augmenter().augment_image(np.asarray(photo)))
 
     def _augmenter(self) -> Any:
         # imgaug takes over a second to import.
@@ -152,9 +166,16 @@ def add_noise(
 
     `severity` runs from 0 to 1 over the paper's range; left out, it is drawn from that range.
     """
-    noise = Noise(kind, severity, seed)
+    return open_view(image, Noise(kind, severity, seed))
+
+
+def open_view(image: PhotoSource, noise: Noise | None) -> Image.Image:
     photo = open_photo(image)
-    return noise.draw(photo).apply(photo)
+    return noise.apply(photo) if noise else photo
+
+
+def _augment(augmenter: Any, photo: Image.Image) -> Image.Image:
+    return Image.fromarray(augmenter.augment_image(np.asarray(photo)))
 
 
 def _disk(radius: float) -> NDArray[np.float32]:
@@ -163,6 +184,19 @@ def _disk(radius: float) -> NDArray[np.float32]:
     distance = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1])
     disk = np.clip(radius + 0.5 - distance, 0, 1).astype(np.float32)
     return np.asarray(disk / disk.sum())
+
+
+def _shrunk(blur: Any, scale: float) -> Any:
+    """The same blur for a smaller photo: its kernel, resampled to fractions of a pixel."""
+    from imgaug import augmenters
+
+    point = np.pad(np.ones((1, 1), np.float32), _BLUR_REACH)
+    kernel = blur.augment_image(point)[::-1, ::-1]
+    reach = int(_BLUR_REACH * scale) + 3
+    gaps = np.arange(-reach, reach + 1)[:, None] - scale * np.arange(-_BLUR_REACH, _BLUR_REACH + 1)
+    lanczos = np.sinc(gaps) * np.sinc(gaps / 3) * (abs(gaps) < 3)
+    small = (lanczos @ kernel @ lanczos.T).astype(np.float32)
+    return augmenters.Convolve(small / small.sum(), seed=0)
 
 
 def _opposite_cuts(share: float, position: float) -> tuple[float, float]:

@@ -79,7 +79,7 @@ def measure_models(files: Sequence[Path]) -> dict[str, Any]:
 def _floor() -> dict[str, float]:
     """One caption, if sums ran at this CPU's best float rate and weights came at its bandwidth."""
     runtime = Runtime.best()
-    gflops = _gflops(packed_linear if runtime.packed else plain_linear, runtime.dtype)
+    gflops = _gflops(plain_linear if runtime.encoder == "plain" else packed_linear, runtime.dtype)
     memory = torch.ones(100_000_000)
     bandwidth = memory.nbytes / 1e9 / min(_time(memory.sum) for _ in range(10))
     return {

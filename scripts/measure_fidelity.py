@@ -1,4 +1,4 @@
-"""How far the path that users get is from plain fp32, on clean dev photos. Needs Java."""
+"""How far the path that users get is from fp32, on clean dev photos."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,14 @@ from pathlib import Path
 
 import click
 import numpy as np
-from intervals import mean_with_interval
-from measure_cider import cider_of_each, write_captions
 
 from qacap.caption import Caption
 from qacap.data import read_split
+from qacap.evaluation.captioning import SetCaptioner
+from qacap.evaluation.tables import figure
+from qacap.metrics.intervals import mean_estimate
+from qacap.metrics.scores import References
 from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.models.trained import TrainedCaptioner
 
 
 def confidence_gaps(first: Caption, second: Caption) -> Iterator[float]:
@@ -26,23 +27,36 @@ def confidence_gaps(first: Caption, second: Caption) -> Iterator[float]:
 @click.command(help=__doc__)
 @click.option("--data", multiple=True, required=True, type=click.Path(path_type=Path))
 @click.option("--limit", type=int, help="At most this many photos from each folder.")
-def main(data: Sequence[Path], limit: int | None) -> None:
+@click.option("--read", multiple=True, type=Path, help="Print both paths' captions of this photo.")
+@click.option("--captions", type=Path, default="runs/fidelity", help="Kept here, to resume.")
+def main(data: Sequence[Path], limit: int | None, read: Sequence[Path], captions: Path) -> None:
     photos = [photo for folder in data for photo in read_split(folder, "dev", limit)]
-    paths = []
-    for precision in ("", "fp32"):
+    scored, to_read = {}, {}
+    for path, precision in {"tuned": "", "fp32": "fp32"}.items():
         os.environ["QACAP_PRECISION"] = precision
-        networks = [TrainedCaptioner(model).network for model in DEFAULT_PAIR]
-        paths.append(write_captions(networks, photos, None))
-    gains = []
-    for model, tuned, plain in zip(DEFAULT_PAIR, *paths, strict=True):
-        pairs = list(zip(tuned, plain, strict=True))
-        gains.append(cider_of_each(tuned, photos) - cider_of_each(plain, photos))
+        writer = SetCaptioner(DEFAULT_PAIR, captions)
+        click.echo(f"{path}: {writer.runtime}")
+        scored[path] = writer.caption([photo.path for photo in photos], None)
+        to_read[path] = writer.caption(read, None)
+
+    references, gains = References([photo.captions for photo in photos]), []
+    for model in DEFAULT_PAIR:
+        tuned, plain = (
+            references.measure([caption.text for caption in written[model]]).cider_of_each
+            for written in scored.values()
+        )
+        gains.append(tuned - plain)
+        pairs = list(zip(scored["tuned"][model], scored["fp32"][model], strict=True))
         click.echo(
-            f"{model}: CIDEr {mean_with_interval(gains[-1], sign='+')}; word confidence off by "
-            f"{np.mean([gap for pair in pairs for gap in confidence_gaps(*pair)]):.3f}; "
+            f"{model}: CIDEr {figure(mean_estimate(gains[-1]), len(photos), '+')}; word confidence "
+            f"off by {np.mean([gap for pair in pairs for gap in confidence_gaps(*pair)]):.3f}; "
             f"{sum(one.text == other.text for one, other in pairs)} of {len(pairs)} captions equal"
         )
-    click.echo(f"both: CIDEr {mean_with_interval(np.mean(gains, axis=0), sign='+')}")
+    click.echo(f"both: CIDEr {figure(mean_estimate(np.mean(gains, axis=0)), len(photos), '+')}")
+    for at, photo in enumerate(read):
+        for model in DEFAULT_PAIR:
+            for path, written in to_read.items():
+                click.echo(f"{photo.name}\t{model}\t{path}\t{written[model][at].text}")
 
 
 if __name__ == "__main__":

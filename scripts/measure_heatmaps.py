@@ -14,14 +14,16 @@ from pathlib import Path
 
 import click
 import numpy as np
-from intervals import mean_with_interval
+import torch
 from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
 
 from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
+from qacap.evaluation.tables import figure
 from qacap.images import open_photo
+from qacap.metrics.intervals import mean_estimate
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
 from qacap.models.smolvlm.network import SmolVlmNetwork
@@ -88,8 +90,9 @@ def find_sightings(
     networks = [network for network in loaded if isinstance(network, SmolVlmNetwork)]
     backbone, adapters = networks[0].backbone, [network.weights for network in networks]
     for number, (collage, quarters) in enumerate(tqdm(make_collages(photos, count), total=count)):
-        prompt = backbone.prompt(backbone.see(collage)[None], networks[0].settings.instruction)
-        answers = generate(backbone, adapters, prompt, ALL_HEADS)
+        features = backbone.see(collage)[None]
+        prompts = torch.cat([network.prompt(features) for network in networks])
+        answers = generate(backbone, adapters, prompts, ALL_HEADS)
         for model, answer in zip(models, answers, strict=True):
             for text, tokens in split_words(answer, backbone.tokenizer):
                 for name in objects_in(text) & quarters.keys():
@@ -103,7 +106,7 @@ def report(label: str, sightings: Sequence[Sighting], heads: Sequence[int]) -> N
     for sighting in sightings:
         by_collage[sighting.collage].append(sighting.percent(heads))
     groups = list(by_collage.values())
-    share = mean_with_interval([sum(group) for group in groups], [len(group) for group in groups])
+    share = figure(mean_estimate(list(map(sum, groups)), list(map(len, groups))), len(groups))
     over = sum(percent >= 70 for group in groups for percent in group)
     click.echo(f"{label}: {share}% on the right quarter; {over} of {len(sightings)} words over 70%")
 

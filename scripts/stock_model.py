@@ -10,6 +10,7 @@ from safetensors.torch import load
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
 
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.restorer import Restorer
 from qacap.models.smolvlm.adapter import OUTPUT, QKV
 from qacap.models.smolvlm.generation import MAX_TOKENS
 from qacap.models.smolvlm.settings import SmolVlmSettings
@@ -24,12 +25,19 @@ class StockModel:
         self.model: Any = Idefics3ForConditionalGeneration.from_pretrained(
             settings.backbone, dtype=dtype, attn_implementation=attention, **source
         )
+        self._restorers: dict[str, Restorer] = {}
         alpha: Any = settings.alpha * settings.strength
         for name, checkpoint in checkpoints.items():
-            weights = {}
+            weights, restoring = {}, {}
             for key, value in load(checkpoint.weights).items():
                 layer, rest = key.split(".", 1)
-                weights[f"model.text_model.layers.{layer}.self_attn.{rest}"] = value
+                if layer == "restorer":
+                    restoring[rest] = value
+                else:
+                    weights[f"model.text_model.layers.{layer}.self_attn.{rest}"] = value
+            if restoring:
+                self._restorers[name] = Restorer(*restoring["down.weight"].shape)
+                self._restorers[name].load_state_dict(restoring)
             targets = [
                 f"text_model.layers.{layer}.self_attn.{projection}"
                 for layer in range(settings.first_layer, 32)
@@ -52,11 +60,15 @@ class StockModel:
         for module in self.model.modules():
             if hasattr(module, "lora_A"):
                 module.set_adapter(model)
-        return self.model.generate(
-            **inputs,
-            max_new_tokens=MAX_TOKENS,
-            do_sample=False,
-            output_logits=True,
-            output_attentions=attentions,
-            return_dict_in_generate=True,
-        )
+        restore = self._restorers.get(model, torch.nn.Identity())
+        with self.model.model.connector.register_forward_hook(
+            lambda _module, _inputs, features: restore(features).to(features)
+        ):
+            return self.model.generate(
+                **inputs,
+                max_new_tokens=MAX_TOKENS,
+                do_sample=False,
+                output_logits=True,
+                output_attentions=attentions,
+                return_dict_in_generate=True,
+            )

@@ -54,3 +54,53 @@ def data_folder(tmp_path, photos):
     }
     (folder / "annotations" / "train.json").write_text(json.dumps(content))
     return folder
+
+
+@pytest.fixture(scope="session")
+def captioned_folder(tmp_path_factory, photos):
+    """Five photos in VizWiz's layout, with votes. Train and val hold the same ones."""
+    folder = tmp_path_factory.mktemp("sets") / "mini"
+    captions = {
+        "Cat": ["A cat looks up.", "A brown cat", "A cat.", "The face of a cat.", "A tabby."],
+        "Coffee": ["A cup of coffee on a table.", "A red cup.", "Coffee.", "A cup", "A saucer."],
+        "Astronaut": ["A woman in an orange suit smiles.", "A woman and a flag.", "A woman."],
+        "Rocket": ["A rocket at night.", "A tower and lights.", "A launch pad.", "A rocket."],
+        "Coins": ["Rows of old coins."],
+    }
+    precanned = "Quality issues are too severe to recognize visual content."
+    content = {
+        "images": [{"id": name, "file_name": f"{name}.png"} for name in captions],
+        "annotations": [
+            {"image_id": name, "caption": text, "is_precanned": text == precanned}
+            for name, texts in captions.items()
+            for text in [*texts, *[precanned] * (5 - len(texts))]
+        ],
+    }
+    no_votes = dict.fromkeys(("FRM", "BLR", "DRK", "BRT", "OBS", "ROT", "OTH", "NON"), 0)
+    votes = [
+        {
+            "image": f"{name}.png",
+            "unrecognizable": 0,
+            "flaws": no_votes | {"DRK": 3 * (name == "Rocket")},
+        }
+        for name in captions
+    ]
+    for split in ("train", "val"):
+        for kind, values in {"annotations": content, "quality": votes}.items():
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            (folder / kind / f"{split}.json").write_text(json.dumps(values))
+        (folder / split).mkdir()
+        for name in captions:
+            photos[name].resize((96, 96)).save(folder / split / f"{name}.png")
+    return folder
+
+
+@pytest.fixture
+def tiny_aoanet(tmp_path):
+    """A recipe with no dropout, which trains in a moment."""
+    (tmp_path / "tiny.toml").write_text(
+        'family = "aoanet"\nepochs = 3\nbatch_size = 4\nlearning_rate = 0.01\n'
+        "[network]\nwidth = 16\nlayers = 1\nmin_count = 1\nmax_words = 8\n"
+        "attention_dropout = 0\ngate_dropout = 0\ndecoder_dropout = 0\n"
+    )
+    return tmp_path / "tiny.toml"

@@ -9,7 +9,9 @@ import click
 from PIL.Image import DecompressionBombWarning
 
 from qacap.cli.caption import caption
+from qacap.cli.evaluate import evaluate
 from qacap.cli.noise import noise
+from qacap.cli.score import score
 from qacap.cli.serve import serve
 from qacap.cli.train import train
 from qacap.errors import QacapError, SettingError
@@ -27,7 +29,7 @@ class _ReportsErrors(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_ReportsErrors, commands=[serve, caption, noise, train])
+@click.group(cls=_ReportsErrors, commands=[serve, caption, noise, train, evaluate, score])
 @click.version_option(package_name="qacap")
 def main() -> None:
     """See whether an image captioner can be trusted with a blind person's photo."""

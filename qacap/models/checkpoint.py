@@ -1,5 +1,6 @@
 """A checkpoint is a folder: `config.json`, `weights.safetensors` and a model card."""
 
+import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 DEFAULT_PAIR = ("baseline", "dualnet")
+# The default pair's base model, with no adapter.
+UNTUNED = "base"
 _SHIPPED = Path(__file__).parents[1] / "checkpoints"
 
 
@@ -50,6 +53,10 @@ class Checkpoint:
             )
         return cls(CheckpointConfig.parse(values, file), weights)
 
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.weights).hexdigest()
+
     def write(self, folder: Path, card: str) -> None:
         write_atomically(folder / WEIGHTS_FILE, self.weights)
         write_atomically(folder / CARD_FILE, card.encode())
@@ -58,11 +65,15 @@ class Checkpoint:
         write_atomically(folder / CONFIG_FILE, config.encode())
 
 
+def shipped_models() -> list[str]:
+    return sorted([UNTUNED, *(config.parent.name for config in _SHIPPED.glob(f"*/{CONFIG_FILE}"))])
+
+
 def find_checkpoint(model: str | os.PathLike[str]) -> Path:
     """A shipped name wins over a folder of that name, which `./name` reaches."""
-    shipped = sorted(config.parent.name for config in _SHIPPED.glob(f"*/{CONFIG_FILE}"))
+    shipped = shipped_models()
     if model in shipped:
-        return _SHIPPED / model
+        return _SHIPPED / (DEFAULT_PAIR[0] if model == UNTUNED else model)
     if (Path(model) / CONFIG_FILE).is_file():
         return Path(model)
     raise SettingError(

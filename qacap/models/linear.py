@@ -1,6 +1,8 @@
-"""Three ways to multiply by a frozen matrix. The tuned and the plain path differ in these."""
+"""The ways to multiply by a frozen matrix. The tuned and the plain path differ only in these."""
 
+import warnings
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -8,9 +10,10 @@ from torch.nn import functional
 
 Linear = Callable[[Tensor], Tensor]
 
-_DIGIT = 128
-_MIDDLE = _DIGIT // 2
-_LARGEST = (_MIDDLE - 1) * _DIGIT + _MIDDLE - 1
+# A digit runs from -64 to 64, because a whole byte overflows on processors without VNNI.
+_LARGEST_DIGIT = 64
+_BASE = 2 * _LARGEST_DIGIT
+_SPREAD_OVER = 64
 
 
 def plain_linear(weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Linear:
@@ -29,29 +32,68 @@ def packed_linear(weight: Tensor, bias: Tensor | None = None, gelu: bool = False
 
 
 def quantize(weight: Tensor) -> dict[str, Tensor]:
-    scales = weight.float().abs().amax(dim=1).clamp(min=1e-12) / 127
-    return {"weight": (weight / scales[:, None]).round().to(torch.int8), "scales": scales}
+    weight = _spread(weight)
+    scales = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+    return {"weight": weight.div_(scales[:, None]).round_().to(torch.int8), "scales": scales}
 
 
 def int8_linear(weight: Tensor, scales: Tensor) -> Linear:
-    """8-bit weights, because writing a word waits on memory, not on arithmetic.
-
-    Each input is split into two 7-bit digits. One 8-bit digit is too coarse for a language
-    model's outliers, and overflows on processors without VNNI.
-    """
-    packed = torch.ops.onednn.qlinear_prepack(weight, (256, weight.shape[1]))
-    zeros = torch.zeros(len(scales), dtype=torch.int32)
-    no_extras = (None, 1.0, 0, torch.float32, "none", (), "")
+    """For the language model, which waits on memory and needs two digits for its outliers."""
+    times_weight = _digits_times(weight, scales)
 
     def multiply(inputs: Tensor) -> Tensor:
-        rows = inputs.flatten(end_dim=-2)
-        step = rows.abs().amax(dim=1, keepdim=True).clamp_(min=1e-12).div_(_LARGEST)
-        levels = (rows / step).add_(_MIDDLE * _DIGIT + _MIDDLE + 0.5).to(torch.int16)
-        digits = torch.cat([levels >> 7, levels & (_DIGIT - 1)]).to(torch.uint8)
-        products: Tensor = torch.ops.onednn.qlinear_pointwise(
-            digits, 1.0, _MIDDLE, packed, scales, zeros, *no_extras
-        )
-        high, low = products.chunk(2)
-        return low.add_(high, alpha=_DIGIT).mul_(step).view(*inputs.shape[:-1], -1)
+        rows, step = _in_steps(inputs)
+        whole = rows.round()
+        high, low = times_weight(torch.cat([whole, rows.sub_(whole).mul_(_BASE)])).chunk(2)
+        return high.add_(low, alpha=1 / _BASE).mul_(step).view(*inputs.shape[:-1], -1)
 
     return multiply
+
+
+def coarse_int8_linear(weight: Tensor, scales: Tensor, bias: Tensor, gelu: bool = False) -> Linear:
+    """For the vision encoder, which waits on arithmetic and can do with one digit."""
+    times_weight = _digits_times(weight, scales)
+
+    def multiply(inputs: Tensor) -> Tensor:
+        rows, step = _in_steps(inputs)
+        outputs = times_weight(rows)
+        torch.addcmul(bias, outputs, step, out=outputs)
+        if gelu:
+            torch.ops.aten.gelu_(outputs, approximate="tanh")
+        return outputs.view(*inputs.shape[:-1], -1)
+
+    return multiply
+
+
+def _spread(rows: Tensor) -> Tensor:
+    """Share each outlier among its neighbours, so that rounding loses less (QuaRot, 2024).
+
+    This is a rotation. Done to weights and inputs alike, it leaves their product as it was.
+    """
+    return _hadamard()(rows.reshape(-1, _SPREAD_OVER)).view(-1, rows.shape[-1])
+
+
+@cache
+def _hadamard() -> Linear:
+    matrix = torch.ones(1, 1)
+    while len(matrix) < _SPREAD_OVER:
+        matrix = torch.kron(matrix, torch.tensor([[1.0, 1.0], [1.0, -1.0]]))
+    return packed_linear(matrix / _SPREAD_OVER**0.5)
+
+
+def _in_steps(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row scaled to the range of a digit, and the size of its step."""
+    rows = _spread(inputs)
+    reach = torch.maximum(rows.amax(dim=1, keepdim=True), rows.amin(dim=1, keepdim=True).neg_())
+    step = reach.clamp_(min=1e-12).div_(_LARGEST_DIGIT)
+    return rows.div_(step), step
+
+
+def _digits_times(weight: Tensor, scales: Tensor) -> Linear:
+    """By FBGEMM, which rounds its input. On AVX2, oneDNN takes three times as long for a word."""
+    zeros = torch.zeros(len(scales), dtype=torch.long)
+    with warnings.catch_warnings(action="ignore"):  # deprecated: pyproject.toml caps torch for it
+        integers = torch._make_per_channel_quantized_tensor(weight, scales.double(), zeros, 0)
+    packed = torch.ops.quantized.linear_prepack(integers, None)
+    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+    return lambda digits: multiply(digits, 1.0, _LARGEST_DIGIT, packed)

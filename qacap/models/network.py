@@ -1,13 +1,16 @@
 """What a trainable family offers, so that every recipe and checkpoint works for every family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from PIL import Image
 from torch import Tensor, nn
 
 from qacap.caption import Caption
+from qacap.models.restorer import Restorer
+from qacap.models.runtime import Runtime
 from qacap.settings import Settings
 
 
@@ -24,6 +27,19 @@ class Network(ABC):
     settings: Settings  # all that the family needs to build this network again
     weights: nn.Module  # the part that is trained and saved
     encoder_id: str  # changes whenever `encode` would give other features
+    restorer: Restorer | None = None  # a part of `weights` that is fitted after the rest
+    decode_batch_size = 4  # photos that are quickest decoded together
+
+    @abstractmethod
+    def __init__(self, settings: dict[str, Any], runtime: Runtime) -> None: ...
+
+    @classmethod
+    def settings_for(cls, settings: dict[str, Any], captions: Iterable[str]) -> dict[str, Any]:
+        """Complete a recipe's settings with what the training captions decide."""
+        return settings
+
+    def prepare(self, features: Iterable[Tensor]) -> None:  # noqa: B027
+        """Before the first step, look at as many clean training photos' features as needed."""
 
     @abstractmethod
     def encode(self, photo: Image.Image) -> Tensor:
@@ -35,7 +51,10 @@ class Network(ABC):
 
     @abstractmethod
     def decode(self, features: Tensor, peers: Sequence["Network"] = ()) -> list[list[Caption]]:
-        """Caption a batch of photos: one list for this network, then one for each peer."""
+        """Caption a batch of photos: one list for this network, then one for each peer.
+
+        `decoding_groups` finds the networks that can be peers.
+        """
 
     def decodes_with(self, other: "Network") -> bool:
         """Whether `other` can be a peer, sharing this network's features and decoding pass."""

@@ -2,11 +2,14 @@
 
 import os
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 
 from qacap.errors import SettingError
 
+# How frozen matrices are multiplied. Gradients flow through "plain" alone.
+Kernel = Literal["plain", "packed", "int8"]
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
@@ -14,19 +17,30 @@ _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 class Runtime:
     device: torch.device
     dtype: torch.dtype
-    packed: bool = False  # encoder weights laid out for oneDNN
-    int8: bool = False  # 8-bit decoder weights, through which no gradient flows
+    encoder: Kernel = "plain"
+    decoder: Kernel = "plain"
 
     @classmethod
     def best(cls, training: bool = False) -> "Runtime":
         device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        if plain := os.environ.get("QACAP_PRECISION", "").lower():
-            if plain not in _PRECISIONS:
-                raise SettingError(f"QACAP_PRECISION must be fp32 or bf16, not {plain!r}.")
-            return cls(device, _PRECISIONS[plain])
+        chosen = os.environ.get("QACAP_PRECISION", "").lower()
+        if chosen and chosen not in _PRECISIONS:
+            raise SettingError(f"QACAP_PRECISION must be fp32 or bf16, not {chosen!r}.")
+        bf16 = _has_bf16(device)
+        dtype = _PRECISIONS[chosen or ("bf16" if bf16 else "fp32")]
         x86 = device.type == "cpu" and _processor_has("avx2")
-        dtype = torch.bfloat16 if _has_bf16(device) else torch.float32
-        return cls(device, dtype, packed=x86, int8=x86 and not training)
+        if not x86 or (chosen == "bf16" and not bf16):
+            return cls(device, dtype)
+        encoder: Kernel = "packed" if chosen or bf16 else "int8"
+        decoder: Kernel = "plain" if training else "packed" if chosen else "int8"
+        return cls(device, dtype, encoder, decoder)
+
+    def __str__(self) -> str:
+        return f"{self.encoder_precision} encoder, {self.decoder} decoder"
+
+    @property
+    def encoder_precision(self) -> str:
+        return f"{self.device.type} {self.dtype} {self.encoder}"
 
 
 def _has_bf16(device: torch.device) -> bool:

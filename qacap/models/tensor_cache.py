@@ -1,8 +1,10 @@
 """Tensors that are slow to compute, kept on disk. Deleting the cache loses only time."""
 
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -12,6 +14,8 @@ from torch import Tensor
 
 from qacap.files import write_atomically
 
+log = logging.getLogger(__name__)
+
 
 def cached_tensors(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
     """`key` is a relative path that changes whenever the result would."""
@@ -19,6 +23,13 @@ def cached_tensors(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[s
     with suppress(OSError, SafetensorError):
         return load(file.read_bytes())
     tensors = {name: tensor.cpu().contiguous() for name, tensor in compute().items()}
-    with suppress(OSError):
+    try:
         write_atomically(file, save(tensors))
+    except OSError as error:
+        _warn_once(error.strerror)
     return tensors
+
+
+@cache
+def _warn_once(reason: str) -> None:
+    log.warning("Cannot write to the cache (%s), so work is repeated. Set QACAP_CACHE.", reason)

@@ -11,27 +11,43 @@ from safetensors.torch import load as load_tensors
 
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError
-from qacap.models.checkpoint import WEIGHTS_FILE, Checkpoint, find_checkpoint
-from qacap.models.families import build_network
+from qacap.models.checkpoint import UNTUNED, WEIGHTS_FILE, Checkpoint, find_checkpoint
+from qacap.models.families import find_family
+from qacap.models.runtime import Runtime
 
 
 class TrainedCaptioner(Captioner):
     def __init__(self, model: str | os.PathLike[str]) -> None:
         folder = find_checkpoint(model)
         checkpoint = Checkpoint.read(folder)
-        self.name = os.fspath(model)
-        self.fingerprint = hashlib.sha256(checkpoint.weights).hexdigest()
-        self.network = build_network(checkpoint.config.family, checkpoint.config.network)
+        self.name, self.fingerprint = os.fspath(model), checkpoint.fingerprint
+        self.config = config = checkpoint.config
+        self.network = find_family(config.family)(config.network, Runtime.best())
+        self.network.weights.eval().requires_grad_(False)
+        if model == UNTUNED:
+            # A new adapter changes nothing and, shaped like the pair's, shares their batch.
+            self.fingerprint = hashlib.sha256(config.network["revision"].encode()).hexdigest()
+            return
         try:
             self.network.weights.load_state_dict(load_tensors(checkpoint.weights))
         except (SafetensorError, RuntimeError) as error:
             raise QacapError(
                 f"{folder / WEIGHTS_FILE} is damaged, or does not match its config."
             ) from error
-        self.network.weights.eval().requires_grad_(False)
 
     def describe(self, photo: Image.Image) -> Caption:
         return self.network.decode(self.network.encode(photo)[None])[0][0]
+
+
+def decoding_groups(captioners: Sequence[TrainedCaptioner]) -> list[list[TrainedCaptioner]]:
+    """Sort captioners into groups that each share their features and one decoding pass."""
+    groups: list[list[TrainedCaptioner]] = []
+    for captioner in captioners:
+        group = next((g for g in groups if g[0].network.decodes_with(captioner.network)), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(captioner)
+    return groups
 
 
 def describe_with_each(

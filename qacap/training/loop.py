@@ -12,12 +12,13 @@ from tqdm import tqdm
 
 from qacap.data.photo import CaptionedPhoto
 from qacap.errors import QacapError
+from qacap.models.features import FeatureCache
 from qacap.models.network import Network, Prediction
 from qacap.noise import Noise
-from qacap.training.features import FeatureCache
 from qacap.training.losses import total_loss
 from qacap.training.progress import SavedProgress
 from qacap.training.recipe import Recipe
+from qacap.training.team import Team
 
 SECONDS_BETWEEN_SAVES = 30
 _WARM_UP_SHARE = 0.05
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 def training_noises(recipe: Recipe) -> list[Noise]:
     """The noisy twins of each photo, one an epoch in turn. Seed 0 is kept for testing."""
     count = min(recipe.noisy_views, recipe.epochs) if recipe.augment else 0
-    return [Noise("random", seed=recipe.seed + 1 + view) for view in range(count)]
+    return [Noise("random", seed=1 + view) for view in range(count)]
 
 
 def count_steps(recipe: Recipe, photos: int) -> int:
@@ -37,55 +38,80 @@ def count_steps(recipe: Recipe, photos: int) -> int:
 
 class Trainer:
     def __init__(
-        self, recipe: Recipe, network: Network, features: FeatureCache, output: Path, run_id: str
+        self, recipe: Recipe, network: Network, team: Team, output: Path, run_id: str
     ) -> None:
-        self._recipe = recipe
-        self._network = network
-        self._features = features
-        self._optimizer = torch.optim.Adam(network.weights.parameters(), recipe.learning_rate)
+        self._recipe, self._network, self._team = recipe, network, team
+        self.features = FeatureCache(network)
+        self._optimizer = torch.optim.Adam(
+            network.weights.parameters(), recipe.learning_rate, fused=True
+        )
         self.progress = SavedProgress(output, run_id, network.weights, self._optimizer)
         self._first_step = self.progress.restore()
+        if len(set(team.gather([self._first_step]))) > 1:
+            raise QacapError(f"To resume, every machine must see the same {self.progress.file}.")
 
-    def fit(self, photos: Sequence[CaptionedPhoto]) -> None:
+    def fit(self, photos: Sequence[CaptionedPhoto]) -> float | None:
+        """Return the last step's loss, if a step was left to take."""
         first, steps = self._first_step, count_steps(self._recipe, len(photos))
         if first:
             log.info("Resuming after step %d of %d.", first, steps)
+        elif not self._recipe.start_from:
+            self._network.prepare(self.features.get(photo.path) for photo in photos)
         self._network.weights.train()
-        saved_at = -math.inf
-        with tqdm(range(first, steps), "Training", steps, initial=first, unit="step") as bar:
+        loss, saved_at, leads = None, -math.inf, self._team.leads
+        with tqdm(range(first, steps), "Training", steps, initial=first, disable=not leads) as bar:
             for step in bar:
-                bar.set_postfix(loss=f"{self._take_step(photos, step, steps):.3f}", refresh=False)
-                if time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
+                loss = self._take_step(photos, step, steps)
+                bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+                if leads and time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
                     self.progress.save(step + 1)
                     saved_at = time.monotonic()
+        return loss
 
     def _take_step(self, photos: Sequence[CaptionedPhoto], step: int, steps: int) -> float:
-        recipe = self._recipe
+        recipe, team, weights = self._recipe, self._team, self._network.weights
         epoch, batch_number = divmod(step, steps // recipe.epochs)
         order = np.random.default_rng([recipe.seed, epoch]).permutation(len(photos))
         batch = [
             photos[at] for at in order[batch_number * recipe.batch_size :][: recipe.batch_size]
         ]
-        torch.manual_seed(recipe.seed * 2**32 + step)
-
-        noises = training_noises(recipe)
-        clean = self._predict(batch, None)
-        noisy = self._predict(batch, noises[epoch % len(noises)]) if noises else None
-        loss = total_loss(recipe, clean, noisy)
-        if not loss.isfinite():
-            raise QacapError(f"The loss is not finite at step {step + 1}. Lower learning_rate.")
+        # The CPU's generator reads only 32 bits of a seed, so the three are mixed into those.
+        seeds = np.random.SeedSequence([recipe.seed, step, team.rank])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
 
         self._optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self._network.weights.parameters(), 1)
-        self._optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(step, steps)
+        loss = team.total(self._learn_from_own_share(batch, epoch))
+        if not loss.isfinite():
+            raise QacapError(f"The loss is not finite at step {step + 1}. Lower learning_rate.")
+        team.total_gradients(weights)
+        torch.nn.utils.clip_grad_norm_(weights.parameters(), 1)
+        self._optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
         self._optimizer.step()
         return loss.item()
 
+    def _learn_from_own_share(self, batch: Sequence[CaptionedPhoto], epoch: int) -> torch.Tensor:
+        own, noises = self._team.share(batch), training_noises(self._recipe)
+        clean = self._predict(own, None) if own else None
+        tokens = self._team.total(torch.tensor(len(clean.targets) if clean else 0)).item()
+        if clean is None:
+            return torch.zeros(())
+        noisy = self._predict(own, noises[epoch % len(noises)]) if noises else None
+        shares = len(clean.targets) / tokens, len(own) / len(batch)
+        loss = total_loss(self._recipe, clean, noisy, *shares)
+        torch.autograd.backward(loss)
+        return loss.detach()
+
     def _predict(self, batch: Sequence[CaptionedPhoto], noise: Noise | None) -> Prediction:
-        features = torch.stack([self._features.get(photo.path, noise) for photo in batch])
+        features = torch.stack([self.features.get(photo.path, noise) for photo in batch])
         device = next(self._network.weights.parameters()).device
         return self._network.predict(features.to(device), [photo.captions for photo in batch])
+
+
+def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
+    early = steps // recipe.epochs * (recipe.epochs - recipe.late_epochs)
+    if step < early:
+        return recipe.learning_rate * _schedule(step, early)
+    return recipe.late_learning_rate * _schedule(step - early, steps - early)
 
 
 def _schedule(step: int, steps: int) -> float:

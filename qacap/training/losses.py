@@ -33,14 +33,22 @@ _CONSISTENCY: dict[str, Callable[[Prediction, Prediction], Tensor]] = {
 }
 
 
-def total_loss(recipe: Recipe, clean: Prediction, noisy: Prediction | None) -> Tensor:
-    loss = cross_entropy(clean.logits, clean.targets)
+def total_loss(
+    recipe: Recipe,
+    clean: Prediction,
+    noisy: Prediction | None,
+    token_share: float = 1,
+    photo_share: float = 1,
+) -> Tensor:
+    """The shares say how much of the batch this is, so that the parts add up to its loss."""
+    loss = token_share * cross_entropy(clean.logits, clean.targets)
     if noisy is None:
         return loss
-    loss = loss + cross_entropy(noisy.logits, noisy.targets)
+    loss = loss + token_share * cross_entropy(noisy.logits, noisy.targets)
     if recipe.consistency == "none":
         return loss
-    return loss + recipe.consistency_weight * _CONSISTENCY[recipe.consistency](clean, noisy)
+    share = photo_share if recipe.consistency == "latent" else token_share
+    return loss + share * recipe.consistency_weight * _CONSISTENCY[recipe.consistency](clean, noisy)
 
 
 def _mean_distance(first: Tensor, second: Tensor) -> Tensor:

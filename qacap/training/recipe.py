@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from qacap.errors import SettingError
+from qacap.models.checkpoint import shipped_models
 from qacap.settings import Settings
 
 Consistency = Literal["none", "latent", "logit", "label"]
@@ -19,13 +20,22 @@ class Recipe(Settings):
     consistency: Consistency = "none"
     consistency_weight: float = Field(1, ge=0)
     noisy_views: int = Field(1, ge=1)
+    restorer_views: int = Field(1, ge=1)
     max_photos: int | None = Field(None, ge=1)
     epochs: int = Field(1, ge=1)
     batch_size: int = Field(4, ge=1)
     learning_rate: float = Field(5e-4, gt=0)
+    # The last `late_epochs` of `epochs` are a second phase, at their own learning rate.
+    late_epochs: int = Field(0, ge=0)
+    late_learning_rate: float = Field(2e-5, gt=0)
     seed: int = Field(0, ge=0, lt=2**31)
     data: list[Path] = Field(default_factory=list)
+    start_from: str | None = None
     network: dict[str, Any] = Field(default_factory=dict)
+
+    def choices(self, with_defaults: bool = True) -> dict[str, Any]:
+        """All but the folders, which differ between machines."""
+        return self.model_dump(exclude={"data", "start_from"}, exclude_defaults=not with_defaults)
 
     @field_validator("family", "consistency", mode="before")
     @classmethod
@@ -38,14 +48,16 @@ class Recipe(Settings):
         return [folders] if isinstance(folders, str) else folders
 
     @model_validator(mode="after")
-    def _consistency_has_two_views(self) -> Self:
+    def _choices_agree(self) -> Self:
         if self.consistency != "none" and not self.augment:
             raise ValueError("a consistency loss needs augment = true")
+        if self.late_epochs >= self.epochs:
+            raise ValueError("late_epochs must be fewer than epochs")
         return self
 
 
 def read_recipe(file: Path) -> Recipe:
-    """Read a recipe. Its `data` folders are relative to the file."""
+    """Read a recipe. The folders that it names are relative to the file."""
     try:
         values = _plain_keys(tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except OSError as error:
@@ -56,7 +68,10 @@ def read_recipe(file: Path) -> Recipe:
         raise SettingError(f"{file} is not valid TOML: {error}.") from None
     recipe = Recipe.parse(values, file)
     folders = [file.parent / folder.expanduser() for folder in recipe.data]
-    return recipe.model_copy(update={"data": folders})
+    start = recipe.start_from
+    if start and start not in shipped_models():
+        start = str(file.parent / Path(start).expanduser())
+    return recipe.model_copy(update={"data": folders, "start_from": start})
 
 
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -9,17 +9,19 @@ from typing import Any
 
 import torch
 from safetensors.torch import save
-from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
 
 from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
-from qacap.errors import PhotoError, QacapError, SettingError
+from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import CARD_FILE, CONFIG_FILE, Checkpoint, CheckpointConfig
-from qacap.models.families import build_network
-from qacap.training.features import FeatureCache
+from qacap.models.families import find_family
+from qacap.models.network import Network
+from qacap.models.runtime import Runtime
+from qacap.models.trained import TrainedCaptioner
 from qacap.training.loop import Trainer, count_steps, training_noises
 from qacap.training.recipe import Recipe
+from qacap.training.restoration import fit_restorer
+from qacap.training.team import Team
 
 log = logging.getLogger(__name__)
 
@@ -28,25 +30,29 @@ def train(recipe: Recipe, output: Path) -> int:
     """Train, or resume, into `output`. Return how many photos could not be read."""
     if not recipe.data:
         raise SettingError("No data: give --data DIR, or set data in the recipe.")
+    team = Team()
     listed = [read_split(folder, "train", recipe.max_photos) for folder in recipe.data]
     photos = [photo for folder in listed for photo in folder]
-    choices = recipe.model_dump(exclude={"data"})
-    run_id = _run_id(choices, photos)
-    if _is_finished(output, run_id):
-        log.info("This run is already finished.")
-        return 0
+    start = TrainedCaptioner(recipe.start_from) if recipe.start_from else None
+    run_id = _run_id(recipe, photos, start)
+    if finished := _finished_record(output, run_id):
+        log.info("%s is already finished.", output)
+        return int(finished["unreadable_photos"])
     output.mkdir(parents=True, exist_ok=True)
 
-    torch.manual_seed(recipe.seed)
-    network = build_network(recipe.family, recipe.network, training=True)
-    features = FeatureCache(network)
-    trainer = Trainer(recipe, network, features, output, run_id)
-    readable = _cache_features(recipe, features, photos)
-    trainer.fit(readable)
+    network = _new_network(recipe, photos, start)
+    trainer = Trainer(recipe, network, team, output, run_id)
+    paths, views = team.share([photo.path for photo in photos]), [None, *training_noises(recipe)]
+    unreadable = set(team.gather(trainer.features.fill(paths, views, quiet=not team.leads)))
+    readable = [photo for photo in photos if photo.path not in unreadable]
+    if not readable:
+        raise QacapError(f"None of the {len(photos)} training photos could be read.")
+    last_loss = trainer.fit(readable)
 
     record = {
         "run": run_id,
-        "recipe": choices,
+        "recipe": recipe.choices(),
+        "started_from": start and {"model": Path(start.name).name, "hash": start.fingerprint},
         "data": [
             {"folder": folder.resolve().name, "photos": len(taken)}
             for folder, taken in zip(recipe.data, listed, strict=True)
@@ -54,58 +60,87 @@ def train(recipe: Recipe, output: Path) -> int:
         "unreadable_photos": len(photos) - len(readable),
         "captions": sum(len(photo.captions) for photo in readable),
         "steps": count_steps(recipe, len(readable)),
+        "processes": team.size,
+        "last_loss": last_loss,
     }
-    config = CheckpointConfig(
-        family=recipe.family, network=network.settings.model_dump(), training=record
-    )
-    halved = {
-        name: value.half() if value.is_floating_point() else value
-        for name, value in network.weights.state_dict().items()
-    }
-    Checkpoint(config, save(halved)).write(output, _model_card(output, recipe, record))
-    trainer.progress.file.unlink(missing_ok=True)
+    if team.leads:
+        if network.restorer:
+            trainer.progress.save(count_steps(recipe, len(readable)))
+            fit_restorer(recipe, network.restorer, trainer.features, [p.path for p in readable])
+        _write_checkpoint(recipe, network, record, output)
+        trainer.progress.file.unlink(missing_ok=True)
     return len(photos) - len(readable)
 
 
-def _run_id(choices: dict[str, Any], photos: Sequence[CaptionedPhoto]) -> str:
+def _new_network(
+    recipe: Recipe, photos: Sequence[CaptionedPhoto], start: TrainedCaptioner | None
+) -> Network:
+    family, settings = find_family(recipe.family), recipe.network
+    if start:
+        if start.config.family != recipe.family:
+            raise SettingError(f"{start.name} is of the {start.config.family} family. Set family.")
+        settings = start.config.network | settings
+    captions = (caption for photo in photos for caption in photo.captions)
+    torch.manual_seed(recipe.seed)
+    network = family(family.settings_for(settings, captions), Runtime.best(training=True))
+    if start:
+        _inherit(network, start)
+    return network
+
+
+def _inherit(network: Network, start: TrainedCaptioner) -> None:
+    """Copy the weights. A vocabulary that has grown keeps fresh rows for its new words."""
+    new, old = network.weights.state_dict(), start.network.weights.state_dict()
+    if not all(key in new and _fits(rows, new[key]) for key, rows in old.items()):
+        raise SettingError(f"The recipe's network has another shape than {start.name}.")
+    for key, rows in old.items():
+        new[key][: len(rows)] = rows
+
+
+def _fits(rows: torch.Tensor, room: torch.Tensor) -> bool:
+    return len(rows) <= len(room) and rows.shape[1:] == room.shape[1:]
+
+
+def _write_checkpoint(
+    recipe: Recipe, network: Network, record: dict[str, Any], output: Path
+) -> None:
+    config = CheckpointConfig(
+        family=recipe.family, network=network.settings.model_dump(), training=record
+    )
+    halved = {name: value.half() for name, value in network.weights.state_dict().items()}
+    Checkpoint(config, save(halved)).write(output, _model_card(output, recipe, record))
+
+
+def _run_id(
+    recipe: Recipe, photos: Sequence[CaptionedPhoto], start: TrainedCaptioner | None
+) -> str:
     """The same recipe and captions are the same run, wherever the folders have moved."""
     examples = [(photo.path.name, photo.captions) for photo in photos]
-    return hashlib.sha256(json.dumps([choices, examples], sort_keys=True).encode()).hexdigest()
+    # Without defaults, so that a recipe key added later does not make it another run.
+    parts = [recipe.choices(with_defaults=False), examples, start and start.fingerprint]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def _is_finished(output: Path, run_id: str) -> bool:
+def _finished_record(output: Path, run_id: str) -> dict[str, Any] | None:
     if (output / CONFIG_FILE).exists():
-        if Checkpoint.read(output).config.training.get("run") == run_id:
-            return True
+        record = Checkpoint.read(output).config.training
+        if record.get("run") == run_id:
+            return record
         raise QacapError(f"{output} holds another checkpoint. Choose another output folder.")
     if (output / CARD_FILE).exists() and not any(output.glob("*.safetensors")):
         raise QacapError(f"{output} has its own {CARD_FILE}. Choose an empty output folder.")
-    return False
-
-
-def _cache_features(
-    recipe: Recipe, features: FeatureCache, photos: Sequence[CaptionedPhoto]
-) -> list[CaptionedPhoto]:
-    readable = []
-    with logging_redirect_tqdm([logging.getLogger("qacap")]):
-        for photo in tqdm(photos, "Features", unit="photo"):
-            try:
-                for noise in (None, *training_noises(recipe)):
-                    features.get(photo.path, noise)
-            except PhotoError as error:
-                log.warning("%s: %s", photo.path, error)
-            else:
-                readable.append(photo)
-    if not readable:
-        raise QacapError(f"None of the {len(photos)} training photos could be read.")
-    return readable
+    return None
 
 
 def _model_card(output: Path, recipe: Recipe, record: dict[str, Any]) -> str:
     views = "original photos and a noisy twin of each" if recipe.augment else "original photos"
     if recipe.consistency != "none":
         views += f", with {recipe.consistency} consistency (lambda {recipe.consistency_weight:g})"
+    if recipe.network.get("restorer_width"):
+        views += " and a feature restorer"
     data = ", ".join(f"{each['photos']} photos of `{each['folder']}`" for each in record["data"])
+    if record["started_from"]:
+        data += f", starting from `{record['started_from']['model']}`"
     return (
         f"# {output.resolve().name}\n\n"
         f"A qacap captioner of the `{recipe.family}` family, trained on {views}.\n\n"

@@ -30,9 +30,8 @@ def features(networks, tile):
 
 @pytest.fixture(scope="module")
 def answers(networks, features):
-    base = networks[0].backbone
-    prompt = base.prompt(features, networks[0].settings.instruction)
-    return generate(base, [network.weights for network in networks], prompt)
+    prompts = torch.cat([network.prompt(features) for network in networks])
+    return generate(networks[0].backbone, [network.weights for network in networks], prompts)
 
 
 @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
@@ -53,7 +52,7 @@ def test_tokens_probabilities_and_attention_match(tile, answers):
 
 @torch.no_grad()
 def test_packed_training_sees_each_caption_as_decoding_does(networks, features, answers):
-    network, tokens = networks[1], answers[1]
+    network, tokens = networks[0], answers[0]
     text = network.backbone.tokenizer.decode([token.id for token in tokens])
     other_photo = torch.zeros_like(features)
     packed = network.predict(

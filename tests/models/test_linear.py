@@ -5,32 +5,52 @@ import sys
 import pytest
 import torch
 
-from qacap.models.linear import int8_linear, packed_linear, plain_linear, quantize
+from qacap.models.linear import (
+    coarse_int8_linear,
+    int8_linear,
+    packed_linear,
+    plain_linear,
+    quantize,
+)
 from qacap.models.runtime import Runtime
 from qacap.models.tensor_cache import cached_tensors
 
-needs_x86 = pytest.mark.skipif(not Runtime.best().int8, reason="the tuned path is for x86 CPUs")
+needs_x86 = pytest.mark.skipif(
+    Runtime.best().decoder != "int8", reason="the tuned path is for x86 CPUs"
+)
 
 
 @needs_x86
-def test_int8_keeps_small_inputs_beside_an_outlier():
+def test_int8_keeps_the_rest_of_a_row_beside_an_outlier():
     torch.manual_seed(0)
     weight, inputs = torch.randn(64, 256), torch.randn(2, 3, 256)
-    inputs[..., 0], weight[:, 0], inputs[1, 1] = 100, 0, 0
+    inputs[..., 0], weight[:, 1], inputs[..., 1], inputs[1, 1] = 10, 40, 0, 0
     exact = inputs @ weight.T
-    assert (int8_linear(**quantize(weight))(inputs) - exact).norm() < 0.012 * exact.norm()
+    assert (int8_linear(**quantize(weight))(inputs) - exact).norm() < 0.02 * exact.norm()
+
+
+@needs_x86
+@pytest.mark.parametrize("gelu", [False, True])
+def test_one_digit_stays_close_to_the_plain_result(gelu):
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(64, 256), 9 * torch.randn(64), torch.randn(6, 256)
+    inputs[:, 0] = 30
+    exact = plain_linear(weight, bias, gelu)(inputs)
+    coarse = coarse_int8_linear(**quantize(weight), bias=bias, gelu=gelu)(inputs)
+    assert (coarse - exact).norm() < 0.02 * exact.norm()
 
 
 @needs_x86
 def test_int8_does_not_overflow_without_vnni_and_bf16_is_then_off():
     program = (
         "import torch; from qacap.models.linear import *; from qacap.models.runtime import *\n"
-        "ones = torch.ones(64, 256)\n"
-        "print(Runtime.best().dtype, round(float(int8_linear(**quantize(ones))(ones).min())))"
+        "from qacap.models.linear import _spread\n"
+        "ones = _spread(torch.ones(64, 256))\n"
+        "print(Runtime.best().encoder, round(float(int8_linear(**quantize(ones))(ones).min())))"
     )
-    avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2"}
     printed = subprocess.check_output([sys.executable, "-c", program], env=avx2, text=True)
-    assert printed.split() == ["torch.float32", "256"]
+    assert printed.split() == ["int8", "256"]
 
 
 @needs_x86

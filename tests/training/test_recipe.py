@@ -4,21 +4,28 @@ import pytest
 
 from qacap import QacapError
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
-from qacap.training.recipe import read_recipe
+from qacap.training.recipe import Recipe, read_recipe
 
 RECIPES = Path(__file__).parents[2] / "scripts" / "recipes"
 
 
-def test_all_recipes_differ_only_in_the_method():
-    method = {"augment", "consistency", "consistency_weight"}
-    shared = {read_recipe(file).model_dump_json(exclude=method) for file in RECIPES.iterdir()}
-    assert len(shared) == 1
+@pytest.mark.parametrize("pair", [("baseline", "dualnet"), ("aoanet", "aoanet-dualnet")])
+def test_a_pairs_recipes_differ_only_in_the_method(pair):
+    method = dict.fromkeys(("augment", "consistency", "consistency_weight", "restorer_views"), True)
+    method["network"] = {"restorer_width"}
+    first, second = (read_recipe(RECIPES / f"{name}.toml") for name in pair)
+    assert first.model_dump(exclude=method) == second.model_dump(exclude=method)
 
 
-@pytest.mark.parametrize("name", ["baseline", "dualnet"])
+@pytest.mark.parametrize("name", ["baseline", "dualnet", "aoanet", "aoanet-dualnet"])
 def test_the_shipped_weights_came_from_their_recipe(name):
     recorded = Checkpoint.read(find_checkpoint(name)).config.training["recipe"]
-    assert recorded == read_recipe(RECIPES / f"{name}.toml").model_dump(exclude={"data"})
+    assert Recipe(**recorded) == read_recipe(RECIPES / f"{name}.toml")
+
+
+def test_the_papers_recipe_has_its_schedule():
+    recipe = read_recipe(RECIPES / "paper.toml")
+    assert (recipe.epochs, recipe.learning_rate, recipe.late_learning_rate) == (40, 2e-4, 2e-5)
 
 
 def test_a_recipe_as_notepad_saves_it(tmp_path):
@@ -40,6 +47,7 @@ def test_a_recipe_as_notepad_saves_it(tmp_path):
         ("learning_rate = nan", "learning_rate: .*finite"),
         ('consistency = "label"', "needs augment = true"),
         ('consistency = "labels"', "'latent', 'logit' or 'label'"),
+        ("late_epochs = 1", "fewer than epochs"),
         ("epochs: 3", "not valid TOML.*line 1"),
     ],
 )

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from qacap.models.restorer import Restorer
 from qacap.models.smolvlm.backbone import Backbone
 from qacap.models.smolvlm.settings import SmolVlmSettings
 
@@ -29,6 +30,8 @@ class Adapter(nn.ModuleDict):
             self[str(layer)] = nn.ModuleDict(
                 {name: _low_rank(wide, settings.rank, size) for name, size in sizes.items()}
             )
+        if settings.restorer_width:
+            self["restorer"] = Restorer(wide, settings.restorer_width)
 
     def matrices(self, layer: int, projections: Sequence[str]) -> tuple[Tensor, Tensor]:
         """A and B for projections that read the same input, joined as the frozen ones are."""

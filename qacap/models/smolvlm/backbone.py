@@ -8,9 +8,9 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from qacap.models.linear import Linear
+from qacap.models.pretrained import PretrainedWeights
 from qacap.models.runtime import Runtime
 from qacap.models.smolvlm.vision import GRID_SIDE, VisionEncoder
-from qacap.models.smolvlm.weights import BaseWeights
 
 # The model's chat template for one unsplit image, before and after the image tokens.
 _BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
@@ -19,7 +19,7 @@ _PREFIX = "model.text_model"
 
 
 class LanguageLayer:
-    def __init__(self, weights: BaseWeights, index: int) -> None:
+    def __init__(self, weights: PretrainedWeights, index: int) -> None:
         name = f"{_PREFIX}.layers.{index}"
         self.attention_norm = _read_norm(weights, f"{name}.input_layernorm")
         self.qkv = weights.decoder_linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
@@ -30,9 +30,9 @@ class LanguageLayer:
 
 
 class Backbone:
-    def __init__(self, weights: BaseWeights) -> None:
+    def __init__(self, weights: PretrainedWeights) -> None:
         config = weights.config["text_config"]
-        self.runtime, self.device = weights.runtime, weights.runtime.device
+        self.device = weights.runtime.device
         self.head_size: int = config["head_dim"]
         self.heads: int = config["num_attention_heads"]
         self.key_heads: int = config["num_key_value_heads"]
@@ -66,7 +66,7 @@ class Backbone:
         return torch.cat([before, features.to(before), after], dim=1)
 
 
-def _read_norm(weights: BaseWeights, name: str) -> Linear:
+def _read_norm(weights: PretrainedWeights, name: str) -> Linear:
     scale, epsilon = weights.tensor(f"{name}.weight"), weights.config["text_config"]["rms_norm_eps"]
     return lambda hidden: torch.nn.functional.rms_norm(hidden, scale.shape, scale, epsilon)
 
@@ -81,4 +81,4 @@ def load_backbone(repo: str, revision: str, runtime: Runtime) -> Backbone:
 
 @cache
 def _load(repo: str, revision: str, runtime: Runtime) -> Backbone:
-    return Backbone(BaseWeights(repo, revision, runtime))
+    return Backbone(PretrainedWeights(repo, revision, runtime))

@@ -24,8 +24,8 @@ class Decoder:
         """`room` is the most steps that may follow the start."""
         self._room, self._length = room, 0
         self._backbone = backbone
-        self._copies, self._fork = len(adapters), adapters[0].first_layer
-        adapted = range(self._fork, len(backbone.layers))
+        self._first_adapted = adapters[0].first_layer
+        adapted = range(self._first_adapted, len(backbone.layers))
         self._qkv_updates = {layer: JointUpdate(adapters, layer, QKV) for layer in adapted}
         self._output_updates = {layer: JointUpdate(adapters, layer, OUTPUT) for layer in adapted}
         self._keys: dict[int, Tensor] = {}
@@ -33,22 +33,15 @@ class Decoder:
         self._last_query: dict[int, Tensor] = {}
 
     def start(self, embedded: Tensor, positions: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Read one sequence for each photo. `mask` replaces plain causal attention."""
-        rotation = self._rotation(positions)
-        hidden = embedded
-        for layer in range(self._fork):
-            hidden = self._run_layer(layer, hidden, rotation, mask)
-        for memory in (self._keys, self._values):
-            for layer in memory:
-                memory[layer] = memory[layer].repeat(self._copies, 1, 1, 1)
-        hidden = self._run_from(self._fork, hidden.repeat(self._copies, 1, 1), rotation, mask)
+        """Read one sequence in each row. `mask` replaces plain causal attention."""
+        hidden = self._run(embedded, self._rotation(positions), mask)
         self._length = hidden.shape[1]
         return hidden
 
     def step(self, tokens: Tensor) -> Tensor:
         """Read one more token in each row."""
         position = torch.tensor([[self._length]], device=tokens.device)
-        hidden = self._run_from(0, self._backbone.embed(tokens[:, None]), self._rotation(position))
+        hidden = self._run(self._backbone.embed(tokens[:, None]), self._rotation(position))
         self._length += 1
         return hidden
 
@@ -64,17 +57,15 @@ class Decoder:
         weights = (torch.stack(scores, dim=1)[..., 0] / math.sqrt(backbone.head_size)).softmax(-1)
         return weights[..., backbone.image_positions]
 
-    def _run_from(
-        self, first: int, hidden: Tensor, rotation: _Rotation, mask: Tensor | None = None
-    ) -> Tensor:
-        for layer in range(first, len(self._backbone.layers)):
+    def _run(self, hidden: Tensor, rotation: _Rotation, mask: Tensor | None = None) -> Tensor:
+        for layer in range(len(self._backbone.layers)):
             hidden = self._run_layer(layer, hidden, rotation, mask)
         return self._backbone.norm(hidden)
 
     def _run_layer(
         self, layer: int, hidden: Tensor, rotation: _Rotation, mask: Tensor | None
     ) -> Tensor:
-        frozen, adapted = self._backbone.layers[layer], layer >= self._fork
+        frozen, adapted = self._backbone.layers[layer], layer >= self._first_adapted
         normed = frozen.attention_norm(hidden)
         qkv = frozen.qkv(normed).float()
         if adapted:

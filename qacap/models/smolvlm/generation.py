@@ -13,7 +13,7 @@ from qacap.models.smolvlm.backbone import Backbone
 from qacap.models.smolvlm.decoder import Decoder
 
 MAX_TOKENS = 40
-# (layer, head). The mean of all heads is near chance; scripts/measure_heatmaps.py chose these.
+# (layer, head). The mean of all heads is a poor map; scripts/measure_heatmaps.py chose these.
 OBJECT_HEADS = ((10, 0), (12, 10), (17, 5), (20, 12))
 
 
@@ -31,7 +31,7 @@ def generate(
     prompts: Tensor,
     heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
 ) -> list[list[Token]]:
-    """Answer every prompt with the first adapter, then every prompt with the next."""
+    """Answer each prompt. The first adapter has the first equal share of them, and so on."""
     decoder = Decoder(backbone, adapters, room=MAX_TOKENS)
     hidden = decoder.start(prompts, torch.arange(prompts.shape[1], device=prompts.device)[None])
     answers: list[list[Token]] = [[] for _ in hidden]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from PIL import Image
@@ -30,7 +30,8 @@ class SmolVlmNetwork(Network):
         self.settings = chosen = SmolVlmSettings.parse(settings, "network")
         self.backbone = backbone = load_backbone(chosen.backbone, chosen.revision, runtime)
         self.weights = Adapter(backbone, chosen).to(backbone.device)
-        self.encoder_id = f"{chosen.backbone}@{chosen.revision} {runtime.dtype} {runtime.packed}"
+        self.restorer = getattr(self.weights, "restorer", None)
+        self.encoder_id = f"{chosen.backbone}@{chosen.revision} {runtime.encoder_precision}"
 
     def encode(self, photo: Image.Image) -> Tensor:
         return self.backbone.see(photo)
@@ -38,6 +39,7 @@ class SmolVlmNetwork(Network):
     def predict(self, features: Tensor, captions: Sequence[Sequence[str]]) -> Prediction:
         """All of a photo's captions follow one prompt, each blind to the others."""
         backbone = self.backbone
+        # The restorer is left out here: it is fitted afterwards, on its own.
         prompts = backbone.prompt(features, self.settings.instruction)
         # The prompt's last token opens every caption, since it predicts the first word.
         shared, opening = prompts[:, :-1], prompts[:, -1:]
@@ -63,11 +65,14 @@ class SmolVlmNetwork(Network):
             targets=targets[real],
         )
 
+    def prompt(self, features: Tensor) -> Tensor:
+        seen = self.restorer(features) if self.restorer else features
+        return self.backbone.prompt(seen, self.settings.instruction)
+
     def decode(self, features: Tensor, peers: Sequence[Network] = ()) -> list[list[Caption]]:
-        adapters = [self.weights]
-        adapters += [peer.weights for peer in peers if isinstance(peer, SmolVlmNetwork)]
-        prompts = self.backbone.prompt(features, self.settings.instruction)
-        answers = generate(self.backbone, adapters, prompts)
+        networks = [self, *cast(Sequence[SmolVlmNetwork], peers)]
+        prompts = torch.cat([network.prompt(features) for network in networks])
+        answers = generate(self.backbone, [network.weights for network in networks], prompts)
         captions = [to_caption(answer, self.backbone.tokenizer) for answer in answers]
         return [captions[at : at + len(features)] for at in range(0, len(captions), len(features))]
 
@@ -75,8 +80,12 @@ class SmolVlmNetwork(Network):
         return (
             isinstance(other, SmolVlmNetwork)
             and other.backbone is self.backbone
-            and other.settings == self.settings
+            and other._shape == self._shape
         )
+
+    @property
+    def _shape(self) -> tuple[str, int, int]:
+        return self.settings.instruction, self.settings.rank, self.settings.first_layer
 
     def _pack(self, texts: Sequence[str]) -> Tensor:
         """One row for each token: its id, its caption's number and its place in that caption."""

@@ -18,5 +18,7 @@ class SmolVlmSettings(Settings):
     alpha: float = Field(8, gt=0)
     # The share of the learnt update that is used for captioning. The rest is the base model's.
     strength: float = Field(1, gt=0, le=1)
-    # Layers below this stay frozen: they need no gradients, and all adapters share their work.
+    # Layers below this stay frozen, so they need no gradients.
     first_layer: int = Field(12, ge=0, le=31)
+    # Hidden units of a restorer after the connector. 0 is none.
+    restorer_width: int = Field(0, ge=0, le=8192)

@@ -1,7 +1,8 @@
-"""The base model's files: downloaded once, and read in the form that this machine runs best."""
+"""A pretrained model's files: downloaded once, and read in the form that this machine runs best."""
 
 import json
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -10,8 +11,9 @@ from safetensors import safe_open
 from torch import Tensor
 
 from qacap.errors import QacapError
-from qacap.models.linear import Linear, int8_linear, packed_linear, plain_linear, quantize
-from qacap.models.runtime import Runtime
+from qacap.models import linear
+from qacap.models.linear import Linear
+from qacap.models.runtime import Kernel, Runtime
 from qacap.models.tensor_cache import cached_tensors
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -19,7 +21,7 @@ _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 log = logging.getLogger(__name__)
 
 
-class BaseWeights:
+class PretrainedWeights:
     def __init__(self, repo: str, revision: str, runtime: Runtime) -> None:
         self.runtime = runtime
         self.folder = _fetch(repo, revision)
@@ -32,20 +34,38 @@ class BaseWeights:
             joined = torch.cat([file.get_tensor(name) for name in names])
         return joined.to(self.runtime.device, dtype)
 
-    def encoder_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
+    def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
         """Several layers that read the same input become one."""
-        dtype = self.runtime.dtype
-        weight = self.tensor(*(f"{name}.weight" for name in names), dtype=dtype).flatten(1)
-        biases = self.tensor(*(f"{name}.bias" for name in names), dtype=dtype) if bias else None
-        return (packed_linear if self.runtime.packed else plain_linear)(weight, biases, gelu)
+        biases = self._joined(names, "bias", self.runtime.dtype) if bias else None
+        return self._in_floats(self.runtime.encoder, names, biases, gelu)
+
+    def encoder_linear(self, *names: str, gelu: bool = False) -> Linear:
+        if self.runtime.encoder != "int8":
+            return self.float_linear(*names, gelu=gelu)
+        bias = self._joined(names, "bias")
+        return linear.coarse_int8_linear(**self._quantized(names), bias=bias, gelu=gelu)
 
     def decoder_linear(self, *names: str) -> Linear:
-        matrices = [f"{name}.weight" for name in names]
-        if not self.runtime.int8:
-            return plain_linear(self.tensor(*matrices, dtype=self.runtime.dtype))
+        if self.runtime.decoder != "int8":
+            return self._in_floats(self.runtime.decoder, names)
+        return linear.int8_linear(**self._quantized(names))
+
+    def _in_floats(
+        self, kernel: Kernel, names: Sequence[str], bias: Tensor | None = None, gelu: bool = False
+    ) -> Linear:
+        weight = self._joined(names, "weight", self.runtime.dtype).flatten(1)
+        build = linear.plain_linear if kernel == "plain" else linear.packed_linear
+        return build(weight, bias, gelu)
+
+    def _quantized(self, names: Sequence[str]) -> dict[str, Tensor]:
         # A snapshot's folder is named after its commit.
-        key = f"int8-1/{self.folder.name}/{names[0]}"
-        return int8_linear(**cached_tensors(key, lambda: quantize(self.tensor(*matrices))))
+        key = f"int8-2/{self.folder.name}/{names[0]}"
+        return cached_tensors(key, lambda: linear.quantize(self._joined(names, "weight")))
+
+    def _joined(
+        self, names: Sequence[str], part: str, dtype: torch.dtype = torch.float32
+    ) -> Tensor:
+        return self.tensor(*(f"{name}.{part}" for name in names), dtype=dtype)
 
 
 def _fetch(repo: str, revision: str) -> Path:
@@ -54,7 +74,7 @@ def _fetch(repo: str, revision: str) -> Path:
         cached = [try_to_load_from_cache(repo, name, revision=revision) for name in _FILES]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
-        log.info("Downloading %s (1 GB). This happens once.", repo)
+        log.info("Downloading %s (about 1 GB). This happens once.", repo)
         return Path(snapshot_download(repo, revision=revision, allow_patterns=list(_FILES)))
     # The hub's errors for a bad name, no network and a full disk share no base class.
     except Exception as error:

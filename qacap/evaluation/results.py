@@ -1,0 +1,97 @@
+"""The result file that `qacap evaluate` writes and the results page reads."""
+
+import json
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from qacap.errors import QacapError
+from qacap.files import write_atomically
+from qacap.metrics.intervals import Estimate
+from qacap.noise import Noise
+from qacap.settings import Settings
+
+FORMAT_VERSION = 1
+SHIPPED_RESULTS = Path(__file__).parents[1] / "results"
+ALL_PHOTOS = "all"
+
+Scores = dict[str, Estimate]
+PaperTable = Literal["systems", "difficulty", "ablation"]
+
+
+class Run(Settings):
+    model: str
+    hash: str
+
+
+class Difference(Settings):
+    system: str
+    minus: str
+    scores: Scores
+
+
+class Slice(Settings):
+    """Every system on one group of photos under one noise."""
+
+    noise: Noise | None
+    group: str
+    photos: int
+    scores: dict[str, Scores]
+    cider_of_runs: dict[str, list[float]]
+    differences: list[Difference]
+
+    @property
+    def label(self) -> str:
+        noise = self.noise
+        view = noise.kind if noise else "no added noise"
+        if noise and noise.severity is not None:
+            view += f" at {noise.severity:g}"
+        return view if self.group == ALL_PHOTOS else f"{self.group}, {view}"
+
+
+class Results(Settings):
+    format_version: int = FORMAT_VERSION
+    title: str
+    note: str = ""
+    paper_table: PaperTable | None = None
+    data: str
+    split: str
+    signature: str
+    runtime: str
+    # A system is one model, or one recipe trained with several seeds.
+    systems: dict[str, list[Run]] = Field(min_length=1)
+    unreadable: list[str]
+    slices: list[Slice] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _every_system_is_scored(self) -> Self:
+        for each in self.slices:
+            if any("cider" not in each.scores.get(system, {}) for system in self.systems):
+                raise ValueError(f"a system has no CIDEr for {each.label}")
+        return self
+
+    @classmethod
+    def read(cls, file: Path) -> "Results":
+        try:
+            values = json.loads(file.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise QacapError(f"{file} is not valid JSON: {error}.") from None
+        if not isinstance(values, dict) or not {"format_version", "slices"} <= values.keys():
+            raise QacapError(f"{file} is not a result file from `qacap evaluate`.")
+        if values["format_version"] != FORMAT_VERSION:
+            raise QacapError(
+                f"{file} has result format {values['format_version']}, and this qacap reads "
+                f"format {FORMAT_VERSION}. Upgrade qacap."
+            )
+        return cls.parse(values, file)
+
+    def write(self, file: Path) -> None:
+        write_atomically(file, (self.model_dump_json() + "\n").encode())
+
+
+def read_results(folder: Path) -> list[Results]:
+    files = sorted(file for file in folder.glob("*.json") if not file.name.startswith("."))
+    if not files:
+        raise QacapError(f"{folder} has no result files. `qacap evaluate --output` writes them.")
+    return list(map(Results.read, files))

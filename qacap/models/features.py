@@ -1,0 +1,53 @@
+"""Frozen features, computed once for each view of a photo and read from disk after that."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from torch import Tensor
+from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from qacap.errors import PhotoError
+from qacap.files import short_hash
+from qacap.images import file_hash
+from qacap.models.network import Network
+from qacap.models.tensor_cache import cached_tensors
+from qacap.noise import VIEWS_VERSION, Noise, open_view
+
+log = logging.getLogger(__name__)
+
+
+class FeatureCache:
+    """Keyed by the encoder, the file's bytes and the noise, so a known view is never decoded."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._folder = short_hash(f"{network.encoder_id} {VIEWS_VERSION}")
+        self._hashes: dict[Path, str] = {}
+
+    def hash(self, path: Path) -> str:
+        if path not in self._hashes:
+            self._hashes[path] = file_hash(path)
+        return self._hashes[path]
+
+    def get(self, path: Path, noise: Noise | None = None) -> Tensor:
+        return cached_tensors(
+            f"features/{self._folder}/{short_hash(repr(noise))}/{self.hash(path)}",
+            lambda: {"features": self._network.encode(open_view(path, noise))},
+        )["features"]
+
+    def fill(
+        self, paths: Iterable[Path], noises: Sequence[Noise | None], quiet: bool = False
+    ) -> list[Path]:
+        """Compute every view that is not on disk. Name and return the unreadable photos."""
+        unreadable = []
+        with logging_redirect_tqdm([logging.getLogger("qacap")]):
+            for path in tqdm(paths, "Features", unit="photo", disable=quiet, delay=1):
+                try:
+                    for noise in noises:
+                        self.get(path, noise)
+                except PhotoError as error:
+                    log.warning("%s: %s", path, error)
+                    unreadable.append(path)
+        return unreadable

@@ -1,0 +1,63 @@
+"""Rebuild the tables of the quality-agnostic captioning paper. Run it again to resume."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import click
+from reproduce_runs import Runs
+from reproduce_sizes import FULL, QUICK, STANDARD
+from reproduce_tables import Tables
+
+from qacap.errors import QacapError
+from qacap.training.recipe import read_recipe
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command(help=__doc__)
+@click.option("--data", required=True, type=_FOLDER, help="The set to train and report on.")
+@click.option("--pretrain", type=_FOLDER, help="A set to pretrain on, such as COCO.")
+@click.option("--real", type=_FOLDER, help="VizWiz, when --data is something else.")
+@click.option("--quick", is_flag=True, help="Few photos: a check that everything runs.")
+@click.option("--full", is_flag=True, help="All photos, with the paper's network and schedule.")
+@click.option(
+    "--recipe",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Another baseline recipe, from which every system's is derived.",
+)
+@click.option("--only", multiple=True, type=click.Choice(Tables.NAMES), help="Just these tables.")
+@click.option("--jobs", type=click.IntRange(1), default=1, help="Runs to train side by side.")
+@click.option("--output", type=click.Path(file_okay=False, path_type=Path))
+def main(
+    data: Path,
+    pretrain: Path | None,
+    real: Path | None,
+    quick: bool,
+    full: bool,
+    recipe: Path | None,
+    only: tuple[str, ...],
+    jobs: int,
+    output: Path | None,
+) -> None:
+    if quick and full:
+        raise click.UsageError("Choose --quick or --full, not both.")
+    logging.getLogger("qacap").addHandler(logging.StreamHandler())
+    size = QUICK if quick else FULL if full else STANDARD
+    size = replace(size, recipe=recipe or size.recipe)
+    output = output or Path("runs", f"paper-{size.name}")
+    try:
+        changes = {"data": [data], **({"max_photos": size.train_photos} if quick else {})}
+        runs = Runs(read_recipe(size.recipe).model_copy(update=changes), output / "models", jobs)
+        tables = Tables(runs, size, data, pretrain, real, output)
+        for name in only or Tables.NAMES:
+            tables.build(name)
+    except (QacapError, OSError) as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"See the tables with: qacap serve --results {output}", err=True)
+    if missing := runs.unreadable or tables.unreadable:
+        raise click.ClickException(f"At least {missing} photo(s) were unreadable, and left out.")
+
+
+if __name__ == "__main__":
+    main()

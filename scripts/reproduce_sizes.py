@@ -1,0 +1,41 @@
+"""How large a reproduction is. `None` means every photo."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+_RECIPES = Path(__file__).parent / "recipes"
+
+
+@dataclass(frozen=True)
+class Size:
+    name: str
+    recipe: Path
+    dev_photos: int
+    test_photos: int | None
+    curve_photos: int
+    pair_photos: int | None
+    severities: tuple[float, ...]
+    lambdas: Mapping[str, tuple[float, ...]]
+    train_photos: int | None = None  # in place of the recipe's
+
+
+# The three distances differ in scale: logits are far apart, and probabilities close.
+_LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
+
+STANDARD = Size("standard", _RECIPES / "aoanet.toml", 500, 800, 100, 200, (0.5, 1), _LAMBDAS)
+QUICK = Size("quick", _RECIPES / "aoanet.toml", 100, 100, 20, 8, (0.5, 1), _LAMBDAS, 300)
+FULL = Size(
+    name="full",
+    recipe=_RECIPES / "paper.toml",
+    dev_photos=1000,
+    test_photos=None,
+    curve_photos=1000,
+    pair_photos=None,
+    severities=(0, 0.25, 0.5, 0.75, 1),
+    lambdas={
+        "latent": (0.001, 0.01, 0.1),
+        "logit": (0.0001, 0.001, 0.01),
+        "label": (0.25, 1.0, 4.0),
+    },
+)
