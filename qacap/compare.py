@@ -31,6 +31,10 @@ class Comparison:
     view_hash: str
     answers: tuple[Answer, Answer]
 
+    @property
+    def id(self) -> str:
+        return "/".join([self.view_hash, *(answer.model for answer in self.answers)])
+
 
 class Comparer:
     """Loads a pair of models when first needed. For use from one thread."""

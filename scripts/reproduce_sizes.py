@@ -24,7 +24,7 @@ class Size:
 _LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
 
 STANDARD = Size("standard", _RECIPES / "aoanet.toml", 500, 800, 100, 200, (0.5, 1), _LAMBDAS)
-QUICK = Size("quick", _RECIPES / "aoanet.toml", 100, 100, 20, 8, (0.5, 1), _LAMBDAS, 300)
+QUICK = Size("quick", _RECIPES / "aoanet.toml", 50, 50, 10, 4, (0.5, 1), _LAMBDAS, 200)
 FULL = Size(
     name="full",
     recipe=_RECIPES / "paper.toml",

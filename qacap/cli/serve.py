@@ -21,8 +21,14 @@ import click
     show_default=True,
     help="The SQLite file in which judgements are kept.",
 )
-def serve(host: str, port: int, db: Path) -> None:
+@click.option(
+    "--results",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder that `qacap evaluate --output` wrote, to show in place of the shipped results.",
+)
+def serve(host: str, port: int, db: Path, results: Path | None) -> None:
     """Start the app."""
+    from qacap.evaluation.results import SHIPPED_RESULTS
     from qacap.ui.app import launch
 
-    launch(host, port, db)
+    launch(host, port, db, results or SHIPPED_RESULTS)

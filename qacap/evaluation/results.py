@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from qacap.data.photo import FLAWS
 from qacap.errors import QacapError
 from qacap.files import write_atomically
 from qacap.metrics.intervals import Estimate
@@ -43,11 +44,12 @@ class Slice(Settings):
 
     @property
     def label(self) -> str:
-        noise = self.noise
-        view = noise.kind if noise else "no added noise"
-        if noise and noise.severity is not None:
-            view += f" at {noise.severity:g}"
-        return view if self.group == ALL_PHOTOS else f"{self.group}, {view}"
+        if self.group != ALL_PHOTOS:
+            return f"flaw: {self.group}" if self.group in FLAWS else self.group
+        if self.noise is None:
+            return "no added noise"
+        kind, severity = self.noise.kind, self.noise.severity
+        return f"{kind} noise" if severity is None else f"{kind} at {severity:g}"
 
 
 class Results(Settings):

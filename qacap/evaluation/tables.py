@@ -7,7 +7,7 @@ from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
 
 # Below this, a bootstrap interval is far too narrow, so none is shown.
-FEWEST_FOR_AN_INTERVAL = 5
+FEWEST_FOR_AN_INTERVAL = 10
 
 
 @dataclass(frozen=True)

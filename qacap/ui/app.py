@@ -10,12 +10,13 @@ import gradio as gr
 
 from qacap.compare import Comparer
 from qacap.errors import QacapError
+from qacap.evaluation.results import read_results
 from qacap.images import MAX_FILE_BYTES
-from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.study.store import JudgementStore
 from qacap.ui.compare_actions import CompareActions
-from qacap.ui.compare_page import build_compare_page
 from qacap.ui.markup import STATIC
+from qacap.ui.pages import build_pages
+from qacap.ui.pairs import DEFAULT
 from qacap.ui.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
 from qacap.ui.views import Views
 from qacap.ui.worker import Worker
@@ -25,15 +26,16 @@ MAX_WAITING_REQUESTS = 64
 log = logging.getLogger(__name__)
 
 
-def launch(host: str, port: int, database: Path) -> None:
+def launch(host: str, port: int, database: Path, results_folder: Path) -> None:
     """Serve until interrupted or terminated. The models load behind the page."""
-    views, worker = Views(DEFAULT_PAIR), Worker()
+    results = read_results(results_folder)
+    views, worker = Views(), Worker()
     actions = CompareActions(views, worker, JudgementStore(database))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with upload_folder() as uploads, suppress(KeyboardInterrupt):
-        url = _start_server(actions, host, port, database)
+        url = _start_server(build_pages(actions, results), host, port, database)
         log.info("qacap is at %s and keeps judgements in %s.", url, database)
-        worker.submit(lambda: _load_early(views.comparer))
+        worker.submit(lambda: _load_early(views.comparers[DEFAULT]))
         try:
             while True:
                 time.sleep(CHECK_SECONDS)
@@ -43,10 +45,7 @@ def launch(host: str, port: int, database: Path) -> None:
             worker.close()
 
 
-def _start_server(actions: CompareActions, host: str, port: int, database: Path) -> str:
-    title = "qacap: can a captioner be trusted?"
-    with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as app:
-        build_compare_page(actions)
+def _start_server(app: gr.Blocks, host: str, port: int, database: Path) -> str:
     app.queue(max_size=MAX_WAITING_REQUESTS)
     try:
         app.launch(

@@ -1,18 +1,20 @@
 """What the compare page does when a visitor acts. Each action yields the parts that change."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from qacap.errors import QacapError, SettingError
 from qacap.images import PhotoSource, open_photo, photo_hash
-from qacap.noise import Distortion, Noise
+from qacap.noise import Noise
 from qacap.study.judgement import Item, Judgement
 from qacap.study.store import JudgementStore
 from qacap.ui import sweep
 from qacap.ui.markup import message, render
+from qacap.ui.pairs import PAIRS
 from qacap.ui.pictures import Picture, preview
-from qacap.ui.views import ChosenPhoto, View, Views
+from qacap.ui.views import ChosenPhoto, View, Views, Wanted
 from qacap.ui.worker import Worker
 
 Update = dict[str, Any]
@@ -25,7 +27,6 @@ class Visit:
     """One open page. A judgement is stored from this, never from what the browser sends back."""
 
     photo: ChosenPhoto | None = None
-    picture: Picture | None = None
     item: Item | None = None
     # Counts photos chosen and comparisons asked for, so that an overtaken one can stop.
     requests: int = 0
@@ -44,7 +45,7 @@ class CompareActions:
 
     def choose(self, visit: Visit, source: PhotoSource | None) -> Updates:
         """Drop all that was shown of the last photo, even if this one cannot be read."""
-        visit.photo = visit.picture = visit.item = None
+        visit.photo = visit.item = None
         visit.requests += 1
         if source is None:
             yield blank_page() | {"photo": None}
@@ -55,39 +56,38 @@ class CompareActions:
             yield blank_page() | {"photo": None}
             raise
         small = preview(photo)
-        visit.photo, visit.picture = ChosenPhoto(source, photo_hash(photo)), Picture.of(small)
+        visit.photo = ChosenPhoto(source, photo_hash(photo), Picture.of(small))
         # The preview is ours because browsers cannot show HEIC or TIFF.
         yield blank_page() | {"photo": small}
 
+    def recall(self, visit: Visit, form: Form) -> Update:
+        """What `compare` is about to show, if it is all known. This changes nothing."""
+        with suppress(QacapError):
+            wanted = _wanted_views(visit, form)
+            views = {name: self._views.recall(each) for name, each in wanted.items()}
+            if all(views.values()):
+                return _panels(wanted, views)
+        return {}
+
     def compare(self, visit: Visit, form: Form) -> Updates:
-        photo, noise = visit.chosen(), _read_noise(form)
-        distortion = noise.draw_for(photo.hash) if noise else None
+        wanted = _wanted_views(visit, form)
         request = visit.requests = visit.requests + 1
-        wanted = {"clean": None, "noisy": distortion} if noise else {"clean": None}
-
-        def panel(name: str, view: View | None) -> Update:
-            picture = view.picture if view else visit.picture if name == "clean" else None
-            shown = {"picture": picture, "comparison": view and view.comparison}
-            return {name: render("view", name=name, distortion=distortion, chosen=True, **shown)}
-
-        views = {name: self._views.recall(photo, change) for name, change in wanted.items()}
-        update = panel("clean", views["clean"]) | panel("noisy", views.get("noisy"))
-        for name, change in wanted.items():
+        views = {name: self._views.recall(each) for name, each in wanted.items()}
+        for name, each in wanted.items():
             view = views[name]
             if view is None:
-                yield update
-                view = yield from self._wait_for(
-                    photo, change, "status", "Writing captions…", lambda: visit.requests == request
+                yield _panels(wanted, views)
+                view = views[name] = yield from self._wait_for(
+                    each, "status", "Writing captions…", lambda: visit.requests == request
                 )
                 if view is None:
                     return
-                update = panel(name, view)
-            judged = view.comparison
-        visit.item = Item(photo.hash, noise, distortion, judged)
-        yield update | {
-            "judgement": render("judgement", item=visit.item),
+            item = Item(each.photo.hash, _read_noise(form), each.distortion, view.comparison)
+        visit.item = item
+        yield _panels(wanted, views) | {
+            "judgement": render("judgement", item=item),
             "judgement_status": "",
-            "status": render("ready", item=visit.item),
+            "status": render("ready", item=item),
         }
 
     def sweep(self, visit: Visit, form: Form) -> Updates:
@@ -96,9 +96,10 @@ class CompareActions:
         steps = []
         for severity in (None, *sweep.severities(distortion.kind)):
             change = None if severity is None else replace(distortion, severity=severity)
-            view = self._views.recall(photo, change) or (
+            wanted = Wanted(photo, change, _read_pair(form))
+            view = self._views.recall(wanted) or (
                 yield from self._wait_for(
-                    photo, change, "sweep_status", "Sweeping…", lambda: visit.photo is photo
+                    wanted, "sweep_status", "Sweeping…", lambda: visit.photo is photo
                 )
             )
             if view is None:
@@ -112,7 +113,7 @@ class CompareActions:
 
     def judge(self, visit: Visit, form: Form) -> Updates:
         answers, item, photo = dict(form), visit.item, visit.photo
-        if not (item and photo and answers.pop("view_hash", None) == item.comparison.view_hash):
+        if not (item and photo and answers.pop("shown", None) == item.comparison.id):
             raise QacapError("Not saved: these captions are out of date. Compare the photo again.")
         keep_photo = answers.pop("keep_photo", None) == "on"
         judgement = Judgement.parse(answers, "Not saved")
@@ -126,22 +127,17 @@ class CompareActions:
         yield {"judgement_status": saved}
 
     def _wait_for(
-        self,
-        photo: ChosenPhoto,
-        distortion: Distortion | None,
-        status: str,
-        working: str,
-        wanted: Callable[[], bool],
+        self, wanted: Wanted, status: str, working: str, still_wanted: Callable[[], bool]
     ) -> Generator[Update, None, View | None]:
         """Take a turn with the models, telling the visitor their place. None if overtaken."""
-        job = self._worker.submit(lambda: self._views.make(photo, distortion))
-        for ahead in self._worker.places(job, wanted):
-            if not self._views.comparer.is_loaded:
-                text = "Loading the models. The very first start downloads 1 GB…"
+        job = self._worker.submit(lambda: self._views.make(wanted))
+        for ahead in self._worker.places(job, still_wanted):
+            if not self._views.comparers[wanted.pair].is_loaded:
+                text = "Loading the models. The very first use downloads about 1 GB…"
             else:
                 text = f"Waiting in the queue, with {ahead} ahead of you…" if ahead else working
             yield {status: message(text, "busy")}
-        return job.result() if wanted() else None
+        return job.result() if still_wanted() else None
 
 
 def blank_page() -> Update:
@@ -152,6 +148,31 @@ def blank_page() -> Update:
         "sweep_chart": None,
         **dict.fromkeys(("status", "sweep_status", "sweep_table", "judgement_status"), ""),
     }
+
+
+def _wanted_views(visit: Visit, form: Form) -> dict[str, Wanted]:
+    photo, noise, pair = visit.chosen(), _read_noise(form), _read_pair(form)
+    noisy = {"noisy": Wanted(photo, noise.draw_for(photo.hash), pair)} if noise else {}
+    return {"clean": Wanted(photo, None, pair)} | noisy
+
+
+def _panels(wanted: Mapping[str, Wanted], views: Mapping[str, View | None]) -> Update:
+    distortion = wanted["noisy"].distortion if "noisy" in wanted else None
+    panels = {}
+    for name, picture in (("clean", wanted["clean"].photo.picture), ("noisy", None)):
+        view = views.get(name)
+        shown = {
+            "picture": view.picture if view else picture,
+            "comparison": view and view.comparison,
+        }
+        panels[name] = render("view", name=name, distortion=distortion, chosen=True, **shown)
+    return panels
+
+
+def _read_pair(form: Form) -> str:
+    if (pair := str(form.get("pair"))) not in PAIRS:
+        raise SettingError("Choose a pair of models from the list.")
+    return pair
 
 
 def _read_noise(form: Form) -> Noise | None:

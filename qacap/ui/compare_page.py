@@ -10,6 +10,7 @@ from qacap.noise import MAX_SEED
 from qacap.ui.compare_actions import CompareActions, Updates, Visit, blank_page
 from qacap.ui.examples import example_photos
 from qacap.ui.markup import block, message, render, status_line
+from qacap.ui.pairs import PAIRS
 from qacap.ui.uploads import UPLOAD_MINUTES
 
 # Visitors who wait for the models hold a server thread each, and Gradio has 40.
@@ -38,6 +39,10 @@ def build_compare_page(actions: CompareActions) -> None:
     def choose_example(visit: Visit, event: gr.EventData) -> _Changes:
         yield from show(actions.choose(visit, example_photos().get(event.name)), "status")
 
+    def recall(visit: Visit, event: gr.EventData) -> Any:
+        known = actions.recall(visit, event.form)
+        return {parts[name]: value for name, value in known.items()} or gr.skip()
+
     def compare(visit: Visit, event: gr.EventData) -> _Changes:
         yield from show(actions.compare(visit, event.form), "status")
 
@@ -64,6 +69,8 @@ def build_compare_page(actions: CompareActions) -> None:
         on(controls["examples"].select, choose_example),
     ):
         chosen.then(None, photo, js=_COMPARE_NOW, api_visibility="private")
+    # Gradio's queue is polled twice, 50 ms apart, so captions seen before go round it.
+    on(controls["noise"].submit, recall, trigger_mode="multiple", queue=False)
     waiting = {"concurrency_id": "models", "concurrency_limit": _MOST_WAITING}
     on(controls["noise"].submit, compare, trigger_mode="multiple", **waiting)
     on(controls["sweep"].submit, sweep, trigger_mode="once", **waiting)
@@ -82,7 +89,7 @@ def _lay_out() -> tuple[dict[str, Any], dict[str, Any]]:
             controls["examples"] = block(render("examples", photos=example_photos()), "examples")
             parts["photo"] = _photo_input()
             block(render("privacy", minutes=UPLOAD_MINUTES), "paste")
-            controls["noise"] = block(render("noise", max_seed=MAX_SEED), "noise")
+            controls["noise"] = block(render("noise", max_seed=MAX_SEED, pairs=PAIRS), "noise")
         with gr.Column(scale=8, min_width=290):
             block("<h2>3. Compare the captions</h2>")
             parts["status"] = status_line("compare")
@@ -96,7 +103,9 @@ def _lay_out() -> tuple[dict[str, Any], dict[str, Any]]:
         with gr.Column(min_width=290, elem_classes="card"):
             controls["sweep"] = block(render("sweep"), "sweep")
             parts["sweep_status"] = status_line("sweep")
-            parts["sweep_chart"] = gr.Plot(visible=False, container=False, elem_id="sweep-chart")
+            parts["sweep_chart"] = gr.Plot(
+                visible=False, container=False, elem_id="sweep-chart", elem_classes="chart"
+            )
             parts["sweep_table"] = block()
     block(render("limits"))
     return parts, controls

@@ -19,9 +19,15 @@ NOISE_LABELS = {
     "cutout": "Partly covered",
     "rotate": "Tilted",
     "flip": "Upside down",
+    "jpeg": "JPEG damage",
     "random": "Random, at real flaw rates",
 }
-_MODEL_LABELS = {"baseline": "Baseline", "dualnet": "DualNet"}
+_MODEL_LABELS = {
+    "baseline": "Baseline",
+    "dualnet": "DualNet",
+    "aoanet": "AoANet",
+    "aoanet-dualnet": "AoANet DualNet",
+}
 
 
 def model_label(model: str) -> str:

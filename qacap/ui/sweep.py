@@ -8,10 +8,8 @@ from textwrap import wrap
 import plotly.graph_objects as go
 
 from qacap.compare import Comparison
+from qacap.ui.charts import line_chart
 from qacap.ui.markup import NOISE_LABELS, model_label, percent
-
-# Each has 3:1 contrast on both themes. Dashes and markers tell them apart without colour.
-_STYLES = (("#c2690a", "dash", "square"), ("#2f7fe0", "solid", "circle"))
 
 
 @dataclass(frozen=True)
@@ -29,33 +27,21 @@ def severities(kind: str) -> tuple[float, ...]:
 
 
 def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:
-    figure = go.Figure()
-    for side, (colour, dash, symbol) in enumerate(_STYLES):
-        answers = [step.comparison.answers[side] for step in steps]
-        figure.add_scatter(
-            name=escape(model_label(answers[0].model)),
-            x=[step.label for step in steps],
-            y=[answer.caption.confidence for answer in answers],
-            text=[
+    lines = [
+        {
+            "name": escape(model_label(answers[0].model)),
+            "x": [step.label for step in steps],
+            "y": [answer.caption.confidence for answer in answers],
+            "text": [
                 "<br>".join(escape(line, quote=False) for line in wrap(answer.caption.text, 36))
                 for answer in answers
             ],
-            hovertemplate="%{y:.0%}: %{text}",
-            mode="lines+markers",
-            line={"color": colour, "dash": dash, "width": 3},
-            marker={"symbol": symbol, "size": 10},
-        )
-    figure.update_layout(
-        template="none",
-        height=320,
-        margin={"l": 60, "r": 10, "t": 30, "b": 55},
-        paper_bgcolor="rgba(0,0,0,0)",
-        plot_bgcolor="rgba(0,0,0,0)",
-        legend={"orientation": "h", "y": 1.14},
-        xaxis={"title": f"{NOISE_LABELS[kind]}: severity", "type": "category", "fixedrange": True},
-        yaxis={"title": "Confidence", "range": [0, 1], "tickformat": ".0%", "fixedrange": True},
-    )
-    return figure
+            "hovertemplate": "%{y:.0%}: %{text}",
+        }
+        for answers in zip(*(step.comparison.answers for step in steps), strict=True)
+    ]
+    across = {"title": f"{NOISE_LABELS[kind]}: severity", "type": "category"}
+    return line_chart(lines, across, {"title": "Confidence", "range": [0, 1], "tickformat": ".0%"})
 
 
 def finding(steps: Sequence[SweepStep]) -> str:

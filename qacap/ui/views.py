@@ -1,7 +1,7 @@
 """A chosen photo and its noisy views, remembered so that going back to one is instant."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from qacap.compare import Comparer, Comparison
 from qacap.errors import QacapError
 from qacap.images import PhotoSource, open_photo
 from qacap.noise import Distortion
+from qacap.ui.pairs import PAIRS
 from qacap.ui.pictures import Picture
 from qacap.ui.uploads import KEEP_SECONDS
 
@@ -24,6 +25,7 @@ class ChosenPhoto:
 
     source: PhotoSource
     hash: str
+    picture: Picture
 
     def open(self) -> Image.Image:
         if isinstance(self.source, str) and not Path(self.source).exists():
@@ -37,24 +39,37 @@ class View:
     comparison: Comparison
 
 
+@dataclass(frozen=True)
+class Wanted:
+    photo: ChosenPhoto
+    distortion: Distortion | None
+    pair: str
+
+    @property
+    def key(self) -> Hashable:
+        return self.photo.hash, self.distortion, self.pair
+
+
 class Views:
-    def __init__(self, models: Sequence[str]) -> None:
-        self.comparer = Comparer(models)
-        self._recent: TTLCache[tuple[str, Distortion | None], View]
-        self._recent = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
+    def __init__(self) -> None:
+        self.comparers = {name: Comparer(pair.models) for name, pair in PAIRS.items()}
+        self._recent: TTLCache[Hashable, View] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
         self._lock = threading.Lock()
 
-    def recall(self, photo: ChosenPhoto, distortion: Distortion | None) -> View | None:
+    def recall(self, wanted: Wanted) -> View | None:
         with self._lock:
-            return self._recent.get((photo.hash, distortion))
+            return self._recent.get(wanted.key)
 
-    def make(self, photo: ChosenPhoto, distortion: Distortion | None) -> View:
-        if known := self.recall(photo, distortion):
+    def make(self, wanted: Wanted) -> View:
+        if known := self.recall(wanted):
             return known
-        pixels = distortion.apply(photo.open()) if distortion else photo.open()
-        view = View(Picture.of(pixels), self.comparer.compare(pixels))
+        pixels, picture = wanted.photo.open(), wanted.photo.picture
+        if wanted.distortion:
+            pixels = wanted.distortion.apply(pixels)
+            picture = Picture.of(pixels)
+        view = View(picture, self.comparers[wanted.pair].compare(pixels))
         with self._lock:
-            self._recent[photo.hash, distortion] = view
+            self._recent[wanted.key] = view
         return view
 
     def forget_old(self) -> None:

@@ -66,7 +66,7 @@ def test_caption_with_noise_agrees_with_python(run, pair):
 @pytest.mark.parametrize(
     ("line", "status", "cause"),
     [
-        ("caption cat.png --model best", 2, "Choose from baseline, dualnet"),
+        ("caption cat.png --model best", 2, "Choose from aoanet, aoanet-dualnet, base, baseline"),
         ("caption cat.png --severity 0.5", 2, "needs --noise"),
         ("caption cat.png --noise dark --severity nan", 2, "from 0 to 1"),
         ("noise cat.png --kind fog --output o.png", 2, "motion-blur"),
@@ -76,6 +76,7 @@ def test_caption_with_noise_agrees_with_python(run, pair):
         ("noise gone.png --kind dark --output o.png", 1, "does not exist"),
         ("train gone.toml", 2, "Cannot read gone.toml"),
         ("train cat.png", 2, "not UTF-8"),
+        ("serve --results .", 1, "no result files"),
         ("serve --db cat.png", 1, "not a database"),
     ],
 )

@@ -4,7 +4,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -30,12 +29,6 @@ def show_example(page, name):
 def save(page, said):
     page.get_by_role("button", name="Save judgement").click()
     expect(page.locator("#judgement-status [role=status]")).to_contain_text(said)
-
-
-def assert_accessible(page):
-    violations = Axe().run(page, options={}).response["violations"]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_whole_job(page, server, pair, photos, tmp_path):
@@ -94,6 +87,24 @@ def test_the_whole_job(page, server, pair, photos, tmp_path):
     assert server.rows("photos", photo_hash(photo)) == []
     served = page.request.get(f"{server.url}/gradio_api/file={server.database}")
     assert served.status == 403
+
+
+def test_the_aoanet_pair_can_be_chosen_and_judged(page, server, photos):
+    show_example(page, "Astronaut")
+    page.get_by_label("Note").fill("About the default pair")
+    models = page.get_by_role("combobox", name="Models")
+    models.select_option("aoanet")
+    expect(page.locator("#about-pair")).to_contain_text("Trained only on Flickr8k")
+    expect(page.get_by_role("radio", name="AoANet DualNet:")).to_be_visible()
+    expected = [
+        qacap.load(name).caption(photos["Astronaut"]) for name in ("aoanet", "aoanet-dualnet")
+    ]
+    expect(page.locator("#clean .caption")).to_have_text([each.text for each in expected])
+    expect(page.get_by_label("Note")).to_be_empty()
+    page.get_by_role("radio", name="A tie").check()
+    save(page, "Saved.")
+    (row,) = server.rows("judgements", photo_hash(photos["Astronaut"]))
+    assert (row["model_a"], row["model_b"]) == ("aoanet", "aoanet-dualnet")
 
 
 def test_a_changed_answer_replaces_the_first_even_after_a_reload(page, visit, server, photos):
@@ -179,6 +190,7 @@ def test_a_photo_can_be_pasted(visit, server):
 
 
 def test_a_photo_can_come_from_the_webcam(page):
+    page.get_by_role("combobox", name="Models").select_option("aoanet")
     page.get_by_label("Noise", exact=True).select_option("none")
     page.get_by_role("button", name="Capture from camera").click()
     page.get_by_role("button", name="Access webcam").click()
@@ -188,7 +200,9 @@ def test_a_photo_can_come_from_the_webcam(page):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 360)])
-def test_the_sweep_and_every_state_of_the_page_pass_axe(visit, server, scheme, width):
+def test_the_sweep_and_every_state_of_the_page_pass_axe(
+    visit, server, assert_accessible, scheme, width
+):
     page = visit(server, color_scheme=scheme, viewport={"width": width, "height": 800})
     assert page.locator("body.dark").count() == (scheme == "dark")
     expect(page.get_by_text("Pick an example")).to_be_visible()
@@ -221,8 +235,11 @@ def test_uploads_are_deleted_when_the_server_stops(visit, own_server, photos, tm
 
 def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, pair, photos):
     names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach"] * 2
+    pairs = {"smolvlm": pair, "aoanet": [qacap.load("aoanet"), qacap.load("aoanet-dualnet")]}
+    choices = ["smolvlm"] * 3 + ["aoanet"] * 7
     pages = [visit(server) for _ in names]
     for seed, page in enumerate(pages):
+        page.get_by_role("combobox", name="Models").select_option(choices[seed])
         page.get_by_label("Noise", exact=True).select_option("crop")
         page.get_by_label("Seed").fill(str(seed))
         page.get_by_label("Seed").blur()
@@ -241,6 +258,8 @@ def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server,
     assert sum("ahead of you" in page.evaluate("heard") for page in pages) >= 5
     for seed, (page, name) in enumerate(zip(pages, names, strict=True)):
         noisy = qacap.add_noise(photos[name], "crop", 0.7, seed)
-        assert page.locator("form[data-view]").get_attribute("data-view") == photo_hash(noisy)
-        (expected,) = describe_with_each(pair, [noisy])
+        assert (
+            page.locator("form[data-view]").get_attribute("data-view").startswith(photo_hash(noisy))
+        )
+        (expected,) = describe_with_each(pairs[choices[seed]], [noisy])
         expect(page.locator("#noisy .caption")).to_have_text([each.text for each in expected])

@@ -100,7 +100,7 @@ class AoaNetwork(Network):
         listed = [*numbers.tolist(), STOP]
         texts = [self._vocabulary.words[number] for number in listed[: listed.index(STOP)]]
         texts[0] = texts[0].capitalize()
-        texts[-1] += "."
+        texts[-1] += "." if len(texts) < len(numbers) else "…"  # cut off at `max_words`
         confidences = probabilities[: len(texts)].tolist()
         # The first region is the whole photo, which says nothing of where.
         cells = attention[:, 1:] / attention[:, 1:].sum(dim=1, keepdim=True)

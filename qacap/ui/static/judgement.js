@@ -10,7 +10,7 @@ try {
 element.addEventListener("submit", (event) => {
   event.preventDefault();
   const answers = Object.fromEntries(new FormData(event.target));
-  trigger("submit", { form: { ...answers, rater, view_hash: event.target.dataset.view } });
+  trigger("submit", { form: { ...answers, rater, shown: event.target.dataset.view } });
 });
 
 // Gradio patches the form in place, which would carry answers and consent over to new captions.

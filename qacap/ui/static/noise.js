@@ -1,6 +1,7 @@
 element.addEventListener("input", () => {
-  const { kind, severity, seed } = element.querySelector("form").elements;
+  const { kind, severity, seed, pair } = element.querySelector("form").elements;
   element.querySelector("#severity-value").textContent = severity.value;
+  element.querySelector("#about-pair").textContent = pair.selectedOptions[0].dataset.about;
   for (const control of [severity, seed]) control.disabled = kind.value === "none";
 });
 

@@ -1,0 +1,39 @@
+"""The look that every chart shares."""
+
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Each has 3:1 contrast on both themes. Dashes and markers tell them apart without colour.
+_STYLES = (
+    ("#c2690a", "dash", "square"),
+    ("#2f7fe0", "solid", "circle"),
+    ("#1a936f", "dot", "diamond"),
+    ("#b05cc6", "dashdot", "triangle-up"),
+)
+
+
+def line_chart(
+    lines: list[dict[str, Any]], across: dict[str, Any], up: dict[str, Any]
+) -> go.Figure:
+    """`lines` are plotly scatter traces, and `across` and `up` the axes."""
+    figure = go.Figure()
+    for line, (colour, dash, symbol) in zip(lines, cycle(_STYLES)):
+        figure.add_scatter(
+            mode="lines+markers",
+            line={"color": colour, "dash": dash, "width": 3},
+            marker={"symbol": symbol, "size": 10},
+            **line,
+        )
+    figure.update_layout(
+        template="none",
+        height=320,
+        margin={"l": 60, "r": 10, "t": 30, "b": 55},
+        paper_bgcolor="rgba(0,0,0,0)",
+        plot_bgcolor="rgba(0,0,0,0)",
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+        xaxis=across | {"fixedrange": True},
+        yaxis=up | {"fixedrange": True},
+    )
+    return figure

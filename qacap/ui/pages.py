@@ -1,0 +1,23 @@
+"""The Gradio pages, and their addresses."""
+
+from collections.abc import Sequence
+
+import gradio as gr
+from gradio.components import Navbar
+
+from qacap.evaluation.results import Results
+from qacap.ui.compare_actions import CompareActions
+from qacap.ui.compare_page import build_compare_page
+from qacap.ui.results_page import build_results_page
+
+
+def build_pages(actions: CompareActions, results: Sequence[Results]) -> gr.Blocks:
+    title = "qacap: can a captioner be trusted?"
+    app = gr.Blocks(title=title, analytics_enabled=False, fill_width=True)
+    with app:
+        Navbar(main_page_name="Compare")
+        build_compare_page(actions)
+    with app.route("Results", "/results"):
+        Navbar(main_page_name="Compare")
+        build_results_page(app, results)
+    return app

@@ -1,0 +1,115 @@
+import json
+import logging
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+import qacap
+from qacap.cli import main
+from qacap.data import read_split
+from qacap.evaluation.results import SHIPPED_RESULTS, Results, read_results
+from qacap.metrics.scores import References
+from qacap.models.aoanet.network import AoaNetwork
+from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+
+PAIR = "--model aoanet --model aoanet-dualnet"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, captioned_folder):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
+    shutil.copytree(captioned_folder, "mini")
+    command = ["evaluate", "--data", "mini"]
+    return lambda line: CliRunner().invoke(main, command + line.split(), catch_exceptions=False)
+
+
+def test_scores_are_those_of_the_captions_that_a_user_gets(run, captioned_folder):
+    result = run(f"{PAIR} --noise none --noise Rotate --severity 1 --seed 3 --json")
+    assert result.exit_code == 0
+    slices = json.loads(result.stdout)["slices"]
+    assert [(each["group"], each["photos"]) for each in slices] == [
+        ("all", 5),
+        ("easy", 2),
+        ("medium", 2),
+        ("hard", 1),
+        ("no flaw", 4),
+        ("dark", 1),
+        ("all", 5),
+    ]
+    photos, noisy = read_split(captioned_folder, "dev"), slices[-1]
+    references, expected = References([photo.captions for photo in photos]), []
+    for model in ("aoanet", "aoanet-dualnet"):
+        views = [qacap.add_noise(photo.path, "rotate", 1, 3) for photo in photos]
+        texts = [caption.text for caption in map(qacap.load(model).caption, views)]
+        expected.append(references.measure(texts).cider_of_each.mean())
+        assert noisy["scores"][model]["cider"]["value"] == pytest.approx(expected[-1], abs=1e-3)
+    (gap,) = noisy["differences"]
+    assert gap["scores"]["cider"]["value"] == pytest.approx(expected[1] - expected[0], abs=1e-3)
+
+
+def test_a_missing_photo_is_named_and_counted(run, tmp_path):
+    (tmp_path / "mini/val/Cat.png").unlink()
+    result = run("--model aoanet --output out")
+    assert result.exit_code == 1
+    assert "Cat.png: The file does not exist." in result.stderr
+    assert "without 1 unreadable" in result.stderr
+    assert "no added noise: 4 photo(s)" in result.stdout
+    assert read_results(tmp_path / "out")[0].unreadable == ["Cat.png"]
+
+
+def test_a_run_resumes_from_its_captions_even_if_a_line_was_cut(run, tmp_path, monkeypatch):
+    first = run("--model aoanet --output out")
+    (log,) = (tmp_path / "out/captions").iterdir()
+    log.write_bytes(log.read_bytes()[:-9])
+    assert run("--model aoanet --output out").stdout == first.stdout
+    monkeypatch.delattr(AoaNetwork, "_to_caption")
+    assert run("--model aoanet --output out").stdout == first.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("--model best", 2, "Unknown model"),
+        (f"{PAIR} --severity 1", 2, "needs --noise"),
+        (f"{PAIR} --split holdout", 2, "holdout"),
+        (f"{PAIR} --split test", 1, "Use the dev split"),
+    ],
+)
+def test_wrong_calls(run, line, status, cause):
+    result = run(line)
+    assert (result.exit_code, result.stdout) == (status, "")
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[]", "not a result file"),
+        ("{", "not valid JSON"),
+        ('{"format_version": 2, "slices": []}', "format 2.*Upgrade"),
+    ],
+)
+def test_a_file_that_is_not_a_result_is_explained(tmp_path, content, cause):
+    (tmp_path / "r.json").write_text(content)
+    with pytest.raises(qacap.QacapError, match=cause):
+        Results.read(tmp_path / "r.json")
+
+
+def test_the_shipped_results_are_of_the_shipped_weights():
+    measured = {
+        run.hash
+        for results in read_results(SHIPPED_RESULTS)
+        for runs in results.systems.values()
+        for run in runs
+    }
+    for model in ("baseline", "dualnet", "aoanet", "aoanet-dualnet"):
+        assert Checkpoint.read(find_checkpoint(model)).fingerprint in measured
+
+
+def test_the_untuned_model_has_an_adapter_that_changes_nothing(pair):
+    base = qacap.load(UNTUNED)
+    assert base.fingerprint != pair[0].fingerprint
+    weights = base.network.weights.state_dict()
+    assert not any(weight.any() for name, weight in weights.items() if "lora_B" in name)
