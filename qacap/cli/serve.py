@@ -4,6 +4,14 @@ from pathlib import Path
 
 import click
 
+database = click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="annotations/judgements.db",
+    show_default=True,
+    help="The SQLite file in which studies and judgements are kept.",
+)
+
 
 @click.command()
 @click.option("--host", default="127.0.0.1", envvar="GRADIO_SERVER_NAME", show_default=True)
@@ -14,13 +22,7 @@ import click
     envvar="GRADIO_SERVER_PORT",
     show_default=True,
 )
-@click.option(
-    "--db",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default="annotations/judgements.db",
-    show_default=True,
-    help="The SQLite file in which judgements are kept.",
-)
+@database
 @click.option(
     "--results",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

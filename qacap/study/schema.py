@@ -1,5 +1,7 @@
 """The database's format. To change it, add a migration: released ones are never edited."""
 
+from pathlib import Path
+
 from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
@@ -24,33 +26,6 @@ def upgrade(db: Database) -> None:
 
 @_migrations()
 def version_1(db: Database) -> None:
-    db.execute("create table photos (hash text primary key, png blob not null)")
-    db.execute(
-        """create table judgements (
-            rater text not null,
-            saved_at text not null,
-            photo_hash text not null,
-            photo_kept integer not null,
-            view_hash text not null,
-            noise_requested text,
-            noise text,
-            severity real,
-            seed integer,
-            model_a text not null,
-            model_a_hash text not null,
-            caption_a text not null,
-            confidence_a real,
-            model_b text not null,
-            model_b_hash text not null,
-            caption_b text not null,
-            confidence_b real,
-            preference text not null check (preference in ('a', 'b', 'tie', 'both_bad')),
-            harmful_a integer not null,
-            harmful_b integer not null,
-            corrected_caption text not null,
-            note text not null,
-            primary key (photo_hash, view_hash, model_a_hash, model_b_hash, rater)
-        )"""
-    )
+    db.executescript(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
     db.execute(f"pragma application_id = {_APPLICATION_ID}")
     db.execute("pragma user_version = 1")

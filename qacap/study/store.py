@@ -1,21 +1,15 @@
-"""Judgements in SQLite."""
+"""The compare page's judgements, which are not blinded."""
 
 import hashlib
 import io
-import sqlite3
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from sqlite_utils import Database
 
-from qacap.errors import QacapError
-from qacap.study import schema
 from qacap.study.judgement import Item, Judgement
+from qacap.study.storage import Storage, timestamp
 
 _SAME_PAIR = "model_a_hash = :model_a_hash and model_b_hash = :model_b_hash"
 _SAME_ANSWER = (
@@ -25,23 +19,16 @@ _SAME_ANSWER = (
 
 class JudgementStore:
     def __init__(self, path: Path) -> None:
-        self._path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with self._connect() as db:
-                schema.upgrade(db)
-        except QacapError as error:
-            raise QacapError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
+        self._storage = Storage(path)
 
     def save(self, item: Item, judgement: Judgement, kept_photo: Image.Image | None = None) -> bool:
         """Store a judgement, and return whether it replaced this rater's earlier one."""
         row = _item_columns(item) | judgement.model_dump()
         row["rater"] = hashlib.sha256(judgement.rater.encode()).hexdigest()[:16]
-        row["saved_at"] = datetime.now(UTC).isoformat(timespec="seconds")
+        row["saved_at"] = timestamp()
         row["photo_kept"] = kept_photo is not None
         png = None if kept_photo is None else _png(kept_photo)
-        with self._connect() as db, db.atomic():
-            # Writing first takes the write lock, so a second saver waits instead of failing.
+        with self._storage.erasing() as db:
             earlier = db.execute(f"delete from judgements where {_SAME_ANSWER}", row).rowcount
             db.table("judgements").insert(row)
             if png:
@@ -56,18 +43,8 @@ class JudgementStore:
     def tally(self, item: Item) -> Counter[str]:
         """Preferences so far, over all photos, for the pair of models in `item`."""
         query = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
-        with self._connect() as db:
+        with self._storage.reading() as db:
             return Counter(dict(db.execute(query, _item_columns(item)).fetchall()))
-
-    @contextmanager
-    def _connect(self) -> Iterator[Database]:
-        try:
-            with Database(self._path) as db:
-                # A photo whose consent is withdrawn must leave the file, not only the table.
-                db.execute("pragma secure_delete = on")
-                yield db
-        except sqlite3.Error as error:
-            raise QacapError(f"SQLite says: {error}.") from error
 
 
 def _item_columns(item: Item) -> dict[str, Any]:

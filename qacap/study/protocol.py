@@ -1,0 +1,115 @@
+"""What raters are asked: a small TOML file, frozen into each study that uses it."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, StringConstraints, model_validator
+
+from qacap.data.reading import read_text
+from qacap.errors import SettingError
+from qacap.settings import Settings
+
+VERSION = 1
+SHIPPED = Path(__file__).parent / "protocols"
+DEFAULT = "pairwise"
+
+Group = Literal["sighted", "screen_reader"]
+GROUPS: tuple[Group, ...] = get_args(Group)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+
+
+class Option(Settings):
+    value: float
+    label: Text
+
+
+class Question(Settings):
+    id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
+    kind: Literal["preference", "scale", "yes_no", "correction", "comment"]
+    text: Text
+    hint: str = ""
+    # A question is taken to need sight until its author says otherwise.
+    asked_of: Literal["sighted", "screen_reader", "everyone"] = "sighted"
+    options: tuple[Option, ...] = Field((), max_length=11)
+    level: Literal["ordinal", "interval"] = "ordinal"
+    # This scale's share in a caption's total score, if the rubric has one.
+    weight: float | None = None
+    # What it takes for a caption to count as right: a scale's mean, or most raters' answer.
+    right_from: float | None = None
+    right_if: Literal["yes", "no"] | None = None
+
+    @property
+    def per_caption(self) -> bool:
+        return self.kind in ("scale", "yes_no", "correction")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kind != "scale" and (self.options or {self.weight, self.right_from} != {None}):
+            raise ValueError("only a scale has options, a weight or right_from")
+        if self.kind != "yes_no" and self.right_if:
+            raise ValueError("only a yes_no question has right_if")
+        values = [option.value for option in self.options]
+        if self.kind == "scale" and not 2 <= len(values) == len(set(values)):
+            raise ValueError("a scale needs two or more options, each with its own value")
+        return self
+
+
+class Check(Settings):
+    """An attention check, asked once the rater has done `after` items."""
+
+    after: int = Field(ge=1)
+    text: Text
+    options: tuple[Text, ...] = Field(min_length=2, max_length=9)
+    answer: Text
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.answer not in self.options:
+            raise ValueError("the answer must be one of the options")
+        return self
+
+
+class Protocol(Settings):
+    version: int
+    title: Text
+    instructions: Text
+    consent: Text
+    shows_photo: bool = True
+    questions: tuple[Question, ...] = Field(min_length=1, max_length=20)
+    checks: tuple[Check, ...] = Field(max_length=50)
+
+    @property
+    def compares_pairs(self) -> bool:
+        return any(question.kind == "preference" for question in self.questions)
+
+    def questions_for(self, group: Group) -> list[Question]:
+        return [each for each in self.questions if each.asked_of in (group, "everyone")]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.version != VERSION:
+            raise ValueError(f"it has format {self.version}, and this qacap reads {VERSION}")
+        if len({question.id for question in self.questions}) < len(self.questions):
+            raise ValueError("two questions have the same id")
+        return self
+
+
+def shipped_protocols() -> list[str]:
+    return sorted(file.stem for file in SHIPPED.glob("*.toml") if file.stem != "defaults")
+
+
+def read_protocol(name_or_file: str | Path) -> Protocol:
+    """Read a shipped protocol or a researcher's own. `defaults.toml` fills what it leaves out."""
+    shipped = shipped_protocols()
+    file = SHIPPED / f"{name_or_file}.toml" if name_or_file in shipped else Path(name_or_file)
+    if not file.is_file():
+        raise SettingError(
+            f"Unknown protocol {str(name_or_file)!r}. Give a TOML file, or choose from: "
+            f"{', '.join(shipped)}."
+        )
+    try:
+        values = tomllib.loads(read_text(file))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingError(f"{file} is not TOML: {error}.") from None
+    return Protocol.parse(tomllib.loads(read_text(SHIPPED / "defaults.toml")) | values, file)
