@@ -13,8 +13,8 @@ __all__ = ["Caption", "Captioner", "QacapError", "Word", "add_noise", "load"]
 
 
 def load(model: str | os.PathLike[str]) -> Captioner:
-    """Load `baseline`, `dualnet` or a checkpoint folder. The base model downloads once."""
+    """Load a shipped model such as `dualnet`, or a checkpoint folder. Its base downloads once."""
     # Imported here so that `import qacap` does not wait for torch.
-    from qacap.models.trained import TrainedCaptioner
+    from qacap.safety.checked import CheckedCaptioner
 
-    return TrainedCaptioner(model)
+    return CheckedCaptioner(model)

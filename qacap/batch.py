@@ -3,23 +3,31 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from qacap.caption import Caption, Captioner
+from qacap.caption import Caption
 from qacap.errors import PhotoError
 from qacap.images import open_photo
 from qacap.noise import Noise
+from qacap.safety.policy import DEFAULT_POLICY, Policy
+
+if TYPE_CHECKING:
+    from qacap.safety.checked import CheckedCaptioner
 
 # More is slower: every row waits for the longest caption, and the buffers outgrow the CPU's cache.
 BATCH_SIZE = 4
 
 
 def caption_files(
-    files: Iterable[str], models: Sequence[str], noise: Noise | None = None
+    files: Iterable[str],
+    models: Sequence[str],
+    noise: Noise | None = None,
+    policy: Policy = DEFAULT_POLICY,
 ) -> Iterator[tuple[str, list[Caption] | str]]:
     """Yield each file in order, with each model's caption or with why it cannot be read."""
-    captioners: list[Captioner] = []
+    captioners: list[CheckedCaptioner] = []
     remaining = iter(files)
     while batch := list(islice(remaining, BATCH_SIZE)):
         errors: dict[int, str] = {}
@@ -27,10 +35,10 @@ def caption_files(
         captions: Iterator[list[Caption]] = iter([])
         # The models load at the first good photo, so that a bad one is refused at once.
         if first := next(views, None):
-            from qacap.models.trained import TrainedCaptioner, describe_with_each
+            from qacap.safety import checked
 
-            captioners = captioners or [TrainedCaptioner(model) for model in models]
-            captions = iter(describe_with_each(captioners, chain([first], views)))
+            captioners = captioners or [checked.CheckedCaptioner(m, policy) for m in models]
+            captions = iter(checked.describe_checked(captioners, chain([first], views)))
         for at, file in enumerate(batch):
             yield file, errors[at] if at in errors else next(captions)
 

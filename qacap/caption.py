@@ -1,13 +1,17 @@
 """The types that everything else speaks."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.images import PhotoSource, open_photo
+
+Verdict = Literal["show", "hedge", "withhold"]
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,28 @@ class Word:
     text: str
     confidence: float | None = None
     attention: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
+    raw_confidence: float | None = None  # the model's own, if `confidence` is calibrated
 
 
 @dataclass(frozen=True)
 class Caption:
-    """What a model says. A model that offers no confidence or words leaves them out."""
+    """What a model says. A model that offers no confidence or words leaves them out.
+
+    The rest is added by qacap: `message` is what a blind user would be told, and `flaws` has the
+    chance of each thing that can be wrong with the photo.
+    """
 
     text: str
     confidence: float | None = None
     words: tuple[Word, ...] = ()
+    raw_confidence: float | None = None  # the model's own, if `confidence` is calibrated
+    flaws: Mapping[str, float] = field(default_factory=dict, hash=False)
+    verdict: Verdict | None = None
+    message: str | None = None
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.raw_confidence is not None
 
 
 class Captioner(ABC):

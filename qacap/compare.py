@@ -4,13 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.caption import Caption, Captioner
+from qacap.caption import Caption
 from qacap.images import photo_hash
+from qacap.safety.policy import DEFAULT_POLICY, Policy
+
+if TYPE_CHECKING:
+    from qacap.safety.checked import CheckedCaptioner
 
 _PLACES = (
     ("upper left", "top", "upper right"),
@@ -39,25 +44,26 @@ class Comparison:
 class Comparer:
     """Loads a pair of models when first needed. For use from one thread."""
 
-    def __init__(self, models: Sequence[str]) -> None:
-        self._models = models
-        self._captioners: list[Captioner] = []
+    def __init__(self, models: Sequence[str], policy: Policy = DEFAULT_POLICY) -> None:
+        self._models, self._policy = models, policy
+        self._captioners: list[CheckedCaptioner] = []
 
     @property
     def is_loaded(self) -> bool:
         return bool(self._captioners)
 
-    def load(self) -> list[Captioner]:
-        from qacap.models.trained import TrainedCaptioner
+    def load(self) -> "list[CheckedCaptioner]":
+        from qacap.safety.checked import CheckedCaptioner
 
-        self._captioners = self._captioners or list(map(TrainedCaptioner, self._models))
+        if not self._captioners:
+            self._captioners = [CheckedCaptioner(model, self._policy) for model in self._models]
         return self._captioners
 
     def compare(self, view: Image.Image) -> Comparison:
-        from qacap.models.trained import describe_with_each
+        from qacap.safety.checked import describe_checked
 
         captioners = self.load()
-        (captions,) = describe_with_each(captioners, [view])
+        (captions,) = describe_checked(captioners, [view])
         first, second = (
             Answer(captioner.name, captioner.fingerprint, caption)
             for captioner, caption in zip(captioners, captions, strict=True)

@@ -61,6 +61,11 @@ def file_hash(path: Path) -> str:
         raise PhotoError(f"The file cannot be read: {error.strerror}.") from None
 
 
+def is_photo_name(name: str) -> bool:
+    """Hidden files are not, such as the "._photo.jpg" that macOS leaves on shared drives."""
+    return Path(name).suffix.lower() in PHOTO_SUFFIXES and not name.startswith(".")
+
+
 def resize_long_side(photo: Image.Image, length: int) -> Image.Image:
     scale = length / max(photo.size)
     size = (max(1, round(photo.width * scale)), max(1, round(photo.height * scale)))

@@ -3,7 +3,7 @@
 import io
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,15 @@ _RANGES = {
     "flip": (1, 1),  # all or nothing
     "jpeg": (30, 5),  # quality
 }
+
+
+class Change(Protocol):
+    """Something done to a photo, whose `repr` says all that decides the result."""
+
+    @property
+    def kind(self) -> str: ...
+
+    def apply(self, photo: Image.Image) -> Image.Image: ...
 
 
 @dataclass(frozen=True)
@@ -169,7 +178,7 @@ def add_noise(
     return open_view(image, Noise(kind, severity, seed))
 
 
-def open_view(image: PhotoSource, noise: Noise | None) -> Image.Image:
+def open_view(image: PhotoSource, noise: Change | None) -> Image.Image:
     photo = open_photo(image)
     return noise.apply(photo) if noise else photo
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from benchmark_processes import measure_folder_memory, measure_page
 
-from qacap.images import PHOTO_SUFFIXES
+from qacap.images import is_photo_name
 from qacap.ui.examples import example_photos
 
 # Read by oneDNN, FBGEMM, torch and MKL when they load.
@@ -38,7 +38,7 @@ def main(photos: Path | None, count: int, no_bf16: bool, tenfold: bool, as_json:
             photos = Path(scratch)
             for name, photo in example_photos().items():
                 photo.save(photos / f"{name}.jpg", quality=95)
-        files = sorted(f for f in photos.iterdir() if _is_photo(f))[:count]
+        files = sorted(f for f in photos.iterdir() if is_photo_name(f.name))[:count]
         if not files:
             raise click.UsageError(f"{photos} has no photos in it.")
         # A child's peak memory counts its parent's, so these run before torch is imported.
@@ -51,10 +51,6 @@ def main(photos: Path | None, count: int, no_bf16: bool, tenfold: bool, as_json:
     figures = {name: round(v, 2) if isinstance(v, float) else v for name, v in figures.items()}
     lines = (f"{name:34}{value}" for name, value in figures.items())
     click.echo(json.dumps(figures) if as_json else "\n".join(lines))
-
-
-def _is_photo(file: Path) -> bool:
-    return file.suffix.lower() in PHOTO_SUFFIXES and not file.name.startswith(".")
 
 
 if __name__ == "__main__":

@@ -12,11 +12,13 @@ from PIL import Image, ImageOps
 from stock_model import StockModel
 
 from qacap.batch import caption_files
+from qacap.caption import Caption
 from qacap.compare import Comparer
 from qacap.images import open_photo
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.linear import packed_linear, plain_linear
 from qacap.models.runtime import Runtime
+from qacap.safety.looks import look_at
 from qacap.ui.pictures import heatmap_uri
 
 # From the model's shapes: 1,024 patches through 12 layers, and 83 tokens through 32.
@@ -49,10 +51,17 @@ def measure_models(files: Sequence[Path]) -> dict[str, Any]:
     def batch(models: Sequence[str]) -> None:
         list(caption_files(map(str, files), models))
 
+    def check(photo: Image.Image, number: int) -> None:
+        """The share of `compare` that the peer does not do. A sentence is read only once."""
+        look = look_at(photo)
+        for captioner in comparer.load():
+            captioner.check(Caption(f"Photo {number} by {captioner.name}.", 0.5), look)
+
     compare(files[0])
     peer_compare(files[0])
-    for file in files:
+    for number, file in enumerate(files):
         seconds["compare"] += _time(partial(compare, file))
+        seconds["safety"] += _time(partial(check, open_photo(file), number))
         seconds["peer_compare"] += _time(partial(peer_compare, file))
 
     # A folder needs no heatmaps, so the peer gets its faster attention.

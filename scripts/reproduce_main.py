@@ -1,7 +1,6 @@
 """Rebuild the tables of the quality-agnostic captioning paper. Run it again to resume."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -44,11 +43,12 @@ def main(
         raise click.UsageError("Choose --quick or --full, not both.")
     logging.getLogger("qacap").addHandler(logging.StreamHandler())
     size = QUICK if quick else FULL if full else STANDARD
-    size = replace(size, recipe=recipe or size.recipe)
     output = output or Path("runs", f"paper-{size.name}")
     try:
-        changes = {"data": [data], **({"max_photos": size.train_photos} if quick else {})}
-        runs = Runs(read_recipe(size.recipe).model_copy(update=changes), output / "models", jobs)
+        sized = {} if recipe else {"max_photos": size.train_photos, "epochs": size.epochs}
+        changes = {"data": [data]} | {key: value for key, value in sized.items() if value}
+        baseline = read_recipe(recipe or size.recipe).model_copy(update=changes)
+        runs = Runs(baseline, output / "models", jobs)
         tables = Tables(runs, size, data, pretrain, real, output)
         for name in only or Tables.NAMES:
             tables.build(name)

@@ -18,13 +18,16 @@ class Size:
     severities: tuple[float, ...]
     lambdas: Mapping[str, tuple[float, ...]]
     train_photos: int | None = None  # in place of the recipe's
+    epochs: int | None = None  # likewise
 
 
 # The three distances differ in scale: logits are far apart, and probabilities close.
 _LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
 
-STANDARD = Size("standard", _RECIPES / "aoanet.toml", 500, 800, 100, 200, (0.5, 1), _LAMBDAS)
-QUICK = Size("quick", _RECIPES / "aoanet.toml", 50, 50, 10, 4, (0.5, 1), _LAMBDAS, 200)
+_NARROW = _RECIPES / "aoanet.toml"
+
+STANDARD = Size("standard", _NARROW, 300, 500, 60, 200, (0.5, 1), _LAMBDAS, 2000, epochs=3)
+QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, 200, epochs=3)
 FULL = Size(
     name="full",
     recipe=_RECIPES / "paper.toml",

@@ -20,10 +20,14 @@ from qacap.noise import KINDS, Noise
 _CLEAN_AND_NOISY = (None, Noise("random", seed=0))
 _SEEDS = range(3)
 _ORIGINAL, _AUGMENTED = Method("original"), Method("augmented")
+_NARROW_PAIR = ("aoanet", "aoanet-dualnet")
 
 
 class Tables:
-    NAMES = ("headline", "curves", "ablation", "lambda", "systems", "real", "pair", "pair-real")
+    NAMES = (
+        *("headline", "curves", "ablation", "lambda", "systems", "real"),
+        *("pair", "pair-real", "shipped"),
+    )
 
     def __init__(
         self,
@@ -38,7 +42,12 @@ class Tables:
         self.unreadable = 0
         dev = read_split(data, "dev")
         self._dev = Evaluation(
-            data, "dev", _CLEAN_AND_NOISY, size.dev_photos, log_folder=output / "captions"
+            data,
+            "dev",
+            _CLEAN_AND_NOISY,
+            size.dev_photos,
+            log_folder=output / "captions",
+            confidences=False,
         )
         self._test = replace(self._dev, split="test", limit=size.test_photos)
         if not has_split(data, "test"):
@@ -62,8 +71,9 @@ class Tables:
         click.echo(f"\n{results.title}\n{cider_table(results).as_text()}")
 
     def _headline_table(self) -> Results:
+        noises = [*_CLEAN_AND_NOISY, Noise("jpeg")]
         return _titled(
-            self._score(replace(self._test, noises=[*_CLEAN_AND_NOISY, Noise("jpeg")]), self._pair),
+            self._score(replace(self._test, noises=noises), self._pair),
             "AoANet and its DualNet",
             "Each is the mean of three training seeds, and intervals resample photos and seeds. "
             "“Random” is the paper’s mix of noises. No model was trained on JPEG damage.",
@@ -88,8 +98,8 @@ class Tables:
         return _titled(
             self._score(self._test, {method.loss.capitalize(): [method] for method in methods}),
             "Which loss helps?",
-            "One seed each. “Original” trains on the photos as they are, and “Augmented” adds a "
-            "noisy twin of each. The rest add a consistency loss, with lambda chosen on dev: "
+            "One seed each. “Original” trains on the photos as they are, and “Augmented” adds "
+            "a noisy twin of each. The rest add a consistency loss, with lambda chosen on dev: "
             + ", ".join(f"{loss} {method.weight:g}" for loss, method in self._chosen.items())
             + ".",
             "ablation",
@@ -111,16 +121,14 @@ class Tables:
                 f"{name}, fine-tuned": [replace(method, start=start)]
                 for name, (method,) in methods.items()
             } | {"Pretrained only": [start]}
-            note = (
-                f"One seed each. Pretraining is on {self._pretrain.resolve().name}, without noise."
-            )
+            note = f"One seed each. Pretraining is on {self._pretrain.resolve().name}, clean."
         return _titled(self._score(self._test, methods), "Does pretraining help?", note, "systems")
 
     def _real_table(self) -> Results | None:
         if self._real is None:
             return None
         return _titled(
-            self._score(self._real, self._papers_three),
+            self._score(replace(self._real, confidences=True), self._papers_three),
             "AoANet on blind people’s photos",
             "By difficulty and by the flaws that people voted for. One seed each.",
             "difficulty",
@@ -128,7 +136,7 @@ class Tables:
 
     def _pair_table(self) -> Results:
         return _titled(
-            replace(self._test, limit=self._size.pair_photos).run(_DEFAULT_SYSTEMS),
+            self._score_default_pair(self._test),
             "The default pair and its untuned base model",
             "SmolVLM, as the compare page runs it. “base” has no adapter.",
         )
@@ -137,15 +145,24 @@ class Tables:
         if self._real is None:
             return None
         return _titled(
-            replace(self._real, limit=self._size.pair_photos).run(_DEFAULT_SYSTEMS),
+            self._score_default_pair(self._real),
             "The default pair on blind people’s photos",
             "By difficulty and by the flaws that people voted for.",
+        )
+
+    def _shipped_table(self) -> Results:
+        return _titled(
+            replace(self._test, confidences=True).run({model: [model] for model in _NARROW_PAIR}),
+            "The AoANet pair that ships",
+            "As the compare page runs it. Each was trained once, on 4,000 photos of Flickr8k.",
         )
 
     @property
     def _pair(self) -> dict[str, list[Method]]:
         pair = {"AoANet": _ORIGINAL, "DualNet": self._chosen["label"]}
-        return {name: [replace(each, seed=seed) for seed in _SEEDS] for name, each in pair.items()}
+        return {
+            name: [replace(method, seed=seed) for seed in _SEEDS] for name, method in pair.items()
+        }
 
     @property
     def _papers_three(self) -> dict[str, list[Method]]:
@@ -157,9 +174,7 @@ class Tables:
 
     @cached_property
     def _on_dev(self) -> Results:
-        tried = [
-            Method(loss, each) for loss, lambdas in self._size.lambdas.items() for each in lambdas
-        ]
+        tried = [method for loss in self._size.lambdas for method in self._candidates(loss)]
         methods = {"Original": [_ORIGINAL], "Augmented": [_AUGMENTED]}
         return self._score(self._dev, methods | {_with_lambda(each): [each] for each in tried})
 
@@ -173,18 +188,19 @@ class Tables:
             )
             return mean(each["cider"].value for each in scores)
 
-        return {
-            loss: max((Method(loss, weight) for weight in lambdas), key=on_dev)
-            for loss, lambdas in self._size.lambdas.items()
-        }
+        return {loss: max(self._candidates(loss), key=on_dev) for loss in self._size.lambdas}
+
+    def _candidates(self, loss: str) -> list[Method]:
+        return [replace(_ORIGINAL, loss=loss, weight=w) for w in self._size.lambdas[loss]]
 
     def _score(self, evaluation: Evaluation, systems: Mapping[str, Sequence[Method]]) -> Results:
         self._runs.finish([method for methods in systems.values() for method in methods])
         folders = {name: list(map(self._runs.checkpoint, each)) for name, each in systems.items()}
         return evaluation.run(folders)
 
-
-_DEFAULT_SYSTEMS = {model: [model] for model in (*DEFAULT_PAIR, UNTUNED)}
+    def _score_default_pair(self, evaluation: Evaluation) -> Results:
+        systems = {model: [model] for model in (*DEFAULT_PAIR, UNTUNED)}
+        return replace(evaluation, limit=self._size.pair_photos, confidences=True).run(systems)
 
 
 def _with_lambda(method: Method) -> str:

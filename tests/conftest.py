@@ -27,8 +27,13 @@ def photos():
 
 
 @pytest.fixture(scope="session")
-def pair():
+def checked_pair():
     return [qacap.load("baseline"), qacap.load("dualnet")]
+
+
+@pytest.fixture(scope="session")
+def pair(checked_pair):
+    return [captioner.unchecked for captioner in checked_pair]
 
 
 @pytest.fixture

@@ -8,11 +8,14 @@ from typing import Any
 import click
 from PIL.Image import DecompressionBombWarning
 
+from qacap.cli.agreement import agreement
+from qacap.cli.calibrate import calibrate
 from qacap.cli.caption import caption
 from qacap.cli.evaluate import evaluate
 from qacap.cli.noise import noise
 from qacap.cli.score import score
 from qacap.cli.serve import serve
+from qacap.cli.study import study
 from qacap.cli.train import train
 from qacap.errors import QacapError, SettingError
 
@@ -29,7 +32,10 @@ class _ReportsErrors(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_ReportsErrors, commands=[serve, caption, noise, train, evaluate, score])
+@click.group(
+    cls=_ReportsErrors,
+    commands=[serve, caption, noise, train, calibrate, evaluate, score, study, agreement],
+)
 @click.version_option(package_name="qacap")
 def main() -> None:
     """See whether an image captioner can be trusted with a blind person's photo."""

@@ -12,6 +12,7 @@ from qacap.cli import options
 from qacap.images import PHOTO_SUFFIXES
 from qacap.models.checkpoint import DEFAULT_PAIR, find_checkpoint
 from qacap.noise import Noise
+from qacap.safety.policy import Policy
 
 
 @click.command()
@@ -28,6 +29,7 @@ from qacap.noise import Noise
 @click.option("--noise", "kind", type=options.noise_kind, help="Add this noise first.")
 @options.severity
 @options.seed
+@options.policy
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each image and model.")
 def caption(
     paths: Sequence[str],
@@ -35,6 +37,7 @@ def caption(
     kind: str | None,
     severity: float | None,
     seed: int,
+    policy: Policy,
     as_json: bool,
 ) -> None:
     """Caption photos, and the photos in folders."""
@@ -45,7 +48,7 @@ def caption(
         find_checkpoint(model)
 
     failed = False
-    for image, outcome in caption_files(_expand_folders(paths), models, noise):
+    for image, outcome in caption_files(_expand_folders(paths), models, noise, policy):
         if isinstance(outcome, str):
             failed = True
             click.echo(f"{click.format_filename(image)}: {outcome}", err=True)
@@ -80,11 +83,19 @@ def _json_line(image: str, model: str, answer: Caption) -> str:
             "model": model,
             "text": answer.text,
             "confidence": answer.confidence,
-            "words": [{"text": word.text, "confidence": word.confidence} for word in answer.words],
+            "raw_confidence": answer.raw_confidence,
+            "words": [
+                {"text": w.text, "confidence": w.confidence, "raw_confidence": w.raw_confidence}
+                for w in answer.words
+            ],
+            "verdict": answer.verdict,
+            "message": answer.message,
+            "flaws": {flaw: round(chance, 3) for flaw, chance in answer.flaws.items()},
         }
     )
 
 
 def _text_line(image: str, model: str, answer: Caption) -> str:
     confidence = "-" if answer.confidence is None else f"{answer.confidence:.0%}"
-    return f"{click.format_filename(image)}\t{model}\t{confidence}\t{answer.text}"
+    columns = click.format_filename(image), model, confidence, answer.text, answer.verdict
+    return "\t".join(map(str, [*columns, answer.message]))

@@ -52,7 +52,7 @@ from qacap.noise import KINDS, Noise
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    help="A folder for the result file and the captions. A run with one resumes.",
+    help="A folder for the results, charts and captions. A run with one resumes.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result file's content.")
 def evaluate(
@@ -83,7 +83,8 @@ def evaluate(
         output.mkdir(parents=True, exist_ok=True)
 
     from qacap.evaluation.evaluate import Evaluation
-    from qacap.evaluation.tables import full_table
+    from qacap.evaluation.tables import caption_table, full_table
+    from qacap.ui.reliability import write_charts
 
     log_folder = output / "captions" if output else None
     evaluation = Evaluation(data, chosen, list(noises), limit, meteor, spice, log_folder)
@@ -92,12 +93,15 @@ def evaluate(
         click.echo(results.model_dump_json())
     else:
         click.echo("\n\n".join(full_table(each).as_text() for each in results.slices))
+        if (whole := caption_table(results)).rows:
+            click.echo(f"\n{whole.as_text()}")
         click.echo(f"\nThe {chosen} split. Brackets are 95% intervals; differences are paired.")
         click.echo(f"Signature: {results.signature}")
     if output:
         asked = short_hash(f"{results.systems} {results.signature} {noises} {meteor} {spice}")
         results.write(file := output / f"{results.data}-{chosen}-{asked}.json")
-        click.echo(f"Wrote {file}", err=True)
+        write_charts(results, charts := file.with_suffix(".html"))
+        click.echo(f"Wrote {file}, and its reliability diagrams to {charts}", err=True)
     if results.unreadable:
         raise QacapError(
             f"Scored without {len(results.unreadable)} unreadable photo(s), named above."

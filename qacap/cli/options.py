@@ -1,8 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
 import click
 
 from qacap.noise import KINDS, MAX_SEED
+from qacap.safety.policy import Policy, Thresholds
 
 noise_kind = click.Choice(KINDS, case_sensitive=False)
 severity = click.option(
@@ -18,3 +23,29 @@ seed = click.option(
     metavar="N",
     help="Combined with each photo's pixels to draw its noise.",
 )
+
+_POLICY_HELP = {
+    "withhold_below": f"Withhold below this confidence.  [default: {Thresholds.withhold_below}]",
+    "show_from": f"Hedge below this confidence.  [default: {Thresholds.show_from}]",
+    "error_rate": "Derive both thresholds from this tolerated share of wrong captions.",
+}
+
+
+def policy(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that set the verdict, and pass them on as one `policy`."""
+
+    @wraps(command)
+    def with_policy(**values: Any) -> None:
+        chosen = {name: values.pop(name) for name in _POLICY_HELP}
+        command(**values, policy=Policy.parse(chosen, "Thresholds"))
+
+    decorated: Callable[..., None] = with_policy
+    for name, text in reversed(_POLICY_HELP.items()):
+        decorated = click.option(
+            f"--{name.replace('_', '-')}",
+            type=click.FloatRange(0, 1),
+            metavar="P",
+            envvar=f"QACAP_{name.upper()}",
+            help=text,
+        )(decorated)
+    return decorated

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import click
 
+from qacap.cli import options
+from qacap.safety.policy import Policy
+
 database = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -28,9 +31,17 @@ database = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder that `qacap evaluate --output` wrote, to show in place of the shipped results.",
 )
-def serve(host: str, port: int, db: Path, results: Path | None) -> None:
+@click.option(
+    "--hand-over",
+    is_flag=True,
+    help="Let visitors send a withheld photo to a person, who answers at /operator/hand-over.",
+)
+@options.policy
+def serve(
+    host: str, port: int, db: Path, results: Path | None, hand_over: bool, policy: Policy
+) -> None:
     """Start the app."""
     from qacap.evaluation.results import SHIPPED_RESULTS
     from qacap.ui.app import launch
 
-    launch(host, port, db, results or SHIPPED_RESULTS)
+    launch(host, port, db, results or SHIPPED_RESULTS, policy, hand_over)

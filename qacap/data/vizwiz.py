@@ -46,6 +46,13 @@ def read_vizwiz(folder: Path, split: Split) -> list[CaptionedPhoto]:
     ]
 
 
+def read_voted_photos(folder: Path, split: Split) -> dict[Path, frozenset[str]]:
+    """Each photo with quality votes, and its flaws, whether or not it has a caption."""
+    part = _PARTS[split]
+    flaws = _read_flaws(folder / "quality" / f"{part}.json")
+    return {folder / part / name: agreed for name, agreed in flaws.items()}
+
+
 def _difficulty(usable_captions: int, answers: int) -> Difficulty | None:
     if answers != _WORKERS:
         return None

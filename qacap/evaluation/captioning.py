@@ -12,7 +12,7 @@ from qacap.files import short_hash
 from qacap.models.features import FeatureCache
 from qacap.models.runtime import Runtime
 from qacap.models.trained import TrainedCaptioner, decoding_groups
-from qacap.noise import VIEWS_VERSION, Noise
+from qacap.noise import VIEWS_VERSION, Change
 
 
 class SetCaptioner:
@@ -25,13 +25,13 @@ class SetCaptioner:
         ]
         self._log_folder, self.runtime = log_folder, str(Runtime.best())
 
-    def find_unreadable(self, photos: Sequence[Path], noises: Sequence[Noise | None]) -> set[Path]:
+    def find_unreadable(self, photos: Sequence[Path], noises: Sequence[Change | None]) -> set[Path]:
         unreadable: set[Path] = set()
         for _, features in self._groups:
             unreadable.update(features.fill([p for p in photos if p not in unreadable], noises))
         return unreadable
 
-    def caption(self, photos: Sequence[Path], noise: Noise | None) -> dict[str, list[Caption]]:
+    def caption(self, photos: Sequence[Path], noise: Change | None) -> dict[str, list[Caption]]:
         captions = {}
         for group, features in self._groups:
             logs = {captioner: CaptionLog(self._log_file(captioner, noise)) for captioner in group}
@@ -42,7 +42,7 @@ class SetCaptioner:
                 captions[captioner.name] = [log.captions[features.hash(p)] for p in photos]
         return captions
 
-    def _log_file(self, captioner: TrainedCaptioner, noise: Noise | None) -> Path | None:
+    def _log_file(self, captioner: TrainedCaptioner, noise: Change | None) -> Path | None:
         settings = captioner.network.settings
         key = short_hash(
             f"{captioner.fingerprint} {settings} {self.runtime} {noise} {VIEWS_VERSION}"
@@ -55,7 +55,7 @@ def _write_missing(
     logs: dict[TrainedCaptioner, CaptionLog],
     features: FeatureCache,
     batch: Sequence[Path],
-    noise: Noise | None,
+    noise: Change | None,
 ) -> None:
     hashes = list(map(features.hash, batch))
     behind = [each for each, log in logs.items() if not log.captions.keys() >= set(hashes)]

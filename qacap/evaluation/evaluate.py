@@ -5,15 +5,21 @@ from dataclasses import astuple, dataclass
 from itertools import combinations
 from pathlib import Path
 
+from tqdm import tqdm
+
+from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.data.photo import DIFFICULTIES, FLAWS, CaptionedPhoto, Split
 from qacap.errors import QacapError
 from qacap.evaluation.captioning import SetCaptioner
+from qacap.evaluation.reliability import Marked, ece_statistics, mark, reliability
 from qacap.evaluation.results import ALL_PHOTOS, Difference, Results, Run, Scores, Slice
 from qacap.metrics import java
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.scores import Measurements, References, estimate, estimate_difference, signature
 from qacap.noise import Noise
+from qacap.safety.checked import Checker
+from qacap.safety.looks import SetLooks
 
 
 @dataclass(frozen=True)
@@ -26,12 +32,14 @@ class Evaluation:
     spice: bool = False
     log_folder: Path | None = None
     skip: int = 0  # leading photos on which settings were chosen
+    confidences: bool = True  # whether to measure how far they can be trusted
 
     def run(self, systems: Mapping[str, Sequence[str]]) -> Results:
         """`systems` names each list of models: one model, or one recipe's seeds."""
         java.require(meteor=self.meteor, spice=self.spice)
         listed = read_split(self.data, self.split)[self.skip :][: self.limit]
         models = list(dict.fromkeys(model for runs in systems.values() for model in runs))
+        checkers = {model: Checker(model) for model in models if self.confidences}
         writer = SetCaptioner(models, self.log_folder)
         unreadable = writer.find_unreadable([photo.path for photo in listed], self.noises)
         photos = [photo for photo in listed if photo.path not in unreadable]
@@ -41,15 +49,12 @@ class Evaluation:
         references, slices = References([photo.captions for photo in photos]), []
         for noise in self.noises:
             captions = writer.caption([photo.path for photo in photos], noise)
-            measured = {
-                model: self._measure(references, [caption.text for caption in captions[model]])
-                for model in models
-            }
-            by_system = {name: [measured[run] for run in runs] for name, runs in systems.items()}
+            marked = _mark(captions, checkers, photos, noise)
+            measured = {m: self._measure(references, captions[m], marked.get(m)) for m in models}
             # Difficulty and flaws are of the photo as it was taken.
             groups = _groups(photos if noise is None else ())
             for group, members in ({ALL_PHOTOS: list(range(len(photos)))} | groups).items():
-                slices.append(_slice(noise, group, members, by_system))
+                slices.append(_slice(noise, group, members, systems, measured, marked))
 
         data = self.data.resolve().name
         return Results(
@@ -69,8 +74,28 @@ class Evaluation:
             slices=slices,
         )
 
-    def _measure(self, references: References, texts: Sequence[str]) -> Measurements:
-        return java.measure(references, texts, meteor=self.meteor, spice=self.spice)
+    def _measure(
+        self, references: References, captions: Sequence[Caption], marked: Sequence[Marked] | None
+    ) -> Measurements:
+        texts = [caption.text for caption in captions]
+        scores = java.measure(references, texts, meteor=self.meteor, spice=self.spice)
+        return Measurements({**scores.statistics, **ece_statistics(marked)}) if marked else scores
+
+
+def _mark(
+    captions: Mapping[str, Sequence[Caption]],
+    checkers: Mapping[str, Checker],
+    photos: Sequence[CaptionedPhoto],
+    noise: Noise | None,
+) -> dict[str, list[Marked]]:
+    marked: dict[str, list[Marked]] = {model: [] for model in checkers}
+    looks, calibrated = SetLooks(), any(check.calibration for check in checkers.values())
+    for at, photo in enumerate(tqdm(photos, "Confidences", unit="photo", delay=1)):
+        look = looks.get(photo.path, noise) if calibrated else None
+        for model, check in checkers.items():
+            caption = check(captions[model][at], look) if look else captions[model][at]
+            marked[model].append(mark(caption, photo.captions))
+    return marked
 
 
 def _groups(photos: Sequence[CaptionedPhoto]) -> dict[str, list[int]]:
@@ -89,9 +114,11 @@ def _slice(
     noise: Noise | None,
     group: str,
     members: Sequence[int],
-    systems: Mapping[str, Sequence[Measurements]],
+    systems: Mapping[str, Sequence[str]],
+    measured: Mapping[str, Measurements],
+    marked: Mapping[str, Sequence[Marked]],
 ) -> Slice:
-    runs = {name: [run.subset(members) for run in each] for name, each in systems.items()}
+    runs = {name: [measured[run].subset(members) for run in each] for name, each in systems.items()}
     return Slice(
         noise=noise,
         group=group,
@@ -109,6 +136,11 @@ def _slice(
             )
             for earlier, later in combinations(runs, 2)
         ],
+        reliability={
+            name: reliability([[marked[run][at] for at in members] for run in each])
+            for name, each in systems.items()
+            if marked
+        },
     )
 
 

@@ -1,14 +1,15 @@
 """The result file that `qacap evaluate` writes and the results page reads."""
 
-import json
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from qacap.caption import Verdict
 from qacap.data.photo import FLAWS
 from qacap.errors import QacapError
-from qacap.files import write_atomically
+from qacap.files import read_versioned, write_atomically
+from qacap.metrics.ece import Bin
 from qacap.metrics.intervals import Estimate
 from qacap.noise import Noise
 from qacap.settings import Settings
@@ -32,6 +33,26 @@ class Difference(Settings):
     scores: Scores
 
 
+class CaptionReliability(Settings):
+    """A figure is None where it has no value, as when every caption is right."""
+
+    bins: list[Bin]
+    right: Estimate
+    auroc: Estimate | None
+    raw_auroc: Estimate | None
+    brier_skill: Estimate | None
+    risk_ratio_at_70: Estimate | None
+    verdicts: dict[Verdict, Estimate]
+
+
+class Reliability(Settings):
+    """How far confidences can be trusted. ECE is among a slice's scores."""
+
+    raw_words: list[Bin]
+    words: list[Bin] | None = None
+    captions: CaptionReliability | None = None
+
+
 class Slice(Settings):
     """Every system on one group of photos under one noise."""
 
@@ -41,6 +62,7 @@ class Slice(Settings):
     scores: dict[str, Scores]
     cider_of_runs: dict[str, list[float]]
     differences: list[Difference]
+    reliability: dict[str, Reliability] = Field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -75,17 +97,9 @@ class Results(Settings):
 
     @classmethod
     def read(cls, file: Path) -> "Results":
-        try:
-            values = json.loads(file.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise QacapError(f"{file} is not valid JSON: {error}.") from None
-        if not isinstance(values, dict) or not {"format_version", "slices"} <= values.keys():
+        values = read_versioned(file, "result", FORMAT_VERSION)
+        if "slices" not in values:
             raise QacapError(f"{file} is not a result file from `qacap evaluate`.")
-        if values["format_version"] != FORMAT_VERSION:
-            raise QacapError(
-                f"{file} has result format {values['format_version']}, and this qacap reads "
-                f"format {FORMAT_VERSION}. Upgrade qacap."
-            )
         return cls.parse(values, file)
 
     def write(self, file: Path) -> None:

@@ -1,6 +1,6 @@
 """Results as rows of text, for the terminal and the results page alike."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from qacap.evaluation.results import Results, Scores, Slice
 from qacap.metrics.intervals import Estimate
@@ -23,10 +23,15 @@ class Table:
         return "\n".join([self.caption, *lines])
 
 
-def figure(score: Estimate, photos: int, sign: str = "") -> str:
-    if photos < FEWEST_FOR_AN_INTERVAL:
-        return f"{score.value:{sign}z.1f} (too few to tell)"
-    return f"{score.value:{sign}z.1f} ({score.low:{sign}z.1f} to {score.high:{sign}z.1f})"
+def figure(score: Estimate, photos: int, sign: str = "", digits: int = 1) -> str:
+    value, low, high = (f"{each:{sign}z.{digits}f}" for each in astuple(score))
+    interval = "too few to tell" if photos < FEWEST_FOR_AN_INTERVAL else f"{low} to {high}"
+    return f"{value} ({interval})"
+
+
+def share(score: Estimate | None, photos: int) -> str:
+    """A figure between 0 and 1, or near it."""
+    return "not defined" if score is None else figure(score, photos, digits=2)
 
 
 def cider_table(results: Results) -> Table:
@@ -38,7 +43,7 @@ def cider_table(results: Results) -> Table:
         for each in results.slices
         for rows in [_named_scores(each)]
     ]
-    labels = [f"{each.label} ({each.photos:,})" for each in results.slices]
+    labels = list(map(_counted, results.slices))
     caption = "CIDEr-D, with 95% intervals"
     if len(labels) > len(names):
         rows = [[label, *column] for label, column in zip(labels, columns, strict=True)]
@@ -50,13 +55,52 @@ def cider_table(results: Results) -> Table:
 
 def full_table(each: Slice) -> Table:
     """Every score of every system, and every paired difference."""
-    metrics = list(next(iter(each.scores.values())))
+    metrics = list(dict.fromkeys(metric for scores in each.scores.values() for metric in scores))
     rows = [
-        [name, *(figure(scores[metric], each.photos, _sign(name, each)) for metric in metrics)]
+        [name, *(_cell(scores.get(metric), each, _sign(name, each)) for metric in metrics)]
         for name, scores in _named_scores(each).items()
     ]
     header = ["System", *(TITLES.get(metric, metric) for metric in metrics)]
     return Table(f"{each.label}: {each.photos:,} photo(s)", header, rows)
+
+
+def ece_table(results: Results) -> Table:
+    """The paper's figure 3c, with the calibrated error beside the raw one."""
+    columns = [
+        (name, metric)
+        for name, scores in results.slices[0].scores.items()
+        for metric in ("raw_ece", "ece")
+        if metric in scores
+    ]
+    titles = [f"{name}, {'calibrated' if metric == 'ece' else 'raw'}" for name, metric in columns]
+    rows = [
+        [_counted(each), *(_cell(each.scores[name].get(metric), each) for name, metric in columns)]
+        for each in results.slices
+    ]
+    return Table("Word ECE in percent: lower is better", ["Photos (number)", *titles], rows)
+
+
+def caption_table(results: Results) -> Table:
+    """How far each calibrated model's caption confidence can be trusted. It may have no rows."""
+    rows = []
+    for each in results.slices:
+        for name, reliability in each.reliability.items():
+            if found := reliability.captions:
+                figures = [found.right, found.raw_auroc, found.auroc, found.brier_skill]
+                figures += [found.risk_ratio_at_70, found.verdicts["withhold"]]
+                rows.append(
+                    [f"{name}, {_counted(each)}", *(share(f, each.photos) for f in figures)]
+                )
+    titles = ["Right", "Raw AUROC", "AUROC", "Brier skill", "Error at 70% / at 100%", "Withheld"]
+    return Table("Whole captions", ["Model and photos (number)", *titles], rows)
+
+
+def _counted(each: Slice) -> str:
+    return f"{each.label} ({each.photos:,})"
+
+
+def _cell(score: Estimate | None, each: Slice, sign: str = "") -> str:
+    return figure(score, each.photos, sign) if score else "none"
 
 
 def _named_scores(each: Slice) -> dict[str, Scores]:

@@ -59,9 +59,9 @@ def bootstrap(
     generator = np.random.default_rng(SEED)
     scores = _resampled_scores(every_run, sizes.pop(), generator)
 
-    weights = np.vstack([*_resample_counts(len(runs), generator)]) / len(runs)
+    weights = np.vstack([*resample_counts(len(runs), generator)]) / len(runs)
     if baseline_runs:
-        subtracted = np.vstack([*_resample_counts(len(baseline_runs), generator)])
+        subtracted = np.vstack([*resample_counts(len(baseline_runs), generator)])
         weights = np.hstack([weights, -subtracted / len(baseline_runs)])
 
     estimates = {}
@@ -75,20 +75,22 @@ def bootstrap(
 def _resampled_scores(
     runs: Sequence[Mapping[str, Statistic]], images: int, generator: np.random.Generator
 ) -> dict[str, Floats]:
-    """For each score, a column for each run and a row for each of `_resample_counts`' rows."""
-    statistics = [run[name] for name in runs[0] for run in runs]
+    """For each shared score, a column for each run and a row for each of `resample_counts`'."""
+    names = [name for name in runs[0] if all(name in run for run in runs)]
+    statistics = [run[name] for name in names for run in runs]
     table = np.hstack([statistic.rows for statistic in statistics])
-    totals = np.vstack([counts @ table for counts in _resample_counts(images, generator)])
+    totals = np.vstack([counts @ table for counts in resample_counts(images, generator)])
     ends = np.cumsum([statistic.rows.shape[1] for statistic in statistics])
     scores = [
         statistic.formula(columns)
         for statistic, columns in zip(statistics, np.split(totals.T, ends[:-1]), strict=True)
     ]
-    return dict(zip(runs[0], np.hsplit(np.column_stack(scores), len(runs[0])), strict=True))
+    return dict(zip(names, np.hsplit(np.column_stack(scores), len(names)), strict=True))
 
 
-def _resample_counts(size: int, generator: np.random.Generator) -> Iterator[Floats]:
+def resample_counts(size: int, generator: np.random.Generator | None = None) -> Iterator[Floats]:
     """How often each item is drawn: first the sample itself, then blocks of resamples."""
+    generator = generator or np.random.default_rng(SEED)
     yield np.ones((1, size))
     block = max(1, _DRAWS_AT_ONCE // size)
     for done in range(0, RESAMPLES, block):

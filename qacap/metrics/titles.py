@@ -6,4 +6,6 @@ TITLES = {
     "cider": "CIDEr-D",
     "meteor": "METEOR",
     "spice": "SPICE",
+    "raw_ece": "Raw word ECE, %",
+    "ece": "Word ECE, %",
 }

@@ -1,14 +1,13 @@
 """A checkpoint is a folder: `config.json`, `weights.safetensors` and a model card."""
 
 import hashlib
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from qacap.errors import QacapError, SettingError
-from qacap.files import write_atomically
+from qacap.files import read_versioned, write_atomically
 from qacap.settings import Settings
 
 FORMAT_VERSION = 1
@@ -37,20 +36,11 @@ class Checkpoint:
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
         file = folder / CONFIG_FILE
+        values = read_versioned(file, "checkpoint", FORMAT_VERSION)
         try:
-            values = json.loads(file.read_bytes())
             weights = (folder / WEIGHTS_FILE).read_bytes()
         except OSError as error:
             raise QacapError(f"Cannot read {error.filename}: {error.strerror}.") from None
-        except (ValueError, RecursionError) as error:
-            raise QacapError(f"{file} is not valid JSON: {error}.") from None
-        if not isinstance(values, dict) or "format_version" not in values:
-            raise QacapError(f"{folder} is not a qacap checkpoint: it has no format version.")
-        if values["format_version"] != FORMAT_VERSION:
-            raise QacapError(
-                f"{folder} has checkpoint format {values['format_version']}, and this qacap "
-                f"reads format {FORMAT_VERSION}. Upgrade qacap."
-            )
         return cls(CheckpointConfig.parse(values, file), weights)
 
     @property

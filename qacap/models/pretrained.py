@@ -74,7 +74,7 @@ def _fetch(repo: str, revision: str) -> Path:
         cached = [try_to_load_from_cache(repo, name, revision=revision) for name in _FILES]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
-        log.info("Downloading %s (about 1 GB). This happens once.", repo)
+        log.info("Downloading %s (up to 1 GB). This happens once.", repo)
         return Path(snapshot_download(repo, revision=revision, allow_patterns=list(_FILES)))
     # The hub's errors for a bad name, no network and a full disk share no base class.
     except Exception as error:

@@ -9,6 +9,7 @@ from torch.nn.functional import layer_norm, scaled_dot_product_attention
 from qacap.models.linear import Linear
 from qacap.models.pretrained import PretrainedWeights
 
+REPO, REVISION = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 # The base size, which SmolVLM's encoder has too.
 WIDTH, HEADS = 768, 12
 _LAYERS, _PATCH_SIZE, _EPSILON = 12, 16, 1e-6
@@ -18,7 +19,7 @@ class PatchEncoder:
     def __init__(self, weights: PretrainedWeights, name: str) -> None:
         self._embed = weights.float_linear(f"{name}.embeddings.patch_embedding")
         self._positions = weights.tensor(f"{name}.embeddings.position_embedding.weight")
-        self._layers = [_Layer(weights, f"{name}.encoder.layers.{at}") for at in range(_LAYERS)]
+        self._layers = read_layers(weights, name)
         self._norm = read_norm(weights, f"{name}.post_layernorm")
 
     def __call__(self, tile: Image.Image) -> Tensor:
@@ -47,6 +48,10 @@ class _Layer:
         return hidden + self._down(self._up(self._mlp_norm(hidden)))
 
 
+def read_layers(weights: PretrainedWeights, name: str) -> list[Linear]:
+    return [_Layer(weights, f"{name}.encoder.layers.{at}") for at in range(_LAYERS)]
+
+
 def _attend(query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     if not (query.is_cpu and query.dtype == torch.bfloat16):
         attended = scaled_dot_product_attention(query[None], keys[None], values[None])[0]
@@ -64,6 +69,6 @@ def blocks(grid: Tensor, side: int) -> Tensor:
     return grid.view(side, size, side, size, -1).transpose(1, 2).flatten(end_dim=1)
 
 
-def read_norm(weights: PretrainedWeights, name: str) -> Linear:
+def read_norm(weights: PretrainedWeights, name: str, epsilon: float = _EPSILON) -> Linear:
     scale, shift = weights.tensor(f"{name}.weight"), weights.tensor(f"{name}.bias")
-    return lambda hidden: layer_norm(hidden, scale.shape, scale, shift, _EPSILON)
+    return lambda hidden: layer_norm(hidden, scale.shape, scale, shift, epsilon)

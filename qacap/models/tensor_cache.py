@@ -17,9 +17,13 @@ from qacap.files import write_atomically
 log = logging.getLogger(__name__)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("QACAP_CACHE") or user_cache_path("qacap"))
+
+
 def cached_tensors(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
     """`key` is a relative path that changes whenever the result would."""
-    file = Path(os.environ.get("QACAP_CACHE") or user_cache_path("qacap"), f"{key}.safetensors")
+    file = cache_folder() / f"{key}.safetensors"
     with suppress(OSError, SafetensorError):
         return load(file.read_bytes())
     tensors = {name: tensor.cpu().contiguous() for name, tensor in compute().items()}

@@ -146,5 +146,5 @@ def _model_card(output: Path, recipe: Recipe, record: dict[str, Any]) -> str:
         f"A qacap captioner of the `{recipe.family}` family, trained on {views}.\n\n"
         f"- Data: {data}; {record['captions']} captions.\n"
         f"- Training: {record['steps']} steps, seed {recipe.seed}; see `{CONFIG_FILE}`.\n"
-        "- Its captions can be wrong, and its confidences are not calibrated.\n"
+        "- Its captions can be wrong, and its confidences are raw until `qacap calibrate` is run.\n"
     )

@@ -7,16 +7,23 @@ from contextlib import suppress
 from pathlib import Path
 
 import gradio as gr
+from starlette.routing import BaseRoute
 
 from qacap.compare import Comparer
 from qacap.errors import QacapError
 from qacap.evaluation.results import read_results
 from qacap.images import MAX_FILE_BYTES
+from qacap.safety.policy import Policy
+from qacap.study.handover import HandOver
+from qacap.study.storage import Storage, StorageError
 from qacap.study.store import JudgementStore
 from qacap.ui.compare_actions import CompareActions
 from qacap.ui.markup import STATIC
 from qacap.ui.pages import build_pages
 from qacap.ui.pairs import DEFAULT
+from qacap.ui.safety_actions import SafetyActions
+from qacap.ui.study.operator import Operator, choose_secret
+from qacap.ui.study.routes import study_routes
 from qacap.ui.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
 from qacap.ui.views import Views
 from qacap.ui.worker import Worker
@@ -26,26 +33,38 @@ MAX_WAITING_REQUESTS = 64
 log = logging.getLogger(__name__)
 
 
-def launch(host: str, port: int, database: Path, results_folder: Path) -> None:
+def launch(
+    host: str, port: int, database: Path, results_folder: Path, policy: Policy, hand_over: bool
+) -> None:
     """Serve until interrupted or terminated. The models load behind the page."""
     results = read_results(results_folder)
-    views, worker = Views(), Worker()
-    actions = CompareActions(views, worker, JudgementStore(database))
+    operator, storage = Operator(choose_secret(host, needed=hand_over)), Storage(database)
+    views, worker, queue = Views(policy), Worker(), HandOver(storage)
+    offered = queue if hand_over else None
+    actions = CompareActions(views, worker, JudgementStore(database), hand_over=offered)
+    routes = study_routes(storage, operator, worker, offered)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with upload_folder() as uploads, suppress(KeyboardInterrupt):
-        url = _start_server(build_pages(actions, results), host, port, database)
+        pages = build_pages(actions, results, SafetyActions(views, worker))
+        url = _start_server(pages, routes, host, port, database)
         log.info("qacap is at %s and keeps judgements in %s.", url, database)
+        log.info("Rate the example study at %sstudy/example, or run one at %soperator.", url, url)
         worker.submit(lambda: _load_early(views.comparers[DEFAULT]))
         try:
             while True:
                 time.sleep(CHECK_SECONDS)
                 delete_old_uploads(uploads)
                 views.forget_old()
+                # Also when hand-over is off, since an earlier run may have left photos.
+                with suppress(StorageError):
+                    queue.forget_old()
         finally:
             worker.close()
 
 
-def _start_server(app: gr.Blocks, host: str, port: int, database: Path) -> str:
+def _start_server(
+    app: gr.Blocks, routes: list[BaseRoute], host: str, port: int, database: Path
+) -> str:
     app.queue(max_size=MAX_WAITING_REQUESTS)
     try:
         app.launch(
@@ -60,7 +79,8 @@ def _start_server(app: gr.Blocks, host: str, port: int, database: Path) -> str:
             enable_monitoring=False,
             ssr_mode=False,
             max_file_size=MAX_FILE_BYTES,
-            blocked_paths=[str(database.resolve())],
+            blocked_paths=[f"{database.resolve()}{part}" for part in ("", "-wal", "-shm")],
+            app_kwargs={"routes": routes},
         )
     except OSError:
         raise QacapError(f"Cannot listen on {host}:{port}. Try another --port or --host.") from None

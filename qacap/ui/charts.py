@@ -12,6 +12,7 @@ _STYLES = (
     ("#1a936f", "dot", "diamond"),
     ("#b05cc6", "dashdot", "triangle-up"),
 )
+_PATTERNS = ("/", "", ".", "x")
 
 
 def line_chart(
@@ -21,11 +22,21 @@ def line_chart(
     figure = go.Figure()
     for line, (colour, dash, symbol) in zip(lines, cycle(_STYLES)):
         figure.add_scatter(
-            mode="lines+markers",
             line={"color": colour, "dash": dash, "width": 3},
-            marker={"symbol": symbol, "size": 10},
-            **line,
+            marker={"symbol": symbol, "size": 10, "color": colour},
+            **{"mode": "lines+markers"} | line,
         )
+    return _framed(figure, across, up)
+
+
+def bar_chart(bars: list[dict[str, Any]], across: dict[str, Any], up: dict[str, Any]) -> go.Figure:
+    figure = go.Figure()
+    for each, (colour, *_), pattern in zip(bars, cycle(_STYLES), cycle(_PATTERNS)):
+        figure.add_bar(marker={"color": colour, "pattern_shape": pattern}, **each)
+    return _framed(figure, across, up)
+
+
+def _framed(figure: go.Figure, across: dict[str, Any], up: dict[str, Any]) -> go.Figure:
     figure.update_layout(
         template="none",
         height=320,

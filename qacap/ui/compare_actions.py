@@ -8,12 +8,14 @@ from typing import Any
 from qacap.errors import QacapError, SettingError
 from qacap.images import PhotoSource, open_photo, photo_hash
 from qacap.noise import Noise
+from qacap.study.handover import KEEP_HOURS, HandOver
 from qacap.study.judgement import Item, Judgement
 from qacap.study.store import JudgementStore
 from qacap.ui import sweep
-from qacap.ui.markup import message, render
+from qacap.ui.markup import message
 from qacap.ui.pairs import PAIRS
 from qacap.ui.pictures import Picture, preview
+from qacap.ui.templating import render
 from qacap.ui.views import ChosenPhoto, View, Views, Wanted
 from qacap.ui.worker import Worker
 
@@ -28,6 +30,8 @@ class Visit:
 
     photo: ChosenPhoto | None = None
     item: Item | None = None
+    # The first view with a withheld caption, and why it was withheld.
+    withheld: tuple[Wanted, str] | None = None
     # Counts photos chosen and comparisons asked for, so that an overtaken one can stop.
     requests: int = 0
 
@@ -38,14 +42,17 @@ class Visit:
 
 
 class CompareActions:
-    def __init__(self, views: Views, worker: Worker, store: JudgementStore) -> None:
+    def __init__(
+        self, views: Views, worker: Worker, store: JudgementStore, hand_over: HandOver | None = None
+    ) -> None:
         self._views = views
         self._worker = worker
         self._store = store
+        self._hand_over = hand_over
 
     def choose(self, visit: Visit, source: PhotoSource | None) -> Updates:
         """Drop all that was shown of the last photo, even if this one cannot be read."""
-        visit.photo = visit.item = None
+        visit.photo = visit.item = visit.withheld = None
         visit.requests += 1
         if source is None:
             yield blank_page() | {"photo": None}
@@ -83,8 +90,10 @@ class CompareActions:
                 if view is None:
                     return
             item = Item(each.photo.hash, _read_noise(form), each.distortion, view.comparison)
-        visit.item = item
+        visit.item, visit.withheld = item, _first_withheld(wanted, views)
+        offered = visit.withheld if self._hand_over else None
         yield _panels(wanted, views) | {
+            "hand_over": render("hand_over", item=item, hours=KEEP_HOURS) if offered else "",
             "judgement": render("judgement", item=item),
             "judgement_status": "",
             "status": render("ready", item=item),
@@ -126,6 +135,17 @@ class CompareActions:
         saved = render("saved", item=item, replaced=replaced, kept=keep_photo, tally=tally)
         yield {"judgement_status": saved}
 
+    def hand_over(self, visit: Visit, form: Form) -> Updates:
+        queue, item, withheld = self._hand_over, visit.item, visit.withheld
+        if not (queue and item and withheld and form.get("shown") == item.comparison.id):
+            raise QacapError("Not sent: no withheld caption is waiting to be sent.")
+        if form.get("consent") != "on":
+            raise QacapError("Not sent: first agree to share the photo.")
+        wanted, reason = withheld
+        token = queue.ask(wanted.open(), reason)
+        visit.withheld = None
+        yield {"hand_over": "", "hand_over_status": render("handed_over", token=token)}
+
     def _wait_for(
         self, wanted: Wanted, status: str, working: str, still_wanted: Callable[[], bool]
     ) -> Generator[Update, None, View | None]:
@@ -133,7 +153,7 @@ class CompareActions:
         job = self._worker.submit(lambda: self._views.make(wanted))
         for ahead in self._worker.places(job, still_wanted):
             if not self._views.comparers[wanted.pair].is_loaded:
-                text = "Loading the models. The very first use downloads about 1 GB…"
+                text = "Loading the models. The very first use downloads about 2 GB…"
             else:
                 text = f"Waiting in the queue, with {ahead} ahead of you…" if ahead else working
             yield {status: message(text, "busy")}
@@ -144,6 +164,7 @@ def blank_page() -> Update:
     return {
         "clean": render("view", name="clean", chosen=False),
         "noisy": "",
+        "hand_over": "",
         "judgement": render("judgement", item=None),
         "sweep_chart": None,
         **dict.fromkeys(("status", "sweep_status", "sweep_table", "judgement_status"), ""),
@@ -167,6 +188,18 @@ def _panels(wanted: Mapping[str, Wanted], views: Mapping[str, View | None]) -> U
         }
         panels[name] = render("view", name=name, distortion=distortion, chosen=True, **shown)
     return panels
+
+
+def _first_withheld(
+    wanted: Mapping[str, Wanted], views: Mapping[str, View | None]
+) -> tuple[Wanted, str] | None:
+    withheld = (
+        (wanted[name], answer.caption.message or "")
+        for name, view in views.items()
+        for answer in (view.comparison.answers if view else ())
+        if answer.caption.verdict == "withhold"
+    )
+    return next(withheld, None)
 
 
 def _read_pair(form: Form) -> str:

@@ -1,66 +1,50 @@
 """The compare page: its layout, and which control runs which action."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import gradio as gr
 
-from qacap.errors import QacapError
 from qacap.noise import MAX_SEED
-from qacap.ui.compare_actions import CompareActions, Updates, Visit, blank_page
+from qacap.ui.compare_actions import CompareActions, Visit, blank_page
+from qacap.ui.events import WAITS_FOR_MODELS, Changes, Parts
 from qacap.ui.examples import example_photos
-from qacap.ui.markup import block, message, render, status_line
+from qacap.ui.markup import block, status_line
 from qacap.ui.pairs import PAIRS
+from qacap.ui.templating import render
 from qacap.ui.uploads import UPLOAD_MINUTES
 
-# Visitors who wait for the models hold a server thread each, and Gradio has 40.
-_MOST_WAITING = 32
 _COMPARE_NOW = "(photo) => { if (photo) document.getElementById('noise-form').requestSubmit(); }"
-_Changes = Iterator[dict[Any, Any]]
 
 
 def build_compare_page(actions: CompareActions) -> None:
     visit = gr.State(Visit())
     parts, controls = _lay_out()
 
-    def show(updates: Updates, status: str) -> _Changes:
-        try:
-            for update in updates:
-                if "sweep_chart" in update:
-                    chart = update["sweep_chart"]
-                    update["sweep_chart"] = gr.update(value=chart, visible=chart is not None)
-                yield {parts[name]: value for name, value in update.items()}
-        except QacapError as error:
-            yield {parts[status]: message(str(error), "error")}
+    show = parts.show
 
-    def choose_upload(visit: Visit, upload: dict[str, Any] | None) -> _Changes:
+    def choose_upload(visit: Visit, upload: dict[str, Any] | None) -> Changes:
         yield from show(actions.choose(visit, upload["path"] if upload else None), "status")
 
-    def choose_example(visit: Visit, event: gr.EventData) -> _Changes:
+    def choose_example(visit: Visit, event: gr.EventData) -> Changes:
         yield from show(actions.choose(visit, example_photos().get(event.name)), "status")
 
     def recall(visit: Visit, event: gr.EventData) -> Any:
-        known = actions.recall(visit, event.form)
-        return {parts[name]: value for name, value in known.items()} or gr.skip()
+        return parts.changes(actions.recall(visit, event.form)) or gr.skip()
 
-    def compare(visit: Visit, event: gr.EventData) -> _Changes:
+    def compare(visit: Visit, event: gr.EventData) -> Changes:
         yield from show(actions.compare(visit, event.form), "status")
 
-    def sweep(visit: Visit, event: gr.EventData) -> _Changes:
+    def sweep(visit: Visit, event: gr.EventData) -> Changes:
         yield from show(actions.sweep(visit, event.form), "sweep_status")
 
-    def judge(visit: Visit, event: gr.EventData) -> _Changes:
+    def judge(visit: Visit, event: gr.EventData) -> Changes:
         yield from show(actions.judge(visit, event.form), "judgement_status")
 
+    def hand_over(visit: Visit, event: gr.EventData) -> Changes:
+        yield from show(actions.hand_over(visit, event.form), "hand_over_status")
+
     def on(event: Any, handler: Any, *inputs: Any, **options: Any) -> Any:
-        return event(
-            handler,
-            [visit, *inputs],
-            list(parts.values()),
-            api_visibility="private",
-            show_progress="hidden",
-            **{"trigger_mode": "always_last"} | options,
-        )
+        return parts.on(event, handler, visit, *inputs, **options)
 
     photo = parts["photo"]
     for chosen in (
@@ -71,16 +55,16 @@ def build_compare_page(actions: CompareActions) -> None:
         chosen.then(None, photo, js=_COMPARE_NOW, api_visibility="private")
     # Gradio's queue is polled twice, 50 ms apart, so captions seen before go round it.
     on(controls["noise"].submit, recall, trigger_mode="multiple", queue=False)
-    waiting = {"concurrency_id": "models", "concurrency_limit": _MOST_WAITING}
-    on(controls["noise"].submit, compare, trigger_mode="multiple", **waiting)
-    on(controls["sweep"].submit, sweep, trigger_mode="once", **waiting)
+    on(controls["noise"].submit, compare, trigger_mode="multiple", **WAITS_FOR_MODELS)
+    on(controls["sweep"].submit, sweep, trigger_mode="once", **WAITS_FOR_MODELS)
     on(parts["judgement"].submit, judge)
+    on(parts["hand_over"].submit, hand_over)
 
 
-def _lay_out() -> tuple[dict[str, Any], dict[str, Any]]:
+def _lay_out() -> tuple[Parts, dict[str, Any]]:
     """Return the parts that actions change, and the controls that start them, by name."""
     blank = blank_page()
-    parts: dict[str, Any] = {}
+    parts = Parts()
     controls: dict[str, Any] = {}
     block(render("introduction"))
     with gr.Row(elem_id="workbench"):
@@ -96,6 +80,8 @@ def _lay_out() -> tuple[dict[str, Any], dict[str, Any]]:
             with gr.Row(elem_id="views"):
                 for view in ("clean", "noisy"):
                     parts[view] = block(blank[view], "heatmap", elem_id=view)
+            parts["hand_over"] = block(script="form")
+            parts["hand_over_status"] = status_line("hand-over")
     with gr.Row(elem_id="follow-up"):
         with gr.Column(min_width=290, elem_classes="card"):
             parts["judgement"] = block(blank["judgement"], "judgement")

@@ -4,58 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from qacap.compare import differing_words, where_it_looked
-from qacap.ui.pictures import heatmap_uri, photo_uri
+from qacap.ui.templating import render
 
 STATIC = Path(__file__).parent / "static"
-NOISE_LABELS = {
-    "motion-blur": "Motion blur",
-    "defocus-blur": "Out of focus",
-    "bright": "Too bright",
-    "dark": "Too dark",
-    "crop": "Badly framed",
-    "cutout": "Partly covered",
-    "rotate": "Tilted",
-    "flip": "Upside down",
-    "jpeg": "JPEG damage",
-    "random": "Random, at real flaw rates",
-}
-_MODEL_LABELS = {
-    "baseline": "Baseline",
-    "dualnet": "DualNet",
-    "aoanet": "AoANet",
-    "aoanet-dualnet": "AoANet DualNet",
-}
-
-
-def model_label(model: str) -> str:
-    return _MODEL_LABELS.get(model, model)
-
-
-def percent(share: float | None) -> str:
-    return "not given" if share is None else f"{share:.0%}"
-
-
-_templates = Environment(
-    loader=PackageLoader("qacap.ui"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.globals.update(NOISE_LABELS=NOISE_LABELS, differing_words=differing_words)
-_templates.filters.update(
-    {
-        each.__name__: each
-        for each in (model_label, percent, photo_uri, heatmap_uri, where_it_looked)
-    }
-)
-
-
-def render(template: str, **values: Any) -> str:
-    return _templates.get_template(f"{template}.html").render(values)
 
 
 def block(html: str = "", script: str | None = None, **options: Any) -> gr.HTML:

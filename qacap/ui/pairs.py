@@ -26,3 +26,4 @@ PAIRS = {
         "household objects and cannot read, so expect it to be wrong about them.",
     ),
 }
+PAIR_OF_MODEL = {model: name for name, pair in PAIRS.items() for model in pair.models}

@@ -2,20 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import Any
 
 import gradio as gr
 import plotly.graph_objects as go
+from gradio.components import Component
 
 from qacap.evaluation.results import Results
-from qacap.evaluation.tables import cider_table, full_table
+from qacap.evaluation.tables import caption_table, cider_table, ece_table, full_table
 from qacap.ui.curves import find_curves, shared_top
-from qacap.ui.markup import block, render
+from qacap.ui.markup import block
 from qacap.ui.paper import PAPER_TABLES
+from qacap.ui.reliability import Diagram, find_diagrams
+from qacap.ui.templating import render
+
+_PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 
 
 def build_results_page(page: gr.Blocks, files: Sequence[Results]) -> None:
     """Tables and charts are made at the first visit, so that they do not slow the start."""
-    parts: dict[gr.HTML | gr.Plot, Callable[[], str | go.Figure]] = {}
+    parts: dict[Component, Callable[[], str | go.Figure]] = {}
     block(render("results_introduction", files=files))
     for number, results in enumerate(files):
         with gr.Column(elem_classes="card"):
@@ -28,17 +34,38 @@ def build_results_page(page: gr.Blocks, files: Sequence[Results]) -> None:
                         parts[plot] = partial(curve.chart, shared_top(results))
                         block(render("finding", curve=curve))
             parts[block()] = partial(_tables, results)
+            if diagrams := find_diagrams(results):
+                parts |= _build_reliability(results, diagrams, number)
 
     @cache
     def fill() -> list[str | go.Figure]:
         return [make() for make in parts.values()]
 
-    page.load(
-        lambda: dict(zip(parts, fill(), strict=True)),
-        outputs=list(parts),
-        api_visibility="private",
-        show_progress="hidden",
+    page.load(lambda: dict(zip(parts, fill(), strict=True)), outputs=list(parts), **_PRIVATE)
+
+
+def _build_reliability(
+    results: Results, diagrams: Sequence[Diagram], number: int
+) -> dict[Component, Callable[[], str | go.Figure]]:
+    tables = ece_table(results), caption_table(results)
+    choice = render("reliability_choice", diagrams=diagrams, tables=tables, number=number)
+    chooser = block(choice, "form")
+    with gr.Row(elem_classes="diagrams"):
+        plots = [gr.Plot(container=False, elem_classes="chart", min_width=280) for _ in range(2)]
+    makers = dict(
+        zip([*plots, block()], [Diagram.chart, Diagram.histogram, _in_words], strict=True)
     )
+
+    def choose(event: gr.EventData) -> list[str | go.Figure]:
+        chosen = next((d for d in diagrams if d.title == event.form.get("diagram")), diagrams[0])
+        return [make(chosen) for make in makers.values()]
+
+    chooser.submit(choose, outputs=list(makers), trigger_mode="always_last", **_PRIVATE)
+    return {part: partial(make, diagrams[0]) for part, make in makers.items()}
+
+
+def _in_words(diagram: Diagram) -> str:
+    return render("reliability_words", diagram=diagram)
 
 
 def _tables(results: Results) -> str:

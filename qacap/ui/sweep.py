@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from qacap.compare import Comparison
 from qacap.ui.charts import line_chart
-from qacap.ui.markup import NOISE_LABELS, model_label, percent
+from qacap.ui.templating import NOISE_LABELS, model_label, percent
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from qacap.compare import Comparer, Comparison
 from qacap.errors import QacapError
 from qacap.images import PhotoSource, open_photo
 from qacap.noise import Distortion
+from qacap.safety.policy import DEFAULT_POLICY, Policy
 from qacap.ui.pairs import PAIRS
 from qacap.ui.pictures import Picture
 from qacap.ui.uploads import KEEP_SECONDS
@@ -45,14 +46,19 @@ class Wanted:
     distortion: Distortion | None
     pair: str
 
+    def open(self) -> Image.Image:
+        pixels = self.photo.open()
+        return self.distortion.apply(pixels) if self.distortion else pixels
+
     @property
     def key(self) -> Hashable:
         return self.photo.hash, self.distortion, self.pair
 
 
 class Views:
-    def __init__(self) -> None:
-        self.comparers = {name: Comparer(pair.models) for name, pair in PAIRS.items()}
+    def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
+        self.policy = policy
+        self.comparers = {name: Comparer(pair.models, policy) for name, pair in PAIRS.items()}
         self._recent: TTLCache[Hashable, View] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
         self._lock = threading.Lock()
 
@@ -63,10 +69,8 @@ class Views:
     def make(self, wanted: Wanted) -> View:
         if known := self.recall(wanted):
             return known
-        pixels, picture = wanted.photo.open(), wanted.photo.picture
-        if wanted.distortion:
-            pixels = wanted.distortion.apply(pixels)
-            picture = Picture.of(pixels)
+        pixels = wanted.open()
+        picture = Picture.of(pixels) if wanted.distortion else wanted.photo.picture
         view = View(picture, self.comparers[wanted.pair].compare(pixels))
         with self._lock:
             self._recent[wanted.key] = view

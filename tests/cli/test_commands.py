@@ -12,6 +12,7 @@ from PIL import Image
 
 import qacap
 from qacap.cli import main
+from qacap.data.photo import FLAWS
 
 QACAP = Path(sys.executable).with_name("qacap")
 
@@ -54,13 +55,27 @@ def test_a_batch_goes_on_past_bad_files_in_input_order(run, photos):
     ]
     assert "cup" in lines[3]["text"]
     assert all(0 < word["confidence"] <= 1 for word in lines[3]["words"])
+    assert lines[3]["confidence"] != lines[3]["raw_confidence"]
+    assert "cup" in lines[3]["message"]
+    assert lines[3]["flaws"].keys() == set(FLAWS)
 
 
-def test_caption_with_noise_agrees_with_python(run, pair):
+def test_caption_with_noise_agrees_with_python(run, checked_pair):
     result = run("caption cat.png --model dualnet --noise rotate --severity 1 --seed 2")
-    expected = pair[1].caption(qacap.add_noise("cat.png", "rotate", 1, 2))
+    expected = checked_pair[1].caption(qacap.add_noise("cat.png", "rotate", 1, 2))
     assert result.exit_code == 0
-    assert result.stdout == f"cat.png\tdualnet\t{expected.confidence:.0%}\t{expected.text}\n"
+    said = [f"{expected.confidence:.0%}", expected.text, expected.verdict, expected.message]
+    assert result.stdout.rstrip("\n").split("\t") == ["cat.png", "dualnet", *said]
+
+
+def test_the_operators_thresholds_decide_the_verdict(run, monkeypatch):
+    def verdict(options):
+        return json.loads(run(f"caption cat.png --model aoanet --json {options}").stdout)["verdict"]
+
+    assert verdict("--show-from 0") == verdict("--error-rate 1") == "show"
+    assert verdict("--withhold-below 0 --show-from 1") == "hedge"
+    monkeypatch.setenv("QACAP_WITHHOLD_BELOW", "1")
+    assert verdict("") == "withhold"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +84,11 @@ def test_caption_with_noise_agrees_with_python(run, pair):
         ("caption cat.png --model best", 2, "Choose from aoanet, aoanet-dualnet, base, baseline"),
         ("caption cat.png --severity 0.5", 2, "needs --noise"),
         ("caption cat.png --noise dark --severity nan", 2, "from 0 to 1"),
+        ("caption cat.png --error-rate 0.1 --show-from 0.9", 2, "not both"),
+        ("caption cat.png --withhold-below 0.9 --show-from 0.2", 2, "cannot be above"),
+        ("caption cat.png --error-rate nan", 2, "error_rate"),
+        ("calibrate base --data .", 2, "no checkpoint"),
+        ("calibrate aoanet --data . --output .", 1, "other files"),
         ("noise cat.png --kind fog --output o.png", 2, "motion-blur"),
         ("noise cat.png --kind dark --output o.txt", 2, "image suffix"),
         ("noise cat.png --kind dark --output cat.png", 2, "replace the original"),
@@ -114,4 +134,4 @@ def test_training_offline_resumes_after_a_kill_to_the_same_weights(run, data_fol
     assert run(f"{line} --output whole").exit_code == 0
     trained = qacap.load("runs/tiny")
     assert trained.fingerprint == qacap.load("whole").fingerprint
-    assert all(weight.any() for weight in trained.network.weights.parameters())
+    assert all(weight.any() for weight in trained.unchecked.network.weights.parameters())

@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 import pytest
 
 from qacap import QacapError
@@ -49,3 +52,50 @@ def test_a_quoted_newline_stays_in_its_cell_and_counts_as_a_line(write):
 def test_what_is_ambiguous_is_named_with_its_line(write, content, cause):
     with pytest.raises(QacapError, match=cause):
         read_table(write("t.csv", content), COLUMNS)
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(write):
+    rows = [["My captions"], [], [None, " Image", "CAPTION"], [], [None, 17.0, "Café "], [0, "b"]]
+    file = write("t.XLSX", workbook(Notes=[["Read me"]], Data=rows))
+    assert [(row.line, row.cells) for row in read_table(file, COLUMNS)] == [
+        (5, {"image": "17", "caption": "Café"}),
+        (6, {"image": "b", "caption": ""}),
+    ]
+
+
+def test_json_lines_are_rows(write):
+    text = '\ufeff{"Image": 17, "caption": "A\u2028B", "refs": ["C", "D"]}\r\n\r\n{"image": "b"}'
+    assert [(r.line, r.cells) for r in read_table(write("t.jsonl", text), COLUMNS, ["refs"])] == [
+        (1, {"image": "17", "caption": "A\u2028B", "refs": "C\nD"}),
+        (3, {"image": "b", "caption": "", "refs": ""}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.xlsx", "image,caption\n", "not an Excel workbook"),
+        ("t.xlsx", workbook(One=[COLUMNS], Two=[COLUMNS]), "sheets One and Two"),
+        ("t.xlsx", workbook(One=[["a.jpg", "A dog"]]), "no row that names"),
+        ("t.xls", "", "Save it as xlsx"),
+        ("t.jsonl", '{"image": "a", "caption": "b"}\n{"image": ', "line 2: this is not a JSON obj"),
+        ("t.jsonl", '[{"image": "a", "caption": "b"}]', "line 1: .*one whole object a line"),
+        ("t.jsonl", '{"image": "a", "caption": "\\ud83d"}', "line 1: "),
+        ("t.jsonl", '{"image": "a", "caption": "b", "Caption": "c"}', "line 1: two keys"),
+        ("t.jsonl", '{"image": "a", "text": "b"}', "no line with the key caption"),
+    ],
+    ids=range(9),
+)
+def test_a_faulty_workbook_or_json_line_is_named(write, name, content, cause):
+    with pytest.raises(QacapError, match=cause):
+        read_table(write(name, content), COLUMNS)

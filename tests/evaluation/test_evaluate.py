@@ -49,6 +49,22 @@ def test_scores_are_those_of_the_captions_that_a_user_gets(run, captioned_folder
     assert gap["scores"]["cider"]["value"] == pytest.approx(expected[1] - expected[0], abs=1e-3)
 
 
+def test_confidences_are_measured_for_each_model_and_group_and_charted(run, tmp_path):
+    result = run(f"{PAIR} --output out")
+    assert "Word ECE" in result.stdout
+    assert "Brier skill" in result.stdout
+    whole, easy, *_ = read_results(tmp_path / "out")[0].slices
+    captions = [qacap.load("aoanet").caption(photo) for photo in (tmp_path / "mini/val").iterdir()]
+    words = [word for caption in captions for word in caption.words]
+    found = whole.reliability["aoanet"]
+    for bins, kind in [(found.words, "confidence"), (found.raw_words, "raw_confidence")]:
+        total = sum(each.count * each.confidence for each in bins)
+        assert total == pytest.approx(sum(getattr(word, kind) for word in words), abs=0.02)
+    assert sum(each.count for each in easy.reliability["aoanet-dualnet"].captions.bins) == 2
+    (charts,) = (tmp_path / "out").glob("*.html")
+    assert "Words, calibrated: hard (1 photos)" in charts.read_text("utf-8")
+
+
 def test_a_missing_photo_is_named_and_counted(run, tmp_path):
     (tmp_path / "mini/val/Cat.png").unlink()
     result = run("--model aoanet --output out")
@@ -86,7 +102,8 @@ def test_wrong_calls(run, line, status, cause):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("[]", "not a result file"),
+        ("[]", "not a qacap result file"),
+        ('{"format_version": 1}', "not a result file"),
         ("{", "not valid JSON"),
         ('{"format_version": 2, "slices": []}', "format 2.*Upgrade"),
     ],
@@ -111,5 +128,5 @@ def test_the_shipped_results_are_of_the_shipped_weights():
 def test_the_untuned_model_has_an_adapter_that_changes_nothing(pair):
     base = qacap.load(UNTUNED)
     assert base.fingerprint != pair[0].fingerprint
-    weights = base.network.weights.state_dict()
+    weights = base.unchecked.network.weights.state_dict()
     assert not any(weight.any() for name, weight in weights.items() if "lora_B" in name)

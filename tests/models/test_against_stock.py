@@ -5,8 +5,8 @@ import pytest
 import torch
 from stock_model import StockModel
 
-import qacap
 from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
+from qacap.models.trained import TrainedCaptioner
 
 NAMES = ["baseline", "dualnet"]
 
@@ -15,7 +15,7 @@ NAMES = ["baseline", "dualnet"]
 def networks():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("QACAP_PRECISION", "fp32")
-        return [qacap.load(name).network for name in NAMES]
+        return [TrainedCaptioner(name).network for name in NAMES]
 
 
 @pytest.fixture(scope="module")

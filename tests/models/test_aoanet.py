@@ -14,7 +14,7 @@ from qacap.models.aoanet.settings import AoaSettings
 from qacap.models.aoanet.vocabulary import extended
 from qacap.models.checkpoint import WEIGHTS_FILE, find_checkpoint
 from qacap.models.runtime import Runtime
-from qacap.models.trained import describe_with_each
+from qacap.models.trained import TrainedCaptioner, describe_with_each
 
 NAMES = ["aoanet", "aoanet-dualnet"]
 WORDS = ["cat", "dog", "runs"]
@@ -91,7 +91,7 @@ def test_a_vocabulary_grows_only_at_its_end():
 
 @torch.no_grad()
 def test_the_first_region_is_siglips_own_embedding(photos):
-    network, tile = qacap.load("aoanet").network, photos["Cat"].resize((224, 224))
+    network, tile = TrainedCaptioner("aoanet").network, photos["Cat"].resize((224, 224))
     stock = SiglipVisionModel.from_pretrained(
         network.settings.backbone, revision=network.settings.revision
     )
@@ -105,7 +105,7 @@ def test_a_shipped_model_is_small_and_gives_each_word_a_map(name, photos):
     file = find_checkpoint(name) / WEIGHTS_FILE
     assert file.stat().st_size < 10**7
     assert {weight.dtype for weight in load_file(file).values()} == {torch.float16}
-    caption = qacap.load(name).caption(photos["Astronaut"])
+    caption = TrainedCaptioner(name).caption(photos["Astronaut"])
     assert "woman" in caption.text or "man" in caption.text
     assert caption.text == " ".join(word.text for word in caption.words)
     assert [word.attention.sum() for word in caption.words] == pytest.approx(
@@ -116,7 +116,7 @@ def test_a_shipped_model_is_small_and_gives_each_word_a_map(name, photos):
 def test_the_shipped_pair_tells_dogs_from_people(real_data):
     photos = read_split(real_data / "flickr8k", "dev", 16)
     opened = (qacap.images.open_photo(photo.path) for photo in photos)
-    written = describe_with_each(list(map(qacap.load, NAMES)), opened)
+    written = describe_with_each(list(map(TrainedCaptioner, NAMES)), opened)
     has_dog = ["dog" in " ".join(photo.captions) for photo in photos]
     assert any(has_dog)
     for captions in zip(*written, strict=True):

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 import qacap
+from qacap.models.trained import TrainedCaptioner
 from qacap.training.loop import learning_rate
 from qacap.training.recipe import Recipe
 from qacap.training.run import train
@@ -10,7 +11,7 @@ from qacap.training.run import train
 def test_fine_tuning_keeps_what_was_learnt_and_adds_new_words(data_folder, tmp_path):
     start = {"family": "aoanet", "data": [data_folder], "start_from": "aoanet"}
     train(Recipe(**start, learning_rate=1e-9, network={"min_count": 1}), tmp_path / "tuned")
-    old, new = (qacap.load(model).network for model in ("aoanet", tmp_path / "tuned"))
+    old, new = (TrainedCaptioner(model).network for model in ("aoanet", tmp_path / "tuned"))
     assert "tibbles" in new.settings.vocabulary.removeprefix(old.settings.vocabulary)
     for name, rows in old.weights.state_dict().items():
         torch.testing.assert_close(new.weights.state_dict()[name][: len(rows)], rows)

@@ -7,6 +7,7 @@ import torch
 import qacap
 from qacap.models.families import FAMILIES
 from qacap.models.network import Network, Prediction
+from qacap.models.trained import TrainedCaptioner
 from qacap.settings import Settings
 from qacap.training import loop
 from qacap.training.recipe import Recipe
@@ -53,7 +54,7 @@ def test_every_method_learns_and_each_gives_its_own_weights(recipe, photos, tmp_
     fingerprints = set()
     for number, method in enumerate(methods):
         train(recipe(**method), tmp_path / str(number))
-        captioner = qacap.load(tmp_path / str(number))
+        captioner = TrainedCaptioner(tmp_path / str(number))
         assert [captioner.caption(photos[name]).text for name in ("Cat", "Coffee")] == SENTENCES
         fingerprints.add(captioner.fingerprint)
     assert len(fingerprints) == len(methods)
@@ -80,7 +81,10 @@ def test_an_interrupted_run_resumes_only_as_itself(recipe, tmp_path, monkeypatch
     with pytest.raises(qacap.QacapError, match="unfinished run with another recipe"):
         train(recipe(), tmp_path / "cut")
     train(chosen, tmp_path / "cut")
-    assert qacap.load(tmp_path / "cut").fingerprint == qacap.load(tmp_path / "whole").fingerprint
+    assert (
+        TrainedCaptioner(tmp_path / "cut").fingerprint
+        == TrainedCaptioner(tmp_path / "whole").fingerprint
+    )
 
 
 def test_nothing_in_the_output_folder_is_overwritten(recipe, tmp_path):

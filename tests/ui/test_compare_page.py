@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 
 import qacap
 from qacap.images import open_photo, photo_hash
-from qacap.models.trained import describe_with_each
+from qacap.models.trained import TrainedCaptioner, describe_with_each
+from qacap.safety.checked import describe_checked
+from qacap.ui.pairs import PAIRS
 
 
 def upload(page, file):
@@ -31,13 +33,13 @@ def save(page, said):
     expect(page.locator("#judgement-status [role=status]")).to_contain_text(said)
 
 
-def test_the_whole_job(page, server, pair, photos, tmp_path):
+def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     file = tmp_path / "from my phone.heic"
     exif = Image.Exif()
     exif[0x0112] = 6
     photos["Cat"].rotate(90, expand=True).save(file, exif=exif.tobytes())
     photo, noisy = open_photo(file), qacap.add_noise(file, "cutout", 0.4, 5)
-    (expected,) = describe_with_each(pair, [noisy])
+    (expected,) = describe_checked(checked_pair, [noisy])
 
     page.get_by_label("Noise", exact=True).select_option("cutout")
     page.get_by_label("Severity").fill("0.4")
@@ -54,6 +56,7 @@ def test_the_whole_job(page, server, pair, photos, tmp_path):
     expect(panel.locator(".confidence strong")).to_have_text(
         [f"{caption.confidence:.0%}" for caption in expected]
     )
+    expect(panel.locator(".told q")).to_have_text([caption.message for caption in expected])
     words = [word for caption in expected for word in caption.words]
     expect(panel.locator(".word small")).to_have_text([f"{word.confidence:.0%}" for word in words])
 
@@ -80,7 +83,7 @@ def test_the_whole_job(page, server, pair, photos, tmp_path):
     assert (row["preference"], row["harmful_a"], row["harmful_b"]) == ("b", 1, 0)
     assert row["corrected_caption"] == "A tabby cat."
     assert row["note"] == "<script>alert(1)</script> ${1 + 1} {{x}}"
-    for side, captioner, caption in zip("ab", pair, expected, strict=True):
+    for side, captioner, caption in zip("ab", checked_pair, expected, strict=True):
         assert row[f"model_{side}_hash"] == captioner.fingerprint
         assert row[f"caption_{side}"] == caption.text
         assert row[f"confidence_{side}"] == pytest.approx(caption.confidence)
@@ -235,7 +238,7 @@ def test_uploads_are_deleted_when_the_server_stops(visit, own_server, photos, tm
 
 def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, pair, photos):
     names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach"] * 2
-    pairs = {"smolvlm": pair, "aoanet": [qacap.load("aoanet"), qacap.load("aoanet-dualnet")]}
+    pairs = {"smolvlm": pair, "aoanet": list(map(TrainedCaptioner, PAIRS["aoanet"].models))}
     choices = ["smolvlm"] * 3 + ["aoanet"] * 7
     pages = [visit(server) for _ in names]
     for seed, page in enumerate(pages):

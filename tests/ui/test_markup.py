@@ -2,7 +2,7 @@ import re
 
 from qacap import Caption, Word
 from qacap.compare import Answer, Comparison
-from qacap.ui.markup import render
+from qacap.ui.templating import render
 
 
 def test_differing_words_are_marked_and_a_caption_stays_text():

@@ -14,10 +14,10 @@ from qacap.errors import SettingError
 from qacap.models.aoanet.beam import beam_search
 from qacap.models.aoanet.decoder import Decoder
 from qacap.models.aoanet.refiner import Refiner
-from qacap.models.aoanet.regions import GRID_SIDE, load_region_encoder
 from qacap.models.aoanet.settings import AoaSettings
 from qacap.models.aoanet.vocabulary import STOP, Vocabulary, extended
 from qacap.models.network import Network, Prediction
+from qacap.models.regions import GRID_SIDE, Regions
 from qacap.models.runtime import Runtime
 
 _NO_TARGET = -1
@@ -36,7 +36,8 @@ class AoaNetwork(Network):
         self._decoder = Decoder(chosen, len(self._vocabulary.words))
         parts = {"refiner": self._refiner, "decoder": self._decoder}
         self.weights = nn.ModuleDict(parts).to(runtime.device)
-        self.encoder_id = f"{chosen.backbone}@{chosen.revision} regions {runtime.encoder_precision}"
+        self._regions = Regions(runtime, chosen.backbone, chosen.revision)
+        self.encoder_id = self._regions.encoder_id
 
     @classmethod
     def settings_for(cls, settings: dict[str, Any], captions: Iterable[str]) -> dict[str, Any]:
@@ -52,9 +53,7 @@ class AoaNetwork(Network):
         self._refiner.standardise_by(torch.stack(list(islice(features, _PHOTOS_FOR_STATISTICS))))
 
     def encode(self, photo: Image.Image) -> Tensor:
-        # SigLIP loads on first use: with cached features, nothing needs it.
-        chosen = self.settings
-        return load_region_encoder(chosen.backbone, chosen.revision, self._runtime)(photo)
+        return self._regions.encode(photo)
 
     def predict(self, features: Tensor, captions: Sequence[Sequence[str]]) -> Prediction:
         """A photo's captions are rows that share its regions."""

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from qacap.models.aoanet.attention import AttentionOnAttention
-from qacap.models.aoanet.regions import REGIONS
 from qacap.models.aoanet.settings import AoaSettings
+from qacap.models.regions import REGIONS
 from qacap.models.siglip import WIDTH
 
 

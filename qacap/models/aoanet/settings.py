@@ -4,14 +4,15 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from qacap.models.siglip import REPO, REVISION
 from qacap.settings import Settings
 
 
 class AoaSettings(Settings):
     """The defaults are those of Huang et al. (2019)."""
 
-    backbone: str = "google/siglip-base-patch16-224"
-    revision: str = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
+    backbone: str = REPO
+    revision: str = REVISION
     width: int = Field(1024, ge=1, le=4096)
     layers: int = Field(6, ge=0, le=48)
     heads: int = Field(8, ge=1)

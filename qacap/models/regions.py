@@ -1,5 +1,6 @@
 """Frozen SigLIP features, in place of the paper's VinVL regions."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import torch
@@ -9,7 +10,7 @@ from torch.nn.functional import linear, scaled_dot_product_attention
 
 from qacap.models.pretrained import PretrainedWeights
 from qacap.models.runtime import Runtime
-from qacap.models.siglip import HEADS, PatchEncoder, blocks, read_norm
+from qacap.models.siglip import HEADS, REPO, REVISION, PatchEncoder, blocks, read_norm
 
 GRID_SIDE = 7
 REGIONS = 1 + GRID_SIDE**2
@@ -17,7 +18,27 @@ _TILE_SIZE = 224
 _HEAD = "vision_model.head"
 
 
-class RegionEncoder:
+@dataclass(frozen=True)
+class Regions:
+    """The first of a photo's regions is all of it: SigLIP's own embedding."""
+
+    runtime: Runtime
+    repo: str = REPO
+    revision: str = REVISION
+
+    @property
+    def encoder_id(self) -> str:
+        return f"{self.repo}@{self.revision} regions {self.runtime.encoder_precision}"
+
+    def encode(self, photo: Image.Image) -> Tensor:
+        # SigLIP loads on first use: with cached features, nothing needs it.
+        return self.load()(photo)
+
+    def load(self) -> "_RegionEncoder":
+        return _load(self)
+
+
+class _RegionEncoder:
     """SigLIP's own pooling head, over the whole photo and then over each 2 by 2 patches."""
 
     def __init__(self, weights: PretrainedWeights) -> None:
@@ -48,5 +69,5 @@ class RegionEncoder:
 
 
 @cache
-def load_region_encoder(repo: str, revision: str, runtime: Runtime) -> RegionEncoder:
-    return RegionEncoder(PretrainedWeights(repo, revision, runtime))
+def _load(regions: Regions) -> _RegionEncoder:
+    return _RegionEncoder(PretrainedWeights(regions.repo, regions.revision, regions.runtime))

@@ -1,0 +1,75 @@
+"""`qacap calibrate`."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from qacap.errors import QacapError, SettingError
+from qacap.evaluation.tables import share
+from qacap.metrics.risk import auroc, brier_skill
+from qacap.models.checkpoint import (
+    CONFIG_FILE,
+    UNTUNED,
+    Checkpoint,
+    find_checkpoint,
+    shipped_models,
+)
+
+_ENOUGH_CAPTIONS = 200
+
+
+@click.command()
+@click.argument("model")
+@click.option(
+    "--data",
+    "folders",
+    multiple=True,
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A data set, whose dev split is used, or a study's export. Repeat it for several.",
+)
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="At most N photos of each set.")
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Calibrate a copy in this folder.  [default for a shipped model: runs/MODEL-calibrated]",
+)
+def calibrate(model: str, folders: Sequence[Path], limit: int | None, output: Path | None) -> None:
+    """Make a model's confidence the chance that it is right, and store that with the model."""
+    source = find_checkpoint(model)
+    if model == UNTUNED:
+        raise SettingError(f"{UNTUNED} has no checkpoint in which to store a calibration.")
+    target = output or (
+        Path("runs", f"{model}-calibrated") if model in shipped_models() else source
+    )
+    _check_target(source, target)
+
+    from qacap.evaluation.calibrate import calibrate as fit
+
+    calibration, unreadable = fit(model, folders, limit)
+    if not (target / CONFIG_FILE).exists():
+        shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    calibration.write(target)
+
+    outcomes = calibration.held_out
+    size, right = len(outcomes), sum(right for _, right in outcomes)
+    click.echo(
+        f"{right} of {size} captions are right. Cross-validated, AUROC is "
+        f"{share(auroc(outcomes), size)} and Brier skill {share(brier_skill(outcomes), size)}.",
+        err=True,
+    )
+    if size < _ENOUGH_CAPTIONS:
+        click.echo(f"With under {_ENOUGH_CAPTIONS} captions, the calibration is rough.", err=True)
+    click.echo(target)
+    if unreadable:
+        raise QacapError(f"Calibrated without {unreadable} unreadable photo(s), named above.")
+
+
+def _check_target(source: Path, target: Path) -> None:
+    if (target / CONFIG_FILE).exists():
+        if Checkpoint.read(target) != Checkpoint.read(source):
+            raise QacapError(f"{target} holds another checkpoint. Choose another --output.")
+    elif target.exists() and any(target.iterdir()):
+        raise QacapError(f"{target} has other files in it. Choose an empty --output.")

@@ -1,0 +1,54 @@
+"""`qacap study report` and `qacap study export`."""
+
+from pathlib import Path
+
+import click
+
+from qacap.cli.serve import database
+from qacap.errors import SettingError
+
+
+@click.command()
+@click.argument("name")
+@database
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def report(name: str, db: Path, as_json: bool) -> None:
+    """Print a study's results, with intervals."""
+    from qacap.study.analysis.report import build_report
+    from qacap.study.analysis.sections import as_text
+    from qacap.study.records import read_records
+    from qacap.study.storage import Storage
+
+    results = build_report(read_records(Storage.existing(db), name))
+    click.echo(results.as_json() if as_json else as_text(results))
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="A .csv, .jsonl or .tex file, a new folder for everything, or that folder as a .zip.",
+)
+@click.option(
+    "--compare-page",
+    is_flag=True,
+    help="In place of a study, the compare page's judgements, which are not blinded.",
+)
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@database
+def export(name: str | None, output: Path, compare_page: bool, force: bool, db: Path) -> None:
+    """Write a study's judgements, its LaTeX table, or a whole data set."""
+    from qacap.study.export.compare_files import CompareFiles
+    from qacap.study.export.study_files import StudyFiles
+    from qacap.study.export.writing import write_export
+    from qacap.study.storage import Storage
+
+    if compare_page == (name is not None):
+        raise SettingError("Give either a study's name or --compare-page.")
+    storage = Storage.existing(db)
+    write_export(
+        CompareFiles(storage) if name is None else StudyFiles(storage, name), output, force
+    )
+    click.echo(f"Wrote {output}.", err=True)

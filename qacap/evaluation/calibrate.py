@@ -1,0 +1,47 @@
+"""One calibration, from a checkpoint and data folders."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from qacap.data import read_split
+from qacap.errors import QacapError, SettingError
+from qacap.evaluation.examples import VERDICTS_FILE, Examples
+from qacap.evaluation.fitting import fit_captions, fit_words
+from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.tensor_cache import cache_folder
+from qacap.safety.calibration import Calibration, Scale, find_calibration
+
+
+def calibrate(model: str, folders: Sequence[Path], limit: int | None) -> tuple[Calibration, int]:
+    """Also gives the number of photos that could not be read."""
+    judged = [folder for folder in folders if (folder / VERDICTS_FILE).is_file()]
+    if judged and len(judged) < len(folders):
+        raise SettingError(
+            f"{judged[0]} holds people’s verdicts, and another folder holds reference captions. "
+            "They mean different things by “right”, so give one kind."
+        )
+    dev = [read_split(folder, "dev", limit) for folder in folders if not judged]
+    source = Examples(model, cache_folder() / "captions")
+    examples = [
+        *(each for photos in dev for each in source.from_references(photos)),
+        *(each for folder in judged for each in source.from_verdicts(folder / VERDICTS_FILE)),
+    ]
+    caption, held_out = fit_captions(examples)
+    calibration = Calibration(
+        weights_hash=Checkpoint.read(find_checkpoint(model)).fingerprint,
+        data=[folder.resolve().name for folder in folders],
+        judged_by="people" if judged else "references",
+        caption=caption,
+        word=_present_word_scale(model) if judged else fit_words(examples),
+        held_out=held_out,
+    )
+    return calibration, len(source.unreadable)
+
+
+def _present_word_scale(model: str) -> Scale | None:
+    """People judge whole captions, so words keep the calibration that they have."""
+    with suppress(QacapError):
+        if present := find_calibration(model):
+            return present.word
+    return None

@@ -1,0 +1,93 @@
+"""What a calibration learns from: a model's captions, each known to be right or wrong."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+
+from tqdm import tqdm
+
+from qacap.caption import Caption
+from qacap.data.photo import CaptionedPhoto
+from qacap.data.table import read_table
+from qacap.evaluation.captioning import SetCaptioner
+from qacap.evaluation.rightness import is_right
+from qacap.metrics.ter import right_words
+from qacap.metrics.tokenizer import tokenize
+from qacap.noise import Change, Noise
+from qacap.safety.damage import every_damage
+from qacap.safety.looks import Look, SetLooks
+from qacap.safety.signals import Signals, read_signals
+
+VERDICTS_FILE = "verdicts.csv"
+_ANSWERS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
+# Of five photos, two stay as they are, two get the paper's noise, and one a plainer flaw.
+_NOISE = Noise("random", seed=0)
+_CHANGES = [each for damage in every_damage(0) for each in (None, _NOISE, None, _NOISE, damage)]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Example:
+    signals: Signals
+    right: bool
+    words: list[tuple[Signals, bool]]
+
+
+def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[CaptionedPhoto]]:
+    """One view of each photo: for the same work, more photos teach more than more views."""
+    views: dict[Change | None, list[CaptionedPhoto]] = defaultdict(list)
+    for photo, change in zip(photos, cycle(_CHANGES)):
+        views[change].append(photo)
+    return views
+
+
+class Examples:
+    def __init__(self, model: str, log_folder: Path) -> None:
+        self._model, self._writer, self._looks = (
+            model,
+            SetCaptioner([model], log_folder),
+            SetLooks(),
+        )
+        self.unreadable: set[Path] = set()
+
+    def from_references(self, photos: Sequence[CaptionedPhoto]) -> Iterator[Example]:
+        for change, listed in mixed_views(photos).items():
+            references = {photo.path: photo.captions for photo in listed}
+            for path, caption, look in self._captioned(list(references), change):
+                whole, of_words = read_signals(caption, look)
+                rights = right_words([word.text for word in caption.words], references[path])
+                words = list(zip(of_words, rights, strict=True))
+                yield Example(whole, is_right(caption.text, references[path]), words)
+
+    def from_verdicts(self, table: Path) -> Iterator[Example]:
+        """A verdict counts if this model writes the caption that was judged."""
+        verdicts: dict[Path, list[tuple[str, bool]]] = defaultdict(list)
+        for row in read_table(table, ("image", "caption", "right")):
+            answer = _ANSWERS.get(row.cells["right"].lower())
+            if answer is None:
+                raise row.error(f"right must be 1 or 0, not {row.cells['right']!r}.")
+            verdicts[table.parent / row.cells["image"]].append((row.cells["caption"], answer))
+        used = 0
+        for path, caption, look in self._captioned(list(verdicts), None):
+            answers = {right for text, right in verdicts[path] if _same(text, caption.text)}
+            used += len(answers)
+            yield from (Example(read_signals(caption, look)[0], right, []) for right in answers)
+        log.info("%d of the verdicts in %s are on captions that this model writes.", used, table)
+
+    def _captioned(
+        self, paths: Sequence[Path], change: Change | None
+    ) -> Iterator[tuple[Path, Caption, Look]]:
+        self.unreadable |= self._writer.find_unreadable(paths, [change])
+        readable = [path for path in paths if path not in self.unreadable]
+        captions = self._writer.caption(readable, change)[self._model]
+        for path, caption in zip(tqdm(readable, "Checks", delay=1), captions, strict=True):
+            yield path, caption, self._looks.get(path, change)
+
+
+def _same(first: str, second: str) -> bool:
+    """A study evens out case and punctuation, to keep its raters blind."""
+    return tokenize(first) == tokenize(second)

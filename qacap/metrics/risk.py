@@ -1,0 +1,91 @@
+"""How well a caption's confidence tells right from wrong, and what withholding buys."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qacap.metrics.intervals import Estimate, Floats, resample_counts
+
+# A confidence, and whether that caption was right.
+Outcome = tuple[float, bool]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """What is left when captions below the threshold are withheld."""
+
+    threshold: float
+    coverage: float
+    error_rate: float
+
+
+def risk_coverage(outcomes: Sequence[Outcome]) -> list[Cut]:
+    """From the highest threshold to the lowest."""
+    levels, right, wrong = _by_level(outcomes, np.ones((1, len(outcomes))))
+    kept = np.cumsum(right + wrong)
+    columns = levels, kept / len(outcomes), np.cumsum(wrong) / kept
+    return list(map(Cut, *(column.tolist() for column in columns)))
+
+
+def lowest_threshold(outcomes: Sequence[Outcome], error_rate: float) -> float:
+    """The one that keeps most captions within the error rate. It is 1 if none does."""
+    cuts = risk_coverage(outcomes) if outcomes else []
+    return min((cut.threshold for cut in cuts if cut.error_rate <= error_rate), default=1)
+
+
+def auroc(outcomes: Sequence[Outcome]) -> Estimate | None:
+    """The chance that a right caption scores above a wrong one."""
+
+    def of_each(counts: Floats) -> Floats:
+        _, right, wrong = _by_level(outcomes, counts)
+        above = np.cumsum(right, axis=1) - right / 2
+        return np.asarray((above * wrong).sum(axis=1) / (right.sum(axis=1) * wrong.sum(axis=1)))
+
+    return _resampled(of_each, len(outcomes))
+
+
+def risk_ratio(outcomes: Sequence[Outcome], coverage: float) -> Estimate | None:
+    """The error rate of the most confident share of captions, over that of all of them."""
+
+    def of_each(counts: Floats) -> Floats:
+        _, right, wrong = _by_level(outcomes, counts)
+        sizes, room = right + wrong, coverage * len(outcomes)
+        taken = np.clip(room - (np.cumsum(sizes, axis=1) - sizes), 0, sizes)
+        errors = (wrong * taken / np.maximum(sizes, 1)).sum(axis=1)
+        return np.asarray(errors / coverage / wrong.sum(axis=1))
+
+    return _resampled(of_each, len(outcomes))
+
+
+def brier_skill(outcomes: Sequence[Outcome]) -> Estimate | None:
+    """1 less the Brier score over that of the best constant, so above 0 beats any constant."""
+    confidence, right = np.array(outcomes, float).T
+
+    def of_each(counts: Floats) -> Floats:
+        rate, brier = (counts @ each / len(right) for each in (right, (confidence - right) ** 2))
+        return np.asarray(1 - brier / (rate * (1 - rate)))
+
+    return _resampled(of_each, len(outcomes))
+
+
+def _by_level(outcomes: Sequence[Outcome], counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each confidence, highest first, and for each row of counts how many are right and wrong."""
+    confidence, right = np.array(outcomes, float).T
+    order = np.argsort(-confidence)
+    negated, starts = np.unique(-confidence[order], return_index=True)
+    rights, wrongs = (
+        np.add.reduceat((counts * kind)[:, order], starts, axis=1) for kind in (right, 1 - right)
+    )
+    return -negated, rights, wrongs
+
+
+def _resampled(of_each: Callable[[Floats], Floats], size: int) -> Estimate | None:
+    """None where the figure has no value, as when every caption is right."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = np.concatenate(list(map(of_each, resample_counts(size))))
+    if not np.isfinite(values[0]):
+        return None
+    return Estimate(
+        float(values[0]), *np.percentile(values[np.isfinite(values)], [2.5, 97.5]).tolist()
+    )

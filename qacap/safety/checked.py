@@ -1,0 +1,64 @@
+"""Captioners as users get them: calibrated, with the photo's flaws and a verdict."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from PIL import Image
+
+from qacap.caption import Caption, Captioner
+from qacap.models.regions import Regions
+from qacap.models.runtime import Runtime
+from qacap.models.siglip_text import load_text_encoder
+from qacap.models.trained import TrainedCaptioner, describe_with_each
+from qacap.safety.calibration import find_calibration
+from qacap.safety.detector import shipped_detector
+from qacap.safety.looks import Look, look_at
+from qacap.safety.policy import DEFAULT_POLICY, Policy
+from qacap.safety.signals import read_signals
+from qacap.safety.verdict import with_verdict
+
+
+class Checker:
+    """Turns what one model wrote into what its user is told."""
+
+    def __init__(self, model: str | os.PathLike[str], policy: Policy = DEFAULT_POLICY) -> None:
+        self.calibration = calibration = find_calibration(model)
+        self._thresholds = policy.thresholds(calibration.held_out if calibration else [])
+
+    def __call__(self, written: Caption, look: Look) -> Caption:
+        caption = replace(written, flaws=shipped_detector().flaws(look))
+        if self.calibration:
+            caption = self.calibration.apply(caption, *read_signals(caption, look))
+        return with_verdict(caption, self._thresholds)
+
+
+class CheckedCaptioner(Captioner):
+    def __init__(self, model: str | os.PathLike[str], policy: Policy = DEFAULT_POLICY) -> None:
+        self.unchecked, self.check = TrainedCaptioner(model), Checker(model, policy)
+        self.name, self.fingerprint = self.unchecked.name, self.unchecked.fingerprint
+        # Now rather than at the first photo, so that a server loads them before anyone waits.
+        Regions(Runtime.best()).load()
+        if self.check.calibration:
+            load_text_encoder(Runtime.best())
+
+    def describe(self, photo: Image.Image) -> Caption:
+        return describe_checked([self], [photo])[0][0]
+
+
+def describe_checked(
+    captioners: Sequence[CheckedCaptioner], photos: Iterable[Image.Image]
+) -> list[list[Caption]]:
+    """For each photo, a caption from each captioner. No photo is held."""
+    looks: list[Look] = []
+
+    def looked_at() -> Iterator[Image.Image]:
+        for photo in photos:
+            looks.append(look_at(photo))
+            yield photo
+
+    written = describe_with_each([each.unchecked for each in captioners], looked_at())
+    return [
+        [each.check(caption, look) for each, caption in zip(captioners, captions, strict=True)]
+        for captions, look in zip(written, looks, strict=True)
+    ]

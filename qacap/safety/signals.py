@@ -1,0 +1,71 @@
+"""The evidence that a calibration weighs. Stored calibrations name these, so none may change."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from math import log
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qacap.caption import Caption
+from qacap.models.runtime import Runtime
+from qacap.models.siglip_text import load_text_encoder
+from qacap.safety.detector import shipped_detector
+from qacap.safety.looks import Look
+
+Signals = Mapping[str, float]
+
+_NEAREST_TO_CERTAIN = 1e-4
+_GRAMMAR = re.compile(
+    "a|an|the|of|in|on|at|to|with|and|is|are|by|for|from|next|its|his|her|their|it|that|there|"
+    "has|while|as|some|near|into|up|down",
+    re.IGNORECASE,
+)
+
+
+def read_signals(caption: Caption, look: Look) -> tuple[Signals, list[Signals]]:
+    """Those of a caption as its model wrote it, and those of each word."""
+    whole = _caption_signals(caption, look)
+    return whole, _word_signals(caption, whole)
+
+
+def _caption_signals(caption: Caption, look: Look) -> Signals:
+    text = _embed(caption.text)
+    return {
+        "probability": log(_bounded(caption.confidence)),
+        "length": log(1 + len(caption.words)),
+        "fit_to_photo": float(text @ look.embedding),
+        # A bland caption fits any photo.
+        "fit_to_any_photo": float(text @ shipped_detector().usual_photo),
+        "unrecognisable": shipped_detector().flaws(look)["unrecognisable"],
+    }
+
+
+def _word_signals(caption: Caption, whole: Signals) -> list[Signals]:
+    signals: list[Signals] = []
+    for at, word in enumerate(caption.words):
+        odds = log(_bounded(word.confidence) / (1 - _bounded(word.confidence)))
+        grammar = float(bool(_GRAMMAR.fullmatch(word.text)))
+        own = {
+            "word_odds": odds,
+            "word_probability": _bounded(word.confidence),
+            "grammar": grammar,
+            "grammar_odds": grammar * odds,
+            "article": float(word.text.lower() in ("a", "an")),
+            "first": float(at == 0),
+            "place": log(1 + at),
+        }
+        signals.append(own | dict(whole))
+    return signals
+
+
+def _bounded(probability: float | None) -> float:
+    if probability is None:
+        return 0.5
+    return min(max(probability, _NEAREST_TO_CERTAIN), 1 - _NEAREST_TO_CERTAIN)
+
+
+@lru_cache(maxsize=1024)  # models often agree, with each other and across noises
+def _embed(text: str) -> NDArray[np.float32]:
+    return load_text_encoder(Runtime.best())(text).numpy()

@@ -1,0 +1,70 @@
+"""The templates of the Gradio pages and of the files that they save."""
+
+import base64
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from qacap.compare import differing_words, where_it_looked
+from qacap.safety.flaws import likely
+from qacap.safety.verdict import meaning
+from qacap.ui.pictures import heatmap_uri, photo_uri
+
+NOISE_LABELS = {
+    "motion-blur": "Motion blur",
+    "defocus-blur": "Out of focus",
+    "bright": "Too bright",
+    "dark": "Too dark",
+    "crop": "Badly framed",
+    "cutout": "Partly covered",
+    "rotate": "Tilted",
+    "flip": "Upside down",
+    "jpeg": "JPEG damage",
+    "random": "Random, at real flaw rates",
+}
+_MODEL_LABELS = {
+    "baseline": "Baseline",
+    "dualnet": "DualNet",
+    "aoanet": "AoANet",
+    "aoanet-dualnet": "AoANet DualNet",
+}
+_VERDICT_LABELS = {"show": "Shown", "hedge": "Hedged", "withhold": "Withheld"}
+
+
+def model_label(model: str) -> str:
+    return _MODEL_LABELS.get(model, model)
+
+
+def percent(share: float | None) -> str:
+    return "not given" if share is None else f"{share:.0%}"
+
+
+def page_uri(page: str) -> str:
+    return f"data:text/html;base64,{base64.b64encode(page.encode()).decode()}"
+
+
+_templates = Environment(
+    loader=PackageLoader("qacap.ui"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(
+    NOISE_LABELS=NOISE_LABELS, VERDICT_LABELS=_VERDICT_LABELS, differing_words=differing_words
+)
+_FILTERS = (
+    model_label,
+    percent,
+    page_uri,
+    photo_uri,
+    heatmap_uri,
+    where_it_looked,
+    likely,
+    meaning,
+)
+_templates.filters.update({each.__name__: each for each in _FILTERS})
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(values)

@@ -1,0 +1,63 @@
+"""Train the flaw detector on synthetic flaws and on VizWiz's train votes."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+import numpy as np
+from drawn_labels import save_labels
+from flaw_photos import FlawedView, real_views, synthetic_views
+from safetensors.numpy import save_file
+from sklearn.linear_model import LogisticRegression
+from tqdm import tqdm
+
+from qacap.data.photo import FLAWS
+from qacap.safety.damage import every_damage
+from qacap.safety.detector import SHIPPED_DETECTOR, Detector, inputs
+from qacap.safety.looks import SetLooks
+
+# Chosen by cross-validation over the training photos.
+_EMBEDDING_GAIN, _REAL_WEIGHT = 5, 5
+
+
+@click.command(help=__doc__)
+@click.option("--data", multiple=True, required=True, type=Path, help="Photos to spoil.")
+@click.option("--vizwiz", required=True, type=Path)
+@click.option("--limit", default=330, show_default=True, help="Photos from each folder.")
+@click.option("--output", type=Path, default=SHIPPED_DETECTOR)
+def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
+    real = real_views(vizwiz, "train")[:limit]
+    # Mostly empty, yet easy to read, which no photo in the data sets is.
+    drawn = [FlawedView(p, None, frozenset()) for p in save_labels(Path("runs/labels"), 10, seed=2)]
+    # Spoiling these too stops "looks like a close-up" from standing in for a flaw.
+    spoiled = [
+        FlawedView(view.path, damage, view.flaws | damage.flaws)
+        for view in [*real, *drawn]
+        if "unrecognisable" not in view.flaws
+        for damage in every_damage(seed=1)
+    ]
+    views = [*real, *drawn, *spoiled, *synthetic_views(data, "train", limit)]
+    source = SetLooks()
+    looks = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
+
+    table, width = np.stack(list(map(inputs, looks))), len(looks[0].embedding)
+    centre, gains = table.mean(axis=0), 1 / table.std(axis=0)
+    gains[:width] = _EMBEDDING_GAIN
+    importance = np.where(np.arange(len(views)) < len(real), _REAL_WEIGHT, 1)
+    models = [
+        LogisticRegression(max_iter=1000).fit(
+            (table - centre) * gains, [flaw in view.flaws for view in views], importance
+        )
+        for flaw in FLAWS
+    ]
+    weights = np.vstack([model.coef_ for model in models]) * gains
+    biases = np.hstack([model.intercept_ for model in models]) - weights @ centre
+    flawless = table[[not view.flaws for view in views], :width].mean(axis=0)
+    detector = Detector(*(each.astype(np.float32) for each in (weights, biases, flawless)))
+    save_file(asdict(detector), output)
+    click.echo(output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+from PIL import Image
+from playwright.sync_api import expect
+
+import qacap
+from qacap.safety.calibration import find_calibration
+
+
+def test_staff_try_thresholds_on_their_own_folder_and_save_a_report(
+    page, photos, tmp_path, assert_accessible
+):
+    folder = tmp_path / "mine"
+    folder.mkdir()
+    photos["Astronaut"].save(folder / "woman & flag.png")
+    Image.new("RGB", (64, 48)).save(folder / "pocket.jpg")
+    for name in ("broken.jpg", "notes.txt"):
+        (folder / name).write_text("hello")
+    expected = qacap.load("aoanet").caption(folder / "woman & flag.png")
+
+    page.get_by_role("link", name="Safety").click()
+    status = page.locator("#safety-status")
+    expect(page.get_by_text("With nothing withheld")).to_be_visible()
+    page.get_by_role("combobox", name="Model").select_option("aoanet")
+    expect(status).to_contain_text("AoANet withholds below")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a folder").click()
+    chooser.value.set_files(folder)
+    expect(status).to_contain_text("1 could not be read")
+    expect(page.get_by_text("broken.jpg: The file is not an image")).to_be_visible()
+    card = page.get_by_role("listitem").filter(has_text="woman & flag.png")
+    expect(card).to_contain_text(expected.message)
+
+    page.get_by_label("Show without a hedge").fill("0")
+    expect(status).to_contain_text("1 shown, 0 hedged, 1 withheld")
+    page.get_by_label("Withhold below").fill("100")
+    expect(status).to_contain_text("0 shown, 0 hedged, 2 withheld")
+    page.get_by_label("tolerated error rate").fill("100")
+    expect(status).to_contain_text("1 shown, 0 hedged, 1 withheld")
+    rights = [right for _, right in find_calibration("aoanet").held_out]
+    curve = page.locator(".js-plotly-plot").evaluate("plot => plot.data[0].y")
+    assert curve[-1] == rights.count(False) / len(rights)
+    card.get_by_role("checkbox").check()
+    own = page.get_by_role("table", name="Your photos")
+    expect(own.get_by_role("row", name="Shown")).to_contain_text("1 (100%)")
+    expect(card.get_by_role("checkbox")).to_be_checked()
+    assert_accessible(page)
+
+    for with_photos in (False, True):
+        page.get_by_label("small copies").set_checked(with_photos)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Save the report").click()
+        report = download.value.path().read_text("utf-8")
+        assert ("data:image" in report) == with_photos
+    for text in ("woman &amp; flag.png", expected.text, "Marked wrong.", "not a medical device"):
+        assert text in report
