@@ -33,7 +33,9 @@ class Seat:
 
 def lease_item(db: Database, seat: Seat) -> str | None:
     """Return the token of the rater's open lease or of a new one, or None if nothing is left."""
-    if seat.finished or seat.done >= seat.study.most_items:
+    # Someone who has their completion code must find it again, not more work.
+    is_paid_off = seat.finished and seat.study.settings.completion_code
+    if is_paid_off or seat.done >= seat.study.most_items:
         return None
     _expire_leases(db, seat.study)
     return _resume(db, seat) or _lease_least_covered(db, seat)
@@ -41,8 +43,6 @@ def lease_item(db: Database, seat: Seat) -> str | None:
 
 def most_items(db: Database, seat: Seat) -> int:
     """The most that this rater will have done by the end: others may take some items first."""
-    if seat.finished:
-        return seat.done
     (count,) = db.execute(
         """select count(*) from (
             select 1 from coverage
@@ -50,7 +50,7 @@ def most_items(db: Database, seat: Seat) -> int:
         )""",
         seat.parameters | {"most": max(0, seat.study.most_items - seat.done - 1)},
     ).fetchone()
-    return seat.done + 1 + int(count)
+    return max(seat.done, min(seat.done + 1 + int(count), seat.study.most_items))
 
 
 def _expire_leases(db: Database, study: Study) -> None:

@@ -17,12 +17,12 @@ CLEAN = "none"
 
 
 class StudySettings(Settings):
-    raters_per_item: int = Field(3, ge=1, le=1000)
-    items_per_rater: int | None = Field(None, ge=1, le=100_000)
-    lease_minutes: float = Field(15, gt=0, le=7 * 24 * 60)
-    completion_code: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
-    seed: int = Field(0, ge=0, le=MAX_SEED)
-    severity: float | None = Field(None, ge=0, le=1)
+    raters_per_item: int = Field(default=3, ge=1, le=1000)
+    items_per_rater: int | None = Field(default=None, ge=1, le=100_000)
+    lease_minutes: float = Field(default=15, gt=0, le=7 * 24 * 60)
+    completion_code: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    seed: int = Field(default=0, ge=0, le=MAX_SEED)
+    severity: float | None = Field(default=None, ge=0, le=1)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Question(Settings):
     hint: str = ""
     # A question is taken to need sight until its author says otherwise.
     asked_of: Literal["sighted", "screen_reader", "everyone"] = "sighted"
-    options: tuple[Option, ...] = Field((), max_length=11)
+    options: tuple[Option, ...] = Field(default=(), max_length=11)
     level: Literal["ordinal", "interval"] = "ordinal"
     # This scale's share in a caption's total score, if the rubric has one.
     weight: float | None = None
@@ -71,7 +71,7 @@ class Check(Settings):
 
 
 class Protocol(Settings):
-    version: int
+    format_version: int
     title: Text
     instructions: Text
     consent: Text
@@ -88,8 +88,6 @@ class Protocol(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.version != VERSION:
-            raise ValueError(f"it has format {self.version}, and this qacap reads {VERSION}")
         if len({question.id for question in self.questions}) < len(self.questions):
             raise ValueError("two questions have the same id")
         return self
@@ -112,4 +110,6 @@ def read_protocol(name_or_file: str | Path) -> Protocol:
         values = tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SettingError(f"{file} is not TOML: {error}.") from None
+    if (version := values.get("format_version", VERSION)) != VERSION:
+        raise SettingError(f"{file} has format {version}, and this qacap reads format {VERSION}.")
     return Protocol.parse(tomllib.loads(read_text(SHIPPED / "defaults.toml")) | values, file)

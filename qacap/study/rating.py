@@ -10,7 +10,7 @@ from qacap.study.protocol import Group
 from qacap.study.sheet import Sheet
 from qacap.study.steps import AnswerError, CheckStep, Finish, Step, Task, checked_text
 from qacap.study.storage import Storage, timestamp
-from qacap.study.studies import Study
+from qacap.study.studies import Study, find_study
 
 MAX_RATER_ID_LENGTH = 200
 
@@ -118,14 +118,15 @@ def assigned_picture(storage: Storage, token: str) -> bytes | None:
     return None if row is None else bytes(row[0])
 
 
-def erase_rater(storage: Storage, study: Study, rater: str) -> int:
+def erase_rater(storage: Storage, study_name: str, rater: str) -> int:
     """Erase a rater, given their ID or the hash that exports show. Return how many items they did.
 
     Their items go back to the other raters.
     """
     theirs = "study_id = :study and hash in (:hashed, :given)"
-    keys = {"study": study.id, "hashed": study.rater_hash(rater), "given": rater.strip()}
     with storage.erasing() as db:
+        study = find_study(db, study_name)
+        keys = {"study": study.id, "hashed": study.rater_hash(rater), "given": rater.strip()}
         (done,) = db.execute(
             f"""select count(number) from assignments
             where rater_id in (select id from raters where {theirs})""",

@@ -1,5 +1,6 @@
 """The SQLite file, and the ways to open it."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from qacap.errors import QacapError
 from qacap.study import schema
 
 WAIT_SECONDS = 5.0
+# What is deleted must leave the file, not only the table.
+_WRITER_PRAGMAS = "pragma secure_delete = on; pragma foreign_keys = on; pragma synchronous = normal"
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "The database is locked by another program.",
     sqlite3.SQLITE_FULL: "The server's disk is full.",
@@ -20,19 +23,21 @@ _CAUSES = {
 
 
 class StorageError(QacapError):
-    """The database could not be read or written. Nothing changed, and a retry may succeed."""
+    """The database could not be read or written. A retry may succeed."""
 
 
 class Storage:
-    """Each use has its own connection, so an idle database is one whole file, safe to copy."""
+    """No connection outlives its use, so an idle database is one whole file, safe to copy."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         # SQLite's own waiters poll, so under load one can be overtaken for seconds.
         self._turn = threading.Lock()
+        self._waiting: set[int] = set()
+        self._writer: Database | None = None
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with self._connect() as db:
+            with _explained(), self._open() as db:
                 schema.upgrade(db)
                 # A long report must not hold up raters.
                 db.enable_wal()
@@ -49,25 +54,20 @@ class Storage:
     @contextmanager
     def reading(self) -> Iterator[Database]:
         """One consistent snapshot."""
-        with self._connect() as db, db.atomic():
+        with _explained(), self._open() as db, db.atomic():
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
         """All or nothing, and on the disk before the block ends."""
-        if not self._turn.acquire(timeout=WAIT_SECONDS):
-            raise StorageError("The database is busy or locked.")
-        try:
-            with self._connect() as db:
-                # What is deleted must leave the file, not only the table.
-                db.conn.executescript(
-                    "pragma secure_delete = on; pragma foreign_keys = on; "
-                    "pragma synchronous = full; begin immediate"
-                )
+        with _explained(), self._take_turn() as db:
+            db.execute("begin immediate")
+            try:
                 yield db
                 db.commit()
-        finally:
-            self._turn.release()
+            finally:
+                db.rollback()
+        self._flush_log()
 
     @contextmanager
     def erasing(self) -> Iterator[Database]:
@@ -75,19 +75,50 @@ class Storage:
         with self.writing() as db:
             yield db
         # The change is saved by now. If this fails, the last connection to close does the same.
-        with suppress(StorageError), self._connect() as db:
+        with suppress(sqlite3.Error), self._open() as db:
             db.execute("pragma busy_timeout = 200")
             db.execute("pragma wal_checkpoint(truncate)")
 
     @contextmanager
-    def _connect(self) -> Iterator[Database]:
+    def _take_turn(self) -> Iterator[Database]:
+        """Writers in a queue pass one connection on: closing it costs as much as ten answers."""
+        self._waiting.add(threading.get_ident())
+        has_turn = self._turn.acquire(timeout=WAIT_SECONDS)
+        self._waiting.remove(threading.get_ident())
+        if not has_turn:
+            raise StorageError("The database is busy or locked.")
         try:
-            connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS)
-            with Database(connection, execute_plugins=False, recursive_triggers=False) as db:
-                yield db
-        except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            raise StorageError(_CAUSES.get(code, f"SQLite says: {error}.")) from error
+            self._writer = self._writer or self._open(_WRITER_PRAGMAS)
+            yield self._writer
+        finally:
+            if self._writer and not self._waiting:
+                self._writer.close()
+                self._writer = None
+            self._turn.release()
+
+    def _flush_log(self) -> None:
+        """What `synchronous = full` does, but after our turn, so that a queue shares one flush."""
+        try:
+            with Path(f"{self.path.resolve()}-wal").open("r+b") as log:
+                os.fsync(log.fileno())
+        except FileNotFoundError:
+            pass  # The last connection to close has flushed it into the database.
+        except OSError as error:
+            raise StorageError(f"The disk did not confirm the write: {error.strerror}.") from error
+
+    def _open(self, pragmas: str = "") -> Database:
+        connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, check_same_thread=False)
+        connection.executescript(pragmas)
+        return Database(connection, execute_plugins=False, recursive_triggers=False)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        raise StorageError(_CAUSES.get(code, f"SQLite says: {error}.")) from error
 
 
 def timestamp(ago: timedelta = timedelta()) -> str:

@@ -78,3 +78,21 @@ def _progress(db: Database, study: Study) -> Progress:
         {"study": study.id, "quota": study.settings.raters_per_item},
     ).fetchone()
     return Progress(study, *counts)
+
+
+def describe(storage: Storage, study: Study) -> str:
+    """A study's size, in a few sentences for the person who has just created it."""
+    with storage.reading() as db:
+        photos, referenced, systems, items, ties = db.execute(
+            """select count(*), count(*) filter (where reference_captions != '[]'),
+                (select count(*) from systems where study_id = :study),
+                (select count(*) from items where study_id = :study),
+                (select count(*) from items where study_id = :study and identical)
+            from study_photos where study_id = :study""",
+            {"study": study.id},
+        ).fetchone()
+    return (
+        f"Photos: {photos}, of which {referenced} have reference captions. Systems: {systems}. "
+        f"Items: {items}, of which {ties} are identical pairs and count as ties. "
+        f"Raters for each item: {study.settings.raters_per_item}."
+    )

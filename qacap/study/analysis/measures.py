@@ -1,0 +1,102 @@
+"""The numbers that a protocol's questions yield."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from qacap.study.analysis.alpha import Level
+from qacap.study.protocol import Protocol, Question
+from qacap.study.records import FrozenCaption, Rating
+
+TOTAL = "total score"
+"""No question's id has a space."""
+CHOICES = ("a", "b", "tie", "both_bad")
+NEGLIGIBLE = 0.05
+"""A gap of less than this share of a scale is not worth finding: 55:45 in votes."""
+
+Reading = tuple[str, FrozenCaption, float]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A yes counts 1 and a no 0. A correction counts 1 if the rater changed a word."""
+
+    id: str
+    text: str
+    kind: Literal["preference", "scale", "yes_no", "correction"]
+    level: Level = "nominal"
+    bounds: tuple[float, float] = (0, 1)
+    negligible: float = NEGLIGIBLE
+    lower_is_better: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.id.replace("_", " ").capitalize()
+
+
+def measures_of(protocol: Protocol) -> list[Measure]:
+    measures = [measure for question in protocol.questions for measure in _measure(question)]
+    if weights := _weights(protocol):
+        parts = [each for each in measures if each.id in weights]
+        ends = [sorted(weights[each.id] * end for end in each.bounds) for each in parts]
+        least, most = map(sum, zip(*ends, strict=True))
+        text = " + ".join(
+            name if weight == 1 else f"{weight:g} \N{MULTIPLICATION SIGN} {name}"
+            for name, weight in weights.items()
+        )
+        # Rare penalties stretch a total's range far past the scores that are really given.
+        negligible = min(max(each.negligible for each in parts), NEGLIGIBLE * (most - least))
+        measures.insert(0, Measure(TOTAL, text, "scale", "interval", (least, most), negligible))
+    return measures
+
+
+def reader(protocol: Protocol) -> Callable[[Rating], Iterator[Reading]]:
+    """Gives a rating's measures, each with its caption and value.
+
+    A preference is its place in `CHOICES`, and goes with the item's first caption.
+    """
+    kinds = {question.id: question.kind for question in protocol.questions}
+    weights = _weights(protocol)
+
+    def read(rating: Rating) -> Iterator[Reading]:
+        weighted: dict[int, list[float]] = {}
+        for question, about, value in rating.answers:
+            caption, kind = about or rating.item.a, kinds[question]
+            if kind == "preference":
+                yield question, caption, CHOICES.index(str(value))
+            elif kind == "correction":
+                yield question, caption, is_edit(str(value), caption)
+            elif kind != "comment":
+                yield question, caption, float(value)
+                if question in weights:
+                    parts = weighted.setdefault(caption.id, [])
+                    parts.append(weights[question] * float(value))
+                    if len(parts) == len(weights):
+                        # Rounded, so that equal totals compare as equal.
+                        yield TOTAL, caption, round(sum(parts), 9)
+
+    return read
+
+
+def is_edit(correction: str, caption: FrozenCaption) -> bool:
+    """A change of case or punctuation is no edit, but one from 5 to .5 is."""
+    return correction != caption.shown and _words(correction) != _words(caption.shown)
+
+
+def _measure(question: Question) -> Iterator[Measure]:
+    if question.kind == "scale":
+        values = [option.value for option in question.options]
+        bounds, negligible = (min(values), max(values)), NEGLIGIBLE * (max(values) - min(values))
+        yield Measure(question.id, question.text, "scale", question.level, bounds, negligible)
+    elif question.kind != "comment":
+        marks_a_fault = question.kind == "correction" or question.right_if == "no"
+        yield Measure(question.id, question.text, question.kind, lower_is_better=marks_a_fault)
+
+
+def _weights(protocol: Protocol) -> dict[str, float]:
+    return {question.id: question.weight for question in protocol.questions if question.weight}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[-.]?\d+(?:[.,]\d+)*|\w+", text.casefold())

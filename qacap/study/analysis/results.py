@@ -1,0 +1,71 @@
+"""What one set of answers to one question shows. The JSON report has these fields."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qacap.study.analysis.alpha import Agreement, Level, agreement
+from qacap.study.analysis.answers import Answers
+from qacap.study.analysis.bradley_terry import Fit
+from qacap.study.analysis.jackknife import Figure
+from qacap.study.analysis.settling import Outlook
+
+
+@dataclass(frozen=True)
+class Tally:
+    wins: int
+    losses: int
+    ties: int
+    both_bad: int
+    identical_items: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The system's win rate against its rival, or its mean less its rival's."""
+
+    system: str
+    rival: str
+    answers: int
+    figure: Figure
+    outlook: Outlook
+    tally: Tally | None = None
+
+
+@dataclass(frozen=True)
+class Share:
+    answers: int
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Ranking:
+    fit: Fit
+    scores: dict[str, Figure]
+
+
+@dataclass(frozen=True)
+class Results:
+    answers: int
+    photos: int
+    raters: int
+    systems: dict[str, Figure]
+    """Each system's win rate, mean or rate."""
+    comparisons: list[Comparison]
+    agreement: Agreement
+    prediction: dict[str, Share]
+    """How often each predictor orders two captions as people did."""
+    bradley_terry: Ranking | None = None
+    first_shown_wins: Share | None = None
+
+
+def count(answers: Answers) -> tuple[int, int, int]:
+    """The first three fields of `Results`."""
+    return len(answers), len(np.unique(answers.photos)), len(np.unique(answers.raters))
+
+
+def agreement_of(answers: Answers, level: Level) -> Agreement:
+    """A rater may meet one wording twice, and does not count as agreeing with themselves."""
+    meetings = answers.units * (answers.raters.max() + 1) + answers.raters
+    first = answers.where(np.unique(meetings, return_index=True)[1])
+    return agreement(first.values, first.units, first.photos, first.raters, level)

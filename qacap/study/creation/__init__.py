@@ -1,0 +1,1 @@
+"""From photos, and models or a table of captions, to a frozen study."""

@@ -1,0 +1,96 @@
+"""The slow part of creating a study: opening photos, adding noise and running models."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qacap.batch import caption_files
+from qacap.errors import PhotoError, QacapError
+from qacap.images import open_photo, photo_hash
+from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+from qacap.study.creation.plan import PlannedPhoto, refuse
+from qacap.study.creation.request import StudyRequest
+from qacap.study.design import Design, DraftView
+from qacap.study.pictures import as_jpeg
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Build:
+    request: StudyRequest
+    photos: Sequence[PlannedPhoto]
+    # Told the stage, how many are done, and of how many.
+    progress: Callable[[str, int, int], object] = lambda *_: None
+    # Runs each step that needs a model. The app passes them to its one thread for models.
+    run: Callable[[Callable[[], Any]], Any] = lambda step: step()
+
+    @contextmanager
+    def design(self) -> Iterator[Design]:
+        """The design, whose pictures wait on disk until the block ends."""
+        request = self.request
+        with tempfile.TemporaryDirectory(prefix="qacap-") as spool:
+            views = self._views(Path(spool))
+            if request.models:
+                views = list(self._captioned(views))
+            fingerprints = {
+                model: Checkpoint.read(find_checkpoint(model)).fingerprint
+                for model in request.models
+                if model != UNTUNED
+            }
+            yield Design(request.name, request.protocol, request.settings, views, fingerprints)
+
+    def _views(self, spool: Path) -> list[DraftView]:
+        """Every photo is opened before any model loads, so that a bad one is refused early."""
+        views: list[DraftView] = []
+        problems = []
+        for number, photo in enumerate(self.photos):
+            self.progress("Opening photos", number, len(self.photos))
+            try:
+                views += self._views_of(photo, spool / str(number))
+            except PhotoError as error:
+                problems.append(f"{photo.named_at}{photo.file}: {error}")
+        refuse(problems)
+        if copies := len(self.photos) - len({view.photo_hash for view in views}):
+            log.warning("Photos that are copies of others, and count as their own: %d.", copies)
+        return views
+
+    def _views_of(self, planned: PlannedPhoto, stem: Path) -> Iterator[DraftView]:
+        photo = open_photo(self.request.images / planned.file)
+        pixels = photo_hash(photo)
+        for condition, captions in planned.captions.items():
+            noise = self.request.noise(condition)
+            distortion = noise.draw_for(pixels) if noise else None
+            view = distortion.apply(photo) if distortion else photo
+            picture = stem.with_suffix(f".{condition}")
+            picture.write_bytes(as_jpeg(view))
+            yield DraftView(
+                file=planned.file,
+                photo_hash=pixels,
+                view_hash=photo_hash(view) if distortion else pixels,
+                picture=picture,
+                captions=captions,
+                condition=condition,
+                distortion=distortion,
+                context=planned.context,
+                references=planned.references,
+            )
+
+    def _captioned(self, views: Sequence[DraftView]) -> Iterator[DraftView]:
+        request, done = self.request, 0
+        for condition in dict.fromkeys(view.condition for view in views):
+            alike = [view for view in views if view.condition == condition]
+            files = [str(request.images / view.file) for view in alike]
+            outcomes = caption_files(files, request.models, request.noise(condition))
+            for view in alike:
+                self.progress("Writing captions", done, len(views))
+                _, captions = self.run(partial(next, outcomes))
+                if isinstance(captions, str):
+                    raise QacapError(f"{view.file}: {captions}")
+                done += 1
+                yield replace(view, captions=dict(zip(request.models, captions, strict=True)))

@@ -1,0 +1,30 @@
+"""The example study, which the app creates when someone first opens it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from qacap.study.creation.build import Build
+from qacap.study.creation.request import StudyRequest, plan_photos
+from qacap.study.design import StudySettings
+from qacap.study.freeze import NameTakenError, freeze
+from qacap.study.protocol import DEFAULT, read_protocol
+from qacap.study.storage import Storage
+from qacap.study.studies import Study, find_study, study_names
+
+NAME = "example"
+FOLDER = Path(__file__).with_name("example_study")
+# It must not run out of items, however many visitors try it.
+SETTINGS = StudySettings(raters_per_item=1000, severity=0.7)
+
+
+def find_study_or_example(storage: Storage, name: str) -> Study:
+    with storage.reading() as db:
+        if name != NAME or NAME in map(str.lower, study_names(db)):
+            return find_study(db, name)
+    request = StudyRequest(
+        NAME, FOLDER / "photos", read_protocol(DEFAULT), SETTINGS, captions=FOLDER / "captions.csv"
+    )
+    # Another visitor may have got there first.
+    with suppress(NameTakenError), Build(request, plan_photos(request)).design() as design:
+        freeze(storage, design)
+    return find_study_or_example(storage, name)

@@ -1,0 +1,144 @@
+"""A study's main results as LaTeX tables, one for each rater group."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from qacap.study.analysis.blocks import group_name
+from qacap.study.analysis.jackknife import Figure
+from qacap.study.analysis.measures import Measure
+from qacap.study.analysis.question_section import FITS, NOUNS
+from qacap.study.analysis.report import Report
+from qacap.study.analysis.results import Results
+from qacap.study.analysis.text_table import one_line
+from qacap.study.analysis.wording import RATERS, counted, listed
+from qacap.study.export.sheet import VERSION
+from qacap.study.protocol import Group
+
+# More would not fit the width of a page.
+_COLUMNS_A_TABLE = 6
+_ESCAPES = str.maketrans(
+    {each: f"\\{each}" for each in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': "''",
+    }
+)
+
+
+@dataclass(frozen=True)
+class _Column:
+    question: str
+    statistic: str
+    figures: Mapping[str, Figure]
+    percent: bool = False
+    alpha: Figure | None = None
+    note: str = ""
+
+
+def latex_tables(report: Report) -> str:
+    lines = [
+        f"% qacap export format {VERSION}. Study {report.study}, {report.fingerprint[:12]}.",
+        r"% Needs \usepackage{booktabs}.",
+    ]
+    for group in report.participation:
+        columns = [
+            column
+            for question in report.questions
+            if group in question.groups
+            for column in _columns(question.measure, question.groups[group].everyone)
+        ]
+        for start in range(0, len(columns), _COLUMNS_A_TABLE):
+            some = columns[start : start + _COLUMNS_A_TABLE]
+            label = f"tab:{report.study}-{group}-{start // _COLUMNS_A_TABLE + 1}".replace("_", "-")
+            lines += _table(report.systems, some, _caption(report, group, some), label)
+    if not report.questions:
+        lines.append("% There are no answers yet.")
+    return "\n".join(lines) + "\n"
+
+
+def _columns(measure: Measure, results: Results) -> Iterator[_Column]:
+    percent = measure.kind != "scale"
+    statistic = NOUNS[measure.kind] + (" (%)" if percent else "")
+    yield _Column(measure.title, statistic, results.systems, percent, results.agreement.alpha)
+    if ranking := results.bradley_terry:
+        note = (
+            f"In the Bradley-Terry fit, {FITS[ranking.fit]}"
+            if ranking.fit in FITS
+            else "Bradley-Terry scores are log-odds, centred on zero."
+        )
+        yield _Column(
+            measure.title, "Bradley-Terry", ranking.scores, note=f"Ties count half. {note}"
+        )
+
+
+def _caption(report: Report, group: Group, columns: Sequence[_Column]) -> str:
+    took_part = report.participation[group]
+    asked = [question for question in report.questions if group in question.groups]
+    photos = max(question.groups[group].everyone.photos for question in asked)
+    levels = listed(dict.fromkeys(question.measure.level for question in asked))
+    flagged = f", including {took_part.flagged:,} who failed an attention check"
+    return " ".join(
+        [
+            f"Blinded evaluation by {counted(took_part.raters, RATERS[group])}"
+            f"{flagged if took_part.flagged else ''}: "
+            f"{counted(took_part.judgements, 'judgement')} on {counted(photos, 'photo')}.",
+            "Brackets hold 95% intervals from a two-way jackknife over photos and raters, where "
+            "the data allow one.",
+            *dict.fromkeys(column.note for column in columns if column.note),
+            f"Agreement among {group_name(group)} is Krippendorff's alpha ({levels}).",
+        ]
+    )
+
+
+def _table(
+    systems: Sequence[str], columns: Sequence[_Column], caption: str, label: str
+) -> Iterator[str]:
+    yield from ("", r"\begin{table*}", r"\centering", r"\small", r"\setlength{\tabcolsep}{4pt}")
+    yield from (rf"\caption{{{_escape(caption)}}}", rf"\label{{{label}}}")
+    yield from (rf"\begin{{tabular}}{{l{'c' * len(columns)}}}", r"\toprule")
+    stacked = (r" \\ ".join(map(_escape, each.question.split())) for each in columns)
+    yield _row(
+        "", [rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{each}\end{{tabular}}" for each in stacked]
+    )
+    yield _row("System", [_escape(column.statistic) for column in columns])
+    yield r"\midrule"
+    for system in systems:
+        yield from _figures(_escape(system), [(c.figures.get(system), c.percent) for c in columns])
+    yield r"\midrule"
+    yield from _figures(r"Agreement $\alpha$", [(column.alpha, False) for column in columns])
+    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table*}")
+
+
+def _figures(title: str, figures: Sequence[tuple[Figure | None, bool]]) -> Iterator[str]:
+    """A row of values, with their intervals in small type below."""
+    values, intervals = [], []
+    for figure, percent in figures:
+        values.append(f"${_number(figure.value, percent)}$" if figure else "--")
+        if figure is None or figure.low is None or figure.high is None:
+            intervals.append("")
+        else:
+            ends = f"{_number(figure.low, percent)}, {_number(figure.high, percent)}"
+            intervals.append(rf"\scriptsize $[{ends}]$")
+    yield _row(title, values)
+    if any(intervals):
+        yield _row("", intervals)
+
+
+def _row(title: str, cells: Sequence[str]) -> str:
+    # Unbraced, a title that starts with [ or * would be read as part of the line break before it.
+    return " & ".join([f"{{{title}}}", *cells]) + r" \\"
+
+
+def _number(value: float, percent: bool) -> str:
+    return f"{100 * value:z.1f}" if percent else f"{value:z.2f}"
+
+
+def _escape(text: str) -> str:
+    # Hyphens that stand together would print as a dash.
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))

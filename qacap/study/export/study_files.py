@@ -1,0 +1,67 @@
+"""Everything that a study exports."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from qacap.study.analysis.report import Report, build_report
+from qacap.study.export.dataset import File, dataset_files
+from qacap.study.export.judgements import image_path, judgement_sheet
+from qacap.study.export.latex import latex_tables
+from qacap.study.export.sheet import Sheet
+from qacap.study.export.verdicts import correction_table, verdict_rule, verdict_table
+from qacap.study.records import Records, read_picture, read_records
+from qacap.study.storage import Storage
+
+
+class StudyFiles:
+    def __init__(self, storage: Storage, name: str) -> None:
+        self._storage = storage
+        self._records = read_records(storage, name)
+
+    def sheet(self) -> Sheet:
+        return judgement_sheet(self._records)
+
+    def latex(self) -> str:
+        return latex_tables(build_report(self._records))
+
+    def folder(self) -> Iterator[File]:
+        report = build_report(self._records)
+        about = {
+            "report.json": "The report, as `qacap study report --json` prints it.",
+            "tables.tex": "The main results.",
+            "methods.txt": "The paragraph above.",
+            "captions.csv": "Corrected captions, for `qacap train --data FOLDER`.",
+            "verdicts.csv": "For `qacap calibrate MODEL --data FOLDER`. Only sighted raters who "
+            f"passed every attention check count. {verdict_rule(self._records.study.protocol)}",
+        }
+        title = f"{report.study}: {report.title}"
+        return dataset_files(
+            self.sheet(), title, report.methods, self._others(report), about, _facts(self._records)
+        )
+
+    def _others(self, report: Report) -> Iterator[File]:
+        yield "report.json", report.as_json().encode()
+        yield "tables.tex", latex_tables(report).encode()
+        yield "methods.txt", f"{report.methods}\n".encode()
+        # Written even when empty, or `qacap train` could take another table for the captions.
+        yield "captions.csv", correction_table(self._records)
+        yield "verdicts.csv", verdict_table(self._records)
+        for view in self._records.views:
+            yield image_path(view), read_picture(self._storage, view)
+
+
+def _facts(records: Records) -> dict[str, Any]:
+    """Not the salt, which would undo raters' hashes, nor the code that claims their pay."""
+    study = records.study
+    return {
+        "study": study.name,
+        "blinded": True,
+        "fingerprint": study.fingerprint,
+        "created_at": study.created_at,
+        "created_by": f"qacap {study.qacap_version}",
+        "systems": [asdict(system) for system in records.systems],
+        "settings": study.settings.model_dump(exclude={"completion_code"}),
+        "protocol": study.protocol.model_dump(),
+        "verdict_rule": verdict_rule(study.protocol),
+    }

@@ -1,0 +1,118 @@
+"""What people made of each caption, for `qacap calibrate` and `qacap train`.
+
+Only raters who saw the photo and passed every attention check have a say.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from statistics import fmean
+
+from qacap.data.splits import split_by_name
+from qacap.study.analysis.measures import is_edit
+from qacap.study.export.judgements import image_path
+from qacap.study.export.sheet import table_for_qacap
+from qacap.study.protocol import Protocol, Question
+from qacap.study.records import FrozenCaption, Rating, Records
+
+CORRECTION_COLUMNS = ("image", "caption", "split")
+
+# What a vote says of captions a and b. Losing to a better caption does not make one wrong.
+_ACCEPTED: dict[str | float, tuple[bool | None, bool | None]] = {
+    "a": (True, None),
+    "b": (None, True),
+    "tie": (True, True),
+    "both_bad": (False, False),
+}
+
+
+def verdict_table(records: Records) -> bytes:
+    questions = {each.id: each for each in deciding_questions(records.study.protocol)}
+    evidence: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for rating in _trusted(records):
+        for question, caption, value in _evidence(rating, questions):
+            evidence[caption.id][question].append(value)
+    rows = [
+        (
+            image_path(caption.view),
+            caption.system,
+            caption.text,
+            int(all(_passes(questions[name], values) for name, values in said.items())),
+        )
+        for caption in records.captions
+        if (said := evidence.get(caption.id))
+    ]
+    return table_for_qacap(("image", "model", "caption", "right"), rows)
+
+
+def correction_table(records: Records) -> bytes:
+    """A caption that a rater left as it was counts too: they vouched for it."""
+    asked = {each.id for each in records.study.protocol.questions if each.kind == "correction"}
+    rows = {
+        # By photo, so that its noisy views cannot leak from train into test.
+        (image_path(view), value, split_by_name(PurePosixPath(view.photo.file).name)): None
+        for rating in _trusted(records)
+        for view in [rating.item.view]
+        for question, _, value in rating.answers
+        if question in asked
+    }
+    return table_for_qacap(CORRECTION_COLUMNS, rows)
+
+
+def deciding_questions(protocol: Protocol) -> list[Question]:
+    """The most direct evidence that the protocol has."""
+    asked = protocol.questions_for("sighted")
+    return (
+        [each for each in asked if each.right_from is not None or each.right_if]
+        or [each for each in asked if each.kind == "correction"]
+        or [each for each in asked if each.kind == "preference"][:1]
+    )
+
+
+def verdict_rule(protocol: Protocol) -> str:
+    rules = " and ".join(map(_rule, deciding_questions(protocol)))
+    return f"A caption is right if {rules}." if rules else "No question says what is right."
+
+
+def _rule(question: Question) -> str:
+    if question.kind == "scale":
+        return f"its mean {question.id} is at least {question.right_from:g}"
+    if question.kind == "yes_no":
+        return f"most answers to {question.id} are {question.right_if}"
+    if question.kind == "correction":
+        return f"most answers to {question.id} left its words unchanged"
+    return (
+        'it won or tied more often than it was called "both bad". A caption that only lost has no '
+        "verdict, so these verdicts lean towards right"
+    )
+
+
+def _trusted(records: Records) -> Iterator[Rating]:
+    return (
+        each for each in records.ratings if each.rater.group == "sighted" and not each.rater.flagged
+    )
+
+
+def _evidence(
+    rating: Rating, questions: dict[str, Question]
+) -> Iterator[tuple[str, FrozenCaption, float]]:
+    """A scale's value, or else 1 for an answer in the caption's favour and 0 for one against."""
+    for name, caption, value in rating.answers:
+        if (question := questions.get(name)) is None:
+            continue
+        if caption is None:
+            for side, accepted in zip(
+                (rating.item.a, rating.item.b), _ACCEPTED[value], strict=True
+            ):
+                if side and accepted is not None:
+                    yield name, side, accepted
+        elif question.kind == "correction":
+            yield name, caption, not is_edit(str(value), caption)
+        else:
+            yield name, caption, 1 - float(value) if question.right_if == "no" else float(value)
+
+
+def _passes(question: Question, values: list[float]) -> bool:
+    """An even split is not right: a calibration should err towards doubt."""
+    mean = round(fmean(values), 9)
+    return mean > 0.5 if question.right_from is None else mean >= question.right_from

@@ -1,0 +1,68 @@
+"""The operator's report page, and its downloads."""
+
+import tempfile
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from qacap.study.records import read_records
+from qacap.study.storage import Storage
+from qacap.ui.study.operator import HOME, Operator
+from qacap.ui.study.web import Call, page
+
+_PLOTLY = str(files("plotly") / "package_data" / "plotly.min.js")
+_DOWNLOADS = {
+    "csv": "CSV",
+    "jsonl": "JSON Lines",
+    "tex": "LaTeX table",
+    "zip": "Data set with photos (zip)",
+}
+
+
+def report_routes(storage: Storage, operator: Operator) -> list[Route]:
+    downloads = [
+        (f"{place}/export.{suffix}", suffix)
+        for place in (f"{HOME}/studies/{{name}}", f"{HOME}/compare-page")
+        for suffix in _DOWNLOADS
+    ]
+    return [
+        operator.route(f"{HOME}/studies/{{name}}", partial(_report, storage)),
+        *(operator.route(path, partial(_download, storage, suffix)) for path, suffix in downloads),
+        # Public, as it is on PyPI, so that browsers may cache its 5 MB.
+        Route("/study-plotly.js", lambda _: FileResponse(_PLOTLY)),
+    ]
+
+
+def _report(storage: Storage, call: Call) -> Response:
+    # Here, so that the statistics do not slow the app's start.
+    from qacap.study.analysis.report import build_report
+    from qacap.study.analysis.sections import sections, summary
+    from qacap.ui.study.report_charts import chart_json
+
+    report = build_report(read_records(storage, call.path["name"]))
+    return page(
+        "report",
+        report=report,
+        summary=summary(report),
+        sections=sections(report),
+        chart_json=chart_json,
+        downloads=_DOWNLOADS,
+    )
+
+
+def _download(storage: Storage, suffix: str, call: Call) -> Response:
+    from qacap.study.export.compare_files import CompareFiles
+    from qacap.study.export.study_files import StudyFiles
+    from qacap.study.export.writing import write_export
+
+    name = call.path.get("name")
+    source = StudyFiles(storage, name) if name else CompareFiles(storage)
+    # If the download breaks off, the folder goes when this object does.
+    scratch = tempfile.TemporaryDirectory()
+    file = Path(scratch.name) / f"{name or 'compare-page'}.{suffix}"
+    write_export(source, file)
+    return FileResponse(file, filename=file.name, background=BackgroundTask(scratch.cleanup))

@@ -1,0 +1,223 @@
+import csv
+import hashlib
+import io
+import json
+from zipfile import ZipFile
+
+import pytest
+from click.testing import CliRunner
+from huggingface_hub import DatasetCard
+from PIL import Image
+from simulated_study import NAME, Person, Response, freeze_study, simulate_study, store
+
+from qacap.caption import Caption
+from qacap.cli import main
+from qacap.compare import Answer as ModelAnswer
+from qacap.compare import Comparison
+from qacap.data import has_split, read_split
+from qacap.study.judgement import Item, Judgement
+from qacap.study.rating import Sitting
+from qacap.study.records import Answer
+from qacap.study.storage import Storage
+from qacap.study.store import JudgementStore
+
+CAPTIONS = {"new": Caption("a red cup", 0.9), "old": Caption("a dog")}
+AWKWARD = ["=HYPERLINK(1)", "+1", "-5 degrees", "@home", 'Caf\xe9; "hot",\nor\u2028not']
+
+
+@pytest.fixture
+def storage(tmp_path):
+    return Storage(tmp_path / "study.db")
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def export(storage, tmp_path):
+    def _export(name, *options, what=NAME, status=0):
+        output = tmp_path / name
+        result = run("study", "export", what, "--output", output, "--db", storage.path, *options)
+        assert result.exit_code == status, result.stderr
+        return result.stderr if status else output
+
+    return _export
+
+
+def csv_rows(file):
+    return list(csv.DictReader(io.StringIO(file.read_text(encoding="utf-8-sig"))))
+
+
+def jsonl_rows(file):
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def test_a_raters_choice_on_screen_is_exported_as_the_system_they_chose(storage, export):
+    same = dict.fromkeys(CAPTIONS, Caption("A cat."))
+    study = freeze_study(storage, "pairwise", [CAPTIONS, same]).study
+    for rater in ("PROLIFIC1", "PROLIFIC2"):
+        sitting = Sitting(storage, study, rater)
+        task = sitting.join("sighted")
+        sitting.answer(task.token, {"q.preference": "ab"[task.captions.index("A dog.")]})
+    sitting = Sitting(storage, study, "PROLIFIC3")
+    sitting.skip(sitting.join("screen_reader").token, "Unsure")
+
+    first, second, skip, tie = jsonl_rows(export("out.jsonl"))
+    for row in (first, second):
+        assert row[f"system_{row['q_preference']}"] == "old"
+        assert (row["status"], row["blinded"], row["caption_b"]) == ("rated", True, "a dog")
+    assert {first["first_shown"], second["first_shown"]} == {"a", "b"}
+    assert (skip["status"], skip["skip_reason"], skip["q_usefulness"]) == (
+        "skipped",
+        "Unsure",
+        None,
+    )
+    assert (tie["status"], tie["q_preference"]) == ("automatic_tie", "tie")
+    everything = b"".join(file.read_bytes() for file in export("all").rglob("*.*"))
+    for secret in ("PROLIFIC", study.salt, study.settings.completion_code):
+        assert secret.encode() not in everything
+
+
+def test_the_csv_gives_qacap_agreement_the_reports_alpha(storage, export):
+    simulate_study(storage, "harm", judgements=500, raters=9)
+    columns = ["--item", "item", "--rater", "rater", "--value", "a_harm", "--photo", "photo"]
+    figures = json.loads(run("agreement", export("out.csv"), *columns, "--json").stdout)
+    report = json.loads(run("study", "report", NAME, "--db", storage.path, "--json").stdout)
+    alpha = report["questions"][0]["groups"]["sighted"]["everyone"]["agreement"]["alpha"]
+    assert [figures["alpha"], *figures["intervals"]["alpha"]] == pytest.approx([*alpha.values()])
+
+
+def test_raters_text_stays_text_and_corrections_reach_training_unchanged(storage, export):
+    records = freeze_study(storage, "correction", [CAPTIONS], ["none", "dark"])
+    writers = [(Person(text), text) for text in AWKWARD] + [(Person("x", flagged=True), "asdf")]
+    store(
+        storage,
+        records.study,
+        [
+            Response(item, person, [Answer("corrected_caption", item.a, text)])
+            for item in records.items
+            for person, text in writers
+        ],
+    )
+    folder = export("all")
+    exact = [row["a_corrected_caption"] for row in jsonl_rows(folder / "judgements.jsonl")]
+    guarded = [row["a_corrected_caption"] for row in csv_rows(folder / "judgements.csv")]
+    assert exact[:5] == AWKWARD
+    assert guarded[:5] == [*(f"'{text}" for text in AWKWARD[:4]), AWKWARD[4]]
+    assert {row["caption"][0] for row in csv_rows(folder / "captions.csv")} == {" ", "C"}
+
+    (split,) = [each for each in ("train", "dev", "test") if has_split(folder, each)]
+    photos = read_split(folder, split)
+    assert [photo.captions for photo in photos] == [tuple(" ".join(t.split()) for t in AWKWARD)] * 2
+    assert [Image.open(photo.path).format for photo in photos] == ["JPEG"] * 2
+
+
+def test_without_corrections_training_finds_no_captions(storage, export):
+    simulate_study(storage, "pairwise", judgements=400, raters=6)
+    assert not has_split(export("all"), "train")
+
+
+@pytest.mark.parametrize(
+    ("protocol", "question", "values", "verdicts"),
+    [
+        ("thumb", "precision", [3, 5], {"new": "1"}),
+        ("thumb", "precision", [3, 4, 4], {"new": "0"}),
+        ("harm", "harm", [0, 0, 1], {"new": "1"}),
+        ("harm", "harm", [0, 1], {"new": "0"}),
+        ("correction", "corrected_caption", ["A red cup.", "a red cup", "A mug."], {"new": "1"}),
+        ("correction", "corrected_caption", ["A blue cup."], {"new": "0"}),
+        ("pairwise", "preference", ["a", "a", "both_bad"], {"new": "1", "old": "0"}),
+        ("pairwise", "preference", ["b"], {"old": "1"}),
+        ("pairwise", "preference", ["tie"], {"new": "1", "old": "1"}),
+        ("no-sight", "overall", [5], {}),
+    ],
+)
+def test_each_caption_gets_one_verdict(storage, export, protocol, question, values, verdicts):
+    records = freeze_study(storage, protocol, [CAPTIONS])
+    item = records.items[0]
+    about = None if item.b else item.a
+    answers = [
+        Response(item, Person(f"{n}"), [Answer(question, about, value)])
+        for n, value in enumerate(values)
+    ]
+    # Neither of these has a say, or they would turn an even split.
+    for person in (Person("flagged", flagged=True), Person("unseeing", "screen_reader")):
+        answers.append(Response(item, person, [Answer(question, about, values[0])]))
+    store(storage, records.study, answers)
+    folder = export("all")
+    rows = csv_rows(folder / "verdicts.csv")
+    assert [(row["model"], row["right"]) for row in rows] == list(verdicts.items())
+    for row in rows:
+        assert row["caption"] == CAPTIONS[row["model"]].text
+        assert (folder / row["image"]).is_file()
+
+
+def test_the_folder_describes_itself_and_the_zip_holds_the_same(storage, export):
+    simulate_study(storage, "thumb", judgements=200, raters=6)
+    folder = export("pilot-v1.2")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*.*")}
+    del files["manifest.json"]
+    assert manifest["sha256"] == {
+        name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in files.items()
+    }
+    card = DatasetCard.load(folder / "README.md")
+    rows = jsonl_rows(folder / card.data.configs[0]["data_files"])
+    types = {"string": str, "int64": int, "float64": float, "bool": bool}
+    features = {each["name"]: types[each["dtype"]] for each in card.data.dataset_info["features"]}
+    assert len(rows) == manifest["rows"] == 200
+    for row in rows:
+        assert list(row) == list(features)
+        assert all(isinstance(value, features[name] | None) for name, value in row.items())
+        assert row["image"] in files
+    assert "3 captioning systems (small, medium and large) on 5 photos" in card.text
+    with ZipFile(export("all.zip")) as archive:
+        assert json.loads(archive.read("manifest.json"))["sha256"] == manifest["sha256"]
+
+
+def test_latex_shows_the_figures_and_no_name_becomes_a_command(storage, export):
+    names = [r"[v2] \input{x} 50% a_b", "R&D #1 $~^ <--|"]
+    records = freeze_study(storage, "pairwise", [dict(zip(names, CAPTIONS.values(), strict=True))])
+    votes = [
+        Response(records.items[0], Person(f"{n}"), [Answer("preference", None, choice)])
+        for n, choice in enumerate("aaab")
+    ]
+    store(storage, records.study, votes)
+    latex = export("table.tex").read_text()
+    assert r"{[v2] \textbackslash{}input\{x\} 50\% a\_b} & $75.0$ & $0.55$ \\" in latex
+    assert r"{R\&D \#1 \$\textasciitilde{}\textasciicircum{} \textless{}-{}-\textbar{}}" in latex
+    assert "by 4 sighted raters: 4 judgements on 1 photo." in latex
+
+
+def test_compare_page_judgements_are_marked_as_not_blinded(storage, export):
+    answers = tuple(ModelAnswer(name, f"{name} hash", each) for name, each in CAPTIONS.items())
+    judgement = Judgement(rater="me", preference="a", harmful_b=True, corrected_caption="A mug.")
+    for photo, kept in (("kept", Image.new("RGB", (8, 8))), ("private", None)):
+        item = Item(photo, None, None, Comparison(photo, answers))
+        JudgementStore(storage.path).save(item, judgement, kept)
+
+    folder = export("all", what="--compare-page")
+    rows = jsonl_rows(folder / "judgements.jsonl")
+    assert {row["image"] for row in rows} == {"images/kept.png", None}
+    assert {(row["blinded"], row["system_b"], row["b_harm"]) for row in rows} == {(False, "old", 1)}
+    assert [list(row) for row in rows] == [list(row) for row in csv_rows(folder / "judgements.csv")]
+    assert csv_rows(folder / "captions.csv") == [{"image": "images/kept.png", "caption": "A mug."}]
+    assert [file.name for file in (folder / "images").iterdir()] == ["kept.png"]
+    assert "not blinded" in export("table.tex", what="--compare-page", status=2)
+
+
+def test_nothing_is_overwritten_unasked_or_left_half_written(storage, export, tmp_path):
+    freeze_study(storage, "harm", [CAPTIONS])
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "out.csv").write_text("precious")
+    assert "--force" in export("mine/out.csv", status=1)
+    assert "not an empty folder" in export("mine", "--force", status=1)
+    assert "cannot export .db" in export("study.db", "--force", status=2)
+    assert "no study named" in export("mine/out.csv", "--force", what="typo", status=1)
+    assert "either" in export("mine/both.csv", "--compare-page", status=2)
+    export("mine/out.tex", what="--compare-page", status=2)
+    assert [file.read_text() for file in (tmp_path / "mine").iterdir()] == ["precious"]
+    assert "a_harm" in export("mine/out.csv", "--force").read_text(encoding="utf-8")
+    (tmp_path / "empty").mkdir()
+    assert (export("empty") / "manifest.json").is_file()

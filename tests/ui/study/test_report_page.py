@@ -1,0 +1,79 @@
+import httpx
+import pytest
+from playwright.sync_api import expect
+from simulated_study import NAME, Person, Response, freeze_study, store
+
+from qacap.caption import Caption
+from qacap.study.records import Answer
+
+REPORT = f"/operator/studies/{NAME}"
+SYSTEMS = ["<b>bold</b>", "R&D", "a_system_with_a_very_long_name_indeed"]
+REASON = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def _study(site):
+    captions = {name: Caption(f"Caption {n}.", n / 4) for n, name in enumerate(SYSTEMS)}
+    records = freeze_study(site.storage, "pairwise", [captions] * 12, ["none", "dark"])
+    choices = ["a", "a", "b", "tie", "a"]
+    votes = [
+        Response(
+            item,
+            Person(f"{n}", flagged=n == 0),
+            [Answer("preference", None, choices[(item.id + n * item.view.id) % 5])],
+            swapped=n % 2 == 0,
+        )
+        for item in records.items
+        for n in range(4)
+    ]
+    skip = Response(records.items[0], Person("skipper"), skip_reason=REASON)
+    store(site.storage, records.study, [*votes, skip])
+
+
+@pytest.mark.usefixtures("_study")
+def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_accessible):
+    page = open_page(REPORT, color_scheme="dark")
+    page.get_by_label("Secret").fill(site.secret)
+    page.keyboard.press("Enter")
+    expect(page.locator(".chart .scatterlayer")).to_have_count(6)
+    assert page.locator(".finding + .beside:has(.chart + * table)").count() == 6
+
+    table = page.get_by_role("table", name="Preference: Win rates", exact=True)
+    assert table.get_by_role("rowheader").all_inner_texts() == SYSTEMS
+    chart = page.locator(".chart").first
+    assert chart.locator(".ytick").all_text_contents() == SYSTEMS
+    rates = chart.evaluate("chart => chart.data[0].x")
+    for rate, cell in zip(rates, table.locator("th + td").all_inner_texts(), strict=True):
+        assert cell.startswith(f"{rate:.1%} (")
+    expect(page.get_by_role("rowheader", name=REASON)).to_be_visible()
+    assert_accessible(page)
+
+    page.emulate_media(color_scheme="light")
+    page.set_viewport_size({"width": 320, "height": 700})
+    expect(chart.locator("svg").first).to_have_js_property(
+        "clientWidth", chart.evaluate("c => c.clientWidth")
+    )
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="LaTeX table").click()
+    assert download.value.suggested_filename == f"{NAME}.tex"
+    assert r"{R\&D}" in download.value.path().read_text()
+
+
+@pytest.mark.usefixtures("_study")
+def test_results_and_exports_need_the_secret(site):
+    starts = {
+        REPORT: b"<!doctype html>",
+        f"{REPORT}/export.csv": b"\xef\xbb\xbfformat_version",
+        f"{REPORT}/export.jsonl": b'{"format_version"',
+        f"{REPORT}/export.tex": b"% qacap",
+        f"{REPORT}/export.zip": b"PK",
+        "/operator/compare-page/export.csv": b"\xef\xbb\xbfformat_version,blinded",
+        "/operator/compare-page/export.zip": b"PK",
+    }
+    secret = {"Authorization": f"Bearer {site.secret}"}
+    with httpx.Client(base_url=site.url, timeout=120) as client:
+        for path, start in starts.items():
+            assert client.get(path).status_code == 401
+            assert client.get(path, headers=secret).raise_for_status().content.startswith(start)
+        assert client.get("/operator/studies/typo/export.csv", headers=secret).status_code == 404
