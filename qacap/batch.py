@@ -1,6 +1,6 @@
 """Captioning many files, a few at a time, in memory that does not grow with their number."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,13 +25,17 @@ def caption_files(
     models: Sequence[str],
     noise: Noise | None = None,
     policy: Policy = DEFAULT_POLICY,
+    contexts: Callable[[str], Sequence[str]] = lambda file: [""],
 ) -> Iterator[tuple[str, list[Caption] | str]]:
-    """Yield each file in order, with each model's caption or with why it cannot be read."""
+    """Yield each file in order, with each model's caption or with why it cannot be read.
+
+    With several `contexts` for a file, all the captions in the first come first.
+    """
     captioners: list[CheckedCaptioner] = []
     remaining = iter(files)
     while batch := list(islice(remaining, BATCH_SIZE)):
         errors: dict[int, str] = {}
-        views = _open_views(batch, noise, errors)
+        views = ((view, contexts(file)) for file, view in _open_views(batch, noise, errors))
         captions: Iterator[list[Caption]] = iter([])
         # The models load at the first good photo, so that a bad one is refused at once.
         if first := next(views, None):
@@ -40,12 +44,13 @@ def caption_files(
             captioners = captioners or [checked.CheckedCaptioner(m, policy) for m in models]
             captions = iter(checked.describe_checked(captioners, chain([first], views)))
         for at, file in enumerate(batch):
-            yield file, errors[at] if at in errors else next(captions)
+            own = islice(captions, len(contexts(file)))
+            yield file, errors[at] if at in errors else list(chain.from_iterable(own))
 
 
 def _open_views(
     files: Sequence[str], noise: Noise | None, errors: dict[int, str]
-) -> Iterator[Image.Image]:
+) -> Iterator[tuple[str, Image.Image]]:
     for at, file in enumerate(files):
         try:
             if Path(file).is_dir():
@@ -54,4 +59,4 @@ def _open_views(
         except PhotoError as error:
             errors[at] = str(error)
         else:
-            yield noise.apply(photo) if noise else photo
+            yield file, noise.apply(photo) if noise else photo

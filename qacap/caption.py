@@ -19,12 +19,14 @@ class Word:
     """One word of a caption, with any punctuation that clings to it.
 
     `attention` is a grid of rows and columns that sums to 1 and is stretched over the whole photo.
+    `context_attention` has a share for each word of the caption's context. The rest is the photo's.
     """
 
     text: str
     confidence: float | None = None
     attention: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
     raw_confidence: float | None = None  # the model's own, if `confidence` is calibrated
+    context_attention: tuple[float, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,9 @@ class Caption:
     flaws: Mapping[str, float] = field(default_factory=dict, hash=False)
     verdict: Verdict | None = None
     message: str | None = None
-
-    @property
-    def is_calibrated(self) -> bool:
-        return self.raw_confidence is not None
+    is_calibrated: bool = False
+    context: str = ""  # the part of the page's text that the model read
+    notice: str | None = None  # why that is not all of it
 
 
 class Captioner(ABC):
@@ -53,11 +54,16 @@ class Captioner(ABC):
 
     name: str
     fingerprint: str
+    reads_context = False
 
-    def caption(self, image: PhotoSource) -> Caption:
-        """Describe a photo, given as a path or a Pillow image."""
-        return self.describe(open_photo(image))
+    def caption(self, image: PhotoSource, context: str = "") -> Caption:
+        """Describe a photo, given as a path or a Pillow image, and perhaps its page's text."""
+        return self.describe_in_context(open_photo(image), context)
 
     @abstractmethod
     def describe(self, photo: Image.Image) -> Caption:
         """Describe an upright RGB photo."""
+
+    def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
+        """For a model that `reads_context` to override."""
+        return self.describe(photo)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.caption import Caption
+from qacap.files import short_hash
 from qacap.images import photo_hash
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
@@ -35,14 +36,16 @@ class Answer:
 class Comparison:
     view_hash: str
     answers: tuple[Answer, Answer]
+    context: str = ""  # the page's text, if the second answer was given it
 
     @property
     def id(self) -> str:
-        return "/".join([self.view_hash, *(answer.model for answer in self.answers)])
+        models = (answer.model for answer in self.answers)
+        return "/".join([self.view_hash, *models, short_hash(self.context)])
 
 
 class Comparer:
-    """Loads a pair of models when first needed. For use from one thread."""
+    """Loads its models when first needed. For use from one thread."""
 
     def __init__(self, models: Sequence[str], policy: Policy = DEFAULT_POLICY) -> None:
         self._models, self._policy = models, policy
@@ -63,12 +66,26 @@ class Comparer:
         from qacap.safety.checked import describe_checked
 
         captioners = self.load()
-        (captions,) = describe_checked(captioners, [view])
+        (captions,) = describe_checked(captioners, [(view, [""])])
         first, second = (
             Answer(captioner.name, captioner.fingerprint, caption)
             for captioner, caption in zip(captioners, captions, strict=True)
         )
         return Comparison(photo_hash(view), (first, second))
+
+    def compare_contexts(self, view: Image.Image, context: str) -> Comparison:
+        """One model, without the context and with it."""
+        from qacap.safety.checked import describe_checked
+
+        (model,) = captioners = self.load()
+        written = describe_checked(captioners, [(view, ["", context] if context else [""])])
+        without = Answer(without_context(model.name), model.fingerprint, written[0][0])
+        answers = without, Answer(model.name, model.fingerprint, written[-1][0])
+        return Comparison(photo_hash(view), answers, context)
+
+
+def without_context(model: str) -> str:
+    return f"{model} without context"
 
 
 def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:

@@ -1,9 +1,9 @@
-"""The synthetic noise of Yu et al. (2023), sections 3.1 and 4. The only user of imgaug."""
+"""The synthetic noise of Yu et al. (2023), sections 3.1 and 4."""
 
 import io
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,6 @@ MAX_SEED = 2**32 - 1
 
 # The paper's blur sizes are in pixels of a VizWiz photo, which is about this long.
 VIZWIZ_LONG_SIDE = 1296
-_BLUR_REACH = 32  # more than half of the longest kernel
 # From severity 0 to severity 1.
 _RANGES = {
     "motion-blur": (15, 50),  # kernel length
@@ -111,17 +110,14 @@ class Distortion:
     def apply(self, photo: Image.Image) -> Image.Image:
         """Return a distorted copy of the same size."""
         if self.kind == "jpeg":
-            # imgaug's version would write the photo to disk.
             photo.save(file := io.BytesIO(), "JPEG", quality=round(self.amount))
             return Image.open(file).convert("RGB")
-        augmenter, scale = self._augmenter(), max(photo.size) / VIZWIZ_LONG_SIDE
-        if not self.kind.endswith("blur"):
-            return _augment(augmenter, photo)
-        if scale < 1:
-            return _augment(_shrunk(augmenter, scale), photo)
-        # The blur removes all finer detail anyway, and a large photo takes no longer.
-        blurred = _augment(augmenter, resize_long_side(photo, VIZWIZ_LONG_SIDE))
-        return blurred.resize(photo.size, Image.Resampling.LANCZOS)
+        scale = max(photo.size) / VIZWIZ_LONG_SIDE
+        if self.kind.endswith("blur") and scale >= 1:
+            # The blur removes all finer detail anyway, and a large photo takes no longer.
+            blurred = self._changed(np.asarray(resize_long_side(photo, VIZWIZ_LONG_SIDE)), 1)
+            return Image.fromarray(blurred).resize(photo.size, Image.Resampling.LANCZOS)
+        return Image.fromarray(self._changed(np.asarray(photo), scale))
 
     def describe(self) -> str:
         """Say what the noise does to the photo, for someone who cannot see it."""
@@ -140,32 +136,28 @@ class Distortion:
             "jpeg": f"Blocky, as when saved as a JPEG of quality {self.amount:.0f} out of 100",
         }[self.kind] + "."
 
-    def _augmenter(self) -> Any:
-        # imgaug takes over a second to import.
-        from imgaug import augmenters
+    def _changed(self, pixels: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:
+        from qacap import effects  # OpenCV is slow to import
 
-        sign = -1 if self.across < 0.5 else 1
-        # Each augmenter gets a seed only so that it leaves imgaug's global generator alone.
+        amount, sign = self.amount, -1 if self.across < 0.5 else 1
         match self.kind:
             case "motion-blur":
-                length = round(self.amount)
-                return augmenters.MotionBlur(length, angle=45 * sign, direction=0, seed=0)
+                kernel = effects.streak(round(amount), 45 * sign)
             case "defocus-blur":
-                # imgaug's DefocusBlur has five fixed levels and reseeds NumPy for all threads.
-                return augmenters.Convolve(_disk(self.amount), seed=0)
+                kernel = effects.disk(amount)
             case "bright" | "dark":
-                return augmenters.GammaContrast(self.amount, seed=0)
+                return effects.gamma(pixels, amount)
             case "crop":
-                top, bottom = _opposite_cuts(self.amount, self.down)
-                left, right = _opposite_cuts(self.amount, self.across)
-                return augmenters.Crop(percent=(top, right, bottom, left), seed=0)
+                cuts = (_opposite_cuts(amount, at) for at in (self.down, self.across))
+                return effects.crop(pixels, *cuts)
             case "cutout":
-                x, y = (self.amount / 2 + at * (1 - self.amount) for at in (self.across, self.down))
-                return augmenters.Cutout(position=(x, y), size=self.amount, squared=False, seed=0)
+                x, y = (amount / 2 + at * (1 - amount) for at in (self.across, self.down))
+                return effects.cut_out(pixels, x, y, amount)
             case "rotate":
-                return augmenters.Rotate(self.amount * sign, seed=0)
+                return effects.rotate(pixels, amount * sign)
             case _:
-                return augmenters.Flipud(1, seed=0)
+                return pixels[::-1]
+        return effects.convolve(pixels, effects.shrunk(kernel, scale) if scale < 1 else kernel)
 
 
 def add_noise(
@@ -181,31 +173,6 @@ def add_noise(
 def open_view(image: PhotoSource, noise: Change | None) -> Image.Image:
     photo = open_photo(image)
     return noise.apply(photo) if noise else photo
-
-
-def _augment(augmenter: Any, photo: Image.Image) -> Image.Image:
-    return Image.fromarray(augmenter.augment_image(np.asarray(photo)))
-
-
-def _disk(radius: float) -> NDArray[np.float32]:
-    """A disk with a soft rim, so that it grows smoothly with the radius."""
-    reach = int(radius) + 1
-    distance = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1])
-    disk = np.clip(radius + 0.5 - distance, 0, 1).astype(np.float32)
-    return np.asarray(disk / disk.sum())
-
-
-def _shrunk(blur: Any, scale: float) -> Any:
-    """The same blur for a smaller photo: its kernel, resampled to fractions of a pixel."""
-    from imgaug import augmenters
-
-    point = np.pad(np.ones((1, 1), np.float32), _BLUR_REACH)
-    kernel = blur.augment_image(point)[::-1, ::-1]
-    reach = int(_BLUR_REACH * scale) + 3
-    gaps = np.arange(-reach, reach + 1)[:, None] - scale * np.arange(-_BLUR_REACH, _BLUR_REACH + 1)
-    lanczos = np.sinc(gaps) * np.sinc(gaps / 3) * (abs(gaps) < 3)
-    small = (lanczos @ kernel @ lanczos.T).astype(np.float32)
-    return augmenters.Convolve(small / small.sum(), seed=0)
 
 
 def _opposite_cuts(share: float, position: float) -> tuple[float, float]:

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
@@ -27,7 +26,7 @@ from qacap.metrics.intervals import mean_estimate
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
 from qacap.models.smolvlm.network import SmolVlmNetwork
-from qacap.models.smolvlm.words import split_words
+from qacap.models.tokens import split_words
 from qacap.models.trained import TrainedCaptioner
 
 OBJECTS = (
@@ -91,12 +90,12 @@ def find_sightings(
     backbone, adapters = networks[0].backbone, [network.weights for network in networks]
     for number, (collage, quarters) in enumerate(tqdm(make_collages(photos, count), total=count)):
         features = backbone.see(collage)[None]
-        prompts = torch.cat([network.prompt(features) for network in networks])
+        prompts = [each for network in networks for each in network.prompts(features)]
         answers = generate(backbone, adapters, prompts, ALL_HEADS)
         for model, answer in zip(models, answers, strict=True):
-            for text, tokens in split_words(answer, backbone.tokenizer):
+            for text, tokens in split_words(answer, backbone.tokenizer.decode):
                 for name in objects_in(text) & quarters.keys():
-                    cells = np.sum([token.attention for token in tokens], axis=0)
+                    cells = np.sum(np.array([token.attention for token in tokens]), axis=0)
                     by_quarter = cells.reshape(-1, 2, 4, 2, 4).sum(axis=(2, 4)).reshape(-1, 4)
                     yield Sighting(model, number, by_quarter[:, quarters[name]], by_quarter.sum(1))
 

@@ -93,6 +93,24 @@ def test_defocus_matches_imgaugs_own_levels(photos, severity, level):
     assert distance(ours, theirs) < distance(sharp, theirs) / 3
 
 
+@pytest.mark.parametrize(
+    ("kind", "theirs"),
+    [
+        ("motion-blur", augmenters.MotionBlur(50, angle=-45, direction=0)),
+        ("bright", augmenters.GammaContrast(0.5)),
+        ("dark", augmenters.GammaContrast(2)),
+        ("crop", augmenters.Crop(percent=(0.2, 0.1, 0.1, 0.2))),
+        ("cutout", augmenters.Cutout(position=(0.375, 0.375), size=0.5, squared=False)),
+        ("rotate", augmenters.Rotate(-45)),
+        ("flip", augmenters.Flipud(1)),
+    ],
+)
+def test_each_noise_gives_imgaugs_pixels(photos, kind, theirs):
+    photo = photos["Cat"].resize((1296, 400))
+    ours = Distortion(kind, 1, 0.25, 0.25).apply(photo)
+    assert distance(ours, theirs(image=np.asarray(photo))) < 0.001
+
+
 @pytest.mark.parametrize("kind", ["motion-blur", "defocus-blur"])
 def test_blur_scales_with_the_photo(photos, kind):
     blur, size = Distortion(kind, 1, 0.2, 0.2), (240, 180)

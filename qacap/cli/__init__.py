@@ -9,12 +9,14 @@ import click
 from PIL.Image import DecompressionBombWarning
 
 from qacap.cli.agreement import agreement
+from qacap.cli.alt import alt
 from qacap.cli.calibrate import calibrate
 from qacap.cli.caption import caption
 from qacap.cli.evaluate import evaluate
 from qacap.cli.noise import noise
 from qacap.cli.score import score
 from qacap.cli.serve import serve
+from qacap.cli.space import space
 from qacap.cli.study import study
 from qacap.cli.train import train
 from qacap.errors import QacapError, SettingError
@@ -34,7 +36,19 @@ class _ReportsErrors(click.Group):
 
 @click.group(
     cls=_ReportsErrors,
-    commands=[serve, caption, noise, train, calibrate, evaluate, score, study, agreement],
+    commands=[
+        serve,
+        caption,
+        alt,
+        noise,
+        train,
+        calibrate,
+        evaluate,
+        score,
+        study,
+        agreement,
+        space,
+    ],
 )
 @click.version_option(package_name="qacap")
 def main() -> None:

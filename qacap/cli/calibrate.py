@@ -16,6 +16,8 @@ from qacap.models.checkpoint import (
     find_checkpoint,
     shipped_models,
 )
+from qacap.models.loading import is_own
+from qacap.safety.calibration import calibration_file
 
 _ENOUGH_CAPTIONS = 200
 
@@ -38,20 +40,15 @@ _ENOUGH_CAPTIONS = 200
 )
 def calibrate(model: str, folders: Sequence[Path], limit: int | None, output: Path | None) -> None:
     """Make a model's confidence the chance that it is right, and store that with the model."""
-    source = find_checkpoint(model)
-    if model == UNTUNED:
-        raise SettingError(f"{UNTUNED} has no checkpoint in which to store a calibration.")
-    target = output or (
-        Path("runs", f"{model}-calibrated") if model in shipped_models() else source
-    )
-    _check_target(source, target)
+    copy = _place_for_copy(model, output)
 
     from qacap.evaluation.calibrate import calibrate as fit
 
     calibration, unreadable = fit(model, folders, limit)
-    if not (target / CONFIG_FILE).exists():
-        shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    calibration.write(target)
+    if copy and not (copy / CONFIG_FILE).exists():
+        source = find_checkpoint(model)
+        shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    calibration.write(file := calibration_file(copy or model))
 
     outcomes = calibration.held_out
     size, right = len(outcomes), sum(right for _, right in outcomes)
@@ -62,14 +59,24 @@ def calibrate(model: str, folders: Sequence[Path], limit: int | None, output: Pa
     )
     if size < _ENOUGH_CAPTIONS:
         click.echo(f"With under {_ENOUGH_CAPTIONS} captions, the calibration is rough.", err=True)
-    click.echo(target)
+    click.echo(file if is_own(model) else file.parent)
     if unreadable:
         raise QacapError(f"Calibrated without {unreadable} unreadable photo(s), named above.")
 
 
-def _check_target(source: Path, target: Path) -> None:
-    if (target / CONFIG_FILE).exists():
-        if Checkpoint.read(target) != Checkpoint.read(source):
-            raise QacapError(f"{target} holds another checkpoint. Choose another --output.")
-    elif target.exists() and any(target.iterdir()):
-        raise QacapError(f"{target} has other files in it. Choose an empty --output.")
+def _place_for_copy(model: str, output: Path | None) -> Path | None:
+    """None if the model itself is to be calibrated."""
+    if model == UNTUNED:
+        raise SettingError(f"{UNTUNED} has no checkpoint in which to store a calibration.")
+    if is_own(model):
+        if output:
+            raise SettingError(f"{model} has no checkpoint to copy. Leave out --output.")
+        return None
+    source = find_checkpoint(model)
+    copy = output or (Path("runs", f"{model}-calibrated") if model in shipped_models() else None)
+    if copy and (copy / CONFIG_FILE).exists():
+        if Checkpoint.read(copy) != Checkpoint.read(source):
+            raise QacapError(f"{copy} holds another checkpoint. Choose another --output.")
+    elif copy and copy.exists() and any(copy.iterdir()):
+        raise QacapError(f"{copy} has other files in it. Choose an empty --output.")
+    return copy

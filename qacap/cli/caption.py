@@ -10,7 +10,8 @@ from qacap.batch import caption_files
 from qacap.caption import Caption
 from qacap.cli import options
 from qacap.images import PHOTO_SUFFIXES
-from qacap.models.checkpoint import DEFAULT_PAIR, find_checkpoint
+from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
+from qacap.models.loading import check_model
 from qacap.noise import Noise
 from qacap.safety.policy import Policy
 
@@ -21,14 +22,14 @@ from qacap.safety.policy import Policy
     "--model",
     "models",
     multiple=True,
-    default=DEFAULT_PAIR,
-    show_default=True,
     metavar="NAME",
-    help="A shipped model or a checkpoint folder. Repeat it for several.",
+    help=f"{options.MODEL_HELP} Repeat it for several.  "
+    f"[default: {', '.join(DEFAULT_PAIR)}; with --context, {CONTEXT_MODEL}]",
 )
 @click.option("--noise", "kind", type=options.noise_kind, help="Add this noise first.")
 @options.severity
 @options.seed
+@click.option("--context", default="", metavar="TEXT", help="The text around the picture.")
 @options.policy
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each image and model.")
 def caption(
@@ -37,6 +38,7 @@ def caption(
     kind: str | None,
     severity: float | None,
     seed: int,
+    context: str,
     policy: Policy,
     as_json: bool,
 ) -> None:
@@ -44,11 +46,13 @@ def caption(
     if severity is not None and kind is None:
         raise click.UsageError("--severity needs --noise.")
     noise = Noise(kind, severity, seed) if kind else None
+    models = models or ([CONTEXT_MODEL] if context.strip() else DEFAULT_PAIR)
     for model in models:
-        find_checkpoint(model)
+        check_model(model)
 
     failed = False
-    for image, outcome in caption_files(_expand_folders(paths), models, noise, policy):
+    files = _expand_folders(paths)
+    for image, outcome in caption_files(files, models, noise, policy, lambda _: [context]):
         if isinstance(outcome, str):
             failed = True
             click.echo(f"{click.format_filename(image)}: {outcome}", err=True)
@@ -57,6 +61,9 @@ def caption(
             continue
         for model, answer in zip(models, outcome, strict=True):
             click.echo((_json_line if as_json else _text_line)(image, model, answer))
+            if context.strip() and (answer.notice or not answer.context):
+                notice = answer.notice or "This model does not read context."
+                click.echo(f"{click.format_filename(image)}: {model}: {notice}", err=True)
     if failed:
         raise SystemExit(1)
 
@@ -91,7 +98,9 @@ def _json_line(image: str, model: str, answer: Caption) -> str:
             "verdict": answer.verdict,
             "message": answer.message,
             "flaws": {flaw: round(chance, 3) for flaw, chance in answer.flaws.items()},
-        }
+            "notice": answer.notice,
+        },
+        default=float,
     )
 
 

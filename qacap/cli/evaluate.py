@@ -9,7 +9,7 @@ from qacap.cli import options
 from qacap.data import has_split, parse_split
 from qacap.errors import QacapError, SettingError
 from qacap.files import short_hash
-from qacap.models.checkpoint import find_checkpoint
+from qacap.models.loading import check_model
 from qacap.noise import KINDS, Noise
 
 
@@ -20,7 +20,7 @@ from qacap.noise import KINDS, Noise
     multiple=True,
     required=True,
     metavar="NAME",
-    help="A shipped model or a checkpoint folder. Repeat it to compare several.",
+    help=f"{options.MODEL_HELP} Repeat it to compare several.",
 )
 @click.option(
     "--data",
@@ -70,7 +70,7 @@ def evaluate(
 ) -> None:
     """Caption a data set with each model, and score the captions."""
     for model in models:
-        find_checkpoint(model)
+        check_model(model)
     if severities and set(kinds) == {"none"}:
         raise SettingError("--severity needs --noise.")
     noises = dict.fromkeys(

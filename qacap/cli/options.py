@@ -9,6 +9,8 @@ import click
 from qacap.noise import KINDS, MAX_SEED
 from qacap.safety.policy import Policy, Thresholds
 
+MODEL_HELP = "A shipped model, a checkpoint folder, hf:REPO or py:FILE.py:NAME."
+
 noise_kind = click.Choice(KINDS, case_sensitive=False)
 severity = click.option(
     "--severity",

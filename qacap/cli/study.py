@@ -36,7 +36,7 @@ def study() -> None:
     "models",
     multiple=True,
     metavar="NAME",
-    help="A shipped model or a checkpoint folder. Repeat it for several.",
+    help=f"{options.MODEL_HELP} Repeat it for several.",
 )
 @click.option(
     "--captions",
@@ -44,6 +44,11 @@ def study() -> None:
     help="In place of models: a table (CSV, TSV, JSON Lines or xlsx) of image, system, caption.",
 )
 @click.option("--contexts", type=_file, help="A table of image and context: the page's text.")
+@click.option(
+    "--without-context",
+    is_flag=True,
+    help="Also run each model without the page's text, as a system of its own.",
+)
 @click.option(
     "--protocol",
     default=DEFAULT,
@@ -78,6 +83,7 @@ def create(
     models: Sequence[str],
     captions: Path | None,
     contexts: Path | None,
+    without_context: bool,
     protocol: str,
     noises: Sequence[str],
     split: str | None,
@@ -100,6 +106,7 @@ def create(
         models=models,
         captions=captions,
         contexts=contexts,
+        without_context=without_context,
         noises=noises,
         split=parse_split(split) if split else None,
         limit=limit,

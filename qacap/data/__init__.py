@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from qacap.data import caption_table, coco, flickr8k, karpathy, vizwiz
+from qacap.data import caption_table, coco, concadia, flickr8k, karpathy, vizwiz
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.reading import unreadable
 from qacap.data.splits import MissingSplitError, parse_split
@@ -14,6 +14,7 @@ __all__ = ["has_split", "parse_split", "read_split"]
 # The first layout that a folder matches is the one that is read.
 _LAYOUTS = (
     (karpathy.is_karpathy, karpathy.read_karpathy),
+    (concadia.is_concadia, concadia.read_concadia),
     (flickr8k.is_flickr8k, flickr8k.read_flickr8k),
     (coco.is_single_file, coco.read_single_file),
     (coco.is_official, coco.read_official),
@@ -57,8 +58,8 @@ def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:
                 f"{folder} is not a data set that qacap knows. It needs annotations/train.json or "
                 f"val.json (VizWiz); annotations/captions_train2017.json or the like, "
                 f"{karpathy.COCO_FILE} or {coco.SINGLE_FILE} (COCO); {flickr8k.TOKEN_FILE} or "
-                f"{karpathy.FLICKR8K_FILE} (Flickr8k); or captions.csv with the columns image "
-                "and caption."
+                f"{karpathy.FLICKR8K_FILE} (Flickr8k); {concadia.SPLIT_FILE} (Concadia); or "
+                "captions.csv with the columns image and caption."
             )
         photos = reader(folder, split)
     except OSError as error:

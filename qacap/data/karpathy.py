@@ -14,7 +14,7 @@ _SPLITS = {"train": "train", "restval": "train", "val": "dev", "test": "test"}
 
 
 @dataclass(slots=True)
-class _Sentence:
+class Sentence:
     raw: str
 
 
@@ -22,7 +22,7 @@ class _Sentence:
 class _Image:
     filename: FileName
     split: Literal["train", "restval", "val", "test"]
-    sentences: list[_Sentence]
+    sentences: list[Sentence]
     filepath: str = ""
 
 
@@ -36,7 +36,7 @@ def is_karpathy(folder: Path) -> bool:
 
 
 def read_karpathy(folder: Path, split: Split) -> list[CaptionedPhoto]:
-    images = read_json(_split_file(folder), _SplitFile, "Karpathy's layout", _drop_tokens).images
+    images = read_json(_split_file(folder), _SplitFile, "Karpathy's layout", drop_tokens).images
     # Only COCO's entries name a folder.
     photo_folders = {
         part: coco.part_folder(folder, part) if part else flickr8k.photo_folder(folder)
@@ -58,7 +58,7 @@ def _split_file(folder: Path) -> Path:
     return folder / COCO_FILE
 
 
-def _drop_tokens(entry: dict[str, Any]) -> dict[str, Any]:
+def drop_tokens(entry: dict[str, Any]) -> dict[str, Any]:
     """Free the unused word lists while parsing: they are most of the file's memory."""
     entry.pop("tokens", None)
     return entry

@@ -18,3 +18,5 @@ class CaptionedPhoto:
     difficulty: Difficulty | None = None
     # None means that nobody voted; an empty set, that the voters found no flaw.
     flaws: frozenset[str] | None = None
+    # The text of the page around it.
+    context: str = ""

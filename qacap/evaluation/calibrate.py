@@ -8,7 +8,7 @@ from qacap.data import read_split
 from qacap.errors import QacapError, SettingError
 from qacap.evaluation.examples import VERDICTS_FILE, Examples
 from qacap.evaluation.fitting import fit_captions, fit_words
-from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.loading import fingerprint_of
 from qacap.models.tensor_cache import cache_folder
 from qacap.safety.calibration import Calibration, Scale, find_calibration
 
@@ -29,7 +29,7 @@ def calibrate(model: str, folders: Sequence[Path], limit: int | None) -> tuple[C
     ]
     caption, held_out = fit_captions(examples)
     calibration = Calibration(
-        weights_hash=Checkpoint.read(find_checkpoint(model)).fingerprint,
+        weights_hash=fingerprint_of(model),
         data=[folder.resolve().name for folder in folders],
         judged_by="people" if judged else "references",
         caption=caption,

@@ -48,7 +48,8 @@ class Evaluation:
 
         references, slices = References([photo.captions for photo in photos]), []
         for noise in self.noises:
-            captions = writer.caption([photo.path for photo in photos], noise)
+            contexts = [photo.context for photo in photos]
+            captions = writer.caption([photo.path for photo in photos], noise, contexts)
             marked = _mark(captions, checkers, photos, noise)
             measured = {m: self._measure(references, captions[m], marked.get(m)) for m in models}
             # Difficulty and flaws are of the photo as it was taken.

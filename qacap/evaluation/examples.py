@@ -47,17 +47,18 @@ def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[Ca
 
 class Examples:
     def __init__(self, model: str, log_folder: Path) -> None:
-        self._model, self._writer, self._looks = (
-            model,
-            SetCaptioner([model], log_folder),
-            SetLooks(),
-        )
+        self._model, self._looks = model, SetLooks()
+        self._writer = SetCaptioner([model], log_folder)
         self.unreadable: set[Path] = set()
 
     def from_references(self, photos: Sequence[CaptionedPhoto]) -> Iterator[Example]:
+        reads = self._writer.captioners[self._model].reads_context
         for change, listed in mixed_views(photos).items():
             references = {photo.path: photo.captions for photo in listed}
-            for path, caption, look in self._captioned(list(references), change):
+            # A model that reads context is used both with it and without.
+            in_context = [(each.path, each.context) for each in listed if each.context and reads]
+            jobs = [*in_context, *((path, "") for path in references)]
+            for path, caption, look in self._captioned(jobs, change):
                 whole, of_words = read_signals(caption, look)
                 rights = right_words([word.text for word in caption.words], references[path])
                 words = list(zip(of_words, rights, strict=True))
@@ -72,19 +73,20 @@ class Examples:
                 raise row.error(f"right must be 1 or 0, not {row.cells['right']!r}.")
             verdicts[table.parent / row.cells["image"]].append((row.cells["caption"], answer))
         used = 0
-        for path, caption, look in self._captioned(list(verdicts), None):
+        for path, caption, look in self._captioned([(path, "") for path in verdicts], None):
             answers = {right for text, right in verdicts[path] if _same(text, caption.text)}
             used += len(answers)
             yield from (Example(read_signals(caption, look)[0], right, []) for right in answers)
         log.info("%d of the verdicts in %s are on captions that this model writes.", used, table)
 
     def _captioned(
-        self, paths: Sequence[Path], change: Change | None
+        self, jobs: Sequence[tuple[Path, str]], change: Change | None
     ) -> Iterator[tuple[Path, Caption, Look]]:
-        self.unreadable |= self._writer.find_unreadable(paths, [change])
-        readable = [path for path in paths if path not in self.unreadable]
-        captions = self._writer.caption(readable, change)[self._model]
-        for path, caption in zip(tqdm(readable, "Checks", delay=1), captions, strict=True):
+        self.unreadable |= self._writer.find_unreadable([path for path, _ in jobs], [change])
+        readable = [job for job in jobs if job[0] not in self.unreadable]
+        paths, contexts = [path for path, _ in readable], [context for _, context in readable]
+        captions = self._writer.caption(paths, change, contexts)[self._model]
+        for path, caption in zip(tqdm(paths, "Checks", delay=1), captions, strict=True):
             yield path, caption, self._looks.get(path, change)
 
 

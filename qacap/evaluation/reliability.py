@@ -39,10 +39,9 @@ def mark(caption: Caption, references: Sequence[str]) -> Marked:
 
 
 def ece_statistics(run: Sequence[Marked]) -> dict[str, Statistic]:
-    statistics = {"raw_ece": ece_statistic([each.raw_words for each in run])}
-    if any(each.words for each in run):
-        statistics["ece"] = ece_statistic([each.words for each in run])
-    return statistics
+    """A model that gives no word confidences gets no figure, rather than a perfect one."""
+    kinds = {"raw_ece": [each.raw_words for each in run], "ece": [each.words for each in run]}
+    return {name: ece_statistic(words) for name, words in kinds.items() if any(words)}
 
 
 def reliability(runs: Sequence[Sequence[Marked]]) -> Reliability:

@@ -15,6 +15,7 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 DEFAULT_PAIR = ("baseline", "dualnet")
+CONTEXT_MODEL = "context"
 # The default pair's base model, with no adapter.
 UNTUNED = "base"
 _SHIPPED = Path(__file__).parents[1] / "checkpoints"

@@ -2,10 +2,17 @@
 
 from qacap.errors import SettingError
 from qacap.models.aoanet.network import AoaNetwork
+from qacap.models.context_gru.network import GruNetwork
 from qacap.models.network import Network
+from qacap.models.smolvlm.context_network import ContextNetwork
 from qacap.models.smolvlm.network import SmolVlmNetwork
 
-FAMILIES: dict[str, type[Network]] = {"smolvlm": SmolVlmNetwork, "aoanet": AoaNetwork}
+FAMILIES: dict[str, type[Network]] = {
+    "smolvlm": SmolVlmNetwork,
+    "aoanet": AoaNetwork,
+    "smolvlm-context": ContextNetwork,
+    "context-gru": GruNetwork,
+}
 
 
 def find_family(name: str) -> type[Network]:

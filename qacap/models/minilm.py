@@ -1,5 +1,6 @@
 """all-MiniLM-L6-v2 (Reimers and Gurevych), whose vectors are close when sentences mean the same."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import torch
@@ -13,13 +14,26 @@ from qacap.models.siglip import read_norm
 
 REPO = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+WIDTH = 384
 _LAYERS, _HEADS, _EPSILON = 6, 12, 1e-12
 
 
 @lru_cache(maxsize=50_000)
 def meaning(sentence: str) -> Tensor:
     """A unit vector."""
-    return _load()(sentence)
+    hidden, _ = _load()(sentence.split())
+    return normalize(hidden.mean(dim=0), dim=0)
+
+
+@lru_cache(maxsize=2_000)
+@torch.inference_mode(False)  # what is remembered from captioning may later be trained on
+def word_vectors(words: tuple[str, ...]) -> Tensor:
+    """Each word as it is meant in this sentence: the mean of its pieces."""
+    if not words:
+        return torch.zeros(0, WIDTH)
+    hidden, owners = _load()(words)
+    pieces = torch.tensor([[owner == at for owner in owners] for at in range(len(words))])
+    return normalize(pieces.float(), p=1) @ hidden
 
 
 class _SentenceEncoder:
@@ -34,12 +48,14 @@ class _SentenceEncoder:
         self._tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
 
-    def __call__(self, sentence: str) -> Tensor:
-        tokens = self._tokenizer.encode(sentence).ids
+    def __call__(self, words: Sequence[str]) -> tuple[Tensor, list[int | None]]:
+        """A vector for each token, and the word that it is part of."""
+        encoding = self._tokenizer.encode(list(words), is_pretokenized=True)
+        tokens = encoding.ids
         hidden = self._norm(self._words[tokens] + self._positions[: len(tokens)])
         for layer in self._layers:
             hidden = layer(hidden)
-        return normalize(hidden.mean(dim=0), dim=0)
+        return hidden, encoding.word_ids
 
 
 class _Layer:

@@ -28,6 +28,7 @@ class Network(ABC):
     weights: nn.Module  # the part that is trained and saved
     encoder_id: str  # changes whenever `encode` would give other features
     restorer: Restorer | None = None  # a part of `weights` that is fitted after the rest
+    reads_context = False
     decode_batch_size = 4  # photos that are quickest decoded together
 
     @abstractmethod
@@ -46,11 +47,15 @@ class Network(ABC):
         """The frozen features of one photo."""
 
     @abstractmethod
-    def predict(self, features: Tensor, captions: Sequence[Sequence[str]]) -> Prediction:
-        """Predict each next token of each photo's captions."""
+    def predict(
+        self, features: Tensor, captions: Sequence[Sequence[str]], contexts: Sequence[str] = ()
+    ) -> Prediction:
+        """Predict each next token of each photo's captions. `contexts` has one a photo, or none."""
 
     @abstractmethod
-    def decode(self, features: Tensor, peers: Sequence["Network"] = ()) -> list[list[Caption]]:
+    def decode(
+        self, features: Tensor, peers: Sequence["Network"] = (), contexts: Sequence[str] = ()
+    ) -> list[list[Caption]]:
         """Caption a batch of photos: one list for this network, then one for each peer.
 
         `decoding_groups` finds the networks that can be peers.

@@ -1,6 +1,6 @@
 """SigLIP's text encoder, which tells how well a sentence fits a photo."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 from tokenizers import Tokenizer
@@ -34,6 +34,11 @@ class TextEncoder:
         for layer in self._layers:
             hidden = layer(hidden)
         return normalize(self._head(self._norm(hidden[-1:])).float())[0].cpu()
+
+
+@lru_cache(maxsize=1024)  # models often agree, with each other and across noises
+def embed_text(text: str) -> Tensor:
+    return load_text_encoder(Runtime.best())(text)
 
 
 @cache

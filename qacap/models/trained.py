@@ -15,6 +15,9 @@ from qacap.models.checkpoint import UNTUNED, WEIGHTS_FILE, Checkpoint, find_chec
 from qacap.models.families import find_family
 from qacap.models.runtime import Runtime
 
+# A photo, and each context in which to describe it. "" is none.
+Job = tuple[Image.Image, Sequence[str]]
+
 
 class TrainedCaptioner(Captioner):
     def __init__(self, model: str | os.PathLike[str]) -> None:
@@ -23,6 +26,7 @@ class TrainedCaptioner(Captioner):
         self.name, self.fingerprint = os.fspath(model), checkpoint.fingerprint
         self.config = config = checkpoint.config
         self.network = find_family(config.family)(config.network, Runtime.best())
+        self.reads_context = self.network.reads_context
         self.network.weights.eval().requires_grad_(False)
         if model == UNTUNED:
             # A new adapter changes nothing and, shaped like the pair's, shares their batch.
@@ -36,7 +40,10 @@ class TrainedCaptioner(Captioner):
             ) from error
 
     def describe(self, photo: Image.Image) -> Caption:
-        return self.network.decode(self.network.encode(photo)[None])[0][0]
+        return self.describe_in_context(photo, "")
+
+    def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
+        return describe_with_each([self], [(photo, [context])])[0][0]
 
 
 def decoding_groups(captioners: Sequence[TrainedCaptioner]) -> list[list[TrainedCaptioner]]:
@@ -50,17 +57,25 @@ def decoding_groups(captioners: Sequence[TrainedCaptioner]) -> list[list[Trained
     return groups
 
 
-def describe_with_each(
-    captioners: Sequence[Captioner], photos: Iterable[Image.Image]
-) -> list[list[Caption]]:
-    """For each photo, a caption from each captioner: in one batch if they share a base model.
+def describe_with_each(captioners: Sequence[Captioner], jobs: Iterable[Job]) -> list[list[Caption]]:
+    """For each context of each photo, a caption from each captioner.
 
-    Photos are taken one at a time, and none is held.
+    They are written in one batch if the captioners share a base model. Photos are taken one at a
+    time, and none is held.
     """
     networks = [each.network for each in captioners if isinstance(each, TrainedCaptioner)]
     if len(networks) < len(captioners) or not all(map(networks[0].decodes_with, networks[1:])):
-        return [[captioner.describe(photo) for captioner in captioners] for photo in photos]
+        return [
+            [captioner.describe_in_context(photo, context) for captioner in captioners]
+            for photo, contexts in jobs
+            for context in contexts
+        ]
     first, *peers = networks
-    features = list(map(first.encode, photos))
-    by_network = first.decode(torch.stack(features), peers) if features else []
+    rows = [
+        (seen, each) for photo, texts in jobs for seen in [first.encode(photo)] for each in texts
+    ]
+    if not rows:
+        return []
+    features, contexts = zip(*rows, strict=True)
+    by_network = first.decode(torch.stack(features), peers, contexts)
     return [list(captions) for captions in zip(*by_network, strict=True)]

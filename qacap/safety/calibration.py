@@ -7,13 +7,15 @@ from math import tanh
 from pathlib import Path
 from typing import Literal
 
+from platformdirs import user_data_path
 from pydantic import Field
 
 from qacap.caption import Caption
 from qacap.errors import QacapError
 from qacap.files import read_versioned, write_atomically
 from qacap.metrics.risk import Outcome
-from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+from qacap.models.checkpoint import UNTUNED, find_checkpoint
+from qacap.models.loading import Model, fingerprint_of, is_own
 from qacap.settings import Settings
 
 FORMAT_VERSION = 1
@@ -43,8 +45,8 @@ class Calibration(Settings):
     # Each dev caption's confidence by a fit that left its photo out, and whether it was right.
     held_out: list[Outcome] = Field(min_length=1)
 
-    def write(self, folder: Path) -> None:
-        write_atomically(folder / CALIBRATION_FILE, (self.model_dump_json() + "\n").encode())
+    def write(self, file: Path) -> None:
+        write_atomically(file, (self.model_dump_json() + "\n").encode())
 
     def apply(
         self, caption: Caption, whole: Mapping[str, float], of_words: Sequence[Mapping[str, float]]
@@ -55,17 +57,26 @@ class Calibration(Settings):
             else word
             for word, signals in zip(caption.words, of_words, strict=True)
         )
-        chance = self.caption.chance(whole)
-        return replace(caption, confidence=chance, raw_confidence=caption.confidence, words=words)
+        chance, raw = self.caption.chance(whole), caption.confidence
+        return replace(
+            caption, confidence=chance, raw_confidence=raw, words=words, is_calibrated=True
+        )
 
 
-def find_calibration(model: str | os.PathLike[str]) -> Calibration | None:
-    folder = find_checkpoint(model)
-    file = folder / CALIBRATION_FILE
+def calibration_file(model: Model) -> Path:
+    """Beside a checkpoint's weights. A user's own captioner has none, so it goes by fingerprint."""
+    if not is_own(model):
+        return find_checkpoint(model) / CALIBRATION_FILE
+    folder = os.environ.get("QACAP_CALIBRATIONS") or user_data_path("qacap") / "calibrations"
+    return Path(folder, f"{fingerprint_of(model)}.json")
+
+
+def find_calibration(model: Model) -> Calibration | None:
+    file = calibration_file(model)
     if model == UNTUNED or not file.exists():
         return None
     calibration = Calibration.parse(read_versioned(file, "calibration", FORMAT_VERSION), file)
-    if calibration.weights_hash != Checkpoint.read(folder).fingerprint:
+    if calibration.weights_hash != fingerprint_of(model):
         raise QacapError(
             f"{file} was made for other weights. Delete it, or run `qacap calibrate` again."
         )

@@ -1,16 +1,16 @@
 """Captioners as users get them: calibrated, with the photo's flaws and a verdict."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
+from qacap.models.loading import Model, load_captioner
 from qacap.models.regions import Regions
 from qacap.models.runtime import Runtime
 from qacap.models.siglip_text import load_text_encoder
-from qacap.models.trained import TrainedCaptioner, describe_with_each
+from qacap.models.trained import Job, describe_with_each
 from qacap.safety.calibration import find_calibration
 from qacap.safety.detector import shipped_detector
 from qacap.safety.looks import Look, look_at
@@ -22,7 +22,7 @@ from qacap.safety.verdict import with_verdict
 class Checker:
     """Turns what one model wrote into what its user is told."""
 
-    def __init__(self, model: str | os.PathLike[str], policy: Policy = DEFAULT_POLICY) -> None:
+    def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
         self.calibration = calibration = find_calibration(model)
         self._thresholds = policy.thresholds(calibration.held_out if calibration else [])
 
@@ -34,28 +34,32 @@ class Checker:
 
 
 class CheckedCaptioner(Captioner):
-    def __init__(self, model: str | os.PathLike[str], policy: Policy = DEFAULT_POLICY) -> None:
-        self.unchecked, self.check = TrainedCaptioner(model), Checker(model, policy)
+    def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
+        self.unchecked, self.check = load_captioner(model), Checker(model, policy)
         self.name, self.fingerprint = self.unchecked.name, self.unchecked.fingerprint
+        self.reads_context = self.unchecked.reads_context
         # Now rather than at the first photo, so that a server loads them before anyone waits.
         Regions(Runtime.best()).load()
-        if self.check.calibration:
+        if self.check.calibration or self.reads_context:
             load_text_encoder(Runtime.best())
 
     def describe(self, photo: Image.Image) -> Caption:
-        return describe_checked([self], [photo])[0][0]
+        return self.describe_in_context(photo, "")
+
+    def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
+        return describe_checked([self], [(photo, [context])])[0][0]
 
 
 def describe_checked(
-    captioners: Sequence[CheckedCaptioner], photos: Iterable[Image.Image]
+    captioners: Sequence[CheckedCaptioner], jobs: Iterable[Job]
 ) -> list[list[Caption]]:
-    """For each photo, a caption from each captioner. No photo is held."""
+    """For each context of each photo, a caption from each captioner. No photo is held."""
     looks: list[Look] = []
 
-    def looked_at() -> Iterator[Image.Image]:
-        for photo in photos:
-            looks.append(look_at(photo))
-            yield photo
+    def looked_at() -> Iterator[Job]:
+        for photo, contexts in jobs:
+            looks.extend([look_at(photo)] * len(contexts))
+            yield photo, contexts
 
     written = describe_with_each([each.unchecked for each in captioners], looked_at())
     return [

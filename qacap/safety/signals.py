@@ -2,15 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from math import log
 
-import numpy as np
-from numpy.typing import NDArray
-
 from qacap.caption import Caption
-from qacap.models.runtime import Runtime
-from qacap.models.siglip_text import load_text_encoder
+from qacap.models.siglip_text import embed_text
 from qacap.safety.detector import shipped_detector
 from qacap.safety.looks import Look
 
@@ -31,7 +26,7 @@ def read_signals(caption: Caption, look: Look) -> tuple[Signals, list[Signals]]:
 
 
 def _caption_signals(caption: Caption, look: Look) -> Signals:
-    text = _embed(caption.text)
+    text = embed_text(caption.text).numpy()
     return {
         "probability": log(_bounded(caption.confidence)),
         "length": log(1 + len(caption.words)),
@@ -64,8 +59,3 @@ def _bounded(probability: float | None) -> float:
     if probability is None:
         return 0.5
     return min(max(probability, _NEAREST_TO_CERTAIN), 1 - _NEAREST_TO_CERTAIN)
-
-
-@lru_cache(maxsize=1024)  # models often agree, with each other and across noises
-def _embed(text: str) -> NDArray[np.float32]:
-    return load_text_encoder(Runtime.best())(text).numpy()

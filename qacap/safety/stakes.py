@@ -66,11 +66,13 @@ def without_guesses(caption: Caption, legible: bool) -> str:
     """The caption, less each number or name that the model is unsure of or could not have read."""
     words = caption.words or tuple(map(Word, caption.text.split()))
     kinds = _kinds([word.text for word in words], bool(high_stakes(caption.text)))
-    said = []
+    said, context = [], set(map(_bare, caption.context.split()))
     # "Mountain Dew" stands or falls as one.
     for kind, pairs in groupby(zip(kinds, words, strict=True), key=lambda pair: pair[0]):
         run = [word for _, word in pairs]
-        if kind is None or (legible and all(map(_is_sure, run))):
+        # What the page itself says is no guess at the picture.
+        on_page = all(_bare(word.text) in context for word in run)
+        if kind is None or on_page or (legible and all(map(_is_sure, run))):
             said += [word.text for word in run]
         else:
             ending = re.sub(r"[^.,;:!?]", "", re.split(r"\w", run[-1].text)[-1])
@@ -92,6 +94,10 @@ def _kinds(words: Sequence[str], stakes: bool) -> list[str | None]:
         quoted = quoted and not re.search(r"[\"'”’]\W*$", word)
         starts_sentence = word[-1] in ".!?"
     return kinds
+
+
+def _bare(word: str) -> str:
+    return re.sub(r"^\W+|(?:['’]s)?\W*$", "", word).casefold()
 
 
 def _is_sure(word: Word) -> bool:

@@ -104,7 +104,8 @@ class Trainer:
     def _predict(self, batch: Sequence[CaptionedPhoto], noise: Noise | None) -> Prediction:
         features = torch.stack([self.features.get(photo.path, noise) for photo in batch])
         device = next(self._network.weights.parameters()).device
-        return self._network.predict(features.to(device), [photo.captions for photo in batch])
+        captions, contexts = zip(*((each.captions, each.context) for each in batch), strict=True)
+        return self._network.predict(features.to(device), captions, contexts)
 
 
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:

@@ -115,7 +115,7 @@ def _run_id(
     recipe: Recipe, photos: Sequence[CaptionedPhoto], start: TrainedCaptioner | None
 ) -> str:
     """The same recipe and captions are the same run, wherever the folders have moved."""
-    examples = [(photo.path.name, photo.captions) for photo in photos]
+    examples = [(each.path.name, each.captions, *filter(None, [each.context])) for each in photos]
     # Without defaults, so that a recipe key added later does not make it another run.
     parts = [recipe.choices(with_defaults=False), examples, start and start.fingerprint]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -26,7 +26,7 @@ def run(tmp_path, monkeypatch, photos):
 
 
 def test_help_does_not_import_torch_or_gradio():
-    program = "import sys, qacap.cli; print({'torch', 'gradio', 'imgaug'} & set(sys.modules))"
+    program = "import sys, qacap.cli; print({'torch', 'gradio', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 

@@ -30,7 +30,7 @@ def features(networks, tile):
 
 @pytest.fixture(scope="module")
 def answers(networks, features):
-    prompts = torch.cat([network.prompt(features) for network in networks])
+    prompts = [each for network in networks for each in network.prompts(features)]
     return generate(networks[0].backbone, [network.weights for network in networks], prompts)
 
 

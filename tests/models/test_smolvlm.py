@@ -6,8 +6,7 @@ import pytest
 import torch
 from PIL import Image
 
-from qacap.models.smolvlm.generation import Token
-from qacap.models.smolvlm.words import to_caption
+from qacap.models.tokens import Token, to_caption
 from qacap.models.trained import describe_with_each
 
 
@@ -15,7 +14,7 @@ from qacap.models.trained import describe_with_each
     ("name", "word"), [("Medicine", "paracetamol"), ("Bleach", "bleach"), ("Cat", "cat")]
 )
 def test_both_models_name_objects_and_read_labels(pair, photos, name, word):
-    for caption in describe_with_each(pair, [photos[name]])[0]:
+    for caption in describe_with_each(pair, [(photos[name], [""])])[0]:
         assert word in caption.text.lower()
         assert caption.text == " ".join(word.text for word in caption.words)
         assert 0 < caption.confidence < 1
@@ -29,7 +28,7 @@ def test_the_cats_heatmap_is_on_the_cat(pair, photos, tile, cat_at):
     collage.paste(photos["Coins"].resize(tile), tile)
     collage.paste(photos["Cat"].resize(tile), (column * tile[0], row * tile[1]))
     collage.paste(photos["Coffee"].resize(tile), (row * tile[0], column * tile[1]))
-    for caption in describe_with_each(pair, [collage])[0]:
+    for caption in describe_with_each(pair, [(collage, [""])])[0]:
         cat = next(word for word in caption.words if word.text.lower().startswith("cat"))
         assert cat.attention.sum() == pytest.approx(1)
         assert cat.attention.reshape(2, 4, 2, 4)[row, :, column].sum() > 0.7
@@ -57,11 +56,11 @@ def test_word_confidence_multiplies_its_pieces_but_not_its_full_stop(pair):
         Token(tokenizer.encode(text).ids[0], probability, np.ones((2, 64)))
         for text, probability in pieces
     ]
-    caption = to_caption(tokens, tokenizer)
+    caption = to_caption(tokens, tokenizer.decode)
     assert caption.text == "Take 2.5 mg."
     assert [word.confidence for word in caption.words] == pytest.approx([0.9, 0.1, 0.4])
     assert caption.confidence == pytest.approx(geometric_mean([0.9, 0.1, 0.4]))
-    assert to_caption([], tokenizer).text == ""
+    assert to_caption([], tokenizer.decode).text == ""
 
 
 def test_training_captions_are_tidied(pair):

@@ -10,7 +10,9 @@ def tell(text, confidence=0.95, unsure=(), calibrated=True, **flaws):
     words = tuple(
         Word(word, 0.99, raw_confidence=0.4 if word in unsure else 0.99) for word in text.split()
     )
-    caption = Caption(text, confidence, words, 0.5 if calibrated else None, flaws)
+    caption = Caption(
+        text, confidence, words, 0.5 if calibrated else None, flaws, is_calibrated=calibrated
+    )
     return with_verdict(caption, Thresholds(0.3, 0.8))
 
 

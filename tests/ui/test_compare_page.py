@@ -39,7 +39,7 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     exif[0x0112] = 6
     photos["Cat"].rotate(90, expand=True).save(file, exif=exif.tobytes())
     photo, noisy = open_photo(file), qacap.add_noise(file, "cutout", 0.4, 5)
-    (expected,) = describe_checked(checked_pair, [noisy])
+    (expected,) = describe_checked(checked_pair, [(noisy, [""])])
 
     page.get_by_label("Noise", exact=True).select_option("cutout")
     page.get_by_label("Severity").fill("0.4")
@@ -264,5 +264,5 @@ def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server,
         assert (
             page.locator("form[data-view]").get_attribute("data-view").startswith(photo_hash(noisy))
         )
-        (expected,) = describe_with_each(pairs[choices[seed]], [noisy])
+        (expected,) = describe_with_each(pairs[choices[seed]], [(noisy, [""])])
         expect(page.locator("#noisy .caption")).to_have_text([each.text for each in expected])

@@ -4,26 +4,18 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from qacap.models.siglip import REPO, REVISION
-from qacap.settings import Settings
+from qacap.models.words.settings import WordSettings
 
 
-class AoaSettings(Settings):
+class AoaSettings(WordSettings):
     """The defaults are those of Huang et al. (2019)."""
 
-    backbone: str = REPO
-    revision: str = REVISION
     width: int = Field(1024, ge=1, le=4096)
     layers: int = Field(6, ge=0, le=48)
     heads: int = Field(8, ge=1)
     attention_dropout: float = Field(0.1, ge=0, le=0.9)
     gate_dropout: float = Field(0.3, ge=0, le=0.9)
     decoder_dropout: float = Field(0.5, ge=0, le=0.9)
-    beam: int = Field(2, ge=1, le=32)
-    max_words: int = Field(16, ge=1, le=128)
-    # Training adds each word that it sees at least `min_count` times.
-    min_count: int = Field(5, ge=1)
-    vocabulary: str = ""
 
     @model_validator(mode="after")
     def _heads_divide_the_width(self) -> Self:

@@ -1,6 +1,8 @@
 """The frozen base model, of which every adapter shares one copy."""
 
+import re
 import threading
+from collections.abc import Sequence
 from functools import cache
 
 import torch
@@ -14,7 +16,8 @@ from qacap.models.smolvlm.vision import GRID_SIDE, VisionEncoder
 
 # The model's chat template for one unsplit image, before and after the image tokens.
 _BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
-_AFTER_IMAGE = "<fake_token_around_image>{}<end_of_utterance>\nAssistant:"
+_AFTER_IMAGE = "<fake_token_around_image>"
+_AFTER_INSTRUCTION = "<end_of_utterance>\nAssistant:"
 _PREFIX = "model.text_model"
 
 
@@ -50,20 +53,24 @@ class Backbone:
         (self.end_token,) = self.tokenize("<end_of_utterance>")
         first_cell = len(self.tokenize(_BEFORE_IMAGE))
         self.image_positions = slice(first_cell, first_cell + GRID_SIDE**2)
+        self.text_start = self.image_positions.stop + len(self.tokenize(_AFTER_IMAGE))
 
     def tokenize(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
+    def tokenize_as_data(self, text: str) -> list[int]:
+        """Every control token starts with "<", so text that is split there cannot spell one."""
+        return [token for part in re.split("(<)", text) for token in self.tokenize(part)]
+
     def embed(self, tokens: list[int] | Tensor) -> Tensor:
         return self._embeddings[torch.as_tensor(tokens, device=self.device)].float()
 
-    def prompt(self, features: Tensor, instruction: str) -> Tensor:
-        """Wrap a batch of encoded photos in the chat template."""
-        before, after = (
-            self.embed(self.tokenize(text)).expand(len(features), -1, -1)
-            for text in (_BEFORE_IMAGE, _AFTER_IMAGE.format(instruction))
-        )
-        return torch.cat([before, features.to(before), after], dim=1)
+    def prompt(self, cells: Tensor, instruction: str, context: Sequence[int] = ()) -> Tensor:
+        """Wrap one encoded photo in the chat template."""
+        before = self.embed(self.tokenize(_BEFORE_IMAGE))
+        asked = self.tokenize(instruction + _AFTER_INSTRUCTION)
+        after = self.embed([*self.tokenize(_AFTER_IMAGE), *context, *asked])
+        return torch.cat([before, cells.to(before), after])
 
 
 def _read_norm(weights: PretrainedWeights, name: str) -> Linear:

@@ -35,27 +35,33 @@ class Decoder:
     def start(self, embedded: Tensor, positions: Tensor, mask: Tensor | None = None) -> Tensor:
         """Read one sequence in each row. `mask` replaces plain causal attention."""
         hidden = self._run(embedded, self._rotation(positions), mask)
-        self._length = hidden.shape[1]
+        self._length, self._position = hidden.shape[1], positions[:, -1:]
+        # Later tokens see what the last one saw.
+        self._visible = None if mask is None else pad(mask[:, :, -1:], (0, self._room), value=True)
         return hidden
 
     def step(self, tokens: Tensor) -> Tensor:
         """Read one more token in each row."""
-        position = torch.tensor([[self._length]], device=tokens.device)
-        hidden = self._run(self._backbone.embed(tokens[:, None]), self._rotation(position))
+        self._position = self._position + 1
+        mask = None if self._visible is None else self._visible[..., : self._length + 1]
+        embedded = self._backbone.embed(tokens[:, None])
+        hidden = self._run(embedded, self._rotation(self._position), mask)
         self._length += 1
         return hidden
 
-    def attention_on_photo(self, heads: Sequence[tuple[int, int]]) -> Tensor:
-        """The last step's attention on the photo's cells, as rows by heads by cells."""
+    def attention(self, heads: Sequence[tuple[int, int]]) -> Tensor:
+        """The last token's attention, as rows by heads by places."""
         backbone = self._backbone
         sharing = backbone.heads // backbone.key_heads
-        scores = [
+        by_head = [
             self._keys[layer][:, head // sharing, : self._length]
             @ self._last_query[layer][:, head, :, None]
             for layer, head in heads
         ]
-        weights = (torch.stack(scores, dim=1)[..., 0] / math.sqrt(backbone.head_size)).softmax(-1)
-        return weights[..., backbone.image_positions]
+        scores = torch.stack(by_head, dim=1)[..., 0] / math.sqrt(backbone.head_size)
+        if self._visible is not None:
+            scores = scores.where(self._visible[:, 0, :, : self._length], -torch.inf)
+        return scores.softmax(-1)
 
     def _run(self, hidden: Tensor, rotation: _Rotation, mask: Tensor | None = None) -> Tensor:
         for layer in range(len(self._backbone.layers)):
@@ -84,6 +90,7 @@ class Decoder:
         cosines, sines = rotation
         turned = turning * cosines + turning.roll(backbone.head_size // 2, dims=-1) * sines
         query, keys = turned.split(backbone.heads, dim=1)
+        self._last_query[layer] = query[:, :, -1].detach().clone()
         if self._length:
             at = self._length
             self._keys[layer][:, :, at], self._values[layer][:, :, at] = (
@@ -91,7 +98,6 @@ class Decoder:
                 values[:, :, 0],
             )
             keys, values = self._keys[layer][:, :, : at + 1], self._values[layer][:, :, : at + 1]
-            self._last_query[layer] = query[:, :, 0]
         elif self._room:
             self._keys[layer], self._values[layer] = (
                 pad(read, (0, 0, 0, self._room)) for read in (keys, values)

@@ -7,6 +7,7 @@ from typing import Any, cast
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 from qacap.caption import Caption
@@ -16,18 +17,20 @@ from qacap.models.smolvlm.adapter import Adapter
 from qacap.models.smolvlm.backbone import load_backbone
 from qacap.models.smolvlm.decoder import Decoder
 from qacap.models.smolvlm.generation import MAX_TOKENS, generate
+from qacap.models.smolvlm.prompt import Prompt, padded
 from qacap.models.smolvlm.settings import SmolVlmSettings
-from qacap.models.smolvlm.words import to_caption
+from qacap.models.tokens import to_caption
 
 _NO_TARGET = -1
 
 
 class SmolVlmNetwork(Network):
+    settings_type = SmolVlmSettings
     settings: SmolVlmSettings
     weights: Adapter
 
     def __init__(self, settings: dict[str, Any], runtime: Runtime) -> None:
-        self.settings = chosen = SmolVlmSettings.parse(settings, "network")
+        self.settings = chosen = self.settings_type.parse(settings, "network")
         self.backbone = backbone = load_backbone(chosen.backbone, chosen.revision, runtime)
         self.weights = Adapter(backbone, chosen).to(backbone.device)
         self.restorer = getattr(self.weights, "restorer", None)
@@ -36,11 +39,12 @@ class SmolVlmNetwork(Network):
     def encode(self, photo: Image.Image) -> Tensor:
         return self.backbone.see(photo)
 
-    def predict(self, features: Tensor, captions: Sequence[Sequence[str]]) -> Prediction:
+    def predict(
+        self, features: Tensor, captions: Sequence[Sequence[str]], contexts: Sequence[str] = ()
+    ) -> Prediction:
         """All of a photo's captions follow one prompt, each blind to the others."""
         backbone = self.backbone
-        # The restorer is left out here: it is fitted afterwards, on its own.
-        prompts = backbone.prompt(features, self.settings.instruction)
+        prompts, present = padded(self.prompts(features, contexts))
         # The prompt's last token opens every caption, since it predicts the first word.
         shared, opening = prompts[:, :-1], prompts[:, -1:]
         length = shared.shape[1]
@@ -52,10 +56,12 @@ class SmolVlmNetwork(Network):
         embedded = torch.cat([shared, torch.where(offsets[..., None] == 0, opening, previous)], 1)
 
         order = torch.arange(embedded.shape[1], device=backbone.device)
-        positions = torch.cat([order[:length].expand(len(features), -1), length + offsets], dim=1)
-        owner = torch.nn.functional.pad(caption_numbers, (length, 0))
+        places = present.cumsum(1) - 1
+        positions = torch.cat([places[:, :-1], places[:, -1:] + offsets], dim=1)
+        owner = pad(caption_numbers, (length, 0))
         visible = (order < length) | (owner[:, :, None] == owner[:, None, :])
-        mask = visible & (order[:, None] >= order)
+        unpadded = pad(present[:, :-1], (0, targets.shape[1]), value=True)
+        mask = visible & unpadded[:, None] & (order[:, None] >= order)
 
         hidden = Decoder(backbone, [self.weights]).start(embedded, positions, mask[:, None])
         real = targets != _NO_TARGET
@@ -65,21 +71,32 @@ class SmolVlmNetwork(Network):
             targets=targets[real],
         )
 
-    def prompt(self, features: Tensor) -> Tensor:
-        seen = self.restorer(features) if self.restorer else features
-        return self.backbone.prompt(seen, self.settings.instruction)
+    def prompt(self, features: Tensor, context: str = "") -> Prompt:
+        # The restorer is left out of training: it is fitted afterwards, on its own.
+        if self.restorer and not self.weights.training:
+            features = self.restorer(features[None])[0]
+        return Prompt(self.backbone.prompt(features, self.settings.instruction))
 
-    def decode(self, features: Tensor, peers: Sequence[Network] = ()) -> list[list[Caption]]:
+    def prompts(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Prompt]:
+        return list(map(self.prompt, features, contexts or [""] * len(features)))
+
+    def decode(
+        self, features: Tensor, peers: Sequence[Network] = (), contexts: Sequence[str] = ()
+    ) -> list[list[Caption]]:
         networks = [self, *cast(Sequence[SmolVlmNetwork], peers)]
-        prompts = torch.cat([network.prompt(features) for network in networks])
+        prompts = [each for network in networks for each in network.prompts(features, contexts)]
         answers = generate(self.backbone, [network.weights for network in networks], prompts)
-        captions = [to_caption(answer, self.backbone.tokenizer) for answer in answers]
+        captions = [
+            prompt.reading.noted_on(to_caption(answer, self.backbone.tokenizer.decode))
+            for answer, prompt in zip(answers, prompts, strict=True)
+        ]
         return [captions[at : at + len(features)] for at in range(0, len(captions), len(features))]
 
     def decodes_with(self, other: Network) -> bool:
         return (
             isinstance(other, SmolVlmNetwork)
             and other.backbone is self.backbone
+            and other.encoder_id == self.encoder_id
             and other._shape == self._shape
         )
 

@@ -22,3 +22,11 @@ class SmolVlmSettings(Settings):
     first_layer: int = Field(12, ge=0, le=31)
     # Hidden units of a restorer after the connector. 0 is none.
     restorer_width: int = Field(0, ge=0, le=8192)
+
+
+class ContextSettings(SmolVlmSettings):
+    instruction: str = "Write alt text that says what this image shows."
+    restorer_width: Literal[0] = 0
+    context_words: int = Field(60, ge=1, le=500)
+    # A sentence of the context is read if SigLIP finds it at least this close to the picture.
+    relevant_from: float = Field(0.03, ge=-1, le=1)

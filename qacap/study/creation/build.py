@@ -12,7 +12,7 @@ from typing import Any
 from qacap.batch import caption_files
 from qacap.errors import PhotoError, QacapError
 from qacap.images import open_photo, photo_hash
-from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+from qacap.models.loading import fingerprint_of
 from qacap.study.creation.plan import PlannedPhoto, refuse
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import Design, DraftView
@@ -38,11 +38,7 @@ class Build:
             views = self._views(Path(spool))
             if request.models:
                 views = list(self._captioned(views))
-            fingerprints = {
-                model: Checkpoint.read(find_checkpoint(model)).fingerprint
-                for model in request.models
-                if model != UNTUNED
-            }
+            fingerprints = {name: fingerprint_of(each) for name, each in request.systems.items()}
             yield Design(request.name, request.protocol, request.settings, views, fingerprints)
 
     def _views(self, spool: Path) -> list[DraftView]:
@@ -83,14 +79,17 @@ class Build:
 
     def _captioned(self, views: Sequence[DraftView]) -> Iterator[DraftView]:
         request, done = self.request, 0
+        ablated = [""] if request.without_context else []
+        contexts = {str(request.images / view.file): [view.context, *ablated] for view in views}
         for condition in dict.fromkeys(view.condition for view in views):
             alike = [view for view in views if view.condition == condition]
             files = [str(request.images / view.file) for view in alike]
-            outcomes = caption_files(files, request.models, request.noise(condition))
+            noise = request.noise(condition)
+            outcomes = caption_files(files, request.models, noise, contexts=contexts.__getitem__)
             for view in alike:
                 self.progress("Writing captions", done, len(views))
                 _, captions = self.run(partial(next, outcomes))
                 if isinstance(captions, str):
                     raise QacapError(f"{view.file}: {captions}")
                 done += 1
-                yield replace(view, captions=dict(zip(request.models, captions, strict=True)))
+                yield replace(view, captions=dict(zip(request.systems, captions, strict=True)))

@@ -60,10 +60,10 @@ class PhotoFolder:
         wanted = {photo.path.resolve() for photo in self._data_set.get(split, [])}
         return [file for file in self.files if (self.path / file).resolve() in wanted]
 
-    def references(self) -> dict[Path, tuple[str, ...]]:
-        """People's captions of each photo, by its resolved path. Empty outside a data set."""
+    def in_data_set(self) -> dict[Path, CaptionedPhoto]:
+        """What a data set says of each photo, by its resolved path. Empty outside one."""
         splits = self._data_set.values()
-        return {photo.path.resolve(): photo.captions for photos in splits for photo in photos}
+        return {photo.path.resolve(): photo for photos in splits for photo in photos}
 
     @cached_property
     def _data_set(self) -> _DataSet:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from qacap.compare import without_context
 from qacap.data.photo import Split
 from qacap.errors import QacapError, SettingError
-from qacap.models.checkpoint import find_checkpoint
+from qacap.models.loading import check_model
 from qacap.noise import Noise
 from qacap.study.creation.folder import PhotoFolder
 from qacap.study.creation.plan import PlannedPhoto
@@ -30,10 +31,17 @@ class StudyRequest:
     models: Sequence[str] = ()
     captions: Path | None = None
     contexts: Path | None = None
+    without_context: bool = False
     # Each is a condition beside the clean photo.
     noises: Sequence[str] = ()
     split: Split | None = None
     limit: int | None = None
+
+    @property
+    def systems(self) -> dict[str, str]:
+        """The model of each system that a model writes for."""
+        ablated = {without_context(each): each for each in self.models if self.without_context}
+        return {each: each for each in self.models} | ablated
 
     def noise(self, condition: str) -> Noise | None:
         if condition == CLEAN:
@@ -57,11 +65,13 @@ def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
         )
     if request.contexts:
         add_contexts(request.contexts, folder, photos)
-    references = folder.references()
+    in_data_set = folder.in_data_set()
     for photo in photos:
-        photo.references = photo.references or list(
-            references.get((folder.path / photo.file).resolve(), ())
-        )
+        if known := in_data_set.get((folder.path / photo.file).resolve()):
+            photo.references = photo.references or list(known.captions)
+            photo.context = photo.context or known.context
+    if request.without_context and not any(photo.context for photo in photos):
+        raise SettingError("No photo has a context to go without. Give a table of contexts.")
     return photos
 
 
@@ -71,10 +81,12 @@ def _check(request: StudyRequest) -> None:
         raise SettingError("Give either models or a table of captions.")
     if len(set(request.models)) < len(request.models):
         raise SettingError("Give each model once.")
-    if len(request.models) == 1 and request.protocol.compares_pairs:
+    if len(request.systems) == 1 and request.protocol.compares_pairs:
         raise SettingError("This protocol compares captions, so give two or more models.")
+    if request.without_context and not request.models:
+        raise SettingError("--without-context needs a model.")
     for model in request.models:
-        find_checkpoint(model)
+        check_model(model)
     for kind in request.noises:
         request.noise(kind)
 

@@ -102,6 +102,7 @@ def _read_request(call: Call, folder: Path) -> StudyRequest:
         models=models,
         captions=captions,
         contexts=contexts,
+        without_context="without_context" in form,
         noises=call.ticked("noise"),
     )
 

@@ -43,7 +43,9 @@ class Operator:
         if secret is not None and len(secret.strip()) < MIN_SECRET_LENGTH:
             raise SettingError(f"QACAP_SECRET needs at least {MIN_SECRET_LENGTH} characters.")
         self._secret = secret and secret.strip()
-        self._signed_in: TTLCache[str | None, bool] = TTLCache(maxsize=100, ttl=SIGN_IN_HOURS * 3600)
+        self._signed_in: TTLCache[str | None, bool] = TTLCache(
+            maxsize=100, ttl=SIGN_IN_HOURS * 3600
+        )
         self._lock = threading.Lock()
 
     def route(

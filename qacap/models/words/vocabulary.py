@@ -1,4 +1,4 @@
-"""The whole words that AoANet can write."""
+"""The whole words that a network can write."""
 
 import re
 from collections import Counter

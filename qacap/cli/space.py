@@ -1,0 +1,6 @@
+import click
+
+
+@click.group()
+def space():
+    pass

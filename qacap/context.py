@@ -1,0 +1,31 @@
+"""The text of the page around a picture."""
+
+from dataclasses import dataclass, replace
+
+from qacap.caption import Caption
+
+# No real word is longer, and a pasted address or an unspaced script must not fill the prompt.
+_LONGEST_WORD = 30
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The part of a context that a model reads, and what its user should know of the rest."""
+
+    words: tuple[str, ...] = ()
+    notice: str | None = None
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    def noted_on(self, caption: Caption) -> Caption:
+        return replace(caption, context=self.text, notice=self.notice)
+
+
+def first_words(context: str, most: int) -> Reading:
+    # A command line can pass on bytes that are not text, which no tokenizer takes.
+    given = context.encode(errors="replace").decode().split(maxsplit=most)
+    words = [word[:_LONGEST_WORD] for word in given[:most]]
+    notice = f"The context was cut: only its first {len(words)} word(s) were read."
+    return Reading(tuple(words), notice if words != given else None)

@@ -1,0 +1,76 @@
+"""A researcher's own Python object as a captioner: `py:FILE.py:NAME` or `py:MODULE:NAME`."""
+
+import hashlib
+import importlib
+import sys
+from dataclasses import replace
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+
+from PIL import Image
+
+from qacap.caption import Caption, Captioner
+from qacap.errors import QacapError, SettingError
+
+
+class PythonCaptioner(Captioner):
+    """Wraps a `Captioner`, its class, or a function from a photo to a caption."""
+
+    def __init__(self, name: str, target: str) -> None:
+        place, _, attribute = target.rpartition(":")
+        if not place:
+            raise SettingError(f"Write {name} as py:FILE.py:NAME or py:MODULE:NAME.")
+        try:
+            module = _import(place)
+            found = getattr(module, attribute)
+            self._own = found() if isinstance(found, type) else found
+        except Exception as error:
+            raise QacapError(f"Cannot load {name}: {type(error).__name__}: {error}") from error
+        if not (isinstance(self._own, Captioner) or callable(self._own)):
+            raise SettingError(f"{name} is neither a function nor a qacap.Captioner.")
+        source = Path(module.__file__).read_bytes() if module.__file__ else b""
+        stated = str(getattr(self._own, "fingerprint", ""))
+        identity = stated.encode() or source + attribute.encode()
+        self.name, self.fingerprint = name, hashlib.sha256(identity).hexdigest()
+        self.reads_context = isinstance(self._own, Captioner) and self._own.reads_context
+
+    def describe(self, photo: Image.Image) -> Caption:
+        return self.describe_in_context(photo, "")
+
+    def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
+        # A copy, since other models get the same photo next.
+        own, copy = self._own, photo.copy()
+        try:
+            said = (
+                own.describe_in_context(copy, context) if isinstance(own, Captioner) else own(copy)
+            )
+        except Exception as error:
+            raise QacapError(f"{self.name} failed: {type(error).__name__}: {error}") from error
+        caption = self._checked(Caption(" ".join(said.split())) if isinstance(said, str) else said)
+        return (
+            replace(caption, context=caption.context or context) if self.reads_context else caption
+        )
+
+    def _checked(self, caption: object) -> Caption:
+        if not isinstance(caption, Caption):
+            raise QacapError(f"{self.name} gave a {type(caption).__name__}, not text or a Caption.")
+        confidences = caption.confidence, *(word.confidence for word in caption.words)
+        if not all(each is None or 0 <= each <= 1 for each in confidences):
+            raise QacapError(f"{self.name} gave a confidence that is not from 0 to 1.")
+        if caption.words and [word.text for word in caption.words] != caption.text.split():
+            raise QacapError(f"{self.name} gave words that are not its text, split at spaces.")
+        return caption
+
+
+def _import(place: str) -> ModuleType:
+    if not place.endswith(".py"):
+        return importlib.import_module(place)
+    file = Path(place).resolve(strict=True)
+    loader = SourceFileLoader(name := f"_qacap_own_{file.stem}", str(file))
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(file)
+    # As for a script, so that it can import the files beside it.
+    sys.path.append(str(file.parent))
+    loader.exec_module(module)
+    return module
