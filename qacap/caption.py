@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,3 +67,17 @@ class Captioner(ABC):
     def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
         """For a model that `reads_context` to override."""
         return self.describe(photo)
+
+
+def caption_as_json(caption: Caption) -> dict[str, Any]:
+    def scored(each: Caption | Word) -> dict[str, Any]:
+        figures = {"confidence": each.confidence, "raw_confidence": each.raw_confidence}
+        return {"text": each.text} | {k: v if v is None else float(v) for k, v in figures.items()}
+
+    return scored(caption) | {
+        "words": list(map(scored, caption.words)),
+        "verdict": caption.verdict,
+        "message": caption.message,
+        "flaws": {flaw: round(chance, 3) for flaw, chance in caption.flaws.items()},
+        "notice": caption.notice,
+    }

@@ -1,16 +1,18 @@
 """Two captioners on one view of a photo."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from string import punctuation
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.caption import Caption
+from qacap.caption import Caption, Word
 from qacap.files import short_hash
 from qacap.images import photo_hash
 from qacap.safety.policy import DEFAULT_POLICY, Policy
@@ -18,6 +20,7 @@ from qacap.safety.policy import DEFAULT_POLICY, Policy
 if TYPE_CHECKING:
     from qacap.safety.checked import CheckedCaptioner
 
+WITHOUT_CONTEXT = " without context"
 _PLACES = (
     ("upper left", "top", "upper right"),
     ("left", "centre", "right"),
@@ -62,30 +65,18 @@ class Comparer:
             self._captioners = [CheckedCaptioner(model, self._policy) for model in self._models]
         return self._captioners
 
-    def compare(self, view: Image.Image) -> Comparison:
+    def compare(self, view: Image.Image, context: str = "") -> Comparison:
+        """A single model is set against itself, without the context and with it."""
         from qacap.safety.checked import describe_checked
 
-        captioners = self.load()
-        (captions,) = describe_checked(captioners, [(view, [""])])
-        first, second = (
-            Answer(captioner.name, captioner.fingerprint, caption)
-            for captioner, caption in zip(captioners, captions, strict=True)
+        models = self.load()
+        first, second, is_alone = models[0], models[-1], len(models) == 1
+        written = describe_checked(models, [(view, ["", context] if context else [""])])
+        answers = (
+            Answer(first.name + WITHOUT_CONTEXT * is_alone, first.fingerprint, written[0][0]),
+            Answer(second.name, second.fingerprint, written[-1][-1]),
         )
-        return Comparison(photo_hash(view), (first, second))
-
-    def compare_contexts(self, view: Image.Image, context: str) -> Comparison:
-        """One model, without the context and with it."""
-        from qacap.safety.checked import describe_checked
-
-        (model,) = captioners = self.load()
-        written = describe_checked(captioners, [(view, ["", context] if context else [""])])
-        without = Answer(without_context(model.name), model.fingerprint, written[0][0])
-        answers = without, Answer(model.name, model.fingerprint, written[-1][0])
         return Comparison(photo_hash(view), answers, context)
-
-
-def without_context(model: str) -> str:
-    return f"{model} without context"
 
 
 def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:
@@ -101,6 +92,14 @@ def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[b
         in_first[at_first : at_first + length] = [False] * length
         in_second[at_second : at_second + length] = [False] * length
     return in_first, in_second
+
+
+def words_it_read(word: Word, context: str) -> list[str]:
+    """The three words of the context that had most attention while `word` was chosen."""
+    shares: dict[str, float] = defaultdict(float)
+    for read, share in zip(context.split(), word.context_attention, strict=False):
+        shares[read.strip(punctuation) or read] += share
+    return sorted(shares, key=shares.__getitem__, reverse=True)[:3]
 
 
 def where_it_looked(attention: NDArray[np.float32]) -> str:

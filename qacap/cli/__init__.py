@@ -20,6 +20,7 @@ from qacap.cli.space import space
 from qacap.cli.study import study
 from qacap.cli.train import train
 from qacap.errors import QacapError, SettingError
+from qacap.version import VERSION
 
 
 class _ReportsErrors(click.Group):
@@ -50,7 +51,7 @@ class _ReportsErrors(click.Group):
         space,
     ],
 )
-@click.version_option(package_name="qacap")
+@click.version_option(VERSION, prog_name="qacap")
 def main() -> None:
     """See whether an image captioner can be trusted with a blind person's photo."""
     log = logging.getLogger("qacap")

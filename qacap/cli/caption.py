@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from qacap.batch import caption_files
-from qacap.caption import Caption
+from qacap.caption import Caption, caption_as_json
 from qacap.cli import options
 from qacap.images import PHOTO_SUFFIXES
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
@@ -84,24 +84,7 @@ def _expand_folders(paths: Sequence[str]) -> Iterator[str]:
 
 
 def _json_line(image: str, model: str, answer: Caption) -> str:
-    return json.dumps(
-        {
-            "image": image,
-            "model": model,
-            "text": answer.text,
-            "confidence": answer.confidence,
-            "raw_confidence": answer.raw_confidence,
-            "words": [
-                {"text": w.text, "confidence": w.confidence, "raw_confidence": w.raw_confidence}
-                for w in answer.words
-            ],
-            "verdict": answer.verdict,
-            "message": answer.message,
-            "flaws": {flaw: round(chance, 3) for flaw, chance in answer.flaws.items()},
-            "notice": answer.notice,
-        },
-        default=float,
-    )
+    return json.dumps({"image": image, "model": model} | caption_as_json(answer))
 
 
 def _text_line(image: str, model: str, answer: Caption) -> str:

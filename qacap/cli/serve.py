@@ -1,10 +1,13 @@
 """`qacap serve`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from qacap.cli import options
+from qacap.errors import SettingError
+from qacap.models.loading import check_model
 from qacap.safety.policy import Policy
 
 database = click.option(
@@ -27,6 +30,19 @@ database = click.option(
 )
 @database
 @click.option(
+    "--storage",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="QACAP_STORAGE",
+    help="A lasting folder, such as a mounted bucket, in which to keep them in place of --db.",
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help=f"Give two, to add them to the pages as the first pair. {options.MODEL_HELP}",
+)
+@click.option(
     "--results",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder that `qacap evaluate --output` wrote, to show in place of the shipped results.",
@@ -38,10 +54,22 @@ database = click.option(
 )
 @options.policy
 def serve(
-    host: str, port: int, db: Path, results: Path | None, hand_over: bool, policy: Policy
+    host: str,
+    port: int,
+    db: Path,
+    storage: Path | None,
+    models: Sequence[str],
+    results: Path | None,
+    hand_over: bool,
+    policy: Policy,
 ) -> None:
     """Start the app."""
-    from qacap.evaluation.results import SHIPPED_RESULTS
-    from qacap.ui.app import launch
+    if models and not len(models) == len(set(models)) == 2:
+        raise SettingError("Give --model twice, with two different models.")
+    for model in models:
+        check_model(model)
 
-    launch(host, port, db, results or SHIPPED_RESULTS, policy, hand_over)
+    from qacap.evaluation.results import SHIPPED_RESULTS
+    from qacap.ui.app import Server
+
+    Server(host, port, db, storage, results or SHIPPED_RESULTS, models, policy, hand_over).run()

@@ -33,22 +33,27 @@ def report(name: str, db: Path, as_json: bool) -> None:
 )
 @click.option(
     "--compare-page",
-    is_flag=True,
-    help="In place of a study, the compare page's judgements, which are not blinded.",
+    "page",
+    flag_value="compare-page",
+    help="In place of a study, the compare and alt text pages' judgements, which are not blinded.",
+)
+@click.option(
+    "--preview-page",
+    "page",
+    flag_value="preview-page",
+    help="In place of a study, the preview page's answers.",
 )
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @database
-def export(name: str | None, output: Path, compare_page: bool, force: bool, db: Path) -> None:
+def export(name: str | None, output: Path, page: str | None, force: bool, db: Path) -> None:
     """Write a study's judgements, its LaTeX table, or a whole data set."""
-    from qacap.study.export.compare_files import CompareFiles
     from qacap.study.export.study_files import StudyFiles
-    from qacap.study.export.writing import write_export
+    from qacap.study.export.writing import PAGE_FILES, write_export
     from qacap.study.storage import Storage
 
-    if compare_page == (name is not None):
-        raise SettingError("Give either a study's name or --compare-page.")
+    if bool(page) == bool(name):
+        raise SettingError("Give either a study's name or --compare-page or --preview-page.")
     storage = Storage.existing(db)
-    write_export(
-        CompareFiles(storage) if name is None else StudyFiles(storage, name), output, force
-    )
+    source = PAGE_FILES[page](storage) if page else StudyFiles(storage, str(name))
+    write_export(source, output, force)
     click.echo(f"Wrote {output}.", err=True)

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from itertools import chain
 
 import numpy as np
@@ -18,6 +17,7 @@ from qacap.metrics.intervals import Estimate, Floats, Statistic, bootstrap, mean
 from qacap.metrics.ngrams import ReferenceNgrams, lengths
 from qacap.metrics.rouge import rouge_l
 from qacap.metrics.tokenizer import tokenize
+from qacap.version import VERSION
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ def signature(references: References, runs: int = 1) -> str:
         "runs": runs,
         "resamples": intervals.RESAMPLES,
         "seed": intervals.SEED,
-        "qacap": version("qacap"),
+        "qacap": VERSION,
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items())
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 from safetensors import safe_open
 from torch import Tensor
 
@@ -16,7 +16,7 @@ from qacap.models.linear import Linear
 from qacap.models.runtime import Kernel, Runtime
 from qacap.models.tensor_cache import cached_tensors
 
-_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 log = logging.getLogger(__name__)
 
@@ -71,14 +71,15 @@ class PretrainedWeights:
 def _fetch(repo: str, revision: str) -> Path:
     """Touch the network only when a file is missing from the cache."""
     try:
-        cached = [try_to_load_from_cache(repo, name, revision=revision) for name in _FILES]
+        cached = [try_to_load_from_cache(repo, name, revision=revision) for name in FILES]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         log.info("Downloading %s (up to 1 GB). This happens once.", repo)
-        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(_FILES)))
+        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(FILES)))
     # The hub's errors for a bad name, no network and a full disk share no base class.
     except Exception as error:
         raise QacapError(
-            f"Cannot download the base model {repo} ({type(error).__name__}). With a network, "
-            f"run: hf download {repo} {' '.join(_FILES)} --revision {revision}"
+            f"Cannot download the base model {repo} ({type(error).__name__}). On a machine with a "
+            f"network, run: hf download {repo} {' '.join(FILES)} --revision {revision} "
+            f"--cache-dir models. Then copy what is in models/ to {constants.HF_HUB_CACHE}"
         ) from error

@@ -7,7 +7,6 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from itertools import combinations
 from typing import Any
 
@@ -19,6 +18,7 @@ from qacap.study.design import Design, DraftView
 from qacap.study.protocol import GROUPS, Group, Protocol
 from qacap.study.storage import Storage, timestamp
 from qacap.study.studies import Study, find_study
+from qacap.version import VERSION
 
 
 class NameTakenError(QacapError):
@@ -52,7 +52,7 @@ def freeze(storage: Storage, design: Design) -> Study:
             "studies",
             name=design.name,
             created_at=timestamp(),
-            qacap_version=version("qacap"),
+            qacap_version=VERSION,
             fingerprint=_fingerprint(design),
             protocol=design.protocol.model_dump_json(),
             settings=design.settings.model_dump_json(),

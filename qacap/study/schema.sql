@@ -1,6 +1,6 @@
 -- Format 1. docs/database.md explains every table.
 
--- The compare page
+-- The compare, alt text and preview pages
 
 create table photos (hash text primary key, png blob not null);
 
@@ -14,6 +14,7 @@ create table judgements (
     noise text,
     severity real,
     seed integer,
+    context text not null,
     model_a text not null,
     model_a_hash text not null,
     caption_a text not null,
@@ -27,7 +28,21 @@ create table judgements (
     harmful_b integer not null,
     corrected_caption text not null,
     note text not null,
-    primary key (photo_hash, view_hash, model_a_hash, model_b_hash, rater)
+    primary key (photo_hash, view_hash, context, model_a_hash, model_b_hash, rater)
+);
+
+create table previews (
+    showing text primary key,
+    saved_at text not null,
+    photo_hash text not null,
+    model text not null,
+    model_hash text not null,
+    caption text not null,
+    confidence real,
+    verdict text not null,
+    message text not null,
+    helped text not null check (helped in ('yes', 'partly', 'no', 'misleading')),
+    note text not null
 );
 
 create table hand_overs (

@@ -2,16 +2,20 @@
 
 import os
 import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import cast
 
 from sqlite_utils import Database
 
 from qacap.errors import QacapError
 from qacap.study import schema
+from qacap.study.journal import RecordingConnection
+from qacap.study.mirror import Mirror
 
 WAIT_SECONDS = 5.0
 # What is deleted must leave the file, not only the table.
@@ -29,8 +33,8 @@ class StorageError(QacapError):
 class Storage:
     """No connection outlives its use, so an idle database is one whole file, safe to copy."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, mirror: Mirror | None = None) -> None:
+        self.path, self._mirror = path, mirror
         # SQLite's own waiters poll, so under load one can be overtaken for seconds.
         self._turn = threading.Lock()
         self._waiting: set[int] = set()
@@ -41,6 +45,8 @@ class Storage:
                 schema.upgrade(db)
                 # A long report must not hold up raters.
                 db.enable_wal()
+                if mirror:
+                    mirror.start_generation(db.conn)
         except QacapError as error:
             raise QacapError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
 
@@ -58,12 +64,13 @@ class Storage:
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Database]:
+    def writing(self, erases: bool = False) -> Iterator[Database]:
         """All or nothing, and on the disk before the block ends."""
         with _explained(), self._take_turn() as db:
             db.execute("begin immediate")
             try:
-                yield db
+                with _mirrored(db, self._mirror, erases) if self._mirror else nullcontext():
+                    yield db
                 db.commit()
             finally:
                 db.rollback()
@@ -71,8 +78,8 @@ class Storage:
 
     @contextmanager
     def erasing(self) -> Iterator[Database]:
-        """Like `writing`, and then empties the log, which still holds what was deleted."""
-        with self.writing() as db:
+        """Like `writing`, and then empties the logs, which still hold what was deleted."""
+        with self.writing(erases=True) as db:
             yield db
         # The change is saved by now. If this fails, the last connection to close does the same.
         with suppress(sqlite3.Error), self._open() as db:
@@ -107,9 +114,35 @@ class Storage:
             raise StorageError(f"The disk did not confirm the write: {error.strerror}.") from error
 
     def _open(self, pragmas: str = "") -> Database:
-        connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, check_same_thread=False)
+        connection = sqlite3.connect(
+            self.path, timeout=WAIT_SECONDS, check_same_thread=False, factory=RecordingConnection
+        )
         connection.executescript(pragmas)
         return Database(connection, execute_plugins=False, recursive_triggers=False)
+
+
+@contextmanager
+def _mirrored(db: Database, mirror: Mirror, erases: bool) -> Iterator[None]:
+    """Commits only what the storage folder has taken."""
+    connection = cast(RecordingConnection, db.conn)
+    before = connection.total_changes
+    try:
+        with tempfile.SpooledTemporaryFile(10**6) as connection.record:
+            yield
+            if connection.total_changes == before:
+                return
+            mirror.add(connection.record)
+        try:
+            connection.commit()
+        except sqlite3.Error:
+            mirror.take_back()
+            raise
+        if erases:
+            mirror.start_generation(connection)
+    except OSError as error:
+        raise StorageError(f"The storage folder cannot be written: {error.strerror}.") from error
+    finally:
+        connection.record = None
 
 
 @contextmanager
@@ -119,6 +152,20 @@ def _explained() -> Iterator[None]:
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         raise StorageError(_CAUSES.get(code, f"SQLite says: {error}.")) from error
+
+
+@contextmanager
+def open_storage(database: Path, folder: Path | None) -> Iterator[Storage]:
+    """With a folder, that holds the truth: `database` only seeds an empty one."""
+    if folder is None:
+        yield Storage(database)
+        return
+    with tempfile.TemporaryDirectory(prefix="qacap-", ignore_cleanup_errors=True) as scratch:
+        mirror, own = Mirror(folder), Path(scratch, "judgements.db")
+        if not mirror.take_over(own) and database.exists():
+            with Storage(database).reading() as seed, closing(sqlite3.connect(own)) as copy:
+                seed.conn.backup(copy)
+        yield Storage(own, mirror)
 
 
 def timestamp(ago: timedelta = timedelta()) -> str:

@@ -1,9 +1,8 @@
-"""The compare page's judgements, which are not blinded."""
+"""The compare and alt text pages' judgements, which are not blinded."""
 
 import hashlib
 import io
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -12,14 +11,13 @@ from qacap.study.judgement import Item, Judgement
 from qacap.study.storage import Storage, timestamp
 
 _SAME_PAIR = "model_a_hash = :model_a_hash and model_b_hash = :model_b_hash"
-_SAME_ANSWER = (
-    f"{_SAME_PAIR} and photo_hash = :photo_hash and view_hash = :view_hash and rater = :rater"
-)
+_SAME_VIEW = "photo_hash = :photo_hash and view_hash = :view_hash and context = :context"
+_SAME_ANSWER = f"{_SAME_PAIR} and {_SAME_VIEW} and rater = :rater"
 
 
 class JudgementStore:
-    def __init__(self, path: Path) -> None:
-        self._storage = Storage(path)
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     def save(self, item: Item, judgement: Judgement, kept_photo: Image.Image | None = None) -> bool:
         """Store a judgement, and return whether it replaced this rater's earlier one."""
@@ -28,7 +26,9 @@ class JudgementStore:
         row["saved_at"] = timestamp()
         row["photo_kept"] = kept_photo is not None
         png = None if kept_photo is None else _png(kept_photo)
-        with self._storage.erasing() as db:
+        with self._storage.reading() as db:
+            withdraws = not png and db.table("photos").count_where("hash = :photo_hash", row)
+        with self._storage.erasing() if withdraws else self._storage.writing() as db:
             earlier = db.execute(f"delete from judgements where {_SAME_ANSWER}", row).rowcount
             db.table("judgements").insert(row)
             if png:
@@ -51,6 +51,7 @@ def _item_columns(item: Item) -> dict[str, Any]:
     columns: dict[str, Any] = {
         "photo_hash": item.photo_hash,
         "view_hash": item.comparison.view_hash,
+        "context": item.comparison.context,
         "noise_requested": item.noise and item.noise.kind,
         "seed": item.noise and item.noise.seed,
         "noise": item.distortion and item.distortion.kind,

@@ -1,90 +1,119 @@
-"""Building and starting the Gradio app."""
+"""Building and starting the app."""
 
 import logging
 import signal
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import gradio as gr
+from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
 from qacap.compare import Comparer
 from qacap.errors import QacapError
 from qacap.evaluation.results import read_results
-from qacap.images import MAX_FILE_BYTES
 from qacap.safety.policy import Policy
 from qacap.study.handover import HandOver
-from qacap.study.storage import Storage, StorageError
+from qacap.study.storage import Storage, StorageError, open_storage
 from qacap.study.store import JudgementStore
-from qacap.ui.compare_actions import CompareActions
-from qacap.ui.markup import STATIC
+from qacap.ui.limits import Exposure, Limits
+from qacap.ui.markup import STATIC, theme
 from qacap.ui.pages import build_pages
-from qacap.ui.pairs import DEFAULT
-from qacap.ui.safety_actions import SafetyActions
-from qacap.ui.study.operator import Operator, choose_secret
-from qacap.ui.study.routes import study_routes
+from qacap.ui.pairs import with_own_pair
+from qacap.ui.plain.operator import Operator, choose_secret
+from qacap.ui.plain.preview import PreviewPages
+from qacap.ui.plain.routes import study_routes
 from qacap.ui.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
 from qacap.ui.views import Views
 from qacap.ui.worker import Worker
 
 MAX_WAITING_REQUESTS = 64
+_NOT_KEPT = (
+    "No storage folder is set. If this server's disk is wiped when it restarts, as a Space's is, "
+    "every judgement and study will be lost. Set QACAP_STORAGE to a folder that lasts."
+)
 
 log = logging.getLogger(__name__)
 
 
-def launch(
-    host: str, port: int, database: Path, results_folder: Path, policy: Policy, hand_over: bool
-) -> None:
-    """Serve until interrupted or terminated. The models load behind the page."""
-    results = read_results(results_folder)
-    operator, storage = Operator(choose_secret(host, needed=hand_over)), Storage(database)
-    views, worker, queue = Views(policy), Worker(), HandOver(storage)
-    offered = queue if hand_over else None
-    actions = CompareActions(views, worker, JudgementStore(database), hand_over=offered)
-    routes = study_routes(storage, operator, worker, offered)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with upload_folder() as uploads, suppress(KeyboardInterrupt):
-        pages = build_pages(actions, results, SafetyActions(views, worker))
-        url = _start_server(pages, routes, host, port, database)
-        log.info("qacap is at %s and keeps judgements in %s.", url, database)
-        log.info("Rate the example study at %sstudy/example, or run one at %soperator.", url, url)
-        worker.submit(lambda: _load_early(views.comparers[DEFAULT]))
+@dataclass(frozen=True)
+class Server:
+    host: str
+    port: int
+    database: Path
+    storage_folder: Path | None
+    results_folder: Path
+    models: Sequence[str]
+    policy: Policy
+    hand_over: bool
+
+    def run(self) -> None:
+        """Serve until interrupted or terminated. The models load behind the page."""
+        results, exposure = read_results(self.results_folder), Exposure.of(self.host)
+        operator = Operator(choose_secret(exposure.is_public, needed=self.hand_over))
+        warning = _NOT_KEPT if exposure.is_public and not self.storage_folder else ""
+        views, worker = Views(self.policy, with_own_pair(self.models)), Worker()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with (
+            open_storage(self.database, self.storage_folder) as storage,
+            upload_folder() as uploads,
+            suppress(KeyboardInterrupt),
+        ):
+            queue, max_bytes = HandOver(storage), exposure.max_photo_bytes
+            offered = queue if self.hand_over else None
+            previews = PreviewPages(views, worker, storage, offered)
+            routes = study_routes(storage, operator, worker, offered, warning)
+            pages = build_pages(views, worker, JudgementStore(storage), offered, results, max_bytes)
+            url = self._start(pages, [*routes, *previews.routes(max_bytes)], storage, exposure)
+            kept_in = self.storage_folder or self.database
+            log.info("qacap is at %s and keeps judgements in %s.", url, kept_in)
+            if warning:
+                log.warning(warning)
+            worker.submit(lambda: _load_early(views.comparers[views.default_pair]))
+            try:
+                while True:
+                    time.sleep(CHECK_SECONDS)
+                    delete_old_uploads(uploads)
+                    views.forget_old()
+                    previews.forget_old()
+                    # Also when hand-over is off, since an earlier run may have left photos.
+                    with suppress(StorageError):
+                        queue.forget_old()
+            finally:
+                worker.close()
+
+    def _start(
+        self, app: gr.Blocks, routes: list[BaseRoute], storage: Storage, exposure: Exposure
+    ) -> str:
+        app.queue(max_size=MAX_WAITING_REQUESTS)
         try:
-            while True:
-                time.sleep(CHECK_SECONDS)
-                delete_old_uploads(uploads)
-                views.forget_old()
-                # Also when hand-over is off, since an earlier run may have left photos.
-                with suppress(StorageError):
-                    queue.forget_old()
-        finally:
-            worker.close()
-
-
-def _start_server(
-    app: gr.Blocks, routes: list[BaseRoute], host: str, port: int, database: Path
-) -> str:
-    app.queue(max_size=MAX_WAITING_REQUESTS)
-    try:
-        app.launch(
-            server_name=host,
-            server_port=port,
-            prevent_thread_lock=True,
-            quiet=True,
-            theme=_theme(),
-            css_paths=STATIC / "style.css",
-            footer_links=[],
-            run_history=False,
-            enable_monitoring=False,
-            ssr_mode=False,
-            max_file_size=MAX_FILE_BYTES,
-            blocked_paths=[f"{database.resolve()}{part}" for part in ("", "-wal", "-shm")],
-            app_kwargs={"routes": routes},
-        )
-    except OSError:
-        raise QacapError(f"Cannot listen on {host}:{port}. Try another --port or --host.") from None
-    return str(app.local_url)
+            app.launch(
+                server_name=self.host,
+                server_port=self.port,
+                prevent_thread_lock=True,
+                quiet=True,
+                theme=theme(),
+                css_paths=STATIC / "style.css",
+                footer_links=[],
+                run_history=False,
+                enable_monitoring=False,
+                ssr_mode=False,
+                mcp_server=False,
+                max_file_size=exposure.max_photo_bytes,
+                blocked_paths=[
+                    *(f"{storage.path.resolve()}{part}" for part in ("", "-wal", "-shm")),
+                    *([str(self.storage_folder.resolve())] if self.storage_folder else []),
+                ],
+                app_kwargs={"routes": routes, "middleware": [Middleware(Limits, exposure)]},
+            )
+        except OSError:
+            raise QacapError(
+                f"Cannot listen on {self.host}:{self.port}. Try another --port or --host."
+            ) from None
+        return str(app.local_url)
 
 
 def _load_early(comparer: Comparer) -> None:
@@ -93,18 +122,3 @@ def _load_early(comparer: Comparer) -> None:
     except QacapError as error:
         # The page tries again, and shows the error, when a visitor asks for captions.
         log.error("%s", error)
-
-
-def _theme() -> gr.Theme:
-    """System fonts, since Gradio's default themes fetch theirs from Google."""
-    return gr.themes.Base(
-        primary_hue="blue",
-        neutral_hue="slate",
-        font=["system-ui", "sans-serif"],
-        font_mono=["ui-monospace", "monospace"],
-    ).set(
-        body_text_color_subdued="*neutral_600",
-        body_text_color_subdued_dark="*neutral_300",
-        block_label_text_color="*neutral_700",
-        block_label_text_color_dark="*neutral_200",
-    )

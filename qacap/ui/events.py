@@ -1,21 +1,28 @@
 """Showing an action's updates on a Gradio page."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import gradio as gr
 
-from qacap.errors import QacapError
+from qacap.errors import PhotoError, QacapError
 from qacap.ui.markup import message
 
-Changes = Iterator[dict[Any, Any]]
+Form = Mapping[str, Any]
+Update = dict[str, Any]
+Updates = Iterator[Update]
 
+PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 # Visitors who wait for the models hold a server thread each, and Gradio has 40.
-WAITS_FOR_MODELS = {"concurrency_id": "models", "concurrency_limit": 32}
+WAITS_FOR_MODELS: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 32}
 
 
 class Parts(dict[str, Any]):
     """The components of a page that actions change, by name."""
+
+    def __init__(self, state: object) -> None:
+        """Each open page gets its own copy of `state`."""
+        self.state = gr.State(state)
 
     def changes(self, update: Mapping[str, Any]) -> dict[Any, Any]:
         return {
@@ -25,21 +32,26 @@ class Parts(dict[str, Any]):
             for name, value in update.items()
         }
 
-    def show(self, updates: Iterable[Mapping[str, Any]], status: str = "status") -> Changes:
-        try:
-            yield from map(self.changes, updates)
-        except QacapError as error:
-            yield self.failure(error, status)
+    def on(
+        self,
+        event: Any,
+        action: Callable[[Any, Form], Updates],
+        status: str = "status",
+        **options: Any,
+    ) -> Any:
+        """Run `action` on the page's state and the event's form. Its errors go to `status`."""
 
-    def failure(self, error: QacapError, status: str = "status") -> dict[Any, Any]:
-        return {self[status]: message(str(error), "error")}
+        def handle(state: Any, data: gr.EventData) -> Iterator[Any]:
+            form = getattr(data, "form", None)
+            try:
+                yield from map(self.changes, action(state, form if isinstance(form, dict) else {}))
+            except QacapError as error:
+                field = "photo-file" if isinstance(error, PhotoError) else None
+                yield {self[status]: message(str(error), "error", field)}
+            yield gr.skip()
 
-    def on(self, event: Any, handler: Any, *inputs: Any, **options: Any) -> Any:
-        return event(
-            handler,
-            list(inputs),
-            list(self.values()),
-            api_visibility="private",
-            show_progress="hidden",
-            **{"trigger_mode": "always_last"} | options,
-        )
+        return self.listen(event, handle, **options)
+
+    def listen(self, event: Any, handler: Callable[..., Any], **options: Any) -> Any:
+        options = PRIVATE | {"trigger_mode": "always_last"} | options
+        return event(handler, [self.state], list(self.values()), **options)

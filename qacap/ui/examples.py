@@ -18,6 +18,15 @@ _SAMPLE_FILES = {
 }
 
 
+# From scikit-image's notes on each photo.
+EXAMPLE_CONTEXTS = {
+    "Astronaut": "Eileen Collins first piloted the Space Shuttle in 1995.",
+    "Rocket": "A SpaceX Falcon 9 carries DSCOVR from Launch Complex 40 at Cape Canaveral.",
+    "Coins": "Greek coins from Pompeii, in the Brooklyn Museum.",
+    "Coffee": "A morning at the Pikolo Espresso Bar.",
+}
+
+
 @cache
 def example_photos() -> dict[str, Image.Image]:
     folder = Path(skimage.data.__file__).parent

@@ -6,29 +6,49 @@ import gradio as gr
 from gradio.components import Navbar
 
 from qacap.evaluation.results import Results
-from qacap.ui.compare_actions import CompareActions
-from qacap.ui.compare_page import build_compare_page
-from qacap.ui.results_page import build_results_page
-from qacap.ui.safety_actions import SafetyActions
-from qacap.ui.safety_page import build_safety_page
+from qacap.study.handover import HandOver
+from qacap.study.store import JudgementStore
+from qacap.ui.alt_text.actions import AltTextActions
+from qacap.ui.alt_text.page import build_alt_text_page
+from qacap.ui.api import add_caption_route
+from qacap.ui.compare.actions import CompareActions
+from qacap.ui.compare.page import build_compare_page
+from qacap.ui.markup import block
+from qacap.ui.navigation import PLACES
+from qacap.ui.results.page import build_results_page
+from qacap.ui.safety.actions import SafetyActions
+from qacap.ui.safety.page import build_safety_page
+from qacap.ui.templating import render
+from qacap.ui.views import Views
+from qacap.ui.worker import Worker
 
 
 def build_pages(
-    actions: CompareActions, results: Sequence[Results], safety: SafetyActions
+    views: Views,
+    worker: Worker,
+    store: JudgementStore,
+    hand_over: HandOver | None,
+    results: Sequence[Results],
+    max_bytes: int,
 ) -> gr.Blocks:
-    title = "qacap: can a captioner be trusted?"
-    app = gr.Blocks(title=title, analytics_enabled=False, fill_width=True)
+    app = gr.Blocks(title="qacap", analytics_enabled=False, fill_width=True)
     with app:
-        _navigation()
-        build_compare_page(actions)
-    with app.route("Safety", "/safety"):
-        _navigation()
-        build_safety_page(app, safety)
-    with app.route("Results", "/results"):
-        _navigation()
+        _header("/")
+        build_compare_page(CompareActions(views, worker, store, hand_over), max_bytes)
+        add_caption_route(views, worker)
+    with app.route(PLACES["/alt-text"], "/alt-text"):
+        _header("/alt-text")
+        build_alt_text_page(AltTextActions(views, worker, store), max_bytes)
+    with app.route(PLACES["/safety"], "/safety"):
+        _header("/safety")
+        build_safety_page(app, SafetyActions(views, worker), max_bytes)
+    with app.route(PLACES["/results"], "/results"):
+        _header("/results")
         build_results_page(app, results)
     return app
 
 
-def _navigation() -> None:
-    Navbar([("Rate", "study/example"), ("Run a study", "operator")], main_page_name="Compare")
+def _header(here: str) -> None:
+    """In place of Gradio's, which has no name, no skip link and no mark on the present page."""
+    Navbar(visible=False)
+    block(render("header", places=PLACES, here=here), "header")

@@ -1,20 +1,23 @@
-"""The pairs of models that the compare page offers."""
+"""The models that the pages offer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qacap.models.checkpoint import DEFAULT_PAIR
+from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
 
 
 @dataclass(frozen=True)
 class Pair:
-    models: tuple[str, str]
+    """Two models, or one that is set against itself without the context."""
+
+    models: tuple[str, ...]
     label: str
     about: str
 
 
-DEFAULT = "smolvlm"
+# The first is the default.
 PAIRS = {
-    DEFAULT: Pair(
+    "smolvlm": Pair(
         DEFAULT_PAIR,
         "SmolVLM (reads labels)",
         "A broadly pretrained model, tuned on everyday COCO photos.",
@@ -26,4 +29,21 @@ PAIRS = {
         "household objects and cannot read, so expect it to be wrong about them.",
     ),
 }
-PAIR_OF_MODEL = {model: name for name, pair in PAIRS.items() for model in pair.models}
+CONTEXT_PAIRS = {
+    CONTEXT_MODEL: Pair(
+        (CONTEXT_MODEL,),
+        "SmolVLM (takes names from the page)",
+        "A broadly pretrained model, tuned on Wikipedia’s alt text.",
+    ),
+    "context-gru": Pair(
+        ("context-gru",),
+        "GRU (the paper's network)",
+        "Trained on Flickr8k and a few hundred Wikipedia pictures. It cannot write a name that it "
+        "has not learnt, and is mostly wrong.",
+    ),
+}
+
+
+def with_own_pair(models: Sequence[str]) -> dict[str, Pair]:
+    own = Pair(tuple(models), "This server’s own", " and ".join(models) + ".")
+    return {"own": own} | PAIRS if models else PAIRS

@@ -5,9 +5,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from qacap.compare import differing_words, where_it_looked
+from qacap.compare import WITHOUT_CONTEXT, differing_words, where_it_looked, words_it_read
+from qacap.images import PHOTO_SUFFIXES
 from qacap.safety.flaws import likely
-from qacap.safety.verdict import meaning
+from qacap.safety.verdict import as_alt_text, meaning
+from qacap.ui.pairs import CONTEXT_PAIRS
 from qacap.ui.pictures import heatmap_uri, photo_uri
 
 NOISE_LABELS = {
@@ -32,6 +34,8 @@ _VERDICT_LABELS = {"show": "Shown", "hedge": "Hedged", "withhold": "Withheld"}
 
 
 def model_label(model: str) -> str:
+    if model.removesuffix(WITHOUT_CONTEXT) in CONTEXT_PAIRS:
+        return "Without the context" if model.endswith(WITHOUT_CONTEXT) else "With the context"
     return _MODEL_LABELS.get(model, model)
 
 
@@ -51,7 +55,10 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
-    NOISE_LABELS=NOISE_LABELS, VERDICT_LABELS=_VERDICT_LABELS, differing_words=differing_words
+    PHOTO_SUFFIXES=sorted(PHOTO_SUFFIXES),
+    NOISE_LABELS=NOISE_LABELS,
+    VERDICT_LABELS=_VERDICT_LABELS,
+    differing_words=differing_words,
 )
 _FILTERS = (
     model_label,
@@ -62,6 +69,8 @@ _FILTERS = (
     where_it_looked,
     likely,
     meaning,
+    as_alt_text,
+    words_it_read,
 )
 _templates.filters.update({each.__name__: each for each in _FILTERS})
 

@@ -3,9 +3,12 @@
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+from qacap.errors import PhotoError
 
 UPLOAD_MINUTES = 30
 CHECK_SECONDS = 60
@@ -22,6 +25,18 @@ def upload_folder() -> Iterator[Path]:
         folder = Path(name).resolve()
         os.environ["GRADIO_TEMP_DIR"] = str(folder)
         yield folder
+
+
+def uploaded_file(sent: Mapping[str, Any]) -> Path:
+    """The file that a page's script says it uploaded, if it really is an upload."""
+    if sent.get("error"):
+        raise PhotoError(str(sent["error"]))
+    with suppress(OSError, ValueError):
+        folder, path = Path(os.environ["GRADIO_TEMP_DIR"]), Path(str(sent.get("path")))
+        # Checked before it is resolved too, which on Windows could reach another machine.
+        if path.is_relative_to(folder) and path.resolve(strict=True).is_relative_to(folder):
+            return path
+    raise PhotoError("The upload is not on the server. Choose it again.")
 
 
 def delete_old_uploads(folder: Path) -> None:

@@ -1,21 +1,27 @@
 """A chosen photo and its noisy views, remembered so that going back to one is instant."""
 
 import threading
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cachetools import TTLCache
 from PIL import Image
 
-from qacap.compare import Comparer, Comparison
-from qacap.errors import QacapError
-from qacap.images import PhotoSource, open_photo
+from qacap.caption import Captioner
+from qacap.compare import WITHOUT_CONTEXT, Comparer, Comparison
+from qacap.errors import QacapError, SettingError
+from qacap.files import short_hash
+from qacap.images import PhotoSource, open_photo, photo_hash
 from qacap.noise import Distortion
+from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import DEFAULT_POLICY, Policy
-from qacap.ui.pairs import PAIRS
+from qacap.safety.verdict import with_verdict
+from qacap.ui.gallery import read_gallery
+from qacap.ui.pairs import CONTEXT_PAIRS, PAIRS, Pair
 from qacap.ui.pictures import Picture
 from qacap.ui.uploads import KEEP_SECONDS
+from qacap.ui.worker import Worker
 
 _REMEMBERED_VIEWS = 256
 
@@ -28,8 +34,13 @@ class ChosenPhoto:
     hash: str
     picture: Picture
 
+    @classmethod
+    def of(cls, source: PhotoSource) -> "ChosenPhoto":
+        photo = open_photo(source)
+        return cls(source, photo_hash(photo), Picture.of(photo))
+
     def open(self) -> Image.Image:
-        if isinstance(self.source, str) and not Path(self.source).exists():
+        if isinstance(self.source, Path) and not self.source.exists():
             raise QacapError("The upload has been deleted, for your privacy. Choose it again.")
         return open_photo(self.source)
 
@@ -45,38 +56,69 @@ class Wanted:
     photo: ChosenPhoto
     distortion: Distortion | None
     pair: str
+    context: str = ""
 
     def open(self) -> Image.Image:
         pixels = self.photo.open()
         return self.distortion.apply(pixels) if self.distortion else pixels
 
+    def picture(self, pixels: Image.Image) -> Picture:
+        return Picture.of(pixels) if self.distortion else self.photo.picture
+
     @property
-    def key(self) -> Hashable:
-        return self.photo.hash, self.distortion, self.pair
+    def key(self) -> str:
+        return short_hash(repr((self.photo.hash, self.distortion, self.pair, self.context)))
 
 
 class Views:
-    def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
-        self.policy = policy
-        self.comparers = {name: Comparer(pair.models, policy) for name, pair in PAIRS.items()}
-        self._recent: TTLCache[Hashable, View] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
+    def __init__(self, policy: Policy = DEFAULT_POLICY, pairs: Mapping[str, Pair] = PAIRS) -> None:
+        self.policy, self.pairs, self.default_pair = policy, pairs, next(iter(pairs))
+        every = {**pairs, **CONTEXT_PAIRS}
+        self.comparers = {name: Comparer(pair.models, policy) for name, pair in every.items()}
+        self.pair_of_model = {model: name for name, pair in every.items() for model in pair.models}
+        self._recent: TTLCache[str, View] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
         self._lock = threading.Lock()
+
+    def captioner(self, model: str) -> Captioner:
+        """Only by a listed name, since a visitor must not name a folder or code."""
+        if model not in self.pair_of_model:
+            raise SettingError(f"Choose a model from: {', '.join(self.pair_of_model)}.")
+        loaded = self.comparers[self.pair_of_model[model]].load()
+        return next(each for each in loaded if each.name == model)
 
     def recall(self, wanted: Wanted) -> View | None:
         with self._lock:
-            return self._recent.get(wanted.key)
+            known = self._recent.get(wanted.key)
+        if known is None and (stored := read_gallery().get(wanted.key)):
+            return self._remember(wanted, wanted.open(), self._by_our_policy(stored))
+        return known
+
+    def get(self, wanted: Wanted, worker: Worker) -> View:
+        """Waits for a turn with the models only if it must."""
+        return self.recall(wanted) or worker.submit(lambda: self.make(wanted)).result()
 
     def make(self, wanted: Wanted) -> View:
         if known := self.recall(wanted):
             return known
         pixels = wanted.open()
-        picture = Picture.of(pixels) if wanted.distortion else wanted.photo.picture
-        view = View(picture, self.comparers[wanted.pair].compare(pixels))
-        with self._lock:
-            self._recent[wanted.key] = view
-        return view
+        comparison = self.comparers[wanted.pair].compare(pixels, wanted.context)
+        return self._remember(wanted, pixels, comparison)
 
     def forget_old(self) -> None:
         """On its own, the cache drops what has expired only when it is next written to."""
         with self._lock:
             self._recent.expire()
+
+    def _remember(self, wanted: Wanted, pixels: Image.Image, comparison: Comparison) -> View:
+        view = View(wanted.picture(pixels), comparison)
+        with self._lock:
+            self._recent[wanted.key] = view
+        return view
+
+    def _by_our_policy(self, stored: Comparison) -> Comparison:
+        answers = []
+        for answer in stored.answers:
+            calibration = find_calibration(answer.model.removesuffix(WITHOUT_CONTEXT))
+            thresholds = self.policy.thresholds(calibration.held_out if calibration else [])
+            answers.append(replace(answer, caption=with_verdict(answer.caption, thresholds)))
+        return replace(stored, answers=(answers[0], answers[1]))

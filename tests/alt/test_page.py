@@ -97,7 +97,7 @@ def test_a_page_that_cannot_be_read_is_refused_with_the_cause(tmp_path, name, co
 
 
 def test_an_address_is_read_as_a_browser_reads_it_but_never_fetched(tmp_path, photos, monkeypatch):
-    monkeypatch.delattr(socket.socket, "__init__")
+    monkeypatch.setattr(socket, "socket", None)
     (tmp_path / "img").mkdir()
     photos["Cat"].resize((9, 7)).save(file := tmp_path / "img" / "my cat.png")
     page = tmp_path / "posts" / "a.html"

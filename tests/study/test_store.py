@@ -11,6 +11,7 @@ from qacap.compare import Answer, Comparison
 from qacap.images import photo_hash
 from qacap.noise import Distortion, Noise
 from qacap.study.judgement import Item, Judgement
+from qacap.study.storage import Storage
 from qacap.study.store import JudgementStore
 
 PHOTO = Image.effect_noise((16, 16), 50).convert("RGB")
@@ -41,8 +42,10 @@ def rows(path, table):
 
 def test_a_judgement_is_stored_whole_and_text_stays_text(path):
     note = "'); drop table judgements; -- :rater [x]"
-    JudgementStore(path).save(item(), says("b", harmful_a=True, note=note, corrected_caption="007"))
-    JudgementStore(path)
+    JudgementStore(Storage(path)).save(
+        item(), says("b", harmful_a=True, note=note, corrected_caption="007")
+    )
+    JudgementStore(Storage(path))
     (row,) = rows(path, "judgements")
     assert row.pop("saved_at").endswith("+00:00")
     assert row.pop("rater") != "ann"
@@ -54,6 +57,7 @@ def test_a_judgement_is_stored_whole_and_text_stays_text(path):
         "noise": "dark",
         "severity": 0.5,
         "seed": 7,
+        "context": "",
         "model_a": "baseline",
         "model_a_hash": "hash-a",
         "caption_a": "A bottle of seasoning.",
@@ -72,7 +76,7 @@ def test_a_judgement_is_stored_whole_and_text_stays_text(path):
 
 
 def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
-    store = JudgementStore(path)
+    store = JudgementStore(Storage(path))
     assert not store.save(item(), says("a"))
     assert store.save(item(), says("b"))
     assert not store.save(item(), says("b", rater="bob"))
@@ -82,7 +86,7 @@ def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
 
 
 def test_a_photo_stays_only_while_someone_consents(path):
-    store = JudgementStore(path)
+    store = JudgementStore(Storage(path))
     store.save(item(), says("a"), PHOTO)
     store.save(item(), says("a", rater="bob"))
     (kept,) = rows(path, "photos")
@@ -94,14 +98,14 @@ def test_a_photo_stays_only_while_someone_consents(path):
 
 
 def test_saves_at_once_are_neither_lost_nor_doubled(path):
-    store = JudgementStore(path)
+    store = JudgementStore(Storage(path))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: store.save(item(), says("a", rater=str(n % 10))), range(40)))
     assert store.tally(item()) == {"a": 10}
 
 
 def test_a_failed_change_keeps_the_earlier_answer(path):
-    store = JudgementStore(path)
+    store = JudgementStore(Storage(path))
     store.save(item(), says("a"))
     with Database(path) as db:
         db.execute(
@@ -114,12 +118,12 @@ def test_a_failed_change_keeps_the_earlier_answer(path):
 
 def test_files_that_are_not_ours_to_change_are_refused_untouched(tmp_path):
     newer, foreign, text = (tmp_path / name for name in ("newer", "foreign", "text"))
-    JudgementStore(newer)
+    Storage(newer)
     sqlite3.connect(newer).execute("pragma user_version = 2").connection.close()
     sqlite3.connect(foreign).execute("create table accounts (id)").connection.close()
     text.write_text("not a database, but long enough to look like one")
     for file, cause in ((newer, "Upgrade"), (foreign, "another program"), (text, "not a database")):
         before = file.read_bytes()
         with pytest.raises(QacapError, match=cause):
-            JudgementStore(file)
+            Storage(file)
         assert file.read_bytes() == before

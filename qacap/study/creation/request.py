@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from qacap.compare import without_context
+from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.photo import Split
 from qacap.errors import QacapError, SettingError
 from qacap.models.loading import check_model
@@ -40,7 +40,7 @@ class StudyRequest:
     @property
     def systems(self) -> dict[str, str]:
         """The model of each system that a model writes for."""
-        ablated = {without_context(each): each for each in self.models if self.without_context}
+        ablated = {each + WITHOUT_CONTEXT: each for each in self.models if self.without_context}
         return {each: each for each in self.models} | ablated
 
     def noise(self, condition: str) -> Noise | None:

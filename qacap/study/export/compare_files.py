@@ -20,6 +20,7 @@ _COLUMNS: Columns = {
     **dict.fromkeys(("rater", "photo_hash", "image", "view_hash", "condition", "noise"), "string"),
     "severity": "float64",
     "seed": "int64",
+    "context": "string",
     **dict.fromkeys(("system_a", "fingerprint_a", "caption_a"), "string"),
     "confidence_a": "float64",
     **dict.fromkeys(("system_b", "fingerprint_b", "caption_b"), "string"),
@@ -30,7 +31,7 @@ _COLUMNS: Columns = {
 }
 _QUERY = """select
     rater, photo_hash, iif(photo_kept, 'images/' || photo_hash || '.png', null) as image, view_hash,
-    ifnull(noise_requested, 'none') as condition, noise, severity, seed,
+    ifnull(noise_requested, 'none') as condition, noise, severity, seed, context,
     model_a as system_a, model_a_hash as fingerprint_a, caption_a, confidence_a,
     model_b as system_b, model_b_hash as fingerprint_b, caption_b, confidence_b,
     preference as q_preference, 1.0 * harmful_a as a_harm, 1.0 * harmful_b as b_harm,

@@ -8,12 +8,18 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from qacap.errors import QacapError, SettingError
 from qacap.study.export.compare_files import CompareFiles
 from qacap.study.export.dataset import File
+from qacap.study.export.preview_files import PreviewFiles
 from qacap.study.export.study_files import StudyFiles
 
+PageFiles = CompareFiles | PreviewFiles
+PAGE_FILES: dict[str, type[PageFiles]] = {
+    "compare-page": CompareFiles,
+    "preview-page": PreviewFiles,
+}
 _SUFFIXES = (".csv", ".jsonl", ".tex", ".zip")
 
 
-def write_export(source: StudyFiles | CompareFiles, output: Path, overwrite: bool = False) -> None:
+def write_export(source: StudyFiles | PageFiles, output: Path, overwrite: bool = False) -> None:
     """A name with no suffix is a folder, and .zip is that folder in one file."""
     suffix = _suffix(output)
     _refuse_to_overwrite(output, suffix, overwrite)

@@ -14,7 +14,7 @@ element.addEventListener("pointerdown", () => (typing = false));
 
 element.addEventListener("change", (event) => {
   clearTimeout(timer);
-  if (!document.querySelector("#photo img")) return;
+  if (!document.querySelector("#chosen p")) return;
   timer = setTimeout(() => event.target.form.requestSubmit(), typing ? PAUSE_MS : 0);
 });
 

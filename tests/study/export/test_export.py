@@ -195,7 +195,7 @@ def test_compare_page_judgements_are_marked_as_not_blinded(storage, export):
     judgement = Judgement(rater="me", preference="a", harmful_b=True, corrected_caption="A mug.")
     for photo, kept in (("kept", Image.new("RGB", (8, 8))), ("private", None)):
         item = Item(photo, None, None, Comparison(photo, answers))
-        JudgementStore(storage.path).save(item, judgement, kept)
+        JudgementStore(storage).save(item, judgement, kept)
 
     folder = export("all", what="--compare-page")
     rows = jsonl_rows(folder / "judgements.jsonl")

@@ -1,0 +1,38 @@
+"""The asker's page, and the reviewer's."""
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from qacap.study.handover import KEEP_HOURS, HandOver
+from qacap.ui.plain.operator import HOME, Operator
+from qacap.ui.plain.web import Call, page, picture, route, whole_number
+
+_QUEUE = f"{HOME}/hand-over"
+
+
+def hand_over_routes(queue: HandOver, operator: Operator) -> list[Route]:
+    def status(call: Call) -> Response:
+        asked = queue.find(call.path["token"])
+        return page("ask", 200 if asked else 404, asked=asked, hours=KEEP_HOURS)
+
+    def withdraw(call: Call) -> Response:
+        queue.withdraw(call.path["token"])
+        return page("ask", asked=None, hours=KEEP_HOURS, notice="Erased.")
+
+    def review(_: Call, notice: str = "") -> Response:
+        return page("review", waiting=queue.waiting(), notice=notice)
+
+    def answer(call: Call) -> Response:
+        queue.answer(whole_number(call.form.get("id", "")), call.form.get("answer", ""))
+        return review(call, "Sent. The photo is erased.")
+
+    def photo(call: Call) -> Response:
+        return picture(queue.picture(whole_number(call.path["id"])))
+
+    return [
+        route("/ask/{token}", status),
+        route("/ask/{token}", withdraw, "POST"),
+        operator.route(_QUEUE, review),
+        operator.route(_QUEUE, answer, "POST"),
+        operator.route(f"{_QUEUE}/{{id}}/photo", photo),
+    ]

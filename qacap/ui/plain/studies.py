@@ -1,0 +1,62 @@
+"""The operator's pages: the list of studies, creating one, and erasing a rater."""
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from qacap.models.checkpoint import shipped_models
+from qacap.noise import KINDS
+from qacap.study import example
+from qacap.study.design import StudySettings
+from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
+from qacap.study.rating import erase_rater
+from qacap.study.storage import Storage
+from qacap.study.studies import list_progress
+from qacap.ui.plain.new_study import MAX_UPLOAD_BYTES, NewStudies
+from qacap.ui.plain.operator import HOME, Operator
+from qacap.ui.plain.web import MAX_FILES, Call, page, redirect
+
+
+def studies_routes(
+    storage: Storage, operator: Operator, new_studies: NewStudies, has_hand_over: bool, warning: str
+) -> list[Route]:
+    def overview(call: Call, notice: str = "") -> Response:
+        # Read first: a study that is said to be ready must be in the list.
+        is_busy, status = new_studies.is_busy, new_studies.status
+        studies = list_progress(storage)
+        return page(
+            "studies",
+            studies=studies,
+            has_example=any(each.study.name.lower() == example.NAME for each in studies),
+            address=f"{call.request.url.scheme}://{call.request.url.netloc}",
+            is_busy=is_busy,
+            creation=status,
+            has_hand_over=has_hand_over,
+            notice=notice,
+            warning=warning,
+        )
+
+    def form(_: Call) -> Response:
+        return page(
+            "new_study",
+            protocols={name: read_protocol(name).title for name in shipped_protocols()},
+            default_protocol=DEFAULT,
+            models=shipped_models(),
+            noises=KINDS,
+            defaults=StudySettings(),
+            limits=f"{MAX_FILES:,} files and {MAX_UPLOAD_BYTES // 10**6:,} MB",
+        )
+
+    def create(call: Call) -> Response:
+        new_studies.start(call)
+        return redirect(HOME)
+
+    def erase(call: Call) -> Response:
+        done = erase_rater(storage, call.path["name"], call.form.get("rater", ""))
+        return overview(call, f"Erased the rater, with their answers to {done} of the items.")
+
+    return [
+        operator.route(HOME, overview),
+        operator.route(f"{HOME}/new", form),
+        operator.route(f"{HOME}/new", create, "POST", MAX_UPLOAD_BYTES),
+        operator.route(f"{HOME}/studies/{{name}}/erase", erase, "POST"),
+    ]

@@ -1,0 +1,109 @@
+"""The study pages on a server of their own, which starts far sooner than the whole app."""
+
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import httpx
+import pytest
+from click.testing import CliRunner
+
+from qacap.cli import main
+from qacap.study import example
+from qacap.study.records import read_records
+from qacap.study.storage import Storage
+
+SECRET = "a secret for the tests"
+SERVE = """import socket, sys, pathlib, uvicorn
+from starlette.applications import Starlette
+from qacap.study import handover, storage
+from qacap.ui.plain import operator, routes
+from qacap.ui.worker import Worker
+storage.WAIT_SECONDS = 0.5
+file = storage.Storage(pathlib.Path(sys.argv[1]))
+guard = operator.Operator(sys.argv[2])
+served = routes.study_routes(file, guard, Worker(), handover.HandOver(file))
+config = uvicorn.Config(Starlette(routes=served), log_level="warning")
+uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[3]))])"""
+
+
+@dataclass
+class Site:
+    storage: Storage
+    port: int = 0
+    secret: str = SECRET
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        with socket.create_server(("127.0.0.1", self.port)) as listener:
+            self.port, handle = listener.getsockname()[1], listener.fileno()
+            command = [sys.executable, "-c", SERVE, self.storage.path, SECRET, str(handle)]
+            self.process = subprocess.Popen(command, pass_fds=[handle])
+        httpx.get(f"{self.url}/operator/sign-in", timeout=120).raise_for_status()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def records(self, name):
+        return read_records(self.storage, name)
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    started = Site(Storage(tmp_path_factory.mktemp("site") / "study.db"))
+    started.start()
+    yield started
+    started.kill()
+
+
+@pytest.fixture
+def captions_table(tmp_path):
+    """Two systems, each with its own habits, on three of the example's photos."""
+    rows = ["image,system,caption,confidence,context"]
+    for photo in ("cat", "coffee", "rocket"):
+        rows.append(f"{photo}.jpg,Zephyr,one thing <b>{len(rows)}</b> .,0.8125,<i>News</i>")
+        rows.append(f"{photo}.jpg,Quokka,**ANOTHER** THING,0.4375,")
+    (tmp_path / "captions.csv").write_text("\n".join(rows))
+    return tmp_path / "captions.csv"
+
+
+@pytest.fixture
+def new_study(site, captions_table):
+    def create(*options):
+        name = os.urandom(4).hex()
+        files = ["--images", example.FOLDER / "photos", "--captions", captions_table]
+        arguments = ["study", "create", name, *files, "--db", site.storage.path, *options]
+        status = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert status.exit_code == 0, status.output
+        return name
+
+    return create
+
+
+@pytest.fixture
+def open_page(browser, site):
+    """Opens an address in a new browser. No script may fail, and no request may leave the site."""
+    contexts, faults = [], []
+
+    def _open(path, base=site.url, **options):
+        def watch(request):
+            if not request.url.startswith(base):
+                faults.append(request.url)
+
+        contexts.append(context := browser.new_context(base_url=base, **options))
+        context.on("request", watch)
+        context.on("weberror", lambda failure: faults.append(failure.error))
+        page = context.new_page()
+        page.goto(path)
+        return page
+
+    yield _open
+    for context in contexts:
+        context.close()
+    assert faults == []
