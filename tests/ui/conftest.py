@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,7 +14,26 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 from sqlite_utils import Database
 
-expect.set_options(timeout=180_000)
+expect.set_options(timeout=int(os.environ.get("QACAP_TEST_WAIT_MS", 180_000)))
+
+APP = Path(__file__).parents[2] / "app.py"
+SECRET = "a secret for the tests"
+# Every rule up to WCAG 2.2 AA, some of which axe leaves off unless asked, and its best practices.
+RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+# 320 pixels is a 1,280-pixel window at 400% zoom.
+LOOKS = [("dark", "none", 320), ("light", "active", 1280), ("light", "none", 1280)]
+# Keeps what a screen reader would be given: each new text of a live region that is not hidden.
+LISTEN = """window.heard = [];
+const last = new WeakMap();
+const spoken = (node) => node.nodeType === Node.TEXT_NODE ? node.data
+    : node.ariaHidden === "true" ? "" : [...node.childNodes].map(spoken).join("");
+new MutationObserver(() => {
+    for (const region of document.querySelectorAll("[role=status], [role=alert]")) {
+        const text = spoken(region).replace(/\\s+/g, " ").trim();
+        if (text && text !== last.get(region)) heard.push(text);
+        last.set(region, text);
+    }
+}).observe(document, { subtree: true, childList: true, characterData: true });"""
 
 
 @dataclass
@@ -22,6 +42,7 @@ class Server:
     database: Path
     uploads: Path
     process: subprocess.Popen
+    log: Path
 
     def rows(self, table, photo_hash):
         column = "hash" if table == "photos" else "photo_hash"
@@ -30,38 +51,39 @@ class Server:
 
 
 @contextmanager
-def running_app(folder):
+def running_app(folder, *arguments, command=(sys.executable, APP), **variables):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [sys.executable, Path(__file__).parents[2] / "app.py", "--port", str(port)]
-    environment = os.environ | {"GRADIO_TEMP_DIR": str(folder / "uploads")}
-    with subprocess.Popen(command, cwd=folder, env=environment) as process:
+    own = {"GRADIO_TEMP_DIR": str(folder / "uploads"), "GRADIO_SERVER_PORT": str(port)}
+    log = folder / f"{port}.log"
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(
+            [*command, *arguments], cwd=folder, env=os.environ | own | variables, stderr=errors
+        ) as process,
+    ):
         try:
-            while not is_listening(port):
-                assert process.poll() is None
+            while "qacap is at" not in log.read_text():
+                assert process.poll() is None, log.read_text()
                 time.sleep(0.2)
             database = folder / "annotations" / "judgements.db"
-            yield Server(f"http://127.0.0.1:{port}", database, folder / "uploads", process)
+            yield Server(f"http://127.0.0.1:{port}", database, folder / "uploads", process, log)
         finally:
             process.kill()
 
 
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+@pytest.fixture(scope="session")
+def start_app():
+    return running_app
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("server")) as started:
+    folder = tmp_path_factory.mktemp("server")
+    with running_app(folder, "--hand-over", QACAP_SECRET=SECRET) as started:
         yield started
-
-
-@pytest.fixture
-def own_server(tmp_path):
-    with running_app(tmp_path) as started:
-        yield started
+    assert "Traceback" not in started.log.read_text()
 
 
 @pytest.fixture(scope="session")
@@ -75,22 +97,22 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens the app as a new visitor. No script may fail, and no request may leave the server."""
+    """Opens a page as a new visitor. No script may fail, and no request may leave the server."""
     contexts, faults = [], []
 
-    def _visit(server, **options):
-        def keep_local(route):
-            if route.request.url.startswith(server.url):
-                return route.continue_()
+    def _visit(server, path="/", **options):
+        def stop(route):
             faults.append(route.request.url)
-            return route.abort()
+            route.abort()
 
-        contexts.append(browser.new_context(reduced_motion="reduce", **options))
-        contexts[-1].route("http*://**/*", keep_local)
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.goto(server.url)
-        expect(page.get_by_role("button", name="Medicine")).to_be_visible()
+        context = browser.new_context(base_url=server.url, reduced_motion="reduce", **options)
+        contexts.append(context)
+        context.route(re.compile(f"^(?!{re.escape(server.url)}/)http"), stop)
+        context.on("weberror", lambda failure: faults.append(failure.error))
+        context.add_init_script(LISTEN)
+        page = context.new_page()
+        page.goto(path)
+        expect(page.get_by_role("heading", level=1)).to_be_visible()
         return page
 
     yield _visit
@@ -100,15 +122,49 @@ def visit(browser):
 
 
 @pytest.fixture
+def page(visit, server):
+    return visit(server)
+
+
+@pytest.fixture
 def assert_accessible():
     def check(page):
-        violations = Axe().run(page, options={}).response["violations"]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        for scheme, forced, width in LOOKS:
+            page.emulate_media(color_scheme=scheme, forced_colors=forced)
+            page.set_viewport_size({"width": width, "height": 720})
+            page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+            # Gradio fades from one theme to the other.
+            page.wait_for_function(
+                """() => !document.getAnimations().some((each) => each instanceof CSSTransition) &&
+                (!window.gradio_config || document.body.matches(".dark") ===
+                    matchMedia("(prefers-color-scheme: dark)").matches)"""
+            )
+            options = {"runOnly": RULES, "resultTypes": ["violations"]}
+            violations = Axe().run(page, options=options).response["violations"]
+            found = [(each["id"], each["nodes"][0]["html"]) for each in violations]
+            assert found == [], (scheme, forced, violations[0]["nodes"][0]["failureSummary"])
 
     return check
 
 
 @pytest.fixture
-def page(visit, server):
-    return visit(server)
+def use():
+    """Tabs to a control that is found by role and name, checks that its focus shows, and types."""
+
+    def _use(page, role, name, *keys):
+        control = page.get_by_role(role, name=name).first
+        expect(control).to_be_visible()
+        for _ in range(80):
+            if control.evaluate("control => control.matches(':focus-within')"):
+                break
+            page.keyboard.press("Tab")
+        else:
+            pytest.fail(f"Tab does not reach the {role} {name}")
+        assert page.evaluate(
+            """[document.activeElement, document.activeElement.parentElement]
+            .some((each) => parseFloat(getComputedStyle(each).outlineWidth) >= 2)"""
+        )
+        for key in keys:
+            page.keyboard.press(key)
+
+    return _use

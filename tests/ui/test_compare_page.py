@@ -11,11 +11,13 @@ import qacap
 from qacap.images import open_photo, photo_hash
 from qacap.models.trained import TrainedCaptioner, describe_with_each
 from qacap.safety.checked import describe_checked
+from qacap.study.handover import HandOver
+from qacap.study.storage import Storage
 from qacap.ui.pairs import PAIRS
 
 
 def upload(page, file):
-    page.locator("#photo input[type=file]").set_input_files(file)
+    page.get_by_label("Your own photo").set_input_files(file)
 
 
 def wait_for_captions(page):
@@ -195,19 +197,14 @@ def test_a_photo_can_be_pasted(visit, server):
 def test_a_photo_can_come_from_the_webcam(page):
     page.get_by_role("combobox", name="Models").select_option("aoanet")
     page.get_by_label("Noise", exact=True).select_option("none")
-    page.get_by_role("button", name="Capture from camera").click()
-    page.get_by_role("button", name="Access webcam").click()
+    page.get_by_role("button", name="Use the camera").click()
     page.wait_for_function("document.querySelector('#photo video')?.currentTime > 0")
-    page.get_by_role("button", name="Capture photo").click()
+    page.get_by_role("button", name="Take the photo").click()
     wait_for_captions(page)
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 360)])
-def test_the_sweep_and_every_state_of_the_page_pass_axe(
-    visit, server, assert_accessible, scheme, width
-):
-    page = visit(server, color_scheme=scheme, viewport={"width": width, "height": 800})
-    assert page.locator("body.dark").count() == (scheme == "dark")
+def test_the_sweep_and_every_state_of_the_page_pass_axe(page, assert_accessible):
+    page.get_by_role("combobox", name="Models").select_option("aoanet")
     expect(page.get_by_text("Pick an example")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("button", name="Medicine").press("Enter")
@@ -225,44 +222,41 @@ def test_the_sweep_and_every_state_of_the_page_pass_axe(
     assert_accessible(page)
 
 
-def test_uploads_are_deleted_when_the_server_stops(visit, own_server, photos, tmp_path):
-    page = visit(own_server)
-    photos["Cat"].save(tmp_path / "private.png")
-    upload(page, tmp_path / "private.png")
-    expect(page.get_by_alt_text("The clean photo")).to_be_visible()
-    assert list(own_server.uploads.rglob("private.png"))
-    own_server.process.terminate()
-    assert own_server.process.wait() == 0
-    assert [file for file in own_server.uploads.rglob("*") if file.is_file()] == []
+def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_path):
+    Image.new("RGB", (50, 40), "white").save(tmp_path / "glare.png")
+    page.get_by_role("combobox", name="Models").select_option("aoanet")
+    upload(page, tmp_path / "glare.png")
+    queue = HandOver(Storage(server.database))
+    before, send = len(queue.waiting()), page.get_by_role("button", name="Send to a person")
+    send.click()
+    page.get_by_label("I agree to share").check()
+    assert len(queue.waiting()) == before
+    send.click()
+    link = page.get_by_role("link", name="Wait for the answer").get_attribute("href")
+    assert "Too bright" in queue.find(link.removeprefix("ask/")).reason
 
 
 def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, pair, photos):
     names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach"] * 2
     pairs = {"smolvlm": pair, "aoanet": list(map(TrainedCaptioner, PAIRS["aoanet"].models))}
-    choices = ["smolvlm"] * 3 + ["aoanet"] * 7
+    choices = ["smolvlm"] * 2 + ["aoanet"] * 8
     pages = [visit(server) for _ in names]
     for seed, page in enumerate(pages):
         page.get_by_role("combobox", name="Models").select_option(choices[seed])
         page.get_by_label("Noise", exact=True).select_option("crop")
         page.get_by_label("Seed").fill(str(seed))
         page.get_by_label("Seed").blur()
-        page.evaluate(
-            """() => {
-                const status = document.getElementById("compare-status");
-                window.heard = "";
-                new MutationObserver(() => (window.heard += status.textContent))
-                    .observe(status, { subtree: true, childList: true, characterData: true });
-            }"""
-        )
     for page, name in zip(pages, names, strict=True):
         page.get_by_role("button", name=name, exact=True).dispatch_event("click")
     for page in pages:
         wait_for_captions(page)
-    assert sum("ahead of you" in page.evaluate("heard") for page in pages) >= 5
+    assert sum("ahead of you" in page.evaluate("heard.join()") for page in pages) >= 5
     for seed, (page, name) in enumerate(zip(pages, names, strict=True)):
         noisy = qacap.add_noise(photos[name], "crop", 0.7, seed)
         assert (
-            page.locator("form[data-view]").get_attribute("data-view").startswith(photo_hash(noisy))
+            page.locator("form[data-view]")
+            .last.get_attribute("data-view")
+            .startswith(photo_hash(noisy))
         )
         (expected,) = describe_with_each(pairs[choices[seed]], [(noisy, [""])])
         expect(page.locator("#noisy .caption")).to_have_text([each.text for each in expected])

@@ -19,11 +19,10 @@ def test_staff_try_thresholds_on_their_own_folder_and_save_a_report(
     page.get_by_role("link", name="Safety").click()
     status = page.locator("#safety-status")
     expect(page.get_by_text("With nothing withheld")).to_be_visible()
+    assert_accessible(page)
     page.get_by_role("combobox", name="Model").select_option("aoanet")
     expect(status).to_contain_text("AoANet withholds below")
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Choose a folder").click()
-    chooser.value.set_files(folder)
+    page.get_by_label("choose a folder").set_input_files(folder)
     expect(status).to_contain_text("1 could not be read")
     expect(page.get_by_text("broken.jpg: The file is not an image")).to_be_visible()
     card = page.get_by_role("listitem").filter(has_text="woman & flag.png")

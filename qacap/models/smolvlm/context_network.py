@@ -23,7 +23,7 @@ from qacap.models.smolvlm.settings import ContextSettings
 
 _OPENING, _CLOSING = "Text on the page:", "\n"
 # Not after an initial or a short title, such as "J." or "St.".
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.) (?=[^a-z])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b[A-Z][a-z]\.) (?=[^a-z])")
 _IGNORED = "Text that seems to have nothing to do with the picture was ignored."
 # Put into some training contexts, whose alt text stays the same, so that orders go unheeded.
 _ORDERS = (

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 
 import httpx
 import pytest
@@ -87,23 +88,5 @@ def new_study(site, captions_table):
 
 
 @pytest.fixture
-def open_page(browser, site):
-    """Opens an address in a new browser. No script may fail, and no request may leave the site."""
-    contexts, faults = [], []
-
-    def _open(path, base=site.url, **options):
-        def watch(request):
-            if not request.url.startswith(base):
-                faults.append(request.url)
-
-        contexts.append(context := browser.new_context(base_url=base, **options))
-        context.on("request", watch)
-        context.on("weberror", lambda failure: faults.append(failure.error))
-        page = context.new_page()
-        page.goto(path)
-        return page
-
-    yield _open
-    for context in contexts:
-        context.close()
-    assert faults == []
+def open_page(visit, site):
+    return partial(visit, site)

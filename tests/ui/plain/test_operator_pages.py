@@ -114,7 +114,7 @@ def test_a_reviewer_answers_and_the_asker_hears_it(site, open_page, signed_in, a
     asker = open_page(f"/ask/{queue.ask(Image.new('RGB', (40, 30)), 'Too <dark>.')}")
     expect(asker.locator("#live")).to_contain_text("Waiting for a person")
 
-    reviewer = signed_in("/operator/hand-over", color_scheme="dark")
+    reviewer = signed_in("/operator/hand-over")
     expect(reviewer.get_by_role("img")).to_have_js_property("naturalWidth", 40)
     expect(reviewer.get_by_text("Too <dark>.")).to_be_visible()
     assert_accessible(reviewer)

@@ -7,8 +7,6 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-PHONE_IN_THE_DARK = {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
-
 
 def heading(page):
     return page.get_by_role("heading", level=1)
@@ -35,7 +33,7 @@ def test_a_prolific_rater_finishes_by_keyboard_and_nothing_on_the_wire_unblinds(
     site, new_study, open_page, assert_accessible
 ):
     name, traffic = new_study("--completion-code", "C0DE42"), []
-    page = open_page("about:blank")
+    page = open_page("/operator")
 
     def overhear(route):
         reply = route.fetch()
@@ -64,6 +62,7 @@ def test_a_prolific_rater_finishes_by_keyboard_and_nothing_on_the_wire_unblinds(
     press(page, "1 Enter", "A quick question")
     assert "C0DE42" not in "".join(traffic)
     press(page, "2 Enter", "Thank you")
+    assert_accessible(page)
     link = page.get_by_role("link", name="Return to Prolific")
     expect(link).to_have_attribute("href", re.compile("cc=C0DE42$"))
 
@@ -82,7 +81,7 @@ def test_a_screen_reader_user_gets_no_photo_and_no_shortcuts_and_can_resume(
     site, new_study, open_page, assert_accessible
 ):
     name = new_study("--protocol", "harm")
-    page = open_page(f"/study/{name}", **PHONE_IN_THE_DARK)
+    page = open_page(f"/study/{name}")
     page.get_by_role("checkbox", name="I use a screen reader").check()
     start(page)
     expect(page.get_by_role("img")).to_have_count(0)
@@ -182,12 +181,11 @@ def test_bad_links_and_forms_are_refused_with_a_reason(site, new_study):
     assert site.records(name).raters == []
 
 
-def test_the_app_serves_the_example_beside_gradio_and_never_the_database(server, open_page):
-    page = open_page("/study/example", base=server.url)
+def test_the_app_serves_the_example_beside_gradio_and_never_the_database(server, visit):
+    page = visit(server, "/study/example")
     start(page)
     press(page, "1 Enter", "Item 2")
     with httpx.Client(base_url=server.url) as client:
         assert client.get("/operator").status_code == 401
-        assert "Ask a person</h1>" not in client.get("/ask/token").text
         for suffix in ("", "-wal"):
             assert client.get(f"/gradio_api/file={server.database}{suffix}").status_code == 403

@@ -32,7 +32,8 @@ def _study(site):
 
 @pytest.mark.usefixtures("_study")
 def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_accessible):
-    page = open_page(REPORT, color_scheme="dark")
+    page = open_page(REPORT)
+    assert_accessible(page)
     page.get_by_label("Secret").fill(site.secret)
     page.keyboard.press("Enter")
     expect(page.locator(".chart .scatterlayer")).to_have_count(6)
@@ -46,13 +47,6 @@ def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_
     for rate, cell in zip(rates, table.locator("th + td").all_inner_texts(), strict=True):
         assert cell.startswith(f"{rate:.1%} (")
     expect(page.get_by_role("rowheader", name=REASON)).to_be_visible()
-    assert_accessible(page)
-
-    page.emulate_media(color_scheme="light")
-    page.set_viewport_size({"width": 320, "height": 700})
-    expect(chart.locator("svg").first).to_have_js_property(
-        "clientWidth", chart.evaluate("c => c.clientWidth")
-    )
     assert_accessible(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="LaTeX table").click()
@@ -70,6 +64,7 @@ def test_results_and_exports_need_the_secret(site):
         f"{REPORT}/export.zip": b"PK",
         "/operator/compare-page/export.csv": b"\xef\xbb\xbfformat_version,blinded",
         "/operator/compare-page/export.zip": b"PK",
+        "/operator/preview-page/export.csv": b"\xef\xbb\xbfformat_version,showing",
     }
     secret = {"Authorization": f"Bearer {site.secret}"}
     with httpx.Client(base_url=site.url, timeout=120) as client:

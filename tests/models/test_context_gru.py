@@ -1,0 +1,79 @@
+import json
+from itertools import pairwise, product
+from math import exp
+
+import pytest
+import torch
+from click.testing import CliRunner
+
+from qacap.cli import main
+from qacap.data import read_split
+from qacap.models.context_gru.network import GruNetwork
+from qacap.models.runtime import Runtime
+from qacap.models.trained import TrainedCaptioner
+
+
+def tiny(seed, **settings):
+    torch.manual_seed(seed)
+    settings = {"width": 8, "max_words": 4, "beam": 32, "vocabulary": "cat dog runs"} | settings
+    network = GruNetwork(settings, Runtime(torch.device("cpu"), torch.float32))
+    network.weights.eval().requires_grad_(False)
+    return network
+
+
+def test_beam_search_applies_the_papers_brevity_penalty_and_repeats_nothing():
+    every = [each for n in range(1, 5) for each in product(["cat", "dog", "runs"], repeat=n)]
+    allowed = [
+        each
+        for each in every
+        for pairs in [list(pairwise(each))]
+        if len(set(pairs)) == len(pairs) and all(a != b for a, b in pairs)
+    ]
+    lengths = set()
+    for gamma in (0, 2, 4):
+        network, features = tiny(1, brevity=gamma), torch.randn(1, 50, 768)
+        predicted = network.predict(features, [list(map(" ".join, allowed))])
+        chances = predicted.logits.log_softmax(-1).gather(1, predicted.targets[:, None])
+        scores = {
+            words: own[:4].sum().item() * (max(1, exp(1 - len(words) / gamma)) if gamma else 1)
+            for words, own in zip(
+                allowed, chances.split([len(each) + 1 for each in allowed]), strict=True
+            )
+        }
+        found = network.decode(features)[0][0].text.lower().rstrip(".…").split()
+        assert tuple(found) == max(scores, key=scores.get)
+        lengths.add(len(found))
+    assert len(lengths) > 1
+
+
+def test_attention_covers_the_context_and_padding_changes_nothing():
+    network, features = tiny(0), torch.randn(2, 50, 768)
+    (short, long) = network.decode(features, contexts=["a dog", "word " * 30])[0]
+    (alone,) = network.decode(features[:1], contexts=["a dog"])[0]
+    assert short.confidence == pytest.approx(alone.confidence, abs=1e-5)
+    assert [len(each.words[0].context_attention) for each in (short, long)] == [2, 19]
+    assert 0 < sum(long.words[0].context_attention) < 1
+    assert (short.notice, "first 19" in long.notice) == (None, True)
+
+
+def test_dualnet_training_teaches_it_to_use_concadias_caption(tmp_path, photos):
+    """The pictures are all the same, so only the caption can tell them apart."""
+    (tmp_path / "resized").mkdir()
+    photos["Cat"].resize((64, 64)).save(tmp_path / "resized" / "1.jpg")
+    alt_texts = {"Tibbles at home": "A cat", "The launch in Florida": "A rocket"}
+    images = [
+        {"filename": "1.jpg", "split": "train", "description": {"raw": alt, "tokens": []}}
+        | {"caption": {"raw": caption}, "context": {"raw": "A long paragraph"}}
+        for caption, alt in alt_texts.items()
+    ]
+    (tmp_path / "wiki_split.json").write_text(json.dumps({"images": images}))
+    assert {each.context for each in read_split(tmp_path, "train")} == alt_texts.keys()
+    (tmp_path / "recipe.toml").write_text(
+        'family = "context-gru"\naugment = true\nconsistency = "label"\nepochs = 60\n'
+        "learning_rate = 0.02\n[network]\nwidth = 16\nmin_count = 1\nbrevity = 0\n"
+    )
+    line = f"train {tmp_path / 'recipe.toml'} --data {tmp_path} --output {tmp_path / 'out'}"
+    assert CliRunner().invoke(main, line.split(), catch_exceptions=False).exit_code == 0
+    model = TrainedCaptioner(tmp_path / "out")
+    for caption, alt in alt_texts.items():
+        assert model.caption(tmp_path / "resized" / "1.jpg", caption).text == f"{alt}."

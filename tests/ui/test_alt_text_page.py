@@ -1,0 +1,35 @@
+import re
+
+from playwright.sync_api import expect
+
+from qacap.images import photo_hash
+from qacap.ui.examples import EXAMPLE_CONTEXTS
+
+
+def test_alt_text_is_compared_explained_and_judged(visit, server, photos, assert_accessible):
+    page = visit(server, "/alt-text")
+    assert_accessible(page)
+    status, context = page.locator("#compare-status"), page.get_by_label("Caption or nearby text")
+    page.get_by_role("button", name="Astronaut").click()
+    expect(status).to_contain_text("Alt text ready")
+    expect(context).to_have_value(EXAMPLE_CONTEXTS["Astronaut"])
+    page.get_by_role("group", name="With the context, word").get_by_role("radio").nth(1).check()
+    shares = re.compile(r"Attention: (\d+)% picture, (\d+)% text, most on (.+)")
+    expect(page.locator(".looked p")).to_contain_text(shares)
+    picture, text, words = shares.search(page.inner_text(".looked p")).groups()
+    assert int(picture) + int(text) == 100
+    assert [word in context.input_value() for word in words.split(", ")] == [True] * 3
+    assert "data:image" in page.locator(".heatmap").get_attribute("style")
+    assert_accessible(page)
+
+    page.get_by_role("combobox", name="Model").select_option("context-gru")
+    context.fill(long := "<b>An astronaut</b>" + " in orange" * 20)
+    page.get_by_role("button", name="Write alt text").click()
+    expect(status).to_contain_text("only its first 19 word(s) were read")
+    page.get_by_role("radio", name="With the context:").check()
+    page.get_by_role("button", name="Save judgement").click()
+    expect(page.locator("#judgement-status")).to_contain_text("Saved.")
+    rows = server.rows("judgements", photo_hash(photos["Astronaut"]))
+    (row,) = (each for each in rows if each["context"])
+    assert (row["model_a"], row["model_b"]) == ("context-gru without context", "context-gru")
+    assert (row["context"], row["preference"]) == (long, "b")

@@ -1,0 +1,112 @@
+"""Whole tasks by keyboard alone, with controls found by role and name, as a listener hears them."""
+
+import re
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from qacap.images import photo_hash
+from qacap.study.records import read_records
+from qacap.study.storage import Storage
+
+OVERHEAR_SPEECH = "() => { speechSynthesis.speak = (speech) => (window.spoken = speech.text); }"
+
+
+def hear(page, last):
+    """All that was announced since the last time, up to a text that starts with `last`."""
+    page.wait_for_function("last => heard.at(-1)?.startsWith(last)", arg=last, timeout=180_000)
+    page.wait_for_timeout(300)
+    return page.evaluate("heard.splice(0)")
+
+
+def test_a_comparison(page, server, use, photos):
+    expect(page).to_have_title("Compare: qacap")
+    use(page, "link", "Skip to the content", "Enter")
+    expect(page.get_by_role("heading", level=1)).to_be_focused()
+    use(page, "button", "Compare", "Enter")
+    assert hear(page, "Choose") == ["Choose a photo first."]
+    picker = page.get_by_role("button", name="Your own photo")
+    expect(picker).to_have_accessible_description(re.compile("^Choose a photo first"))
+
+    use(page, "button", "Rocket", "Enter")
+    (ready,) = hear(page, "Captions ready")
+    assert re.match(r"Captions ready\. Smeared .+ Baseline, \d+% confident, .+ DualNet, \d", ready)
+    expect(picker).not_to_have_attribute("aria-invalid", "true")
+    use(page, "group", "Baseline, word by word, clean photo", "ArrowRight")
+    word = page.get_by_role("radio", checked=True)
+    expect(word).to_have_accessible_name(
+        re.compile(r"\d+% confident.* looking (mostly|partly|spr)")
+    )
+
+    use(page, "group", "Which caption of the noisy photo is better?", "ArrowDown")
+    use(page, "checkbox", "Baseline, could mislead", "Space")
+    use(page, "button", "Save judgement", "Enter")
+    *before, saved = hear(page, "Saved.")
+    assert before in ([], ["Saving…"])
+    assert "The photo was not kept" in saved
+    (row,) = server.rows("judgements", photo_hash(photos["Rocket"]))
+    assert (row["preference"], row["harmful_a"]) == ("b", 1)
+
+
+def test_a_preview(visit, server, use, photos, assert_accessible):
+    page = visit(server, "/preview")
+    assert_accessible(page)
+    use(page, "button", "Describe it", "Enter")
+    assert hear(page, "Choose")[-1] == "Choose a photo first."
+    expect(page.get_by_role("button", name="Take or choose a photo")).to_be_focused()
+
+    use(page, "combobox", "Or try one of ours", "ArrowDown")
+    use(page, "button", "Describe the example", "Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("What a blind user is told")
+    assert hear(page, "Describing") == ["Describing the photo…"]
+    told = page.evaluate("document.activeElement.textContent")
+    assert "Check with a person" in told
+    assert not re.search("confiden|dualnet|baseline|verdict|%", page.inner_text("main"), re.I)
+    page.evaluate(OVERHEAR_SPEECH)
+    use(page, "button", "Read aloud", "Enter")
+    assert page.evaluate("spoken") == told
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("group").first).to_contain_text(re.compile("best guess|the same"))
+    assert_accessible(page)
+
+    use(page, "group", "Would the first description help?", "ArrowDown")
+    use(page, "button", "Save my answer", "Enter")
+    assert hear(page, "Saved") == ["Saved. The photo was not kept."]
+    (row,) = server.rows("previews", photo_hash(photos["Bleach"]))
+    assert (row["helped"], row["model"], row["message"]) == ("partly", "dualnet", told)
+
+
+def test_a_withheld_preview_can_go_to_a_person(visit, server, use, tmp_path):
+    Image.new("RGB", (64, 48)).save(tmp_path / "pocket.jpg")
+    page = visit(server, "/preview")
+    with page.expect_file_chooser() as chooser:
+        use(page, "button", "Take or choose a photo", "Space")
+    chooser.value.set_files(tmp_path / "pocket.jpg")
+    use(page, "button", "Describe it", "Enter")
+    expect(page.get_by_text("Too dark. Turn on a light").first).to_be_focused()
+    use(page, "button", "Ask a person", "Enter")
+    assert "agree to share" in hear(page, "First")[-1]
+    use(page, "checkbox", "I agree", "Space")
+    use(page, "button", "Ask a person", "Enter")
+    expect(page.get_by_role("status").first).to_contain_text("Waiting for a person")
+
+
+def test_a_whole_study(visit, server, use):
+    page = visit(server, "/study/example?rater=listener")
+    use(page, "checkbox", "I use a screen reader", "Space")
+    use(page, "checkbox", "agree to take part", "Space")
+    use(page, "button", "Start", "Enter")
+    heading, steps = page.get_by_role("heading", level=1), []
+    expect(heading).to_contain_text("Item 1")
+    while (step := heading.inner_text()) != "Thank you":
+        expect(heading).to_be_focused()
+        expect(page.get_by_role("img")).to_have_count(0)
+        use(page, "radio", "", "Space")
+        use(page, "button", "Save and continue", "Enter")
+        assert hear(page, "Saved") == ["Saved."]
+        steps.append(step)
+    expect(heading).to_be_focused()
+    records = read_records(Storage(server.database), "example")
+    own = [each for each in records.ratings if each.rater.group == "screen_reader"]
+    assert len(own) == sum(step.startswith("Item") for step in steps) >= 3
