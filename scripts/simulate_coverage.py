@@ -209,7 +209,7 @@ def _cell(covered: float, given: float) -> str:
 
 
 @click.command()
-@click.option("--studies", type=click.IntRange(min=10), default=2000, show_default=True)
+@click.option("--studies", type=click.IntRange(min=10), default=1000, show_default=True)
 def main(studies: int) -> None:
     """Print coverage in percent, in bold where it is outside 93 to 97."""
     columns = [coverage(scenario, studies) for scenario in SCENARIOS]

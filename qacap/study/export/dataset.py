@@ -4,10 +4,10 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.metadata import version
 from itertools import chain
 from typing import Any
 
+from qacap import version
 from qacap.study.export.sheet import VERSION, Sheet
 from qacap.study.storage import timestamp
 
@@ -43,7 +43,7 @@ def dataset_files(
     manifest = {
         "format_version": VERSION,
         "exported_at": timestamp(),
-        "exported_by": f"qacap {version('qacap')}",
+        "exported_by": f"qacap {version.VERSION}",
         **facts,
         "rows": len(sheet.rows),
         "sha256": hashes,
