@@ -14,7 +14,7 @@ from qacap.settings import Settings
 class Thresholds:
     """A caption between the two is hedged."""
 
-    withhold_below: float = 0.35
+    withhold_below: float = 0.3
     show_from: float = 0.8
 
 
