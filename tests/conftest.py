@@ -12,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two workers, each of which starts the server or loads the models only once."""
+    for item in items:
+        light = {"ui", "study", "data", "metrics", "alt"} & set(item.nodeid.split("/"))
+        item.add_marker(pytest.mark.xdist_group("pages" if light else "models"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")

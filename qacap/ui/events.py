@@ -42,7 +42,8 @@ class Parts(dict[str, Any]):
         """Run `action` on the page's state and the event's form. Its errors go to `status`."""
 
         def handle(state: Any, data: gr.EventData) -> Iterator[Any]:
-            form = getattr(data, "form", None)
+            # A page's loading sends no data, which EventData's attributes fail on.
+            form = (data._data or {}).get("form")
             try:
                 yield from map(self.changes, action(state, form if isinstance(form, dict) else {}))
             except QacapError as error:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import gradio as gr
-from gradio.components import Navbar
 
 from qacap.evaluation.results import Results
 from qacap.study.handover import HandOver
@@ -49,6 +48,5 @@ def build_pages(
 
 
 def _header(here: str) -> None:
-    """In place of Gradio's, which has no name, no skip link and no mark on the present page."""
-    Navbar(visible=False)
+    """The style sheet hides Gradio's, which has no name, skip link or mark on the present page."""
     block(render("header", places=PLACES, here=here), "header")

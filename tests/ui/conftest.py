@@ -162,7 +162,8 @@ def use():
             pytest.fail(f"Tab does not reach the {role} {name}")
         assert page.evaluate(
             """[document.activeElement, document.activeElement.parentElement]
-            .some((each) => parseFloat(getComputedStyle(each).outlineWidth) >= 2)"""
+            .map((each) => getComputedStyle(each))
+            .some((style) => style.outlineStyle !== "none" && parseFloat(style.outlineWidth) >= 2)"""
         )
         for key in keys:
             page.keyboard.press(key)
