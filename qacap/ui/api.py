@@ -14,14 +14,19 @@ from qacap.ui.views import Views
 from qacap.ui.worker import Worker
 
 
-class _Upload(gr.File):
-    is_template = True
+def _upload_field() -> gr.File:
+    """Left alone, Gradio would download an address, of any size."""
+    field = gr.File(visible=False)
+    keep = field.async_move_resource_to_block_cache
 
-    async def async_move_resource_to_block_cache(self, url_or_file_path: Any) -> str | None:
-        """Gradio would download an address, of any size."""
-        if is_http_url_like(url_or_file_path):
+    async def keep_unless_address(source: Any) -> str | None:
+        if is_http_url_like(source):
             raise gr.Error("Upload the photo. qacap fetches nothing.", print_exception=False)
-        return await super().async_move_resource_to_block_cache(url_or_file_path)
+        return await keep(source)
+
+    # Not a subclass, for which Gradio writes a stub file into the package.
+    field.async_move_resource_to_block_cache = keep_unless_address  # type: ignore[assignment]
+    return field
 
 
 def add_caption_route(views: Views, worker: Worker) -> None:
@@ -40,7 +45,7 @@ def add_caption_route(views: Views, worker: Worker) -> None:
             raise gr.Error(str(error), print_exception=False) from None
 
     inputs = [
-        _Upload(visible=False),
+        _upload_field(),
         gr.Textbox("dualnet", visible=False),
         gr.Textbox("", visible=False),
     ]

@@ -153,7 +153,7 @@ def test_a_locked_database_is_reported_and_the_answer_stays(page, server):
     page.get_by_label("Note").fill("Worth keeping")
     with closing(sqlite3.connect(server.database)) as lock:
         lock.execute("begin exclusive")
-        save(page, "Not saved. SQLite says: database is locked")
+        save(page, "Not saved. The database is locked")
     expect(page.get_by_label("Note")).to_have_value("Worth keeping")
     save(page, "Saved.")
 

@@ -21,13 +21,14 @@ def test_size_is_refused_from_the_headers_alone(host, most):
     assert TestClient(app).post("/", content=iter([b"x"])).status_code == 411
 
 
-def test_a_public_server_limits_each_address_apart():
+def test_a_public_server_limits_each_address_apart(monkeypatch):
     app = Limits(PlainTextResponse("ok"), Exposure.of("0.0.0.0"))
     replies = [post(app, "/preview", 50) for _ in range(61)]
     assert [each.status_code for each in replies] == [200] * 60 + [429]
     assert "Try again in 30 minute(s)" in replies[-1].text
     assert post(app, "/preview", 50, address="192.0.2.2").text == "ok"
-    assert [post(app, address="192.0.2.3").status_code for _ in range(1501)][-2:] == [200, 429]
+    monkeypatch.setattr("qacap.ui.limits._REQUESTS.amount", 2)
+    assert [post(app, address="192.0.2.3").status_code for _ in range(3)] == [200, 200, 429]
 
 
 def test_a_page_can_name_only_an_upload(tmp_path, monkeypatch):
