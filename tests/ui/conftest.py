@@ -163,7 +163,7 @@ def use():
         assert page.evaluate(
             """[document.activeElement, document.activeElement.parentElement]
             .map((each) => getComputedStyle(each))
-            .some((style) => style.outlineStyle !== "none" && parseFloat(style.outlineWidth) >= 2)"""
+            .some((css) => css.outlineStyle !== "none" && parseFloat(css.outlineWidth) >= 2)"""
         )
         for key in keys:
             page.keyboard.press(key)
