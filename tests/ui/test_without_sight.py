@@ -32,6 +32,10 @@ def test_a_comparison(page, server, use, photos):
     (ready,) = hear(page, "Captions ready")
     assert re.match(r"Captions ready\. Smeared .+ Baseline, \d+% confident, .+ DualNet, \d", ready)
     expect(picker).not_to_have_attribute("aria-invalid", "true")
+    timers = page.get_by_test_id("status-tracker").all()
+    assert {each.evaluate("timer => getComputedStyle(timer).display") for each in timers} == {
+        "none"
+    }
     use(page, "group", "Baseline, word by word, clean photo", "ArrowRight")
     word = page.get_by_role("radio", checked=True)
     expect(word).to_have_accessible_name(
