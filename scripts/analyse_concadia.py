@@ -6,9 +6,11 @@ It needs only spaCy and its en_core_web_sm, which qacap does not install.
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import spacy
+from numpy.typing import NDArray
 
 _PARTS = {
     "Nouns": "NOUN",
@@ -20,7 +22,7 @@ _PARTS = {
 _RESAMPLES = 2000
 
 
-def count(texts: list[str]) -> np.ndarray:
+def count(texts: list[str]) -> NDArray[Any]:
     """Texts by: words, each part of speech, and named entities."""
     return np.array(
         [
@@ -34,7 +36,7 @@ def count(texts: list[str]) -> np.ndarray:
     )
 
 
-def rates(counts: np.ndarray) -> np.ndarray:
+def rates(counts: NDArray[Any]) -> NDArray[Any]:
     totals = counts.sum(axis=0)
     return np.array([totals[0] / len(counts), *(100 * totals[1:] / totals[0])])
 

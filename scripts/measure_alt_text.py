@@ -10,10 +10,11 @@ import click
 from qacap.data import parse_split, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.evaluation.captioning import SetCaptioner
-from qacap.evaluation.tables import Table, figure
+from qacap.evaluation.tables import figure
 from qacap.metrics.scores import References, estimate, estimate_difference
 from qacap.metrics.tokenizer import tokenize
 from qacap.models.tensor_cache import cache_folder
+from qacap.text_table import Table
 
 _COPIED_FROM = 0.8
 # None of these was trained on.

@@ -8,11 +8,12 @@ from flaw_photos import FlawedView, real_views, synthetic_views
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
-from qacap.evaluation.tables import Table, share
+from qacap.evaluation.tables import share
 from qacap.metrics.risk import auroc
 from qacap.safety.detector import shipped_detector
 from qacap.safety.flaws import LIKELY
 from qacap.safety.looks import SetLooks
+from qacap.text_table import Table
 
 
 def table(title: str, views: Sequence[FlawedView]) -> Table:

@@ -11,11 +11,11 @@ from scipy.stats import binomtest
 
 from qacap.caption import Caption
 from qacap.evaluation.captioning import SetCaptioner
-from qacap.evaluation.tables import Table
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.safety.checked import Checker
 from qacap.safety.damage import blur_by
 from qacap.safety.looks import SetLooks
+from qacap.text_table import Table
 
 _BLURS = (0, 0.002, 0.004, 0.008, 0.014)
 

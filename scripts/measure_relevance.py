@@ -6,10 +6,10 @@ import click
 import numpy as np
 
 from qacap.data import read_split
-from qacap.evaluation.tables import Table
 from qacap.models.siglip_text import embed_text
 from qacap.models.smolvlm.context_network import split_sentences
 from qacap.safety.looks import SetLooks
+from qacap.text_table import Table
 
 
 @click.command(help=__doc__)

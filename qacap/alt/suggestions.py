@@ -23,7 +23,7 @@ class Suggestion:
 
     @property
     def alt(self) -> str | None:
-        return self.caption and as_alt_text(self.caption)
+        return as_alt_text(self.caption) if self.caption else None
 
     @property
     def why_withheld(self) -> str | None:

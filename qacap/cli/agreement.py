@@ -85,7 +85,8 @@ def _figures(summary: "Summary") -> dict[str, Any]:
 
 
 def _text(caption: str, by: str, summaries: list[tuple[str, "Summary"]]) -> str:
-    from qacap.study.analysis.text_table import Table, cell
+    from qacap.study.analysis.cells import cell
+    from qacap.text_table import Table
 
     header = [by, "alpha", "items", "rated twice or more", "raters", "ratings", "mean"]
     rows = [

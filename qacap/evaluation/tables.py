@@ -1,26 +1,14 @@
 """Results as rows of text, for the terminal and the results page alike."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
 from qacap.evaluation.results import Results, Scores, Slice
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
+from qacap.text_table import Table
 
 # Below this, a bootstrap interval is far too narrow, so none is shown.
 FEWEST_FOR_AN_INTERVAL = 10
-
-
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-
-    def as_text(self) -> str:
-        rows = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n".join([self.caption, *lines])
 
 
 def figure(score: Estimate, photos: int, sign: str = "", digits: int = 1) -> str:

@@ -32,8 +32,12 @@ def read_gallery() -> dict[str, Comparison]:
 
 
 def _comparison(answers: list[dict[str, Any]], **rest: Any) -> Comparison:
-    first, second = (Answer(**each | {"caption": _caption(**each["caption"])}) for each in answers)
+    first, second = (_answer(**each) for each in answers)
     return Comparison(answers=(first, second), **rest)
+
+
+def _answer(caption: dict[str, Any], **rest: Any) -> Answer:
+    return Answer(caption=_caption(**caption), **rest)
 
 
 def _caption(words: list[dict[str, Any]], **rest: Any) -> Caption:

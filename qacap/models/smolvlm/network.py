@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import torch
 from PIL import Image
@@ -25,7 +25,7 @@ _NO_TARGET = -1
 
 
 class SmolVlmNetwork(Network):
-    settings_type = SmolVlmSettings
+    settings_type: ClassVar[type[SmolVlmSettings]] = SmolVlmSettings
     settings: SmolVlmSettings
     weights: Adapter
 

@@ -14,14 +14,14 @@ class SmolVlmSettings(Settings):
     revision: str = "753c1752602b5e739af7a7fa6947a635051897a3"
     tile_size: Literal[512] = 512
     instruction: str = "Describe this image in one short sentence."
-    rank: int = Field(8, ge=1, le=256)
-    alpha: float = Field(8, gt=0)
+    rank: int = Field(default=8, ge=1, le=256)
+    alpha: float = Field(default=8, gt=0)
     # The share of the learnt update that is used for captioning. The rest is the base model's.
-    strength: float = Field(1, gt=0, le=1)
+    strength: float = Field(default=1, gt=0, le=1)
     # Layers below this stay frozen, so they need no gradients.
-    first_layer: int = Field(12, ge=0, le=31)
+    first_layer: int = Field(default=12, ge=0, le=31)
     # Hidden units of a restorer after the connector. 0 is none.
-    restorer_width: int = Field(0, ge=0, le=8192)
+    restorer_width: int = Field(default=0, ge=0, le=8192)
 
 
 class ContextSettings(SmolVlmSettings):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from qacap.study.analysis.jackknife import Figure
 from qacap.study.analysis.report import QuestionResults
 from qacap.study.analysis.results import Results
-from qacap.study.analysis.text_table import Table
 from qacap.study.analysis.wording import RATERS
 from qacap.study.protocol import Group
+from qacap.text_table import Table
 
 Series = dict[str, dict[str, Figure]]
 

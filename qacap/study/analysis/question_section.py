@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 from qacap.study.analysis.blocks import Block, Plot, Section, Series, group_name, panels
+from qacap.study.analysis.cells import cell
 from qacap.study.analysis.jackknife import Figure
 from qacap.study.analysis.measures import Measure
 from qacap.study.analysis.report import QuestionResults
 from qacap.study.analysis.results import Comparison, Results
 from qacap.study.analysis.settling import POWER
-from qacap.study.analysis.text_table import Table, cell
 from qacap.study.analysis.wording import counted, listed, noise_name
 from qacap.study.protocol import Group
+from qacap.text_table import Table
 
 NOUNS = {"preference": "win rate", "scale": "mean", "yes_no": "yes rate", "correction": "edit rate"}
 FITS = {

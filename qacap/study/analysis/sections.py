@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from qacap.study.analysis.blocks import Block, Plot, Section, Series, group_name, panels
+from qacap.study.analysis.cells import NO_FIGURE, cell
 from qacap.study.analysis.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
 from qacap.study.analysis.question_section import question_section
 from qacap.study.analysis.report import Report
 from qacap.study.analysis.results import Share
-from qacap.study.analysis.text_table import NO_FIGURE, Table, cell, one_line
 from qacap.study.analysis.wording import counted, listed
+from qacap.text_table import Table, one_line
 
 # Krippendorff's lowest for drawing tentative conclusions.
 _TENTATIVE_ALPHA = 0.667

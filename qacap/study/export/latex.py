@@ -10,10 +10,10 @@ from qacap.study.analysis.measures import Measure
 from qacap.study.analysis.question_section import FITS, NOUNS
 from qacap.study.analysis.report import Report
 from qacap.study.analysis.results import Results
-from qacap.study.analysis.text_table import one_line
 from qacap.study.analysis.wording import RATERS, counted, listed
 from qacap.study.export.sheet import VERSION
 from qacap.study.protocol import Group
+from qacap.text_table import one_line
 
 # More would not fit the width of a page.
 _COLUMNS_A_TABLE = 6

@@ -1,7 +1,7 @@
 """The figures of Yu et al. (2023), on the full VizWiz-Captions set."""
 
 from qacap.evaluation.results import PaperTable
-from qacap.evaluation.tables import Table
+from qacap.text_table import Table
 
 _SCORES = ["CIDEr-D", "BLEU-4", "ROUGE-L"]
 

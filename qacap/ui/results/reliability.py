@@ -7,9 +7,9 @@ from pathlib import Path
 import plotly.graph_objects as go
 
 from qacap.evaluation.results import Reliability, Results, Slice
-from qacap.evaluation.tables import Table
 from qacap.files import write_atomically
 from qacap.metrics.ece import BINS, Bin
+from qacap.text_table import Table
 from qacap.ui.charts import bar_chart, line_chart
 from qacap.ui.templating import render
 

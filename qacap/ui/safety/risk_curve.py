@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from qacap.evaluation.tables import Table
 from qacap.metrics.risk import Cut, Outcome, risk_coverage
 from qacap.safety.policy import Thresholds
+from qacap.text_table import Table
 from qacap.ui.charts import line_chart
 
 
