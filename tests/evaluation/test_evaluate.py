@@ -10,8 +10,8 @@ from qacap.cli import main
 from qacap.data import read_split
 from qacap.evaluation.results import SHIPPED_RESULTS, Results, read_results
 from qacap.metrics.scores import References
-from qacap.models.aoanet.network import AoaNetwork
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+from qacap.models.words.network import WordNetwork
 
 PAIR = "--model aoanet --model aoanet-dualnet"
 
@@ -80,7 +80,7 @@ def test_a_run_resumes_from_its_captions_even_if_a_line_was_cut(run, tmp_path, m
     (log,) = (tmp_path / "out/captions").iterdir()
     log.write_bytes(log.read_bytes()[:-9])
     assert run("--model aoanet --output out").stdout == first.stdout
-    monkeypatch.delattr(AoaNetwork, "_to_caption")
+    monkeypatch.delattr(WordNetwork, "_to_caption")
     assert run("--model aoanet --output out").stdout == first.stdout
 
 
