@@ -77,6 +77,6 @@ def test_a_second_real_model_is_evaluated(captioned_folder, tmp_path):
     assert "raw_ece" in json.loads(run(line))["slices"][0]["scores"][HUB]
     (log,) = (tmp_path / "captions").iterdir()
     entry = json.loads(log.read_text())
-    subject = {"Astronaut": "woman"}.get(entry["image"][:-4], entry["image"][:-4].lower())
-    assert subject.rstrip("s") in entry["text"].lower()
+    assert entry["image"] == "Coffee.png"
+    assert "cup" in entry["text"]
     assert all(0 < confidence <= 1 for _, confidence in entry["words"])

@@ -29,11 +29,11 @@ class SentencePicker(Network):
         SentencePicker.encoded += 1
         return torch.tensor(np.asarray(photo.resize((4, 4))) / 64 - 2).float().view(16, 3)
 
-    def predict(self, features, captions):
+    def predict(self, features, captions, contexts=()):
         targets = torch.tensor([SENTENCES.index(texts[0]) for texts in captions])
         return Prediction(self.weights[0](features), self.weights(features).mean(1), targets)
 
-    def decode(self, features, peers=()):
+    def decode(self, features, peers=(), contexts=()):
         return [[qacap.Caption(SENTENCES[at]) for at in self.weights(features).mean(1).argmax(1)]]
 
 
