@@ -21,6 +21,23 @@ def save_labels(folder: Path, count: int, seed: int) -> dict[Path, str]:
     return numbers
 
 
+def save_notes(folder: Path, count: int) -> list[Path]:
+    """Sheets with a line or two of small print."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, paths = random.Random(0), [folder / f"note-{at}.png" for at in range(count)]
+    for path in paths:
+        sheet = Image.new("RGB", (960, 720), rng.choice(["white", "#f4f1e8", "#dde2e6", "#c8c4bc"]))
+        lines = [f"{rng.choice(_DRUGS)}, {rng.choice(_DOSES)} mg daily" for _ in range(2)]
+        ImageDraw.Draw(sheet).text(
+            (rng.randrange(100, 400), rng.randrange(100, 550)),
+            "\n".join(lines[: rng.randint(1, 2)]),
+            rng.choice(_INKS),
+            font_size=rng.randrange(18, 48),
+        )
+        sheet.save(path)
+    return paths
+
+
 def _draw(rng: random.Random, medicine: bool) -> tuple[Image.Image, str]:
     if medicine:
         number = rng.choice(_DOSES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 import numpy as np
-from drawn_labels import save_labels
+from drawn_labels import save_labels, save_notes
 from flaw_photos import FlawedView, real_views, synthetic_views
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
@@ -19,6 +19,8 @@ from qacap.safety.looks import SetLooks
 
 # Chosen by cross-validation over the training photos.
 _EMBEDDING_GAIN, _REAL_WEIGHT = 5, 5
+# Chosen on dev: clear photos score far below a half, and so did one fingertip in five.
+_OBSCURED_ODDS = 3
 
 
 @click.command(help=__doc__)
@@ -37,7 +39,9 @@ def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
         if "unrecognisable" not in view.flaws
         for damage in every_damage(seed=1)
     ]
-    views = [*real, *drawn, *spoiled, *synthetic_views(data, "train", limit)]
+    # Only as they are: most flaws would leave nothing on them to see.
+    notes = [FlawedView(path, None, frozenset()) for path in save_notes(Path("runs/labels"), 20)]
+    views = [*real, *drawn, *notes, *spoiled, *synthetic_views(data, "train", limit)]
     source = SetLooks()
     looks = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
 
@@ -53,6 +57,7 @@ def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
     ]
     weights = np.vstack([model.coef_ for model in models]) * gains
     biases = np.hstack([model.intercept_ for model in models]) - weights @ centre
+    biases[FLAWS.index("obscured")] += np.log(_OBSCURED_ODDS)
     flawless = table[[not view.flaws for view in views], :width].mean(axis=0)
     detector = Detector(*(each.astype(np.float32) for each in (weights, biases, flawless)))
     save_file(asdict(detector), output)

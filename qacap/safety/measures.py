@@ -17,14 +17,15 @@ Grey = NDArray[np.float32]
 
 
 def measure(photo: Image.Image) -> dict[str, float]:
+    if max(photo.size) > _FINE:
+        photo = resize_long_side(photo, _FINE)
     grey = photo.convert("L")
-    if max(grey.size) > _FINE:
-        grey = resize_long_side(grey, _FINE)
     fine, coarse = (
         np.asarray(each, np.float32) for each in (grey, resize_long_side(grey, _COARSE))
     )
     darkest, middle, lightest = np.percentile(coarse, [2, 50, 99])
     detail = abs(gaussian_filter(coarse, 1) - gaussian_filter(coarse, 2.5))
+    smooth = gaussian_filter(detail, 4) < 0.5
     figures = {
         "darkest": darkest / 255,
         "middle": middle / 255,
@@ -32,7 +33,8 @@ def measure(photo: Image.Image) -> dict[str, float]:
         "burnt_out": np.mean(coarse > 245),
         "most_detail": np.log1p(np.percentile(detail, 99.9)),
         "usual_detail": np.log1p(detail.mean()),
-        "featureless": np.mean(gaussian_filter(detail, 4) < 0.5),
+        "featureless": smooth.mean(),
+        "fingertip": np.sqrt(np.mean(smooth & _skin_coloured(resize_long_side(photo, _COARSE)))),
         "fine_sharpness": _sharpness(fine),
         "coarse_sharpness": _sharpness(coarse),
     }
@@ -44,6 +46,12 @@ def is_blank(measures: dict[str, float]) -> bool:
     return bool(np.expm1(measures["most_detail"]) < _LEAST_DETAIL)
 
 
+def _skin_coloured(photo: Image.Image) -> NDArray[np.bool_]:
+    """Any tone of skin, or the red of light that has passed through it."""
+    red, green, blue = np.asarray(photo.convert("RGB"), np.float32).transpose(2, 0, 1)
+    return np.asarray((green < 0.85 * red) & (blue <= green))
+
+
 def _sharpness(grey: Grey) -> float:
     """How much the strongest edges lose to a blur, in the direction where they lose least."""
     softened = gaussian_filter(grey, 2)
@@ -53,4 +61,5 @@ def _sharpness(grey: Grey) -> float:
 
 def _steepest(grey: Grey, way: tuple[int, int]) -> float:
     steps = abs(grey - np.roll(grey, way, axis=(0, 1)))[1:, 1:-1]
-    return _GRAIN + (float(np.percentile(steps, 99.5)) if steps.size else 0)
+    # So few that one line of print on a page has enough of them.
+    return _GRAIN + (float(np.percentile(steps, 99.9)) if steps.size else 0)

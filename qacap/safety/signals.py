@@ -12,6 +12,8 @@ from qacap.safety.looks import Look
 Signals = Mapping[str, float]
 
 _NEAREST_TO_CERTAIN = 1e-4
+# Long captions go wrong more often, but "A blurry photo" must earn nothing for being short.
+_FEWEST_WORDS = 9
 _GRAMMAR = re.compile(
     "a|an|the|of|in|on|at|to|with|and|is|are|by|for|from|next|its|his|her|their|it|that|there|"
     "has|while|as|some|near|into|up|down",
@@ -29,7 +31,7 @@ def _caption_signals(caption: Caption, look: Look) -> Signals:
     text = embed_text(caption.text).numpy()
     return {
         "probability": log(_bounded(caption.confidence)),
-        "length": log(1 + len(caption.words)),
+        "length": log(1 + max(len(caption.words), _FEWEST_WORDS)),
         "fit_to_photo": float(text @ look.embedding),
         # A bland caption fits any photo.
         "fit_to_any_photo": float(text @ shipped_detector().usual_photo),

@@ -4,7 +4,7 @@ import torch
 from PIL import Image, ImageDraw
 from transformers import AutoModel, AutoTokenizer, SiglipTextModel
 
-from qacap import Caption
+from qacap import Caption, Word
 from qacap.evaluation.rightness import is_right
 from qacap.models import minilm, siglip
 from qacap.models.runtime import Runtime
@@ -56,11 +56,12 @@ def test_a_flaw_is_found_and_gets_its_own_advice(photos, kind):
 def test_an_invention_or_a_bland_caption_scores_below_the_truth(photos, model):
     look, check = look_at(photos["Cat"]), Checker(model)
     true, *false = (
-        check(Caption(text, 0.6), look)
+        check(Caption(text, 0.6, tuple(Word(word, 0.6) for word in text.split())), look)
         for text in ("A close-up of a tabby cat.", "Scissors cutting paper.", "A blurry photo.")
     )
     assert likely(true.flaws) in ([], ["framing"])
     assert true.raw_confidence == 0.6
+    assert "show" not in [each.verdict for each in false]
     assert all(true.confidence > each.confidence + 0.2 for each in false)
 
 
