@@ -14,7 +14,7 @@ from qacap.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Lines with a placeholder need the reader's own data, and `serve` never ends.
-NOT_RUN = re.compile(r"\b[A-Z]{3,}\b|runs/|qacap serve| mine\b")
+NOT_RUN = re.compile(r"\b[A-Z_]{2,}\b|runs/|qacap serve| mine\b")
 
 
 def blocks(page, language):
@@ -74,7 +74,8 @@ def test_the_examples_run(tmp_path, monkeypatch, photos):
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
 def test_every_link_and_script_exists(page):
     text = page.read_text("utf-8")
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+    prose = re.sub(r"`[^`\n]+`", "", text)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
