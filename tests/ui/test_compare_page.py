@@ -13,7 +13,9 @@ from qacap.models.trained import TrainedCaptioner, describe_with_each
 from qacap.safety.checked import describe_checked
 from qacap.study.handover import HandOver
 from qacap.study.storage import Storage
+from qacap.ui.gallery import read_gallery
 from qacap.ui.pairs import PAIRS
+from qacap.ui.views import ChosenPhoto, Wanted
 
 
 def upload(page, file):
@@ -101,15 +103,13 @@ def test_the_aoanet_pair_can_be_chosen_and_judged(page, server, photos):
     models.select_option("aoanet")
     expect(page.locator("#about-pair")).to_contain_text("Trained only on Flickr8k")
     expect(page.get_by_role("radio", name="AoANet DualNet:")).to_be_visible()
-    expected = [
-        qacap.load(name).caption(photos["Astronaut"]) for name in ("aoanet", "aoanet-dualnet")
-    ]
-    expect(page.locator("#clean .caption")).to_have_text([each.text for each in expected])
+    stored = read_gallery()[Wanted(ChosenPhoto.of(photos["Astronaut"]), None, "aoanet").key]
+    expect(page.locator("#clean .caption")).to_have_text([a.caption.text for a in stored.answers])
     expect(page.get_by_label("Note")).to_be_empty()
     page.get_by_role("radio", name="A tie").check()
     save(page, "Saved.")
-    (row,) = server.rows("judgements", photo_hash(photos["Astronaut"]))
-    assert (row["model_a"], row["model_b"]) == ("aoanet", "aoanet-dualnet")
+    rows = server.rows("judgements", photo_hash(photos["Astronaut"]))
+    assert [row["model_b"] for row in rows if row["model_a"] == "aoanet"] == ["aoanet-dualnet"]
 
 
 def test_a_changed_answer_replaces_the_first_even_after_a_reload(page, visit, server, photos):
