@@ -19,6 +19,7 @@ def test_staff_try_thresholds_on_their_own_folder_and_save_a_report(
     page.get_by_role("link", name="Safety").click()
     status = page.locator("#safety-status")
     expect(page.get_by_text("With nothing withheld")).to_be_visible()
+    expect(page.locator(".js-plotly-plot")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("combobox", name="Model").select_option("aoanet")
     expect(status).to_contain_text("AoANet withholds below")
