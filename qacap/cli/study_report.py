@@ -1,5 +1,6 @@
 """`qacap study report` and `qacap study export`."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -19,7 +20,12 @@ def report(name: str, db: Path, as_json: bool) -> None:
     from qacap.study.records import read_records
     from qacap.study.storage import Storage
 
-    results = build_report(read_records(Storage.existing(db), name))
+    # The records hold no cycles, and searching them for some would add a tenth to the time.
+    gc.disable()
+    try:
+        results = build_report(read_records(Storage.existing(db), name))
+    finally:
+        gc.enable()
     click.echo(results.as_json() if as_json else as_text(results))
 
 

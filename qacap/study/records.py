@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlite_utils import Database
@@ -10,6 +11,8 @@ from sqlite_utils import Database
 from qacap.study.protocol import Group
 from qacap.study.storage import Storage
 from qacap.study.studies import Study, find_study
+
+WHOLE_ITEM = 0
 
 _ITS_PHOTOS = "select id from study_photos where study_id = ?"
 _ITS_VIEWS = f"select id from views where photo_id in ({_ITS_PHOTOS})"
@@ -92,16 +95,37 @@ class Answer(NamedTuple):
     value: str | float
 
 
+@dataclass(frozen=True)
+class StoredAnswers:
+    """Left as rows until a rating is asked for its own, which a large report never does."""
+
+    rows: list[tuple[int, str, int, str | float]]
+    """A rating's id, a question, a caption's id or else `WHOLE_ITEM`, and a value."""
+    captions: dict[int, FrozenCaption]
+
+    @cached_property
+    def by_rating(self) -> dict[int, list[Answer]]:
+        answers = defaultdict(list)
+        for rating, question, caption, value in self.rows:
+            answers[rating].append(Answer(question, self.captions.get(caption), value))
+        return answers
+
+
 class Rating(NamedTuple):
     """One rater's last word on one item. If `swapped`, they saw `item.b` first."""
 
+    id: int
     item: Item
     rater: Rater
     swapped: bool
     saved_at: str
     seconds: float
     changes: int
-    answers: list[Answer]
+    stored: StoredAnswers
+
+    @property
+    def answers(self) -> list[Answer]:
+        return self.stored.by_rating[self.id]
 
 
 class Skip(NamedTuple):
@@ -121,6 +145,7 @@ class Records:
     items: list[Item]
     raters: list[Rater]
     ratings: list[Rating]
+    answers: StoredAnswers
     skips: list[Skip]
 
     @property
@@ -135,6 +160,7 @@ def read_records(storage: Storage, name: str) -> Records:
         views = _views(db, study, photos)
         captions = _captions(db, study, views, systems)
         items, raters = _items(db, study, captions), _raters(db, study)
+        answers = _answers(db, study, captions)
         return Records(
             study,
             systems=list(systems.values()),
@@ -143,7 +169,8 @@ def read_records(storage: Storage, name: str) -> Records:
             captions=list(captions.values()),
             items=list(items.values()),
             raters=list(raters.values()),
-            ratings=_ratings(db, study, items, raters, _answers(db, study, captions)),
+            ratings=_ratings(db, study, items, raters, answers),
+            answers=answers,
             skips=_skips(db, study, items, raters),
         )
 
@@ -201,15 +228,11 @@ def _raters(db: Database, study: Study) -> dict[int, Rater]:
     return {row[0]: Rater(*row) for row in db.execute(query, [study.id])}
 
 
-def _answers(
-    db: Database, study: Study, captions: dict[int, FrozenCaption]
-) -> dict[int, list[Answer]]:
-    query = f"""select assignment_id, question, caption_id, value
-        from answers join assignments on id = assignment_id where rater_id in ({_ITS_RATERS})"""
-    answers = defaultdict(list)
-    for assignment, question, caption, value in db.execute(query, [study.id]):
-        answers[assignment].append(Answer(question, captions.get(caption), value))
-    return answers
+def _answers(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> StoredAnswers:
+    # A join would go rater by rater, all over the file, and take twice as long.
+    query = f"""select assignment_id, question, ifnull(caption_id, {WHOLE_ITEM}), value from answers
+        where assignment_id in (select id from assignments where rater_id in ({_ITS_RATERS}))"""
+    return StoredAnswers(db.execute(query, [study.id]).fetchall(), captions)
 
 
 def _ratings(
@@ -217,12 +240,12 @@ def _ratings(
     study: Study,
     items: dict[int, Item],
     raters: dict[int, Rater],
-    answers: dict[int, list[Answer]],
+    answers: StoredAnswers,
 ) -> list[Rating]:
     query = f"""select id, item_id, rater_id, swapped, saved_at, seconds, changes
         from assignments where state = 'rated' and rater_id in ({_ITS_RATERS}) order by id"""
     return [
-        Rating(items[item], raters[rater], bool(swapped), saved_at, seconds, changes, answers[key])
+        Rating(key, items[item], raters[rater], bool(swapped), saved_at, seconds, changes, answers)
         for key, item, rater, swapped, saved_at, seconds, changes in db.execute(query, [study.id])
     ]
 

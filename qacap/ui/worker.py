@@ -1,5 +1,7 @@
 """The one thread that runs the models, and the line of visitors who wait for it."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -7,13 +9,21 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 0.2
+_NICENESS = 10
+
+
+def _give_way_to_pages() -> None:
+    """A rater needs a core for milliseconds, and should not queue behind a caption for it."""
+    # Only on Linux is this for one thread, and for those that torch then starts from it.
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 class Worker:
     """First come, first served. Two jobs at once would only halve each other's cores."""
 
     def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(max_workers=1)
+        self._pool = ThreadPoolExecutor(max_workers=1, initializer=_give_way_to_pages)
         self._line: list[Future[Any]] = []
         self._lock = threading.Lock()
 

@@ -1,7 +1,7 @@
 """A study's records as arrays, one set for each measure and rater group."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.analysis.jackknife import Sample
-from qacap.study.analysis.measures import measures_of, reader
+from qacap.study.analysis.measures import measures_of
 from qacap.study.analysis.numbering import number
 from qacap.study.analysis.predictors import predictors_of
-from qacap.study.protocol import Group
+from qacap.study.analysis.readings import readings_of
+from qacap.study.protocol import GROUPS, Group
 from qacap.study.records import Records
 
 Flags = NDArray[np.bool_]
@@ -31,9 +32,11 @@ class _Rows:
     def __len__(self) -> int:
         return len(self.photos)
 
-    def where(self, chosen: Flags | Integers) -> Self:
-        rows = np.arange(len(self))[chosen]
-        return type(self)(**{name: each.take(rows, axis=0) for name, each in vars(self).items()})
+    def where(self, chosen: Flags) -> Self:
+        return self if chosen.all() else self.take(np.flatnonzero(chosen))
+
+    def take(self, rows: Integers) -> Self:
+        return type(self)(*(getattr(self, each.name).take(rows, axis=0) for each in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class Answers(_Rows):
     predictors: Floats
     """For a preference, the system's less its rival's."""
 
+    @cached_property
     def sample(self) -> Sample:
         return Sample(self.photos, self.raters)
 
@@ -83,38 +87,31 @@ def as_arrays(records: Records) -> Arrays:
     items = Items(photos[a], conditions[a], systems[a], systems[b], identical)
 
     item_places = {item.id: place for place, item in enumerate(records.items)}
-    facts = [
-        (item_places[each.item.id], each.rater.id, each.rater.flagged, each.swapped)
-        for each in records.ratings
-    ]
-    of_rating = np.array(facts, dtype=np.int64).reshape(-1, 4)
-    kinds = {measure.id: measure.kind for measure in measures_of(records.study.protocol)}
-    answers = {}
-    for (measure, group), rows in _readings(records, places).items():
-        rating, caption = rows[:, :2].astype(np.int64).T
-        item, raters, flagged, swapped = of_rating[rating].T
-        paired = kinds[measure] == "preference"
-        answers[measure, group] = Answers(
+    rated = np.array([item_places[each.item.id] for each in records.ratings], dtype=np.int64)
+    swapped = np.array([each.swapped for each in records.ratings], dtype=bool)
+    raters = np.array([each.rater.id for each in records.ratings], dtype=np.int64)
+    flagged = np.isin(raters, [each.id for each in records.raters if each.flagged])
+    in_group = {
+        group: np.isin(raters, [each.id for each in records.raters if each.group == group])
+        for group in GROUPS
+    }
+    readings, answers = readings_of(records), {}
+    for measure in measures_of(records.study.protocol):
+        rating, caption, values = readings[measure.id]
+        item, paired = rated[rating], measure.kind == "preference"
+        everyone = Answers(
             photos[caption],
             conditions[caption],
             systems[caption],
             rivals=items.rivals[item],
-            values=rows[:, 2],
-            raters=raters,
-            flagged=flagged > 0,
-            swapped=swapped > 0,
+            values=values,
+            raters=raters[rating],
+            flagged=flagged[rating],
+            swapped=swapped[rating],
             units=item if paired else wordings[caption],
             predictors=predictors[caption] - (predictors[b[item]] if paired else 0),
-        ).where(np.lexsort((raters, photos[caption])))
+        )
+        order = np.lexsort((everyone.raters, everyone.photos))
+        for group, members in in_group.items():
+            answers[measure.id, group] = everyone.take(order[members[rating[order]]])
     return Arrays(list(dict.fromkeys(each.view.condition for each in captions)), items, answers)
-
-
-def _readings(records: Records, places: dict[int, int]) -> dict[tuple[str, Group], Floats]:
-    """Rows of a rating's place, a caption's place and a value."""
-    read = reader(records.study.protocol)
-    flat: dict[tuple[str, Group], list[float]] = defaultdict(list)
-    for place, rating in enumerate(records.ratings):
-        group = rating.rater.group
-        for measure, caption, value in read(rating):
-            flat[measure, group] += place, places[caption.id], value
-    return {key: np.array(rows, dtype=float).reshape(-1, 3) for key, rows in flat.items()}

@@ -1,21 +1,19 @@
 """The numbers that a protocol's questions yield."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from qacap.study.analysis.alpha import Level
 from qacap.study.protocol import Protocol, Question
-from qacap.study.records import FrozenCaption, Rating
+from qacap.study.records import FrozenCaption
 
 TOTAL = "total score"
 """No question's id has a space."""
 CHOICES = ("a", "b", "tie", "both_bad")
 NEGLIGIBLE = 0.05
 """A gap of less than this share of a scale is not worth finding: 55:45 in votes."""
-
-Reading = tuple[str, FrozenCaption, float]
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Measure:
 
 def measures_of(protocol: Protocol) -> list[Measure]:
     measures = [measure for question in protocol.questions for measure in _measure(question)]
-    if weights := _weights(protocol):
+    if weights := weights_of(protocol):
         parts = [each for each in measures if each.id in weights]
         ends = [sorted(weights[each.id] * end for end in each.bounds) for each in parts]
         least, most = map(sum, zip(*ends, strict=True))
@@ -49,34 +47,6 @@ def measures_of(protocol: Protocol) -> list[Measure]:
         negligible = min(max(each.negligible for each in parts), NEGLIGIBLE * (most - least))
         measures.insert(0, Measure(TOTAL, text, "scale", "interval", (least, most), negligible))
     return measures
-
-
-def reader(protocol: Protocol) -> Callable[[Rating], Iterator[Reading]]:
-    """Gives a rating's measures, each with its caption and value.
-
-    A preference is its place in `CHOICES`, and goes with the item's first caption.
-    """
-    kinds = {question.id: question.kind for question in protocol.questions}
-    weights = _weights(protocol)
-
-    def read(rating: Rating) -> Iterator[Reading]:
-        weighted: dict[int, list[float]] = {}
-        for question, about, value in rating.answers:
-            caption, kind = about or rating.item.a, kinds[question]
-            if kind == "preference":
-                yield question, caption, CHOICES.index(str(value))
-            elif kind == "correction":
-                yield question, caption, is_edit(str(value), caption)
-            elif kind != "comment":
-                yield question, caption, float(value)
-                if question in weights:
-                    parts = weighted.setdefault(caption.id, [])
-                    parts.append(weights[question] * float(value))
-                    if len(parts) == len(weights):
-                        # Rounded, so that equal totals compare as equal.
-                        yield TOTAL, caption, round(sum(parts), 9)
-
-    return read
 
 
 def is_edit(correction: str, caption: FrozenCaption) -> bool:
@@ -94,7 +64,7 @@ def _measure(question: Question) -> Iterator[Measure]:
         yield Measure(question.id, question.text, question.kind, lower_is_better=marks_a_fault)
 
 
-def _weights(protocol: Protocol) -> dict[str, float]:
+def weights_of(protocol: Protocol) -> dict[str, float]:
     return {question.id: question.weight for question in protocol.questions if question.weight}
 
 

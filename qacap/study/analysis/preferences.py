@@ -118,4 +118,4 @@ def _share(votes: Answers, successes: Floats) -> Share | None:
     known = ~np.isnan(successes)
     if not known.any():
         return None
-    return Share(int(known.sum()), votes.where(known).sample().bounded_mean(successes[known]))
+    return Share(int(known.sum()), votes.where(known).sample.bounded_mean(successes[known]))

@@ -20,7 +20,7 @@ def rating_results(answers: Answers, measure: Measure, names: Sequence[str]) -> 
     return Results(
         *count(answers),
         systems={
-            names[system]: its.sample().bounded_mean(its.values, bounds=measure.bounds)
+            names[system]: its.sample.bounded_mean(its.values, bounds=measure.bounds)
             for system, its in of_system.items()
         },
         comparisons=[
@@ -36,7 +36,7 @@ def _compare(
 ) -> Comparison:
     theirs = answers.where((answers.systems == a) | (answers.systems == b))
     first = (theirs.systems == a).astype(float)
-    gap = theirs.sample().difference(theirs.values, first, 1 - first)
+    gap = theirs.sample.difference(theirs.values, first, 1 - first)
     settled = outlook(gap, len(theirs), even=0, negligible=measure.negligible)
     return Comparison(names[a], names[b], len(theirs), gap, settled)
 
@@ -46,5 +46,5 @@ def _predictions(answers: Answers, measure: Measure) -> Iterator[tuple[str, Shar
         known = answers.where(~np.isnan(answers.predictors[:, column]))
         if len(known):
             goodness = -known.values if measure.lower_is_better else known.values
-            if figure := concordance(known.predictors[:, column], goodness, known.sample()):
+            if figure := concordance(known.predictors[:, column], goodness, known.sample):
                 yield name, Share(len(known), figure)

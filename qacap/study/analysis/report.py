@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 
 from qacap.study.analysis.answers import Answers, Arrays, Items, as_arrays
@@ -57,15 +58,19 @@ class Report:
 def build_report(records: Records) -> Report:
     arrays, groups = as_arrays(records), participation(records)
     names = [system.name for system in records.systems]
-    questions = []
-    for measure in measures_of(records.study.protocol):
+
+    def of_question(measure: Measure) -> QuestionResults:
         results = {
             group: _group_results(answers, arrays, measure, names)
             for group in GROUPS
-            if (answers := arrays.answers.get((measure.id, group)))
+            if (answers := arrays.answers[measure.id, group])
         }
-        if results:
-            questions.append(QuestionResults(measure, results))
+        return QuestionResults(measure, results)
+
+    # NumPy lets go of the interpreter's lock, so two questions can be worked out at once.
+    with ThreadPoolExecutor(2) as threads:
+        every = threads.map(of_question, measures_of(records.study.protocol))
+    questions = [each for each in every if each.groups]
     return Report(
         VERSION,
         study=records.study.name,

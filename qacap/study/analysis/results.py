@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qacap.metrics.ngrams import Integers
 from qacap.study.analysis.alpha import Agreement, Level, agreement
 from qacap.study.analysis.answers import Answers
 from qacap.study.analysis.bradley_terry import Fit
@@ -61,11 +62,15 @@ class Results:
 
 def count(answers: Answers) -> tuple[int, int, int]:
     """The first three fields of `Results`."""
-    return len(answers), len(np.unique(answers.photos)), len(np.unique(answers.raters))
+    return len(answers), _distinct(answers.photos), _distinct(answers.raters)
+
+
+def _distinct(numbers: Integers) -> int:
+    return int(np.count_nonzero(np.bincount(numbers)))
 
 
 def agreement_of(answers: Answers, level: Level) -> Agreement:
     """A rater may meet one wording twice, and does not count as agreeing with themselves."""
     meetings = answers.units * (answers.raters.max() + 1) + answers.raters
-    first = answers.where(np.unique(meetings, return_index=True)[1])
+    first = answers.take(np.unique(meetings, return_index=True)[1])
     return agreement(first.values, first.units, first.photos, first.raters, level)
