@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from torch import Tensor
 from torch.linalg import vector_norm
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, kl_div
 
 from qacap.models.network import Prediction
 from qacap.training.recipe import Recipe
@@ -26,10 +26,17 @@ def label_consistency(clean: Prediction, noisy: Prediction) -> Tensor:
     return _mean_distance(clean.logits.softmax(-1), noisy.logits.softmax(-1))
 
 
+def distillation(clean: Prediction, noisy: Prediction) -> Tensor:
+    """An addition to the paper. The clean view teaches the noisy one, and is not pulled to it."""
+    taught, teacher = noisy.logits.log_softmax(-1), clean.logits.detach().log_softmax(-1)
+    return kl_div(taught, teacher, reduction="batchmean", log_target=True)
+
+
 _CONSISTENCY: dict[str, Callable[[Prediction, Prediction], Tensor]] = {
     "latent": latent_consistency,
     "logit": logit_consistency,
     "label": label_consistency,
+    "distillation": distillation,
 }
 
 

@@ -10,7 +10,7 @@ from qacap.errors import SettingError
 from qacap.models.checkpoint import shipped_models
 from qacap.settings import Settings
 
-Consistency = Literal["none", "latent", "logit", "label"]
+Consistency = Literal["none", "latent", "logit", "label", "distillation"]
 
 
 class Recipe(Settings):

@@ -28,6 +28,7 @@ BY_HAND = {
     "logit": (sqrt(2) * log(3) + sqrt(2)) / 2,
     # Shifting both logits of the second token leaves its probabilities alone.
     "label": (sqrt(1 / 4 + 1 / 4) + 0) / 2,
+    "distillation": (3 / 4 * log(3) + 1 / 4 * log(1 / 3) + 0) / 2,
 }
 
 
@@ -40,6 +41,14 @@ def test_the_dual_loss_matches_values_worked_by_hand(consistency, expected):
     recipe = Recipe(augment=True, consistency=consistency, consistency_weight=0.5)
     total = CLEAN_ENTROPY + NOISY_ENTROPY + 0.5 * expected
     assert losses.total_loss(recipe, CLEAN, NOISY).item() == pytest.approx(total)
+
+
+def test_distillation_moves_the_noisy_view_alone():
+    clean, noisy = (each.logits.clone().requires_grad_() for each in (CLEAN, NOISY))
+    views = (Prediction(CLEAN.latent, logits, TARGETS) for logits in (clean, noisy))
+    losses.distillation(*views).backward()
+    assert clean.grad is None
+    assert noisy.grad[0].tolist() == pytest.approx([-1 / 4, 1 / 4])
 
 
 @pytest.mark.parametrize(
