@@ -3,9 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from cachetools import cached
 from hypothesis import settings
 
 import qacap
+from qacap.models.siglip import PatchEncoder
 from qacap.ui.examples import example_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -27,6 +29,15 @@ def _own_cache(tmp_path_factory):
         patch.setenv("QACAP_CACHE", str(folder))
         yield
     shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _encode_each_picture_once():
+    """The frozen encoders take most of the time, and many tests show them the same photo."""
+    encode = cached({}, key=lambda encoder, tile: (encoder, tile.tobytes()))(PatchEncoder.__call__)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(PatchEncoder, "__call__", encode)
+        yield
 
 
 @pytest.fixture(scope="session")

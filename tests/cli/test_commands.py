@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from safetensors.torch import load_file
 
 import qacap
 from qacap.cli import main
@@ -116,11 +117,11 @@ def test_with_no_model_and_no_network_the_message_says_what_to_fetch(run, tmp_pa
     assert "Traceback" not in result.stderr
 
 
-@pytest.mark.usefixtures("pair")
 def test_training_offline_resumes_after_a_kill_to_the_same_weights(run, data_folder):
+    qacap.load("aoanet").caption("cat.png")  # downloads the base model
     Path("tiny.toml").write_text(
-        'augment = true\nconsistency = "label"\nepochs = 2\nbatch_size = 1\n'
-        "[network]\nfirst_layer = 30"
+        'family = "aoanet"\naugment = true\nconsistency = "label"\nepochs = 30\nbatch_size = 1\n'
+        "[network]\nwidth = 16\nlayers = 1\nmin_count = 1"
     )
     line = f"train tiny.toml --data {data_folder}"
     with subprocess.Popen([QACAP, *line.split()], env=os.environ | {"HF_HUB_OFFLINE": "1"}) as cut:
@@ -129,9 +130,15 @@ def test_training_offline_resumes_after_a_kill_to_the_same_weights(run, data_fol
             time.sleep(0.02)
         cut.kill()
     resumed = run(line)
-    assert "Resuming after step 1 of 4" in resumed.stderr
+    assert "Resuming after step 1 of 60" in resumed.stderr
     assert resumed.stdout.strip() == str(Path("runs/tiny"))
     assert run(f"{line} --output whole").exit_code == 0
-    trained = qacap.load("runs/tiny")
-    assert trained.fingerprint == qacap.load("whole").fingerprint
-    assert all(weight.any() for weight in trained.unchecked.network.weights.parameters())
+    assert qacap.load("runs/tiny").fingerprint == qacap.load("whole").fingerprint
+
+
+def test_training_changes_every_weight_of_a_smolvlm_adapter(run, data_folder):
+    Path("tiny.toml").write_text(
+        'augment = true\nconsistency = "distillation"\nmax_photos = 1\n[network]\nfirst_layer = 30'
+    )
+    assert run(f"train tiny.toml --data {data_folder}").exit_code == 0
+    assert all(weight.any() for weight in load_file("runs/tiny/weights.safetensors").values())

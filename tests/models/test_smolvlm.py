@@ -10,14 +10,14 @@ from qacap.models.tokens import Token, to_caption
 from qacap.models.trained import describe_with_each
 
 
-@pytest.mark.parametrize(
-    ("name", "word"), [("Medicine", "paracetamol"), ("Bleach", "bleach"), ("Cat", "cat")]
-)
-def test_both_models_name_objects_and_read_labels(pair, photos, name, word):
-    for caption in describe_with_each(pair, [(photos[name], [""])])[0]:
-        assert word in caption.text.lower()
-        assert caption.text == " ".join(word.text for word in caption.words)
-        assert 0 < caption.confidence < 1
+def test_both_models_name_objects_and_read_labels(pair, photos):
+    named = {"Medicine": "paracetamol", "Bleach": "bleach", "Cat": "cat"}
+    written = describe_with_each(pair, [(photos[name], [""]) for name in named])
+    for thing, captions in zip(named.values(), written, strict=True):
+        for caption in captions:
+            assert thing in caption.text.lower()
+            assert caption.text == " ".join(word.text for word in caption.words)
+            assert 0 < caption.confidence < 1
 
 
 @pytest.mark.parametrize(("tile", "cat_at"), [((400, 250), (0, 1)), ((250, 380), (1, 0))])

@@ -129,6 +129,8 @@ def page(visit, server):
 @pytest.fixture
 def assert_accessible():
     def check(page):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(Axe().axe_script)
         for scheme, forced, width in LOOKS:
             page.emulate_media(color_scheme=scheme, forced_colors=forced)
             page.set_viewport_size({"width": width, "height": 720})
@@ -139,8 +141,10 @@ def assert_accessible():
                 (!window.gradio_config || document.body.matches(".dark") ===
                     matchMedia("(prefers-color-scheme: dark)").matches)"""
             )
-            options = {"runOnly": RULES, "resultTypes": ["violations"]}
-            violations = Axe().run(page, options=options).response["violations"]
+            violations = page.evaluate(
+                "async (options) => (await axe.run(options)).violations",
+                {"runOnly": RULES, "resultTypes": ["violations"]},
+            )
             found = [(each["id"], each["nodes"][0]["html"]) for each in violations]
             assert found == [], (scheme, forced, violations[0]["nodes"][0]["failureSummary"])
 

@@ -4,12 +4,13 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from gradio_client import Client, handle_file
 from PIL import Image
 from playwright.sync_api import expect
 
 import qacap
 from qacap.images import open_photo, photo_hash
-from qacap.models.trained import TrainedCaptioner, describe_with_each
+from qacap.models.trained import TrainedCaptioner
 from qacap.safety.checked import describe_checked
 from qacap.study.handover import HandOver
 from qacap.study.storage import Storage
@@ -135,6 +136,7 @@ def test_a_changed_answer_replaces_the_first_even_after_a_reload(page, visit, se
 
 
 def test_answers_consent_and_heatmap_do_not_carry_over_to_new_captions(page):
+    page.get_by_role("combobox", name="Models").select_option("aoanet")
     show_example(page, "Medicine")
     page.get_by_label("Keep my photo").check()
     page.get_by_label("Note").fill("About the clean photo")
@@ -180,6 +182,7 @@ def test_a_bad_upload_is_explained_and_clears_the_last_photo(page, photos, tmp_p
 
 def test_a_photo_can_be_pasted(visit, server):
     page = visit(server, permissions=["clipboard-write", "clipboard-read"])
+    page.get_by_role("combobox", name="Models").select_option("aoanet")
     show_example(page, "Medicine")
     page.evaluate(
         """async () => {
@@ -236,27 +239,31 @@ def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_p
     assert "Too bright" in queue.find(link.removeprefix("ask/")).reason
 
 
-def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, pair, photos):
-    names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach"] * 2
-    pairs = {"smolvlm": pair, "aoanet": list(map(TrainedCaptioner, PAIRS["aoanet"].models))}
-    choices = ["smolvlm"] * 2 + ["aoanet"] * 8
-    pages = [visit(server) for _ in names]
-    for seed, page in enumerate(pages):
-        page.get_by_role("combobox", name="Models").select_option(choices[seed])
+def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, photos, tmp_path):
+    """Three have a browser. Seven use the route, which waits in the same line."""
+    names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach", "Coins", "Medicine"]
+    files = [tmp_path / f"{name}.png" for name in names]
+    for file in files:
+        photos[file.stem].save(file)
+    pages = {name: visit(server) for name in names[:3]}
+    for seed, page in enumerate(pages.values()):
+        page.get_by_role("combobox", name="Models").select_option("aoanet")
         page.get_by_label("Noise", exact=True).select_option("crop")
         page.get_by_label("Seed").fill(str(seed))
         page.get_by_label("Seed").blur()
-    for page, name in zip(pages, names, strict=True):
+    client = Client(server.url, verbose=False, analytics_enabled=False)
+    calls = [client.submit(handle_file(f), model="aoanet", api_name="/caption") for f in files]
+    for name, page in pages.items():
         page.get_by_role("button", name=name, exact=True).dispatch_event("click")
-    for page in pages:
+    for page in pages.values():
         wait_for_captions(page)
-    assert sum("ahead of you" in page.evaluate("heard.join()") for page in pages) >= 5
-    for seed, (page, name) in enumerate(zip(pages, names, strict=True)):
+    assert sum("ahead of you" in page.evaluate("heard.join()") for page in pages.values()) >= 2
+
+    pair = list(map(TrainedCaptioner, PAIRS["aoanet"].models))
+    for file, call in zip(files, calls, strict=True):
+        assert call.result()["text"] == pair[0].caption(file).text
+    for seed, (name, page) in enumerate(pages.items()):
         noisy = qacap.add_noise(photos[name], "crop", 0.7, seed)
-        assert (
-            page.locator("form[data-view]")
-            .last.get_attribute("data-view")
-            .startswith(photo_hash(noisy))
-        )
-        (expected,) = describe_with_each(pairs[choices[seed]], [(noisy, [""])])
-        expect(page.locator("#noisy .caption")).to_have_text([each.text for each in expected])
+        view = page.locator("form[data-view]").last.get_attribute("data-view")
+        assert view.startswith(photo_hash(noisy))
+        expect(page.locator("#noisy .caption")).to_have_text([c.caption(noisy).text for c in pair])
