@@ -1,8 +1,28 @@
+from base64 import b64decode
+
 from PIL import Image
 from playwright.sync_api import expect
 
 import qacap
 from qacap.safety.calibration import find_calibration
+from qacap.safety.policy import Policy
+from qacap.ui.pairs import PAIRS
+from qacap.ui.safety.actions import SafetyActions, Trial
+from qacap.ui.views import Views
+from qacap.ui.worker import Worker
+
+
+def test_a_long_run_says_how_far_it_is_and_an_early_report_says_what_it_lacks(photos):
+    def report():
+        (update,) = actions.report(trial, {})
+        return b64decode(update["download"].partition("base64,")[2].partition('"')[0]).decode()
+
+    actions, trial = SafetyActions(Views(Policy(), PAIRS), Worker()), Trial()
+    updates = actions.choose(trial, {})
+    assert any(f"5 of {len(photos)} described" in each.get("status", "") for each in updates)
+    assert f"Unfinished: {len(photos) - 5} of them" in report()
+    list(updates)
+    assert "Unfinished" not in report()
 
 
 def test_staff_try_thresholds_on_their_own_folder_and_save_a_report(

@@ -1,5 +1,7 @@
 """What the safety page does when a visitor acts. Each action gives the parts that change."""
 
+import math
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -23,6 +25,8 @@ from qacap.ui.worker import Worker
 
 MAX_PHOTOS = 500
 _THUMBNAIL_SIDE = 200
+# A screen reader speaks each status: more often would be chatter, and never would be silence.
+_PHOTOS_BETWEEN_STATUSES = 5
 
 
 @dataclass
@@ -85,8 +89,12 @@ class SafetyActions:
         left = [photo for photo in photos if not (photo.error or model in photo.captions)]
         if left:
             yield {"status": message(f"Describing {len(left)} photo(s)…", "busy")}
-        for photo in left:
-            yield {"photos": self.show(trial)["photos"]}
+        started = time.monotonic()
+        for done, photo in enumerate(left):
+            update: Update = {"photos": self.show(trial)["photos"]}
+            if done and done % _PHOTOS_BETWEEN_STATUSES == 0:
+                update["status"] = _progress(done, len(left), time.monotonic() - started)
+            yield update
             self._caption(photo, model)
             if trial.runs != run:
                 return
@@ -144,6 +152,12 @@ class SafetyActions:
             "own_shares": own_shares,
             "wrong": wrong,
         }
+
+
+def _progress(done: int, total: int, seconds: float) -> str:
+    minutes = math.ceil(seconds / done * (total - done) / 60)
+    left = f"About {minutes} minutes" if minutes > 1 else "Under a minute"
+    return message(f"{done} of {total} described. {left} to go.", "busy")
 
 
 def _uploaded(sent: Form) -> TrialPhoto:
