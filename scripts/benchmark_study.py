@@ -189,7 +189,7 @@ def main(
 ) -> None:
     photos = max(judgements // (PAIRS * EARLIER_RATINGS_PER_ITEM), ITEMS_PER_EARLIER_RATER)
     with tempfile.TemporaryDirectory() as scratch:
-        storage = Storage(Path(scratch) / "benchmark.db")
+        storage = Storage(Path(scratch) / "benchmark.db", linger_seconds=1)
         new = make_study(storage, "new", photos)
         figures: dict[str, Any] = {"assignment_ms_empty": time_assignment(storage, new, 200)}
         with running_server(storage.path) as operator:

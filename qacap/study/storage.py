@@ -14,10 +14,12 @@ from sqlite_utils import Database
 
 from qacap.errors import QacapError
 from qacap.study import schema
+from qacap.study.connections import Connections
 from qacap.study.journal import RecordingConnection
 from qacap.study.mirror import Mirror
 
 WAIT_SECONDS = 5.0
+_SERVER_LINGER_SECONDS = 1.0
 # What is deleted must leave the file, not only the table.
 _WRITER_PRAGMAS = "pragma secure_delete = on; pragma foreign_keys = on; pragma synchronous = normal"
 _CAUSES = {
@@ -31,14 +33,15 @@ class StorageError(QacapError):
 
 
 class Storage:
-    """No connection outlives its use, so an idle database is one whole file, safe to copy."""
+    """Idle connections close, so an idle database is one whole file, safe to copy."""
 
-    def __init__(self, path: Path, mirror: Mirror | None = None) -> None:
+    def __init__(self, path: Path, mirror: Mirror | None = None, linger_seconds: float = 0) -> None:
         self.path, self._mirror = path, mirror
+        self._log = Path(f"{path.resolve()}-wal")
         # SQLite's own waiters poll, so under load one can be overtaken for seconds.
         self._turn = threading.Lock()
-        self._waiting: set[int] = set()
-        self._writer: Database | None = None
+        self._readers = Connections(self._open, linger_seconds)
+        self._writer = Connections(lambda: self._open(_WRITER_PRAGMAS), linger_seconds)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with _explained(), self._open() as db:
@@ -60,7 +63,7 @@ class Storage:
     @contextmanager
     def reading(self) -> Iterator[Database]:
         """One consistent snapshot."""
-        with _explained(), self._open() as db, db.atomic():
+        with _explained(), self._readers.borrow() as db, db.atomic():
             yield db
 
     @contextmanager
@@ -86,27 +89,24 @@ class Storage:
             db.execute("pragma busy_timeout = 200")
             db.execute("pragma wal_checkpoint(truncate)")
 
+    def close(self) -> None:
+        self._readers.close()
+        self._writer.close()
+
     @contextmanager
     def _take_turn(self) -> Iterator[Database]:
-        """Writers in a queue pass one connection on: closing it costs as much as ten answers."""
-        self._waiting.add(threading.get_ident())
-        has_turn = self._turn.acquire(timeout=WAIT_SECONDS)
-        self._waiting.remove(threading.get_ident())
-        if not has_turn:
+        if not self._turn.acquire(timeout=WAIT_SECONDS):
             raise StorageError("The database is busy or locked.")
         try:
-            self._writer = self._writer or self._open(_WRITER_PRAGMAS)
-            yield self._writer
+            with self._writer.borrow() as db:
+                yield db
         finally:
-            if self._writer and not self._waiting:
-                self._writer.close()
-                self._writer = None
             self._turn.release()
 
     def _flush_log(self) -> None:
         """What `synchronous = full` does, but after our turn, so that a queue shares one flush."""
         try:
-            with Path(f"{self.path.resolve()}-wal").open("r+b") as log:
+            with self._log.open("r+b", buffering=0) as log:
                 os.fsync(log.fileno())
         except FileNotFoundError:
             pass  # The last connection to close has flushed it into the database.
@@ -158,14 +158,16 @@ def _explained() -> Iterator[None]:
 def open_storage(database: Path, folder: Path | None) -> Iterator[Storage]:
     """With a folder, that holds the truth: `database` only seeds an empty one."""
     if folder is None:
-        yield Storage(database)
+        with closing(Storage(database, None, _SERVER_LINGER_SECONDS)) as storage:
+            yield storage
         return
     with tempfile.TemporaryDirectory(prefix="qacap-", ignore_cleanup_errors=True) as scratch:
         mirror, own = Mirror(folder), Path(scratch, "judgements.db")
         if not mirror.take_over(own) and database.exists():
             with Storage(database).reading() as seed, closing(sqlite3.connect(own)) as copy:
                 seed.conn.backup(copy)
-        yield Storage(own, mirror)
+        with closing(Storage(own, mirror, _SERVER_LINGER_SECONDS)) as storage:
+            yield storage
 
 
 def timestamp(ago: timedelta = timedelta()) -> str:
