@@ -15,8 +15,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import cycle
+from contextlib import closing, contextmanager, suppress
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -66,15 +66,25 @@ def fill(storage: Storage, study: Study, judgements: int) -> None:
     store(storage, study, (Response(next(items), rater, tie) for rater in raters))
 
 
-def time_assignment(storage: Storage, study: Study, items: int) -> float:
-    """The median processor time to store an answer and assign the next item, in milliseconds."""
-    sitting, times = Sitting(storage, study, secrets.token_hex(8)), list[float]()
+def assignment_ms(storage: Storage, study: Study) -> Iterator[float]:
+    """The processor time to store each answer and assign the next item."""
+    sitting = Sitting(storage, study, secrets.token_hex(8))
     step = sitting.join("sighted")
-    while isinstance(step, Task) and len(times) < items:
+    while isinstance(step, Task):
         started = time.thread_time()
         step = sitting.answer(step.token, {"q.preference": "a"})
-        times.append(time.thread_time() - started)
-    return round(1000 * median(times), 2)
+        yield 1000 * (time.thread_time() - started)
+
+
+def compare_assignment(storage: Storage, full: Study, photos: int) -> dict[str, float]:
+    """The two take turns, so that a drift in the machine's speed falls on both."""
+    with closing(Storage(storage.path.with_name("empty.db"), linger_seconds=1)) as empty:
+        both = assignment_ms(empty, make_study(empty, "new", photos)), assignment_ms(storage, full)
+        times = zip(*islice(zip(*both, strict=False), 200), strict=True)
+        return {
+            f"assignment_ms_{name}": round(median(each), 2)
+            for name, each in zip(("empty", "full"), times, strict=True)
+        }
 
 
 class Rater:
@@ -191,7 +201,7 @@ def main(
     with tempfile.TemporaryDirectory() as scratch:
         storage = Storage(Path(scratch) / "benchmark.db", linger_seconds=1)
         new = make_study(storage, "new", photos)
-        figures: dict[str, Any] = {"assignment_ms_empty": time_assignment(storage, new, 200)}
+        figures: dict[str, Any] = {}
         with running_server(storage.path) as operator:
 
             def measure(study: Study, pause: float = think_seconds) -> dict[str, Any]:
@@ -202,7 +212,7 @@ def main(
             wait_for(operator, "is ready")
             figures |= {"idle": measure(new), "idle_no_pause": measure(new, 0)}
             fill(storage, full := make_study(storage, "full", photos), judgements)
-            figures["assignment_ms_full"] = time_assignment(storage, full, 200)
+            figures |= compare_assignment(storage, full, photos)
             figures["full"] = measure(full)
             start_captioning(operator, models, 300)
             wait_for(operator, "Writing captions")
