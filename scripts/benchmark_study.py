@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
@@ -35,7 +35,7 @@ from qacap.study.protocol import DEFAULT, read_protocol
 from qacap.study.rating import Sitting
 from qacap.study.records import Answer, read_records
 from qacap.study.steps import Task
-from qacap.study.storage import Storage
+from qacap.study.storage import Storage, open_storage
 from qacap.study.studies import Study
 
 PHOTOS = sorted((example.FOLDER / "photos").iterdir())
@@ -78,7 +78,7 @@ def assignment_ms(storage: Storage, study: Study) -> Iterator[float]:
 
 def compare_assignment(storage: Storage, full: Study, photos: int) -> dict[str, float]:
     """The two take turns, so that a drift in the machine's speed falls on both."""
-    with closing(Storage(storage.path.with_name("empty.db"), linger_seconds=1)) as empty:
+    with open_storage(storage.path.with_name("empty.db"), None) as empty:
         both = assignment_ms(empty, make_study(empty, "new", photos)), assignment_ms(storage, full)
         times = zip(*islice(zip(*both, strict=False), 200), strict=True)
         return {
@@ -198,8 +198,10 @@ def main(
     raters: int, items: int, think_seconds: float, judgements: int, models: tuple[str, ...]
 ) -> None:
     photos = max(judgements // (PAIRS * EARLIER_RATINGS_PER_ITEM), ITEMS_PER_EARLIER_RATER)
-    with tempfile.TemporaryDirectory() as scratch:
-        storage = Storage(Path(scratch) / "benchmark.db", linger_seconds=1)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open_storage(Path(scratch) / "benchmark.db", None) as storage,
+    ):
         new = make_study(storage, "new", photos)
         figures: dict[str, Any] = {}
         with running_server(storage.path) as operator:

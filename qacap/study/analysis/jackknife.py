@@ -14,7 +14,7 @@ from scipy.special import stdtrit
 
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
-from qacap.study.analysis.numbering import renumber
+from qacap.study.analysis.numbering import count_distinct, renumber
 
 FEWEST_PHOTOS = 10
 FEWEST_RATERS = 3
@@ -54,7 +54,7 @@ class Sample:
     def __init__(self, photos: Integers, raters: Integers) -> None:
         meetings = np.where(raters == NOBODY, NOBODY, photos * (raters.max() + 1) + raters)
         self._groupings = [_Grouping(labels) for labels in (photos, raters, meetings)]
-        rated_photos = np.count_nonzero(np.bincount(photos[raters != NOBODY]))
+        rated_photos = count_distinct(photos[raters != NOBODY])
         self._photos = self._groupings[0].count
         self._enough = rated_photos >= FEWEST_PHOTOS and self._groupings[1].count >= FEWEST_RATERS
 

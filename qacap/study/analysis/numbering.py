@@ -13,6 +13,11 @@ def number(names: Iterable[Hashable]) -> Integers:
     return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.int64)
 
 
+def count_distinct(numbers: Integers) -> int:
+    """Of numbers of 0 or more."""
+    return int(np.count_nonzero(np.bincount(numbers)))
+
+
 def renumber(numbers: Integers) -> tuple[Integers, Integers]:
     """Close the gaps among numbers of 0 or more, keeping their order, and count each.
 

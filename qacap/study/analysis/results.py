@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qacap.metrics.ngrams import Integers
 from qacap.study.analysis.alpha import Agreement, Level, agreement
 from qacap.study.analysis.answers import Answers
 from qacap.study.analysis.bradley_terry import Fit
 from qacap.study.analysis.jackknife import Figure
+from qacap.study.analysis.numbering import count_distinct
 from qacap.study.analysis.settling import Outlook
 
 
@@ -62,11 +62,7 @@ class Results:
 
 def count(answers: Answers) -> tuple[int, int, int]:
     """The first three fields of `Results`."""
-    return len(answers), _distinct(answers.photos), _distinct(answers.raters)
-
-
-def _distinct(numbers: Integers) -> int:
-    return int(np.count_nonzero(np.bincount(numbers)))
+    return len(answers), count_distinct(answers.photos), count_distinct(answers.raters)
 
 
 def agreement_of(answers: Answers, level: Level) -> Agreement:

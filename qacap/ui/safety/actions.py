@@ -49,6 +49,10 @@ class Trial:
     # Counts runs of the models, so that an overtaken one can stop.
     runs: int = 0
 
+    @property
+    def undescribed(self) -> list[TrialPhoto]:
+        return [each for each in self.photos if not (each.error or self.model in each.captions)]
+
 
 class SafetyActions:
     def __init__(self, views: Views, worker: Worker) -> None:
@@ -85,13 +89,12 @@ class SafetyActions:
     def describe(self, trial: Trial, _: Form) -> Updates:
         """One photo a turn, so that other visitors do not wait for a whole folder."""
         run = trial.runs = trial.runs + 1
-        model, photos = trial.model, trial.photos
-        left = [photo for photo in photos if not (photo.error or model in photo.captions)]
+        model, left = trial.model, trial.undescribed
         if left:
             yield {"status": message(f"Describing {len(left)} photo(s)…", "busy")}
         started = time.monotonic()
         for done, photo in enumerate(left):
-            update: Update = {"photos": self.show(trial)["photos"]}
+            update: Update = {"photos": render("safety_photos", **self._facts(trial))}
             if done and done % _PHOTOS_BETWEEN_STATUSES == 0:
                 update["status"] = _progress(done, len(left), time.monotonic() - started)
             yield update
@@ -149,6 +152,7 @@ class SafetyActions:
             "dev_shares": dev_shares(held_out, thresholds),
             "photos": trial.photos,
             "captions": captions,
+            "waiting": len(trial.undescribed),
             "own_shares": own_shares,
             "wrong": wrong,
         }
