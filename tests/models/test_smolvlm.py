@@ -6,6 +6,7 @@ import pytest
 import torch
 from PIL import Image
 
+from qacap.models.siglip import PatchEncoder
 from qacap.models.tokens import Token, to_caption
 from qacap.models.trained import describe_with_each
 
@@ -34,9 +35,11 @@ def test_the_cats_heatmap_is_on_the_cat(pair, photos, tile, cat_at):
         assert cat.attention.reshape(2, 4, 2, 4)[row, :, column].sum() > 0.7
 
 
-def test_threads_never_get_each_others_adapter_or_photo(pair, photos):
+def test_threads_never_get_each_others_adapter_or_photo(pair, photos, monkeypatch):
     jobs = [(pair[0], photos["Cat"]), (pair[1], photos["Coffee"])]
     alone = [captioner.caption(photo) for captioner, photo in jobs]
+    # Past the tests' cache, so that the encoder really runs in both threads.
+    monkeypatch.setattr(PatchEncoder, "__call__", PatchEncoder.__call__.__wrapped__)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda job: job[0].caption(job[1]), jobs)) == alone
 

@@ -46,7 +46,7 @@ def test_a_recipe_as_notepad_saves_it(tmp_path):
         ("epochs = 1\nEpochs = 2", "epochs is set twice"),
         ("learning_rate = nan", "learning_rate: .*finite"),
         ('consistency = "label"', "needs augment = true"),
-        ('consistency = "labels"', "'logit', 'label' or 'distillation'"),
+        ('consistency = "labels"', "'latent', 'logit', 'label' or 'distillation'"),
         ("late_epochs = 1", "fewer than epochs"),
         ("epochs: 3", "not valid TOML.*line 1"),
     ],
