@@ -9,7 +9,10 @@ from qacap.training.recipe import Recipe, read_recipe
 RECIPES = Path(__file__).parents[2] / "scripts" / "recipes"
 
 
-@pytest.mark.parametrize("pair", [("baseline", "dualnet"), ("aoanet", "aoanet-dualnet")])
+@pytest.mark.parametrize(
+    "pair",
+    [("baseline", "dualnet"), ("trial-baseline", "trial-dualnet"), ("aoanet", "aoanet-dualnet")],
+)
 def test_a_pairs_recipes_differ_only_in_the_method(pair):
     method = dict.fromkeys(("augment", "consistency", "consistency_weight", "restorer_views"), True)
     method["network"] = {"restorer_width"}
