@@ -26,7 +26,7 @@ _LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
 
 _NARROW = _RECIPES / "aoanet.toml"
 
-STANDARD = Size("standard", _NARROW, 150, 300, 30, 120, (0.5, 1), _LAMBDAS, 1000, epochs=3)
+STANDARD = Size("standard", _NARROW, 150, 300, 30, 500, (0.5, 1), _LAMBDAS, 1000, epochs=3)
 QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, 200, epochs=3)
 FULL = Size(
     name="full",
