@@ -27,6 +27,7 @@ def meaning(sentence: str) -> Tensor:
 
 @lru_cache(maxsize=2_000)
 @torch.inference_mode(False)  # what is remembered from captioning may later be trained on
+@torch.autocast("cpu", enabled=False)  # and the reverse, so training must not leave bf16 here
 def word_vectors(words: tuple[str, ...]) -> Tensor:
     """Each word as it is meant in this sentence: the mean of its pieces."""
     if not words:

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from qacap.cli import main
 from qacap.data import read_split
 from qacap.models.context_gru.network import GruNetwork
+from qacap.models.minilm import word_vectors
 from qacap.models.runtime import Runtime
 from qacap.models.trained import TrainedCaptioner
 
@@ -77,3 +78,8 @@ def test_dualnet_training_teaches_it_to_use_concadias_caption(tmp_path, photos):
     model = TrainedCaptioner(tmp_path / "out")
     for caption, alt in alt_texts.items():
         assert model.caption(tmp_path / "resized" / "1.jpg", caption).text == f"{alt}."
+
+
+def test_word_vectors_remembered_from_bf16_training_are_in_full_precision():
+    with torch.autocast("cpu", torch.bfloat16):
+        assert word_vectors(("first", "met", "in", "training")).dtype == torch.float32
