@@ -30,7 +30,8 @@ def test_staff_try_thresholds_on_their_own_folder_and_save_a_report(
 ):
     folder = tmp_path / "mine"
     folder.mkdir()
-    photos["Astronaut"].save(folder / "woman & flag.png")
+    # Resized, or the answer would be the gallery's, which another processor may have worded.
+    photos["Astronaut"].resize((500, 500)).save(folder / "woman & flag.png")
     Image.new("RGB", (64, 48)).save(folder / "pocket.jpg")
     for name in ("broken.jpg", "notes.txt"):
         (folder / name).write_text("hello")
