@@ -27,14 +27,14 @@ def meaning(sentence: str) -> Tensor:
 
 @lru_cache(maxsize=2_000)
 @torch.inference_mode(False)  # what is remembered from captioning may later be trained on
-@torch.autocast("cpu", enabled=False)  # and the reverse, so training must not leave bf16 here
 def word_vectors(words: tuple[str, ...]) -> Tensor:
     """Each word as it is meant in this sentence: the mean of its pieces."""
     if not words:
         return torch.zeros(0, WIDTH)
-    hidden, owners = _load()(words)
-    pieces = torch.tensor([[owner == at for owner in owners] for at in range(len(words))])
-    return normalize(pieces.float(), p=1) @ hidden
+    with torch.autocast("cpu", enabled=False):  # captioning cannot use vectors remembered in bf16
+        hidden, owners = _load()(words)
+        pieces = torch.tensor([[owner == at for owner in owners] for at in range(len(words))])
+        return normalize(pieces.float(), p=1) @ hidden
 
 
 class _SentenceEncoder:
