@@ -1,4 +1,4 @@
-# qacap with its models, for an organisation that keeps photos in house. See docs/space.md.
+# qacap with its models, for an organisation that keeps photos in house. See docs/guides/space.md.
 FROM python:3.11-slim
 
 COPY requirements.txt /src/

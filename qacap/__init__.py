@@ -7,7 +7,7 @@ import os
 
 from qacap.caption import Caption, Captioner, Word
 from qacap.errors import QacapError
-from qacap.noise import add_noise
+from qacap.photos.noise import add_noise
 
 __all__ = ["Caption", "Captioner", "QacapError", "Word", "add_noise", "load"]
 
@@ -15,6 +15,6 @@ __all__ = ["Caption", "Captioner", "QacapError", "Word", "add_noise", "load"]
 def load(model: str | os.PathLike[str]) -> Captioner:
     """Load a shipped model such as `dualnet`, or a checkpoint folder. Its base downloads once."""
     # Imported here so that `import qacap` does not wait for torch.
-    from qacap.safety.checked import CheckedCaptioner
+    from qacap.pipeline import CheckedCaptioner
 
     return CheckedCaptioner(model)

@@ -9,12 +9,12 @@ from PIL import Image
 
 from qacap.caption import Caption
 from qacap.errors import PhotoError
-from qacap.images import open_photo
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
+from qacap.photos.opening import open_photo
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
-    from qacap.safety.checked import CheckedCaptioner
+    from qacap.pipeline import CheckedCaptioner
 
 # More is slower: every row waits for the longest caption, and the buffers outgrow the CPU's cache.
 BATCH_SIZE = 4
@@ -39,10 +39,10 @@ def caption_files(
         captions: Iterator[list[Caption]] = iter([])
         # The models load at the first good photo, so that a bad one is refused at once.
         if first := next(views, None):
-            from qacap.safety import checked
+            from qacap import pipeline
 
-            captioners = captioners or [checked.CheckedCaptioner(m, policy) for m in models]
-            captions = iter(checked.describe_checked(captioners, chain([first], views)))
+            captioners = captioners or [pipeline.CheckedCaptioner(m, policy) for m in models]
+            captions = iter(pipeline.describe_checked(captioners, chain([first], views)))
         for at, file in enumerate(batch):
             own = islice(captions, len(contexts(file)))
             yield file, errors[at] if at in errors else list(chain.from_iterable(own))

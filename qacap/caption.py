@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.images import PhotoSource, open_photo
+from qacap.photos.opening import PhotoSource, open_photo
 
 Verdict = Literal["show", "hedge", "withhold"]
 

@@ -14,11 +14,11 @@ from PIL import Image
 
 from qacap.caption import Caption, Word
 from qacap.files import short_hash
-from qacap.images import photo_hash
+from qacap.photos.opening import photo_hash
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
-    from qacap.safety.checked import CheckedCaptioner
+    from qacap.pipeline import CheckedCaptioner
 
 WITHOUT_CONTEXT = " without context"
 _PLACES = (
@@ -59,7 +59,7 @@ class Comparer:
         return bool(self._captioners)
 
     def load(self) -> "list[CheckedCaptioner]":
-        from qacap.safety.checked import CheckedCaptioner
+        from qacap.pipeline import CheckedCaptioner
 
         if not self._captioners:
             self._captioners = [CheckedCaptioner(model, self._policy) for model in self._models]
@@ -67,7 +67,7 @@ class Comparer:
 
     def compare(self, view: Image.Image, context: str = "") -> Comparison:
         """A single model is set against itself, without the context and with it."""
-        from qacap.safety.checked import describe_checked
+        from qacap.pipeline import describe_checked
 
         models = self.load()
         first, second, is_alone = models[0], models[-1], len(models) == 1

@@ -7,9 +7,9 @@ from importlib.metadata import requires, version
 from pathlib import Path
 
 from qacap.errors import QacapError
-from qacap.models import minilm, siglip
-from qacap.models.pretrained import FILES
-from qacap.models.smolvlm.settings import SmolVlmSettings
+from qacap.models.encoders import minilm, siglip
+from qacap.models.families.smolvlm.settings import SmolVlmSettings
+from qacap.models.runtime.pretrained import FILES
 
 _APP = '''"""Starts qacap. The Space's settings are read from its variables and secrets."""
 

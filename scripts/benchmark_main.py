@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from benchmark_processes import measure_folder_memory, measure_page
 
-from qacap.images import is_photo_name
+from qacap.photos.opening import is_photo_name
 from qacap.ui.examples import example_photos
 
 # Read by oneDNN, FBGEMM, torch and MKL when they load.

@@ -14,11 +14,11 @@ from stock_model import StockModel
 from qacap.batch import caption_files
 from qacap.caption import Caption
 from qacap.compare import Comparer
-from qacap.images import open_photo
+from qacap.evidence.gathering import gather_evidence
 from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.models.linear import packed_linear, plain_linear
-from qacap.models.runtime import Runtime
-from qacap.safety.looks import look_at
+from qacap.models.runtime.kernels import packed_linear, plain_linear
+from qacap.models.runtime.precision import Runtime
+from qacap.photos.opening import open_photo
 from qacap.ui.pictures import heatmap_uri
 
 # From the model's shapes: 1,024 patches through 12 layers, and 83 tokens through 32.
@@ -53,7 +53,7 @@ def measure_models(files: Sequence[Path]) -> dict[str, Any]:
 
     def check(photo: Image.Image, number: int) -> None:
         """The share of `compare` that the peer does not do. A sentence is read only once."""
-        look = look_at(photo)
+        look = gather_evidence(photo)
         for captioner in comparer.load():
             captioner.check(Caption(f"Photo {number} by {captioner.name}.", 0.5), look)
 

@@ -10,7 +10,7 @@ from resource import RUSAGE_CHILDREN, getrusage
 import click
 from simulated_study import NAME, simulate_study
 
-from qacap.study.storage import Storage
+from qacap.database.sqlite_file import Storage
 
 TARGET_SECONDS = 10
 

@@ -27,16 +27,16 @@ import httpx
 from simulated_study import Person, Response, store
 
 from qacap.caption import Caption
+from qacap.database.sqlite_file import Storage, open_storage
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.study import example
+from qacap.study.catalogue import Study
 from qacap.study.design import Design, DraftView, StudySettings
 from qacap.study.freeze import freeze
 from qacap.study.protocol import DEFAULT, read_protocol
 from qacap.study.rating import Sitting
-from qacap.study.records import Answer, read_records
+from qacap.study.snapshot import Answer, read_records
 from qacap.study.steps import Task
-from qacap.study.storage import Storage, open_storage
-from qacap.study.studies import Study
 
 PHOTOS = sorted((example.FOLDER / "photos").iterdir())
 SYSTEMS = ("first", "second", "third", "fourth", "fifth")

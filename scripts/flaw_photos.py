@@ -8,7 +8,7 @@ from pathlib import Path
 from qacap.data import read_split
 from qacap.data.photo import Split
 from qacap.data.vizwiz import read_voted_photos
-from qacap.safety.damage import Damage, every_damage
+from qacap.photos.staged_flaws import Damage, every_damage
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
-from qacap.images import resize_long_side
-from qacap.noise import open_view
+from qacap.photos.noise import open_view
+from qacap.photos.opening import resize_long_side
 from qacap.study.design import CLEAN
 from qacap.study.example import FOLDER, SETTINGS
 from qacap.ui.compare.actions import FIRST_NOISE

@@ -13,7 +13,7 @@ from qacap.evaluation.captioning import SetCaptioner
 from qacap.evaluation.tables import figure
 from qacap.metrics.scores import References, estimate, estimate_difference
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.tensor_cache import cache_folder
+from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.text_table import Table
 
 _COPIED_FROM = 0.8

@@ -9,15 +9,15 @@ from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
 from qacap.evaluation.tables import share
+from qacap.evidence.flaw_detector import shipped_detector
+from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics.risk import auroc
-from qacap.safety.detector import shipped_detector
 from qacap.safety.flaws import LIKELY
-from qacap.safety.looks import SetLooks
 from qacap.text_table import Table
 
 
 def table(title: str, views: Sequence[FlawedView]) -> Table:
-    looks, rows = SetLooks(), []
+    looks, rows = DataSetEvidence(), []
     found = [shipped_detector().flaws(looks.get(v.path, v.damage)) for v in tqdm(views, title)]
     for flaw in FLAWS:
         outcomes = [(each[flaw], flaw in v.flaws) for each, v in zip(found, views, strict=True)]

@@ -21,13 +21,13 @@ from tqdm import tqdm
 from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.evaluation.tables import figure
-from qacap.images import open_photo
 from qacap.metrics.intervals import mean_estimate
 from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
-from qacap.models.smolvlm.network import SmolVlmNetwork
+from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
+from qacap.models.families.smolvlm.network import SmolVlmNetwork
 from qacap.models.tokens import split_words
 from qacap.models.trained import TrainedCaptioner
+from qacap.photos.opening import open_photo
 
 OBJECTS = (
     "airplane banana bear bed bench bicycle bird boat broccoli bus cake cat clock cow dog donut "
@@ -89,7 +89,7 @@ def find_sightings(
     networks = [network for network in loaded if isinstance(network, SmolVlmNetwork)]
     backbone, adapters = networks[0].backbone, [network.weights for network in networks]
     for number, (collage, quarters) in enumerate(tqdm(make_collages(photos, count), total=count)):
-        features = backbone.see(collage)[None]
+        features = backbone.encode_image(collage)[None]
         prompts = [each for network in networks for each in network.prompts(features)]
         answers = generate(backbone, adapters, prompts, ALL_HEADS)
         for model, answer in zip(models, answers, strict=True):

@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 
 from qacap.caption import Caption
 from qacap.evaluation.captioning import SetCaptioner
+from qacap.evidence.gathering import DataSetEvidence
 from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.safety.checked import Checker
-from qacap.safety.damage import blur_by
-from qacap.safety.looks import SetLooks
+from qacap.photos.staged_flaws import blur_by
+from qacap.pipeline import Checker
 from qacap.text_table import Table
 
 _BLURS = (0, 0.002, 0.004, 0.008, 0.014)
@@ -55,7 +55,7 @@ def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:
 @click.option("--output", type=Path, default="runs/labels", help="Labels and captions go here.")
 def main(count: int, seed: int, output: Path) -> None:
     truths = save_labels(output, count, seed)
-    writer, looks = SetCaptioner(DEFAULT_PAIR, output), SetLooks()
+    writer, looks = SetCaptioner(DEFAULT_PAIR, output), DataSetEvidence()
     checkers, by_blur = {model: Checker(model) for model in DEFAULT_PAIR}, {}
     for blur in map(Blur, _BLURS):
         written = writer.caption(list(truths), blur)

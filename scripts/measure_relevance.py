@@ -6,9 +6,9 @@ import click
 import numpy as np
 
 from qacap.data import read_split
-from qacap.models.siglip_text import embed_text
-from qacap.models.smolvlm.context_network import split_sentences
-from qacap.safety.looks import SetLooks
+from qacap.evidence.gathering import DataSetEvidence
+from qacap.models.encoders.siglip_text import embed_text
+from qacap.models.families.smolvlm.context_network import split_sentences
 from qacap.text_table import Table
 
 
@@ -16,7 +16,7 @@ from qacap.text_table import Table
 @click.option("--data", required=True, type=Path, help="Concadia. Its train split is used.")
 @click.option("--limit", default=240, show_default=True)
 def main(data: Path, limit: int) -> None:
-    photos, looks = read_split(data, "train", limit), SetLooks()
+    photos, looks = read_split(data, "train", limit), DataSetEvidence()
     seen = np.stack([looks.get(photo.path, None).embedding for photo in photos])
     # Contexts by pictures, for the sentence that fits best.
     closeness = np.stack(

@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 from qacap.data import read_split
-from qacap.models.families import find_family
+from qacap.models.families.registry import find_family
 from qacap.models.features import FeatureCache
-from qacap.models.runtime import Runtime
+from qacap.models.runtime.precision import Runtime
 from qacap.training.loop import training_noises
 from qacap.training.recipe import Recipe
 from qacap.training.run import train

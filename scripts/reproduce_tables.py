@@ -15,7 +15,7 @@ from qacap.evaluation.evaluate import Evaluation
 from qacap.evaluation.results import ALL_PHOTOS, PaperTable, Results
 from qacap.evaluation.tables import cider_table
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
-from qacap.noise import KINDS, Noise
+from qacap.photos.noise import KINDS, Noise
 
 _CLEAN_AND_NOISY = (None, Noise("random", seed=0))
 _SEEDS = range(3)

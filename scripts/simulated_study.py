@@ -8,12 +8,12 @@ from typing import NamedTuple
 from PIL import Image
 
 from qacap.caption import Caption
+from qacap.database.sqlite_file import Storage, timestamp
+from qacap.study.catalogue import Study
 from qacap.study.design import CLEAN, Design, DraftView, StudySettings
 from qacap.study.freeze import freeze
 from qacap.study.protocol import Group, Question, read_protocol
-from qacap.study.records import Answer, FrozenCaption, Item, Records, read_records
-from qacap.study.storage import Storage, timestamp
-from qacap.study.studies import Study
+from qacap.study.snapshot import Answer, FrozenCaption, Item, Records, read_records
 
 NAME = "simulated"
 _SKILL = {"small": 0.3, "medium": 0.5, "large": 0.55}

@@ -10,10 +10,10 @@ from safetensors.torch import load
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
 
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.families.smolvlm.adapter import OUTPUT, QKV
+from qacap.models.families.smolvlm.generation import MAX_TOKENS
+from qacap.models.families.smolvlm.settings import SmolVlmSettings
 from qacap.models.restorer import Restorer
-from qacap.models.smolvlm.adapter import OUTPUT, QKV
-from qacap.models.smolvlm.generation import MAX_TOKENS
-from qacap.models.smolvlm.settings import SmolVlmSettings
 
 
 class StockModel:

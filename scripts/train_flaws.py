@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
-from qacap.safety.damage import every_damage
-from qacap.safety.detector import SHIPPED_DETECTOR, Detector, inputs
-from qacap.safety.looks import SetLooks
+from qacap.evidence.flaw_detector import SHIPPED_DETECTOR, Detector, inputs
+from qacap.evidence.gathering import DataSetEvidence
+from qacap.photos.staged_flaws import every_damage
 
 # Chosen by cross-validation over the training photos.
 _EMBEDDING_GAIN, _REAL_WEIGHT = 5, 5
@@ -42,7 +42,7 @@ def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
     # Only as they are: most flaws would leave nothing on them to see.
     notes = [FlawedView(path, None, frozenset()) for path in save_notes(Path("runs/labels"), 20)]
     views = [*real, *drawn, *notes, *spoiled, *synthetic_views(data, "train", limit)]
-    source = SetLooks()
+    source = DataSetEvidence()
     looks = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
 
     table, width = np.stack(list(map(inputs, looks))), len(looks[0].embedding)

@@ -7,7 +7,8 @@ from cachetools import cached
 from hypothesis import settings
 
 import qacap
-from qacap.models.siglip import PatchEncoder
+from qacap.database.sqlite_file import Storage
+from qacap.models.encoders.siglip import PatchEncoder
 from qacap.ui.examples import example_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -18,7 +19,9 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """Two workers, each of which starts the server or loads the models only once."""
     for item in items:
-        light = {"ui", "study", "data", "metrics", "alt"} & set(item.nodeid.split("/"))
+        light = {"ui", "study", "database", "feedback", "data", "metrics", "alt"} & set(
+            item.nodeid.split("/")
+        )
         item.add_marker(pytest.mark.xdist_group("pages" if light else "models"))
 
 
@@ -53,6 +56,11 @@ def checked_pair():
 @pytest.fixture(scope="session")
 def pair(checked_pair):
     return [captioner.unchecked for captioner in checked_pair]
+
+
+@pytest.fixture
+def storage(tmp_path):
+    return Storage(tmp_path / "study.db")
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 import qacap
+from qacap.database.sqlite_file import open_storage
 from qacap.evaluation.results import Results
 from qacap.study.analysis.report import build_report
 from qacap.study.protocol import read_protocol
 from qacap.study.rating import Sitting
-from qacap.study.records import read_records
-from qacap.study.storage import open_storage
+from qacap.study.snapshot import read_records
 from qacap.training.recipe import read_recipe
 
 

@@ -8,7 +8,7 @@ from urllib.request import DataHandler, Request, url2pathname
 from PIL import Image
 
 from qacap.errors import PhotoError
-from qacap.images import open_photo
+from qacap.photos.opening import open_photo
 
 
 def open_picture(address: str, page: Path, root: Path, base: str = "") -> Image.Image:

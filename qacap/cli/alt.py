@@ -45,7 +45,7 @@ def alt(
     from qacap.alt.suggestions import suggest
 
     def load() -> Captioner:
-        from qacap.safety.checked import CheckedCaptioner
+        from qacap.pipeline import CheckedCaptioner
 
         return CheckedCaptioner(model, policy)
 

@@ -9,10 +9,10 @@ import click
 from qacap.batch import caption_files
 from qacap.caption import Caption, caption_as_json
 from qacap.cli import options
-from qacap.images import PHOTO_SUFFIXES
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
 from qacap.models.loading import check_model
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
+from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.policy import Policy
 
 

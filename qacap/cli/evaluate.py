@@ -10,7 +10,7 @@ from qacap.data import has_split, parse_split
 from qacap.errors import QacapError, SettingError
 from qacap.files import short_hash
 from qacap.models.loading import check_model
-from qacap.noise import KINDS, Noise
+from qacap.photos.noise import KINDS, Noise
 
 
 @click.command()

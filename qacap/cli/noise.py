@@ -9,8 +9,8 @@ from PIL import Image
 from qacap.cli import options
 from qacap.errors import PhotoError
 from qacap.files import write_atomically
-from qacap.images import PHOTO_SUFFIXES, open_photo
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
+from qacap.photos.opening import PHOTO_SUFFIXES, open_photo
 
 
 @click.command()

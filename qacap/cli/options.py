@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from qacap.noise import KINDS, MAX_SEED
+from qacap.photos.noise import KINDS, MAX_SEED
 from qacap.safety.policy import Policy, Thresholds
 
 MODEL_HELP = "A shipped model, a checkpoint folder, hf:REPO or py:FILE.py:NAME."

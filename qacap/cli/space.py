@@ -28,7 +28,7 @@ def build(folder: Path) -> None:
 @click.option("--db", required=True, type=click.Path(dir_okay=False, path_type=Path))
 def restore(storage: Path, db: Path) -> None:
     """Rebuild a database from a copy of a server's storage folder."""
-    from qacap.study.mirror import Mirror
+    from qacap.database.storage_folder import Mirror
 
     if db.exists():
         raise QacapError(f"{db} exists. Name a new file.")

@@ -92,11 +92,11 @@ def create(
     **settings: Any,
 ) -> None:
     """Freeze photos and their captions as a study. `qacap serve` then shows it at /study/NAME."""
+    from qacap.database.sqlite_file import Storage
+    from qacap.study.catalogue import describe
     from qacap.study.creation.build import Build
     from qacap.study.creation.request import StudyRequest, plan_photos
     from qacap.study.freeze import freeze, refuse_taken_name
-    from qacap.study.storage import Storage
-    from qacap.study.studies import describe
 
     request = StudyRequest(
         name,
@@ -130,8 +130,8 @@ def create(
 @database
 def erase(name: str, rater: str, db: Path) -> None:
     """Erase all that one rater did in a study. Their items go to other raters."""
+    from qacap.database.sqlite_file import Storage
     from qacap.study.rating import erase_rater
-    from qacap.study.storage import Storage
 
     done = erase_rater(Storage.existing(db), name, rater)
     click.echo(f"Erased the rater from {name}, with their answers to {done} of its items.")

@@ -15,10 +15,10 @@ from qacap.errors import SettingError
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def report(name: str, db: Path, as_json: bool) -> None:
     """Print a study's results, with intervals."""
+    from qacap.database.sqlite_file import Storage
     from qacap.study.analysis.report import build_report
     from qacap.study.analysis.sections import as_text
-    from qacap.study.records import read_records
-    from qacap.study.storage import Storage
+    from qacap.study.snapshot import read_records
 
     # The records hold no cycles, and searching them for some would add a tenth to the time.
     gc.disable()
@@ -53,9 +53,9 @@ def report(name: str, db: Path, as_json: bool) -> None:
 @database
 def export(name: str | None, output: Path, page: str | None, force: bool, db: Path) -> None:
     """Write a study's judgements, its LaTeX table, or a whole data set."""
+    from qacap.database.sqlite_file import Storage
     from qacap.study.export.study_files import StudyFiles
     from qacap.study.export.writing import PAGE_FILES, write_export
-    from qacap.study.storage import Storage
 
     if bool(page) == bool(name):
         raise SettingError("Give either a study's name or --compare-page or --preview-page.")

@@ -9,7 +9,7 @@ from qacap.errors import QacapError, SettingError
 from qacap.evaluation.examples import VERDICTS_FILE, Examples
 from qacap.evaluation.fitting import fit_captions, fit_words
 from qacap.models.loading import fingerprint_of
-from qacap.models.tensor_cache import cache_folder
+from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.safety.calibration import Calibration, Scale, find_calibration
 
 

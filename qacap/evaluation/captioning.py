@@ -10,13 +10,13 @@ from tqdm import tqdm, trange
 from qacap.caption import Caption, Captioner
 from qacap.evaluation.caption_log import CaptionLog
 from qacap.files import short_hash
-from qacap.images import file_hash
+from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.features import FeatureCache
 from qacap.models.loading import load_captioner
-from qacap.models.regions import Regions
-from qacap.models.runtime import Runtime
+from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner, decoding_groups
-from qacap.noise import VIEWS_VERSION, Change, open_view
+from qacap.photos.noise import VIEWS_VERSION, Change, open_view
+from qacap.photos.opening import file_hash
 
 # A photo, and the text of its page.
 _Job = tuple[Path, str]

@@ -14,12 +14,12 @@ from qacap.errors import QacapError
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evaluation.reliability import Marked, ece_statistics, mark, reliability
 from qacap.evaluation.results import ALL_PHOTOS, Difference, Results, Run, Scores, Slice
+from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics import java
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.scores import Measurements, References, estimate, estimate_difference, signature
-from qacap.noise import Noise
-from qacap.safety.checked import Checker
-from qacap.safety.looks import SetLooks
+from qacap.photos.noise import Noise
+from qacap.pipeline import Checker
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _mark(
     noise: Noise | None,
 ) -> dict[str, list[Marked]]:
     marked: dict[str, list[Marked]] = {model: [] for model in checkers}
-    looks, calibrated = SetLooks(), any(check.calibration for check in checkers.values())
+    looks, calibrated = DataSetEvidence(), any(check.calibration for check in checkers.values())
     for at, photo in enumerate(tqdm(photos, "Confidences", unit="photo", delay=1)):
         look = looks.get(photo.path, noise) if calibrated else None
         for model, check in checkers.items():

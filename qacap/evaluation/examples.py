@@ -14,11 +14,11 @@ from qacap.data.photo import CaptionedPhoto
 from qacap.data.table import read_table
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evaluation.rightness import is_right
+from qacap.evidence.gathering import DataSetEvidence, PhotoEvidence
 from qacap.metrics.ter import right_words
 from qacap.metrics.tokenizer import tokenize
-from qacap.noise import Change, Noise
-from qacap.safety.damage import every_damage
-from qacap.safety.looks import Look, SetLooks
+from qacap.photos.noise import Change, Noise
+from qacap.photos.staged_flaws import every_damage
 from qacap.safety.signals import Signals, read_signals
 
 VERDICTS_FILE = "verdicts.csv"
@@ -47,7 +47,7 @@ def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[Ca
 
 class Examples:
     def __init__(self, model: str, log_folder: Path) -> None:
-        self._model, self._looks = model, SetLooks()
+        self._model, self._evidence = model, DataSetEvidence()
         self._writer = SetCaptioner([model], log_folder)
         self.unreadable: set[Path] = set()
 
@@ -58,8 +58,8 @@ class Examples:
             # A model that reads context is used both with it and without.
             in_context = [(each.path, each.context) for each in listed if each.context and reads]
             jobs = [*in_context, *((path, "") for path in references)]
-            for path, caption, look in self._captioned(jobs, change):
-                whole, of_words = read_signals(caption, look)
+            for path, caption, evidence in self._captioned(jobs, change):
+                whole, of_words = read_signals(caption, evidence)
                 rights = right_words([word.text for word in caption.words], references[path])
                 words = list(zip(of_words, rights, strict=True))
                 yield Example(whole, is_right(caption.text, references[path]), words)
@@ -73,21 +73,21 @@ class Examples:
                 raise row.error(f"right must be 1 or 0, not {row.cells['right']!r}.")
             verdicts[table.parent / row.cells["image"]].append((row.cells["caption"], answer))
         used = 0
-        for path, caption, look in self._captioned([(path, "") for path in verdicts], None):
+        for path, caption, evidence in self._captioned([(path, "") for path in verdicts], None):
             answers = {right for text, right in verdicts[path] if _same(text, caption.text)}
             used += len(answers)
-            yield from (Example(read_signals(caption, look)[0], right, []) for right in answers)
+            yield from (Example(read_signals(caption, evidence)[0], right, []) for right in answers)
         log.info("%d of the verdicts in %s are on captions that this model writes.", used, table)
 
     def _captioned(
         self, jobs: Sequence[tuple[Path, str]], change: Change | None
-    ) -> Iterator[tuple[Path, Caption, Look]]:
+    ) -> Iterator[tuple[Path, Caption, PhotoEvidence]]:
         self.unreadable |= self._writer.find_unreadable([path for path, _ in jobs], [change])
         readable = [job for job in jobs if job[0] not in self.unreadable]
         paths, contexts = [path for path, _ in readable], [context for _, context in readable]
         captions = self._writer.caption(paths, change, contexts)[self._model]
         for path, caption in zip(tqdm(paths, "Checks", delay=1), captions, strict=True):
-            yield path, caption, self._looks.get(path, change)
+            yield path, caption, self._evidence.get(path, change)
 
 
 def _same(first: str, second: str) -> bool:

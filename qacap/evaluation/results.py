@@ -11,7 +11,7 @@ from qacap.errors import QacapError
 from qacap.files import read_versioned, write_atomically
 from qacap.metrics.ece import Bin
 from qacap.metrics.intervals import Estimate
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
 from qacap.settings import Settings
 
 FORMAT_VERSION = 1

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import mean
 
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.minilm import meaning
+from qacap.models.encoders.minilm import meaning
 
-# A little stricter than the best match with Flickr8k's experts. See docs/confidence.md.
+# A little stricter than the best match with Flickr8k's experts. See docs/evidence/confidence.md.
 RIGHT_FROM = 0.45
 
 

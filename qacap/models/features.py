@@ -12,9 +12,9 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from qacap.errors import PhotoError
 from qacap.files import short_hash
-from qacap.images import file_hash
-from qacap.models.tensor_cache import cached_tensors
-from qacap.noise import VIEWS_VERSION, Change, open_view
+from qacap.models.runtime.tensor_cache import cached_tensors
+from qacap.photos.noise import VIEWS_VERSION, Change, open_view
+from qacap.photos.opening import file_hash
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from qacap.caption import Captioner
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
-from qacap.models.own_python import PythonCaptioner
+from qacap.models.external.python import PythonCaptioner
 
 Model = str | os.PathLike[str]
 _HUB, _PYTHON = "hf:", "py:"
@@ -40,6 +40,6 @@ def fingerprint_of(model: Model) -> str:
 def _load_own(model: str) -> Captioner:
     if model.startswith(_PYTHON):
         return PythonCaptioner(model, model.removeprefix(_PYTHON))
-    from qacap.models.own_hub import HubCaptioner
+    from qacap.models.external.hub import HubCaptioner
 
     return HubCaptioner(model, model.removeprefix(_HUB))

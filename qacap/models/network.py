@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from qacap.caption import Caption
 from qacap.models.restorer import Restorer
-from qacap.models.runtime import Runtime
+from qacap.models.runtime.precision import Runtime
 from qacap.settings import Settings
 
 

@@ -12,8 +12,8 @@ from safetensors.torch import load as load_tensors
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError
 from qacap.models.checkpoint import UNTUNED, WEIGHTS_FILE, Checkpoint, find_checkpoint
-from qacap.models.families import find_family
-from qacap.models.runtime import Runtime
+from qacap.models.families.registry import find_family
+from qacap.models.runtime.precision import Runtime
 
 # A photo, and each context in which to describe it. "" is none.
 Job = tuple[Image.Image, Sequence[str]]

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from math import log
 
 from qacap.caption import Caption
-from qacap.models.siglip_text import embed_text
-from qacap.safety.detector import shipped_detector
-from qacap.safety.looks import Look
+from qacap.evidence.flaw_detector import shipped_detector
+from qacap.evidence.gathering import PhotoEvidence
+from qacap.models.encoders.siglip_text import embed_text
 
 Signals = Mapping[str, float]
 
@@ -21,21 +21,21 @@ _GRAMMAR = re.compile(
 )
 
 
-def read_signals(caption: Caption, look: Look) -> tuple[Signals, list[Signals]]:
+def read_signals(caption: Caption, evidence: PhotoEvidence) -> tuple[Signals, list[Signals]]:
     """Those of a caption as its model wrote it, and those of each word."""
-    whole = _caption_signals(caption, look)
+    whole = _caption_signals(caption, evidence)
     return whole, _word_signals(caption, whole)
 
 
-def _caption_signals(caption: Caption, look: Look) -> Signals:
+def _caption_signals(caption: Caption, evidence: PhotoEvidence) -> Signals:
     text = embed_text(caption.text).numpy()
     return {
         "probability": log(_bounded(caption.confidence)),
         "length": log(1 + max(len(caption.words), _FEWEST_WORDS)),
-        "fit_to_photo": float(text @ look.embedding),
+        "fit_to_photo": float(text @ evidence.embedding),
         # A bland caption fits any photo.
         "fit_to_any_photo": float(text @ shipped_detector().usual_photo),
-        "unrecognisable": shipped_detector().flaws(look)["unrecognisable"],
+        "unrecognisable": shipped_detector().flaws(evidence)["unrecognisable"],
     }
 
 

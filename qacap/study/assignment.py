@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from sqlite_utils import Database
 
+from qacap.database.sqlite_file import timestamp
+from qacap.study.catalogue import Study
 from qacap.study.protocol import Group
-from qacap.study.storage import timestamp
-from qacap.study.studies import Study
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from qacap.caption import Caption
 from qacap.errors import SettingError
-from qacap.noise import MAX_SEED, Distortion
+from qacap.photos.noise import MAX_SEED, Distortion
 from qacap.settings import Settings
 from qacap.study.protocol import Protocol
 

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+from qacap.database.sqlite_file import Storage
+from qacap.study.catalogue import Study, find_study, study_names
 from qacap.study.creation.build import Build
 from qacap.study.creation.request import StudyRequest, plan_photos
 from qacap.study.design import StudySettings
 from qacap.study.freeze import NameTakenError, freeze
 from qacap.study.protocol import DEFAULT, read_protocol
-from qacap.study.storage import Storage
-from qacap.study.studies import Study, find_study, study_names
 
 NAME = "example"
 FOLDER = Path(__file__).with_name("example_study")

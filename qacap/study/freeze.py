@@ -12,12 +12,12 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from qacap.database.sqlite_file import Storage, timestamp
 from qacap.errors import QacapError
 from qacap.study.blinding import blind
+from qacap.study.catalogue import Study, find_study
 from qacap.study.design import Design, DraftView
 from qacap.study.protocol import GROUPS, Group, Protocol
-from qacap.study.storage import Storage, timestamp
-from qacap.study.studies import Study, find_study
 from qacap.version import VERSION
 
 

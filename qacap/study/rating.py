@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from sqlite_utils import Database
 
+from qacap.database.sqlite_file import Storage, timestamp
 from qacap.errors import QacapError
 from qacap.study.assignment import Seat, lease_item
+from qacap.study.catalogue import Study, find_study
 from qacap.study.protocol import Group
 from qacap.study.sheet import Sheet
 from qacap.study.steps import AnswerError, CheckStep, Finish, Step, Task, checked_text
-from qacap.study.storage import Storage, timestamp
-from qacap.study.studies import Study, find_study
 
 MAX_RATER_ID_LENGTH = 200
 

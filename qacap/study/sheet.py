@@ -6,9 +6,9 @@ from typing import Self
 
 from sqlite_utils import Database
 
+from qacap.database.sqlite_file import timestamp
 from qacap.study.assignment import Seat, most_items
 from qacap.study.steps import AnswerError, Prompt, Task, prompts_for
-from qacap.study.storage import timestamp
 
 _OTHER_SIDE: dict[str | float, str] = {"a": "b", "b": "a"}
 _Answers = dict[tuple[str, int | None], str | float]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from qacap.errors import QacapError
-from qacap.study.judgement import MAX_TEXT_LENGTH
+from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.study.protocol import Group, Question
 
 SIDES = ("A", "B")

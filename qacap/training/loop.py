@@ -14,11 +14,11 @@ from qacap.data.photo import CaptionedPhoto
 from qacap.errors import QacapError
 from qacap.models.features import FeatureCache
 from qacap.models.network import Network, Prediction
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
 from qacap.training.losses import total_loss
+from qacap.training.process_group import ProcessGroup
 from qacap.training.progress import SavedProgress
 from qacap.training.recipe import Recipe
-from qacap.training.team import Team
 
 SECONDS_BETWEEN_SAVES = 30
 _WARM_UP_SHARE = 0.05
@@ -38,16 +38,16 @@ def count_steps(recipe: Recipe, photos: int) -> int:
 
 class Trainer:
     def __init__(
-        self, recipe: Recipe, network: Network, team: Team, output: Path, run_id: str
+        self, recipe: Recipe, network: Network, processes: ProcessGroup, output: Path, run_id: str
     ) -> None:
-        self._recipe, self._network, self._team = recipe, network, team
+        self._recipe, self._network, self._processes = recipe, network, processes
         self.features = FeatureCache(network)
         self._optimizer = torch.optim.Adam(
             network.weights.parameters(), recipe.learning_rate, fused=True
         )
         self.progress = SavedProgress(output, run_id, network.weights, self._optimizer)
         self._first_step = self.progress.restore()
-        if len(set(team.gather([self._first_step]))) > 1:
+        if len(set(processes.gather([self._first_step]))) > 1:
             raise QacapError(f"To resume, every machine must see the same {self.progress.file}.")
 
     def fit(self, photos: Sequence[CaptionedPhoto]) -> float | None:
@@ -58,7 +58,7 @@ class Trainer:
         elif not self._recipe.start_from:
             self._network.prepare(self.features.get(photo.path) for photo in photos)
         self._network.weights.train()
-        loss, saved_at, leads = None, -math.inf, self._team.leads
+        loss, saved_at, leads = None, -math.inf, self._processes.leads
         with tqdm(range(first, steps), "Training", steps, initial=first, disable=not leads) as bar:
             for step in bar:
                 loss = self._take_step(photos, step, steps)
@@ -69,30 +69,30 @@ class Trainer:
         return loss
 
     def _take_step(self, photos: Sequence[CaptionedPhoto], step: int, steps: int) -> float:
-        recipe, team, weights = self._recipe, self._team, self._network.weights
+        recipe, processes, weights = self._recipe, self._processes, self._network.weights
         epoch, batch_number = divmod(step, steps // recipe.epochs)
         order = np.random.default_rng([recipe.seed, epoch]).permutation(len(photos))
         batch = [
             photos[at] for at in order[batch_number * recipe.batch_size :][: recipe.batch_size]
         ]
         # The CPU's generator reads only 32 bits of a seed, so the three are mixed into those.
-        seeds = np.random.SeedSequence([recipe.seed, step, team.rank])
+        seeds = np.random.SeedSequence([recipe.seed, step, processes.rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
 
         self._optimizer.zero_grad()
-        loss = team.total(self._learn_from_own_share(batch, epoch))
+        loss = processes.total(self._learn_from_own_share(batch, epoch))
         if not loss.isfinite():
             raise QacapError(f"The loss is not finite at step {step + 1}. Lower learning_rate.")
-        team.total_gradients(weights)
+        processes.total_gradients(weights)
         torch.nn.utils.clip_grad_norm_(weights.parameters(), 1)
         self._optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
         self._optimizer.step()
         return loss.item()
 
     def _learn_from_own_share(self, batch: Sequence[CaptionedPhoto], epoch: int) -> torch.Tensor:
-        own, noises = self._team.share(batch), training_noises(self._recipe)
+        own, noises = self._processes.share(batch), training_noises(self._recipe)
         clean = self._predict(own, None) if own else None
-        tokens = self._team.total(torch.tensor(len(clean.targets) if clean else 0)).item()
+        tokens = self._processes.total(torch.tensor(len(clean.targets) if clean else 0)).item()
         if clean is None:
             return torch.zeros(())
         noisy = self._predict(own, noises[epoch % len(noises)]) if noises else None

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from tqdm import tqdm, trange
 
-from qacap.images import open_photo
 from qacap.models.features import FeatureCache
 from qacap.models.restorer import Restorer
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
+from qacap.photos.opening import open_photo
 from qacap.training.recipe import Recipe
 
 # These lose detail but leave each cell where it can be found. A crop or tilt moves it.

@@ -14,14 +14,14 @@ from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import CARD_FILE, CONFIG_FILE, Checkpoint, CheckpointConfig
-from qacap.models.families import find_family
+from qacap.models.families.registry import find_family
 from qacap.models.network import Network
-from qacap.models.runtime import Runtime
+from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner
 from qacap.training.loop import Trainer, count_steps, training_noises
+from qacap.training.process_group import ProcessGroup
 from qacap.training.recipe import Recipe
 from qacap.training.restoration import fit_restorer
-from qacap.training.team import Team
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def train(recipe: Recipe, output: Path) -> int:
     """Train, or resume, into `output`. Return how many photos could not be read."""
     if not recipe.data:
         raise SettingError("No data: give --data DIR, or set data in the recipe.")
-    team = Team()
+    processes = ProcessGroup()
     listed = [read_split(folder, "train", recipe.max_photos) for folder in recipe.data]
     photos = [photo for folder in listed for photo in folder]
     start = TrainedCaptioner(recipe.start_from) if recipe.start_from else None
@@ -41,9 +41,14 @@ def train(recipe: Recipe, output: Path) -> int:
     output.mkdir(parents=True, exist_ok=True)
 
     network = _new_network(recipe, photos, start)
-    trainer = Trainer(recipe, network, team, output, run_id)
-    paths, views = team.share([photo.path for photo in photos]), [None, *training_noises(recipe)]
-    unreadable = set(team.gather(trainer.features.fill(paths, views, quiet=not team.leads)))
+    trainer = Trainer(recipe, network, processes, output, run_id)
+    paths, views = (
+        processes.share([photo.path for photo in photos]),
+        [None, *training_noises(recipe)],
+    )
+    unreadable = set(
+        processes.gather(trainer.features.fill(paths, views, quiet=not processes.leads))
+    )
     readable = [photo for photo in photos if photo.path not in unreadable]
     if not readable:
         raise QacapError(f"None of the {len(photos)} training photos could be read.")
@@ -60,10 +65,10 @@ def train(recipe: Recipe, output: Path) -> int:
         "unreadable_photos": len(photos) - len(readable),
         "captions": sum(len(photo.captions) for photo in readable),
         "steps": count_steps(recipe, len(readable)),
-        "processes": team.size,
+        "processes": processes.size,
         "last_loss": last_loss,
     }
-    if team.leads:
+    if processes.leads:
         if network.restorer:
             trainer.progress.save(count_steps(recipe, len(readable)))
             fit_restorer(recipe, network.restorer, trainer.features, [p.path for p in readable])

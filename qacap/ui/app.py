@@ -13,12 +13,12 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
 from qacap.compare import Comparer
+from qacap.database.sqlite_file import Storage, StorageError, open_storage
 from qacap.errors import QacapError
 from qacap.evaluation.results import read_results
+from qacap.feedback.handover import HandOver
+from qacap.feedback.judgement_store import JudgementStore
 from qacap.safety.policy import Policy
-from qacap.study.handover import HandOver
-from qacap.study.storage import Storage, StorageError, open_storage
-from qacap.study.store import JudgementStore
 from qacap.ui.limits import Exposure, Limits
 from qacap.ui.markup import STATIC, theme
 from qacap.ui.pages import build_pages

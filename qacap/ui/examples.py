@@ -6,7 +6,7 @@ from pathlib import Path
 import skimage.data
 from PIL import Image, ImageDraw, ImageFont
 
-from qacap.images import open_photo
+from qacap.photos.opening import open_photo
 
 _SAMPLE_FILES = {
     "Coffee": "coffee.png",

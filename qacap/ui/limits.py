@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from qacap.images import MAX_FILE_BYTES
+from qacap.photos.opening import MAX_FILE_BYTES
 
 _MEGABYTE = 10**6
 _MAX_MESSAGE_BYTES = 2 * _MEGABYTE

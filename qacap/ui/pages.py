@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import gradio as gr
 
 from qacap.evaluation.results import Results
-from qacap.study.handover import HandOver
-from qacap.study.store import JudgementStore
+from qacap.feedback.handover import HandOver
+from qacap.feedback.judgement_store import JudgementStore
 from qacap.ui.alt_text.actions import AltTextActions
 from qacap.ui.alt_text.page import build_alt_text_page
 from qacap.ui.api import add_caption_route

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.images import resize_long_side
+from qacap.photos.opening import resize_long_side
 
 PREVIEW_SIDE = 900
 _HEATMAP_SIDE = 48

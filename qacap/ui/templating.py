@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from qacap.compare import WITHOUT_CONTEXT, differing_words, where_it_looked, words_it_read
-from qacap.images import PHOTO_SUFFIXES
+from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.flaws import likely
 from qacap.safety.verdict import as_alt_text, meaning
 from qacap.ui.pairs import CONTEXT_PAIRS

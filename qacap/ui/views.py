@@ -12,8 +12,8 @@ from qacap.caption import Captioner
 from qacap.compare import WITHOUT_CONTEXT, Comparer, Comparison
 from qacap.errors import QacapError, SettingError
 from qacap.files import short_hash
-from qacap.images import PhotoSource, open_photo, photo_hash
-from qacap.noise import Distortion
+from qacap.photos.noise import Distortion
+from qacap.photos.opening import PhotoSource, open_photo, photo_hash
 from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 from qacap.safety.verdict import with_verdict

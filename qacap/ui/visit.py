@@ -5,8 +5,8 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 from qacap.errors import PhotoError, QacapError
-from qacap.study.judgement import Item, Judgement
-from qacap.study.store import JudgementStore
+from qacap.feedback.judgement import Item, Judgement
+from qacap.feedback.judgement_store import JudgementStore
 from qacap.ui.events import Form, Update, Updates
 from qacap.ui.examples import example_photos
 from qacap.ui.markup import message

@@ -5,8 +5,8 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from qacap.cli import main
-from qacap.study.records import read_records
-from qacap.study.storage import Storage
+from qacap.database.sqlite_file import Storage
+from qacap.study.snapshot import read_records
 
 
 def qacap(line):

@@ -11,7 +11,7 @@ from qacap.data import read_split
 from qacap.evaluation.results import SHIPPED_RESULTS, Results, read_results
 from qacap.metrics.scores import References
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
-from qacap.models.words.network import WordNetwork
+from qacap.models.families.recurrent.network import WordNetwork
 
 PAIR = "--model aoanet --model aoanet-dualnet"
 

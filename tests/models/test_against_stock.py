@@ -5,7 +5,7 @@ import pytest
 import torch
 from stock_model import StockModel
 
-from qacap.models.smolvlm.generation import OBJECT_HEADS, generate
+from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
 from qacap.models.trained import TrainedCaptioner
 
 NAMES = ["baseline", "dualnet"]

@@ -8,14 +8,14 @@ from transformers import SiglipVisionModel
 
 import qacap
 from qacap.data import read_split
-from qacap.models.aoanet.attention import AttentionOnAttention
-from qacap.models.aoanet.network import AoaNetwork
-from qacap.models.aoanet.settings import AoaSettings
 from qacap.models.checkpoint import WEIGHTS_FILE, find_checkpoint
-from qacap.models.runtime import Runtime
+from qacap.models.families.aoanet.attention import AttentionOnAttention
+from qacap.models.families.aoanet.network import AoaNetwork
+from qacap.models.families.aoanet.settings import AoaSettings
+from qacap.models.families.recurrent.dropout import Dropout
+from qacap.models.families.recurrent.vocabulary import extended
+from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner, describe_with_each
-from qacap.models.words.dropout import Dropout
-from qacap.models.words.vocabulary import extended
 
 NAMES = ["aoanet", "aoanet-dualnet"]
 WORDS = ["cat", "dog", "runs"]
@@ -116,7 +116,7 @@ def test_a_shipped_model_is_small_and_gives_each_word_a_map(name, photos):
 
 def test_the_shipped_pair_tells_dogs_from_people(real_data):
     photos = read_split(real_data / "flickr8k", "dev", 16)
-    opened = ((qacap.images.open_photo(photo.path), [""]) for photo in photos)
+    opened = ((qacap.photos.opening.open_photo(photo.path), [""]) for photo in photos)
     written = describe_with_each(list(map(TrainedCaptioner, NAMES)), opened)
     has_dog = ["dog" in " ".join(photo.captions) for photo in photos]
     assert any(has_dog)

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from qacap.context import first_words
-from qacap.models.smolvlm.context_network import split_sentences
+from qacap.models.families.smolvlm.context_network import split_sentences
 from qacap.models.trained import TrainedCaptioner
 
 TRUE = "A SpaceX Falcon 9 rocket waits at Cape Canaveral."

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 
 from qacap.cli import main
 from qacap.data import read_split
-from qacap.models.context_gru.network import GruNetwork
-from qacap.models.minilm import word_vectors
-from qacap.models.runtime import Runtime
+from qacap.models.encoders.minilm import word_vectors
+from qacap.models.families.context_gru.network import GruNetwork
+from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner
 
 

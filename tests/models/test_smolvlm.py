@@ -6,7 +6,7 @@ import pytest
 import torch
 from PIL import Image
 
-from qacap.models.siglip import PatchEncoder
+from qacap.models.encoders.siglip import PatchEncoder
 from qacap.models.tokens import Token, to_caption
 from qacap.models.trained import describe_with_each
 

@@ -4,12 +4,6 @@ from qacap import Caption
 from qacap.study.design import Design, DraftView, StudySettings
 from qacap.study.freeze import freeze
 from qacap.study.protocol import read_protocol
-from qacap.study.storage import Storage
-
-
-@pytest.fixture
-def storage(tmp_path):
-    return Storage(tmp_path / "study.db")
 
 
 @pytest.fixture

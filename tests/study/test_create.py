@@ -10,11 +10,11 @@ from PIL import Image
 
 import qacap
 from qacap.cli import main
-from qacap.images import photo_hash
+from qacap.database.sqlite_file import Storage
+from qacap.photos.opening import photo_hash
 from qacap.study.example import find_study_or_example
 from qacap.study.rating import Sitting
-from qacap.study.records import read_picture, read_records
-from qacap.study.storage import Storage
+from qacap.study.snapshot import read_picture, read_records
 
 HEADER = "image,system,caption\n"
 TABLE = HEADER + "a.jpg,x,A cat\na.jpg,y,A dog\n"

@@ -6,12 +6,12 @@ import pytest
 from benchmark_study import fill
 
 from qacap import QacapError
-from qacap.study import storage as storage_module
+from qacap.database import sqlite_file
+from qacap.database.sqlite_file import StorageError
 from qacap.study.protocol import Protocol, read_protocol, shipped_protocols
 from qacap.study.rating import Sitting, UnknownRaterError, erase_rater
-from qacap.study.records import read_records
+from qacap.study.snapshot import read_records
 from qacap.study.steps import AnswerError, CheckStep, Finish, Task
-from qacap.study.storage import StorageError
 
 TIE = {"q.preference": "tie"}
 
@@ -220,7 +220,7 @@ def test_a_full_disk_is_named_and_keeps_the_earlier_answer(storage, make_study, 
     sitting = Sitting(storage, make_study(protocol=read_protocol("correction")), "ann")
     token, field = sitting.join("sighted").token, "q.corrected_caption.A"
     sitting.answer(token, {field: "007"})
-    monkeypatch.setattr(storage_module, "_WRITER_PRAGMAS", "pragma max_page_count = 1")
+    monkeypatch.setattr(sqlite_file, "_WRITER_PRAGMAS", "pragma max_page_count = 1")
     with pytest.raises(StorageError, match="disk is full"):
         sitting.answer(token, {field: "\N{CAMERA}" * 5000})
     assert sitting.revisit(1).answers == {field: "007"}

@@ -4,7 +4,7 @@ from PIL import Image
 
 from qacap.models.features import FeatureCache
 from qacap.models.restorer import Restorer
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
 from qacap.training.recipe import Recipe
 from qacap.training.restoration import fit_restorer
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import qacap
-from qacap.models.families import FAMILIES
+from qacap.models.families.registry import FAMILIES
 from qacap.models.network import Network, Prediction
 from qacap.models.trained import TrainedCaptioner
 from qacap.settings import Settings

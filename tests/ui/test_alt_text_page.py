@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from qacap.images import photo_hash
+from qacap.photos.opening import photo_hash
 from qacap.ui.examples import EXAMPLE_CONTEXTS
 
 

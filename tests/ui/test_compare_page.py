@@ -9,11 +9,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import qacap
-from qacap.images import open_photo, photo_hash
+from qacap.database.sqlite_file import Storage
+from qacap.feedback.handover import HandOver
 from qacap.models.trained import TrainedCaptioner
-from qacap.safety.checked import describe_checked
-from qacap.study.handover import HandOver
-from qacap.study.storage import Storage
+from qacap.photos.opening import open_photo, photo_hash
+from qacap.pipeline import describe_checked
 from qacap.ui.gallery import read_gallery
 from qacap.ui.pairs import PAIRS
 from qacap.ui.views import ChosenPhoto, Wanted

@@ -4,9 +4,9 @@ import pytest
 from make_examples import gallery_views
 
 from qacap.compare import WITHOUT_CONTEXT
+from qacap.evidence.gathering import gather_evidence
 from qacap.models.loading import fingerprint_of
-from qacap.safety.checked import Checker
-from qacap.safety.looks import look_at
+from qacap.pipeline import Checker
 from qacap.safety.policy import Policy
 from qacap.ui.gallery import read_gallery
 from qacap.ui.views import Views
@@ -21,7 +21,7 @@ def test_the_gallery_is_what_the_shipped_weights_and_calibrations_give():
             model, stored = answer.model.removesuffix(WITHOUT_CONTEXT), answer.caption
             assert answer.fingerprint == fingerprint_of(model)
             raw = replace(stored, confidence=stored.raw_confidence)
-            again = Checker(model)(raw, look_at(each.open()))
+            again = Checker(model)(raw, gather_evidence(each.open()))
             assert again.confidence == pytest.approx(stored.confidence, abs=0.1)
 
 

@@ -5,9 +5,9 @@ import re
 from PIL import Image
 from playwright.sync_api import expect
 
-from qacap.images import photo_hash
-from qacap.study.records import read_records
-from qacap.study.storage import Storage
+from qacap.database.sqlite_file import Storage
+from qacap.photos.opening import photo_hash
+from qacap.study.snapshot import read_records
 
 OVERHEAR_SPEECH = "() => { speechSynthesis.speak = (speech) => (window.spoken = speech.text); }"
 

@@ -15,7 +15,7 @@ from qacap.study.analysis.numbering import number
 from qacap.study.analysis.predictors import predictors_of
 from qacap.study.analysis.readings import readings_of
 from qacap.study.protocol import GROUPS, Group
-from qacap.study.records import Records
+from qacap.study.snapshot import Records
 
 Flags = NDArray[np.bool_]
 

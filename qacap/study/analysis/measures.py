@@ -7,7 +7,7 @@ from typing import Literal
 
 from qacap.study.analysis.alpha import Level
 from qacap.study.protocol import Protocol, Question
-from qacap.study.records import FrozenCaption
+from qacap.study.snapshot import FrozenCaption
 
 TOTAL = "total score"
 """No question's id has a space."""

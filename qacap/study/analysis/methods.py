@@ -8,7 +8,7 @@ from qacap.study.analysis.participation import Participation
 from qacap.study.analysis.wording import RATERS, counted, listed, noise_name
 from qacap.study.design import CLEAN
 from qacap.study.protocol import Group, Question
-from qacap.study.records import Records
+from qacap.study.snapshot import Records
 
 _Groups = Mapping[Group, Participation]
 _ANSWERS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from qacap.study.protocol import GROUPS, Group
-from qacap.study.records import Records
+from qacap.study.snapshot import Records
 
 
 @dataclass(frozen=True)

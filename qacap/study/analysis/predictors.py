@@ -9,7 +9,7 @@ from qacap.metrics.cider import cider
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import ReferenceNgrams, lengths
 from qacap.metrics.tokenizer import tokenize
-from qacap.study.records import FrozenCaption
+from qacap.study.snapshot import FrozenCaption
 
 PREDICTORS = ("confidence", "cider")
 

@@ -8,7 +8,7 @@ import numpy as np
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.analysis.measures import CHOICES, TOTAL, is_edit, weights_of
-from qacap.study.records import WHOLE_ITEM, Records
+from qacap.study.snapshot import WHOLE_ITEM, Records
 
 
 class Readings(NamedTuple):

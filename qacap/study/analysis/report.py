@@ -14,7 +14,7 @@ from qacap.study.analysis.preferences import preference_results
 from qacap.study.analysis.ratings import rating_results
 from qacap.study.analysis.results import Results
 from qacap.study.protocol import GROUPS, Group
-from qacap.study.records import Records
+from qacap.study.snapshot import Records
 
 VERSION = 1
 

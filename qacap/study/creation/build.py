@@ -11,12 +11,12 @@ from typing import Any
 
 from qacap.batch import caption_files
 from qacap.errors import PhotoError, QacapError
-from qacap.images import open_photo, photo_hash
 from qacap.models.loading import fingerprint_of
+from qacap.photos.opening import open_photo, photo_hash
+from qacap.photos.stored_copies import as_jpeg
 from qacap.study.creation.plan import PlannedPhoto, refuse
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import Design, DraftView
-from qacap.study.pictures import as_jpeg
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from qacap.data.caption_table import is_caption_table
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.table import read_table
 from qacap.errors import QacapError
-from qacap.images import is_photo_name
+from qacap.photos.opening import is_photo_name
 
 _DataSet = dict[Split, list[CaptionedPhoto]]
 

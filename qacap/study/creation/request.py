@@ -10,7 +10,7 @@ from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.photo import Split
 from qacap.errors import QacapError, SettingError
 from qacap.models.loading import check_model
-from qacap.noise import Noise
+from qacap.photos.noise import Noise
 from qacap.study.creation.folder import PhotoFolder
 from qacap.study.creation.plan import PlannedPhoto
 from qacap.study.creation.tables import add_contexts, read_captions

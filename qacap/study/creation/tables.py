@@ -7,11 +7,11 @@ from pathlib import Path
 from qacap.caption import Caption
 from qacap.data.table import Row, read_table
 from qacap.errors import QacapError
-from qacap.noise import KINDS
+from qacap.feedback.judgement import MAX_TEXT_LENGTH
+from qacap.photos.noise import KINDS
 from qacap.study.creation.folder import PhotoFolder
 from qacap.study.creation.plan import PlannedPhoto, refuse
 from qacap.study.design import CLEAN
-from qacap.study.judgement import MAX_TEXT_LENGTH
 
 MAX_SYSTEMS = 20
 _REQUIRED = ("image", "system", "caption")

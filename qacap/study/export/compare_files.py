@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from qacap.database.sqlite_file import Storage
 from qacap.errors import SettingError
 from qacap.study.export.dataset import File, dataset_files
 from qacap.study.export.sheet import VERSION, Columns, Sheet, table_for_qacap
-from qacap.study.storage import Storage
 
 _DESCRIPTION = (
     "These judgements are not blinded. Visitors chose the photo and the noise, and saw each "

@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any
 
 from qacap import version
+from qacap.database.sqlite_file import timestamp
 from qacap.study.export.sheet import VERSION, Sheet
-from qacap.study.storage import timestamp
 
 File = tuple[str, bytes]
 """A path inside the folder, and the content."""

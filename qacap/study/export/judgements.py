@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from qacap.study.export.sheet import VERSION, Cell, Columns, Sheet
 from qacap.study.protocol import Question
-from qacap.study.records import Item, Rater, Rating, Records, View
+from qacap.study.snapshot import Item, Rater, Rating, Records, View
 
 AUTOMATIC = "(automatic)"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from qacap.database.sqlite_file import Storage
 from qacap.errors import SettingError
 from qacap.study.export.dataset import File
 from qacap.study.export.sheet import VERSION, Columns, Sheet
-from qacap.study.storage import Storage
 
 _COLUMNS: Columns = {
     "format_version": "int64",

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from qacap.database.sqlite_file import Storage
 from qacap.study.analysis.report import Report, build_report
 from qacap.study.export.dataset import File, dataset_files
 from qacap.study.export.judgements import image_path, judgement_sheet
 from qacap.study.export.latex import latex_tables
 from qacap.study.export.sheet import Sheet
 from qacap.study.export.verdicts import correction_table, verdict_rule, verdict_table
-from qacap.study.records import Records, read_picture, read_records
-from qacap.study.storage import Storage
+from qacap.study.snapshot import Records, read_picture, read_records
 
 
 class StudyFiles:

@@ -13,7 +13,7 @@ from qacap.study.analysis.measures import is_edit
 from qacap.study.export.judgements import image_path
 from qacap.study.export.sheet import table_for_qacap
 from qacap.study.protocol import Protocol, Question
-from qacap.study.records import FrozenCaption, Rating, Records
+from qacap.study.snapshot import FrozenCaption, Rating, Records
 
 CORRECTION_COLUMNS = ("image", "caption", "split")
 

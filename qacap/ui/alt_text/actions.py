@@ -1,7 +1,7 @@
 """What the alt text page does when a visitor acts."""
 
 from qacap.errors import SettingError
-from qacap.study.judgement import Item
+from qacap.feedback.judgement import Item
 from qacap.ui.events import Form, Update, Updates
 from qacap.ui.pairs import CONTEXT_PAIRS
 from qacap.ui.templating import render

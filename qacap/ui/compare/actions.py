@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from qacap.errors import QacapError, SettingError
-from qacap.noise import Noise
-from qacap.study.handover import KEEP_HOURS, HandOver
-from qacap.study.judgement import Item
-from qacap.study.store import JudgementStore
+from qacap.feedback.handover import KEEP_HOURS, HandOver
+from qacap.feedback.judgement import Item
+from qacap.feedback.judgement_store import JudgementStore
+from qacap.photos.noise import Noise
 from qacap.ui.compare import sweep
 from qacap.ui.events import Form, Update, Updates
 from qacap.ui.markup import message

@@ -4,7 +4,7 @@ from typing import Any
 
 import gradio as gr
 
-from qacap.noise import MAX_SEED
+from qacap.photos.noise import MAX_SEED
 from qacap.ui.compare.actions import FIRST_NOISE, CompareActions
 from qacap.ui.events import WAITS_FOR_MODELS, Parts
 from qacap.ui.markup import block, chart, status_line

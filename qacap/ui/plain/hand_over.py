@@ -3,7 +3,7 @@
 from starlette.responses import Response
 from starlette.routing import Route
 
-from qacap.study.handover import KEEP_HOURS, HandOver
+from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.ui.plain.operator import HOME, Operator
 from qacap.ui.plain.web import Call, page, picture, route, whole_number
 

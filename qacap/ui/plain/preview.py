@@ -14,12 +14,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from qacap.compare import Answer
+from qacap.database.sqlite_file import Storage
 from qacap.errors import PhotoError, QacapError
-from qacap.study.handover import KEEP_HOURS, HandOver
-from qacap.study.pictures import as_jpeg
-from qacap.study.previews import Feedback, save_feedback
+from qacap.feedback.handover import KEEP_HOURS, HandOver
+from qacap.feedback.previews import Feedback, save_feedback
+from qacap.photos.stored_copies import as_jpeg
 from qacap.study.steps import AnswerError
-from qacap.study.storage import Storage
 from qacap.ui.examples import example_photos
 from qacap.ui.plain.web import Call, page, picture, redirect, route
 from qacap.ui.uploads import KEEP_SECONDS, UPLOAD_MINUTES

@@ -9,12 +9,12 @@ from urllib.parse import quote, unquote
 from starlette.responses import Response
 from starlette.routing import Route
 
+from qacap.database.sqlite_file import Storage, StorageError
 from qacap.errors import QacapError
+from qacap.study.catalogue import Study, UnknownStudyError
 from qacap.study.example import find_study_or_example
 from qacap.study.rating import Sitting, UnknownRaterError, assigned_picture
 from qacap.study.steps import AnswerError, CheckStep, Finish, Step, Task
-from qacap.study.storage import Storage, StorageError
-from qacap.study.studies import Study, UnknownStudyError
 from qacap.ui.plain.web import Call, page, picture, problem_page, route, whole_number
 
 _COOKIE = "qacap_rater"

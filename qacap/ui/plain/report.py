@@ -9,8 +9,8 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from qacap.study.records import read_records
-from qacap.study.storage import Storage
+from qacap.database.sqlite_file import Storage
+from qacap.study.snapshot import read_records
 from qacap.ui.plain.operator import HOME, Operator
 from qacap.ui.plain.web import Call, page
 

@@ -2,8 +2,8 @@
 
 from starlette.routing import BaseRoute
 
-from qacap.study.handover import HandOver
-from qacap.study.storage import Storage
+from qacap.database.sqlite_file import Storage
+from qacap.feedback.handover import HandOver
 from qacap.ui.plain.hand_over import hand_over_routes
 from qacap.ui.plain.new_study import NewStudies
 from qacap.ui.plain.operator import Operator

@@ -3,14 +3,14 @@
 from starlette.responses import Response
 from starlette.routing import Route
 
+from qacap.database.sqlite_file import Storage
 from qacap.models.checkpoint import shipped_models
-from qacap.noise import KINDS
+from qacap.photos.noise import KINDS
 from qacap.study import example
+from qacap.study.catalogue import list_progress
 from qacap.study.design import StudySettings
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 from qacap.study.rating import erase_rater
-from qacap.study.storage import Storage
-from qacap.study.studies import list_progress
 from qacap.ui.plain.new_study import MAX_UPLOAD_BYTES, NewStudies
 from qacap.ui.plain.operator import HOME, Operator
 from qacap.ui.plain.web import MAX_FILES, Call, page, redirect

@@ -15,11 +15,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from qacap.database.sqlite_file import StorageError
 from qacap.errors import QacapError
-from qacap.study.judgement import MAX_TEXT_LENGTH
+from qacap.feedback.judgement import MAX_TEXT_LENGTH
+from qacap.study.catalogue import UnknownStudyError
 from qacap.study.steps import SIDES, AnswerError
-from qacap.study.storage import StorageError
-from qacap.study.studies import UnknownStudyError
 from qacap.ui.navigation import PLACES
 
 MAX_FORM_BYTES = 2_000_000

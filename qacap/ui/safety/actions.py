@@ -9,7 +9,7 @@ from typing import Any
 
 from qacap.caption import Caption
 from qacap.errors import PhotoError, QacapError, SettingError
-from qacap.images import PhotoSource
+from qacap.photos.opening import PhotoSource
 from qacap.safety.calibration import Calibration, find_calibration
 from qacap.safety.policy import Policy
 from qacap.safety.review import dev_shares, review

@@ -8,13 +8,13 @@ from simulated_study import NAME, Person, Response, freeze_study, simulate_study
 
 from qacap.caption import Caption
 from qacap.cli import main
+from qacap.database.sqlite_file import Storage
 from qacap.metrics.scores import References
 from qacap.study.analysis.predictors import predictors_of
 from qacap.study.analysis.report import build_report
 from qacap.study.analysis.results import Tally
 from qacap.study.analysis.sections import as_text
-from qacap.study.records import Answer, read_records
-from qacap.study.storage import Storage
+from qacap.study.snapshot import Answer, read_records
 
 PEOPLE = [Person(name) for name in ("ann", "bo", "cy")]
 DIFFERENT = {"new": Caption("A red cup.", 0.9), "old": Caption("A dog.", 0.2)}

@@ -15,11 +15,11 @@ from qacap.cli import main
 from qacap.compare import Answer as ModelAnswer
 from qacap.compare import Comparison
 from qacap.data import has_split, read_split
-from qacap.study.judgement import Item, Judgement
+from qacap.database.sqlite_file import Storage
+from qacap.feedback.judgement import Item, Judgement
+from qacap.feedback.judgement_store import JudgementStore
 from qacap.study.rating import Sitting
-from qacap.study.records import Answer
-from qacap.study.storage import Storage
-from qacap.study.store import JudgementStore
+from qacap.study.snapshot import Answer
 
 CAPTIONS = {"new": Caption("a red cup", 0.9), "old": Caption("a dog")}
 AWKWARD = ["=HYPERLINK(1)", "+1", "-5 degrees", "@home", 'Caf\xe9; "hot",\nor\u2028not']

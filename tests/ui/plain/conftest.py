@@ -12,18 +12,19 @@ import pytest
 from click.testing import CliRunner
 
 from qacap.cli import main
+from qacap.database.sqlite_file import Storage
 from qacap.study import example
-from qacap.study.records import read_records
-from qacap.study.storage import Storage
+from qacap.study.snapshot import read_records
 
 SECRET = "a secret for the tests"
 SERVE = """import socket, sys, pathlib, uvicorn
 from starlette.applications import Starlette
-from qacap.study import handover, storage
+from qacap.database import sqlite_file
+from qacap.feedback import handover
 from qacap.ui.plain import operator, routes
 from qacap.ui.worker import Worker
-storage.WAIT_SECONDS = 0.5
-file = storage.Storage(pathlib.Path(sys.argv[1]))
+sqlite_file.WAIT_SECONDS = 0.5
+file = sqlite_file.Storage(pathlib.Path(sys.argv[1]))
 guard = operator.Operator(sys.argv[2])
 served = routes.study_routes(file, guard, Worker(), handover.HandOver(file))
 config = uvicorn.Config(Starlette(routes=served), log_level="warning")

@@ -8,8 +8,8 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from qacap.errors import SettingError
+from qacap.feedback.handover import HandOver
 from qacap.study import example
-from qacap.study.handover import HandOver
 from qacap.study.rating import Sitting
 from qacap.ui.plain.operator import Operator, choose_secret
 from qacap.ui.plain.routes import study_routes

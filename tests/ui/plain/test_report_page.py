@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from simulated_study import NAME, Person, Response, freeze_study, store
 
 from qacap.caption import Caption
-from qacap.study.records import Answer
+from qacap.study.snapshot import Answer
 
 REPORT = f"/operator/studies/{NAME}"
 SYSTEMS = ["<b>bold</b>", "R&D", "a_system_with_a_very_long_name_indeed"]

@@ -1,0 +1,175 @@
+"""The SQLite file, and the ways to open it."""
+
+import os
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import cast
+
+from sqlite_utils import Database
+
+from qacap.database import schema
+from qacap.database.connections import Connections
+from qacap.database.journal import RecordingConnection
+from qacap.database.storage_folder import Mirror
+from qacap.errors import QacapError
+
+WAIT_SECONDS = 5.0
+_SERVER_LINGER_SECONDS = 1.0
+# What is deleted must leave the file, not only the table.
+_WRITER_PRAGMAS = "pragma secure_delete = on; pragma foreign_keys = on; pragma synchronous = normal"
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "The database is locked by another program.",
+    sqlite3.SQLITE_FULL: "The server's disk is full.",
+}
+
+
+class StorageError(QacapError):
+    """The database could not be read or written. A retry may succeed."""
+
+
+class Storage:
+    """Idle connections close, so an idle database is one whole file, safe to copy."""
+
+    def __init__(self, path: Path, mirror: Mirror | None = None, linger_seconds: float = 0) -> None:
+        self.path, self._mirror = path, mirror
+        self._log = Path(f"{path.resolve()}-wal")
+        # SQLite's own waiters poll, so under load one can be overtaken for seconds.
+        self._turn = threading.Lock()
+        self._readers = Connections(self._open, linger_seconds)
+        self._writer = Connections(lambda: self._open(_WRITER_PRAGMAS), linger_seconds)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with _explained(), self._open() as db:
+                schema.upgrade(db)
+                # A long report must not hold up raters.
+                db.enable_wal()
+                if mirror:
+                    mirror.start_generation(db.conn)
+        except QacapError as error:
+            raise QacapError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
+
+    @classmethod
+    def existing(cls, path: Path) -> "Storage":
+        """For commands that have no business leaving an empty database behind."""
+        if not path.is_file():
+            raise QacapError(f"There is no database at {path}. Name the right one with --db.")
+        return cls(path)
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """One consistent snapshot."""
+        with _explained(), self._readers.borrow() as db, db.atomic():
+            yield db
+
+    @contextmanager
+    def writing(self, erases: bool = False) -> Iterator[Database]:
+        """All or nothing, and on the disk before the block ends."""
+        with _explained(), self._take_turn() as db:
+            db.execute("begin immediate")
+            try:
+                with _mirrored(db, self._mirror, erases) if self._mirror else nullcontext():
+                    yield db
+                db.commit()
+            finally:
+                db.rollback()
+        self._flush_log()
+
+    @contextmanager
+    def erasing(self) -> Iterator[Database]:
+        """Like `writing`, and then empties the logs, which still hold what was deleted."""
+        with self.writing(erases=True) as db:
+            yield db
+        # The change is saved by now. If this fails, the last connection to close does the same.
+        with suppress(sqlite3.Error), self._open() as db:
+            db.execute("pragma busy_timeout = 200")
+            db.execute("pragma wal_checkpoint(truncate)")
+
+    def close(self) -> None:
+        self._readers.close()
+        self._writer.close()
+
+    @contextmanager
+    def _take_turn(self) -> Iterator[Database]:
+        if not self._turn.acquire(timeout=WAIT_SECONDS):
+            raise StorageError("The database is busy or locked.")
+        try:
+            with self._writer.borrow() as db:
+                yield db
+        finally:
+            self._turn.release()
+
+    def _flush_log(self) -> None:
+        """What `synchronous = full` does, but after our turn, so that a queue shares one flush."""
+        try:
+            with self._log.open("r+b", buffering=0) as log:
+                os.fsync(log.fileno())
+        except FileNotFoundError:
+            pass  # The last connection to close has flushed it into the database.
+        except OSError as error:
+            raise StorageError(f"The disk did not confirm the write: {error.strerror}.") from error
+
+    def _open(self, pragmas: str = "") -> Database:
+        connection = sqlite3.connect(
+            self.path, timeout=WAIT_SECONDS, check_same_thread=False, factory=RecordingConnection
+        )
+        connection.executescript(pragmas)
+        return Database(connection, execute_plugins=False, recursive_triggers=False)
+
+
+@contextmanager
+def _mirrored(db: Database, mirror: Mirror, erases: bool) -> Iterator[None]:
+    """Commits only what the storage folder has taken."""
+    connection = cast(RecordingConnection, db.conn)
+    before = connection.total_changes
+    try:
+        with tempfile.SpooledTemporaryFile(10**6) as connection.record:
+            yield
+            if connection.total_changes == before:
+                return
+            mirror.add(connection.record)
+        try:
+            connection.commit()
+        except sqlite3.Error:
+            mirror.take_back()
+            raise
+        if erases:
+            mirror.start_generation(connection)
+    except OSError as error:
+        raise StorageError(f"The storage folder cannot be written: {error.strerror}.") from error
+    finally:
+        connection.record = None
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        raise StorageError(_CAUSES.get(code, f"SQLite says: {error}.")) from error
+
+
+@contextmanager
+def open_storage(database: Path, folder: Path | None) -> Iterator[Storage]:
+    """With a folder, that holds the truth: `database` only seeds an empty one."""
+    if folder is None:
+        with closing(Storage(database, None, _SERVER_LINGER_SECONDS)) as storage:
+            yield storage
+        return
+    with tempfile.TemporaryDirectory(prefix="qacap-", ignore_cleanup_errors=True) as scratch:
+        mirror, own = Mirror(folder), Path(scratch, "judgements.db")
+        if not mirror.take_over(own) and database.exists():
+            with Storage(database).reading() as seed, closing(sqlite3.connect(own)) as copy:
+                seed.conn.backup(copy)
+        with closing(Storage(own, mirror, _SERVER_LINGER_SECONDS)) as storage:
+            yield storage
+
+
+def timestamp(ago: timedelta = timedelta()) -> str:
+    """UTC in ISO 8601, which sorts as text."""
+    return (datetime.now(UTC) - ago).isoformat(timespec="milliseconds")

@@ -1,0 +1,35 @@
+"""The preview page's answers to "did it help?"."""
+
+import hashlib
+from typing import Literal
+
+from pydantic import Field
+
+from qacap.compare import Answer
+from qacap.database.sqlite_file import Storage, timestamp
+from qacap.feedback.judgement import MAX_TEXT_LENGTH
+from qacap.settings import Settings
+
+
+class Feedback(Settings):
+    helped: Literal["yes", "partly", "no", "misleading"]
+    note: str = Field("", max_length=MAX_TEXT_LENGTH)
+
+
+def save_feedback(
+    storage: Storage, token: str, photo_hash: str, answer: Answer, feedback: Feedback
+) -> None:
+    """`token` names one showing of a photo, so a changed answer replaces the first."""
+    row = {
+        "showing": hashlib.sha256(token.encode()).hexdigest()[:16],
+        "saved_at": timestamp(),
+        "photo_hash": photo_hash,
+        "model": answer.model,
+        "model_hash": answer.fingerprint,
+        "caption": answer.caption.text,
+        "confidence": answer.caption.confidence,
+        "verdict": answer.caption.verdict,
+        "message": answer.caption.message,
+    }
+    with storage.writing() as db:
+        db.table("previews").insert(row | feedback.model_dump(), replace=True)

@@ -1,0 +1,73 @@
+"""Frozen SigLIP features, in place of the paper's VinVL regions."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn.functional import linear, scaled_dot_product_attention
+
+from qacap.models.encoders.siglip import HEADS, REPO, REVISION, PatchEncoder, blocks, read_norm
+from qacap.models.runtime.precision import Runtime
+from qacap.models.runtime.pretrained import PretrainedWeights
+
+GRID_SIDE = 7
+REGIONS = 1 + GRID_SIDE**2
+_TILE_SIZE = 224
+_HEAD = "vision_model.head"
+
+
+@dataclass(frozen=True)
+class Regions:
+    """The first of a photo's regions is all of it: SigLIP's own embedding."""
+
+    runtime: Runtime
+    repo: str = REPO
+    revision: str = REVISION
+
+    @property
+    def encoder_id(self) -> str:
+        return f"{self.repo}@{self.revision} regions {self.runtime.encoder_precision}"
+
+    def encode(self, photo: Image.Image) -> Tensor:
+        # SigLIP loads on first use: with cached features, nothing needs it.
+        return self.load()(photo)
+
+    def load(self) -> "_RegionEncoder":
+        return _load(self)
+
+
+class _RegionEncoder:
+    """SigLIP's own pooling head, over the whole photo and then over each 2 by 2 patches."""
+
+    def __init__(self, weights: PretrainedWeights) -> None:
+        self._encode = PatchEncoder(weights, "vision_model")
+        projection = weights.tensor(f"{_HEAD}.attention.in_proj_weight")
+        bias = weights.tensor(f"{_HEAD}.attention.in_proj_bias")
+        width = projection.shape[1]
+        probe = linear(weights.tensor(f"{_HEAD}.probe"), projection[:width], bias[:width])
+        self._keys_and_values = projection[width:], bias[width:]
+        self._output = weights.float_linear(f"{_HEAD}.attention.out_proj")
+        self._norm = read_norm(weights, f"{_HEAD}.layernorm")
+        self._up = weights.float_linear(f"{_HEAD}.mlp.fc1", gelu=True)
+        self._down = weights.float_linear(f"{_HEAD}.mlp.fc2")
+
+        side = 2 * GRID_SIDE
+        numbers = torch.arange(side**2, device=probe.device).view(side, side, 1)
+        in_region = (blocks(numbers, GRID_SIDE).flatten(1)[..., None] == numbers.flatten()).any(1)
+        self._visible = torch.cat([torch.ones_like(in_region[:1]), in_region])
+        self._query = probe.view(HEADS, 1, -1).expand(-1, len(self._visible), -1)
+
+    def __call__(self, photo: Image.Image) -> Tensor:
+        tile = photo.resize((_TILE_SIZE, _TILE_SIZE), Image.Resampling.BICUBIC, reducing_gap=3)
+        both = linear(self._encode(tile).flatten(end_dim=1), *self._keys_and_values)
+        keys, values = both.unflatten(1, (2, HEADS, -1)).permute(1, 2, 0, 3)
+        pooled = scaled_dot_product_attention(self._query, keys, values, self._visible)
+        hidden = self._output(pooled.transpose(0, 1).flatten(1)).float()
+        return (hidden + self._down(self._up(self._norm(hidden)))).half()
+
+
+@cache
+def _load(regions: Regions) -> _RegionEncoder:
+    return _RegionEncoder(PretrainedWeights(regions.repo, regions.revision, regions.runtime))

@@ -1,0 +1,21 @@
+"""The families that a recipe or checkpoint can name."""
+
+from qacap.errors import SettingError
+from qacap.models.families.aoanet.network import AoaNetwork
+from qacap.models.families.context_gru.network import GruNetwork
+from qacap.models.families.smolvlm.context_network import ContextNetwork
+from qacap.models.families.smolvlm.network import SmolVlmNetwork
+from qacap.models.network import Network
+
+FAMILIES: dict[str, type[Network]] = {
+    "smolvlm": SmolVlmNetwork,
+    "aoanet": AoaNetwork,
+    "smolvlm-context": ContextNetwork,
+    "context-gru": GruNetwork,
+}
+
+
+def find_family(name: str) -> type[Network]:
+    if name not in FAMILIES:
+        raise SettingError(f"Unknown family {name!r}. Choose from: {', '.join(FAMILIES)}.")
+    return FAMILIES[name]

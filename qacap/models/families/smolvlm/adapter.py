@@ -1,0 +1,61 @@
+"""LoRA on the language model's attention, kept apart from the frozen weights.
+
+peft switches adapters by changing the shared model. Here an adapter is an argument, so that
+several run in one batch and no thread can be given another's. Weights keep peft's names.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from qacap.models.families.smolvlm.backbone import Backbone
+from qacap.models.families.smolvlm.settings import SmolVlmSettings
+from qacap.models.restorer import Restorer
+
+QKV = ("q_proj", "k_proj", "v_proj")
+OUTPUT = ("o_proj",)
+
+
+class Adapter(nn.ModuleDict):
+    """Starts as no change at all, which is the untuned base model."""
+
+    def __init__(self, backbone: Backbone, settings: SmolVlmSettings) -> None:
+        super().__init__()
+        self.first_layer = settings.first_layer
+        self.scale, self.strength = settings.alpha / settings.rank, settings.strength
+        wide, narrow = backbone.heads * backbone.head_size, backbone.key_heads * backbone.head_size
+        sizes = dict(zip(QKV + OUTPUT, (wide, narrow, narrow, wide), strict=True))
+        for layer in range(settings.first_layer, len(backbone.layers)):
+            self[str(layer)] = nn.ModuleDict(
+                {name: _low_rank(wide, settings.rank, size) for name, size in sizes.items()}
+            )
+        if settings.restorer_width:
+            self["restorer"] = Restorer(wide, settings.restorer_width)
+
+    def matrices(self, layer: int, projections: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """A and B for projections that read the same input, joined as the frozen ones are."""
+        down, up = (
+            [self.get_parameter(f"{layer}.{name}.{half}.weight") for name in projections]
+            for half in ("lora_A", "lora_B")
+        )
+        scale = self.scale * (1 if self.training else self.strength)
+        return torch.cat([*down]).T * scale, torch.block_diag(*up).T
+
+
+class JointUpdate:
+    """Several adapters' change to one frozen matrix, each for its own share of the rows."""
+
+    def __init__(self, adapters: Sequence[Adapter], layer: int, projections: Sequence[str]) -> None:
+        halves = zip(*(adapter.matrices(layer, projections) for adapter in adapters), strict=True)
+        self._down, self._up = map(torch.stack, halves)
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        by_adapter = inputs.float().reshape(len(self._down), -1, inputs.shape[-1])
+        return by_adapter.bmm(self._down).bmm(self._up).view(*inputs.shape[:-1], -1)
+
+
+def _low_rank(inputs: int, rank: int, outputs: int) -> nn.Module:
+    down, up = nn.Linear(inputs, rank, bias=False), nn.Linear(rank, outputs, bias=False)
+    nn.init.zeros_(up.weight)
+    return nn.ModuleDict({"lora_A": down, "lora_B": up})

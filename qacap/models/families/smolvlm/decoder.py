@@ -1,0 +1,115 @@
+"""The language model's layers, run for several adapters at once."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention, silu
+
+from qacap.models.families.smolvlm.adapter import OUTPUT, QKV, Adapter, JointUpdate
+from qacap.models.families.smolvlm.backbone import Backbone
+
+_Rotation = tuple[Tensor, Tensor]
+
+
+class Decoder:
+    """Reads one batch of sequences, remembering what it has read. It changes nothing shared.
+
+    The adapters have one shape. Rows are grouped by adapter: every photo for the first, then
+    every photo for the second.
+    """
+
+    def __init__(self, backbone: Backbone, adapters: Sequence[Adapter], room: int = 0) -> None:
+        """`room` is the most steps that may follow the start."""
+        self._room, self._length = room, 0
+        self._backbone = backbone
+        self._first_adapted = adapters[0].first_layer
+        adapted = range(self._first_adapted, len(backbone.layers))
+        self._qkv_updates = {layer: JointUpdate(adapters, layer, QKV) for layer in adapted}
+        self._output_updates = {layer: JointUpdate(adapters, layer, OUTPUT) for layer in adapted}
+        self._keys: dict[int, Tensor] = {}
+        self._values: dict[int, Tensor] = {}
+        self._last_query: dict[int, Tensor] = {}
+
+    def start(self, embedded: Tensor, positions: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Read one sequence in each row. `mask` replaces plain causal attention."""
+        hidden = self._run(embedded, self._rotation(positions), mask)
+        self._length, self._position = hidden.shape[1], positions[:, -1:]
+        # Later tokens see what the last one saw.
+        self._visible = None if mask is None else pad(mask[:, :, -1:], (0, self._room), value=True)
+        return hidden
+
+    def step(self, tokens: Tensor) -> Tensor:
+        """Read one more token in each row."""
+        self._position = self._position + 1
+        mask = None if self._visible is None else self._visible[..., : self._length + 1]
+        embedded = self._backbone.embed(tokens[:, None])
+        hidden = self._run(embedded, self._rotation(self._position), mask)
+        self._length += 1
+        return hidden
+
+    def attention(self, heads: Sequence[tuple[int, int]]) -> Tensor:
+        """The last token's attention, as rows by heads by places."""
+        backbone = self._backbone
+        sharing = backbone.heads // backbone.key_heads
+        by_head = [
+            self._keys[layer][:, head // sharing, : self._length]
+            @ self._last_query[layer][:, head, :, None]
+            for layer, head in heads
+        ]
+        scores = torch.stack(by_head, dim=1)[..., 0] / math.sqrt(backbone.head_size)
+        if self._visible is not None:
+            scores = scores.where(self._visible[:, 0, :, : self._length], -torch.inf)
+        return scores.softmax(-1)
+
+    def _run(self, hidden: Tensor, rotation: _Rotation, mask: Tensor | None = None) -> Tensor:
+        for layer in range(len(self._backbone.layers)):
+            hidden = self._run_layer(layer, hidden, rotation, mask)
+        return self._backbone.norm(hidden)
+
+    def _run_layer(
+        self, layer: int, hidden: Tensor, rotation: _Rotation, mask: Tensor | None
+    ) -> Tensor:
+        frozen, adapted = self._backbone.layers[layer], layer >= self._first_adapted
+        normed = frozen.attention_norm(hidden)
+        qkv = frozen.qkv(normed).float()
+        if adapted:
+            qkv = qkv + self._qkv_updates[layer](normed)
+        attended = self._attend(layer, qkv, rotation, mask)
+        hidden = hidden + frozen.output(attended)
+        if adapted:
+            hidden = hidden + self._output_updates[layer](attended)
+        gate, up = frozen.gate_and_up(frozen.mlp_norm(hidden)).chunk(2, dim=-1)
+        return hidden + frozen.down(silu(gate) * up)
+
+    def _attend(self, layer: int, qkv: Tensor, rotation: _Rotation, mask: Tensor | None) -> Tensor:
+        backbone = self._backbone
+        by_head = qkv.unflatten(-1, (-1, backbone.head_size)).transpose(1, 2)
+        turning, values = by_head.split(backbone.heads + backbone.key_heads, dim=1)
+        cosines, sines = rotation
+        turned = turning * cosines + turning.roll(backbone.head_size // 2, dims=-1) * sines
+        query, keys = turned.split(backbone.heads, dim=1)
+        self._last_query[layer] = query[:, :, -1].detach().clone()
+        if self._length:
+            at = self._length
+            self._keys[layer][:, :, at], self._values[layer][:, :, at] = (
+                keys[:, :, 0],
+                values[:, :, 0],
+            )
+            keys, values = self._keys[layer][:, :, : at + 1], self._values[layer][:, :, : at + 1]
+        elif self._room:
+            self._keys[layer], self._values[layer] = (
+                pad(read, (0, 0, 0, self._room)) for read in (keys, values)
+            )
+        attended = scaled_dot_product_attention(
+            query, keys, values, mask, is_causal=mask is None and not self._length, enable_gqa=True
+        )
+        return attended.transpose(1, 2).flatten(2)
+
+    def _rotation(self, positions: Tensor) -> _Rotation:
+        """Rotary position embedding. The sines carry the sign for swapping a head's halves."""
+        half = self._backbone.head_size // 2
+        speeds = self._backbone.rope_theta ** (-torch.arange(half, device=positions.device) / half)
+        angles = positions[:, None, :, None] * speeds
+        return angles.cos().tile(2), torch.cat([-angles.sin(), angles.sin()], dim=-1)

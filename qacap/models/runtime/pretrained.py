@@ -1,0 +1,85 @@
+"""A pretrained model's files: downloaded once, and read in the form that this machine runs best."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
+from safetensors import safe_open
+from torch import Tensor
+
+from qacap.errors import QacapError
+from qacap.models.runtime import kernels
+from qacap.models.runtime.kernels import Linear
+from qacap.models.runtime.precision import Kernel, Runtime
+from qacap.models.runtime.tensor_cache import cached_tensors
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+log = logging.getLogger(__name__)
+
+
+class PretrainedWeights:
+    def __init__(self, repo: str, revision: str, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.folder = _fetch(repo, revision)
+        self.config = json.loads((self.folder / "config.json").read_bytes())
+
+    def tensor(self, *names: str, dtype: torch.dtype = torch.float32) -> Tensor:
+        """The named tensors, joined along their rows."""
+        # The file is mapped anew each time, so that its pages do not stay in memory.
+        with safe_open(self.folder / "model.safetensors", "pt") as file:
+            joined = torch.cat([file.get_tensor(name) for name in names])
+        return joined.to(self.runtime.device, dtype)
+
+    def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
+        """Several layers that read the same input become one."""
+        biases = self._joined(names, "bias", self.runtime.dtype) if bias else None
+        return self._in_floats(self.runtime.encoder, names, biases, gelu)
+
+    def encoder_linear(self, *names: str, gelu: bool = False) -> Linear:
+        if self.runtime.encoder != "int8":
+            return self.float_linear(*names, gelu=gelu)
+        bias = self._joined(names, "bias")
+        return kernels.coarse_int8_linear(**self._quantized(names), bias=bias, gelu=gelu)
+
+    def decoder_linear(self, *names: str) -> Linear:
+        if self.runtime.decoder != "int8":
+            return self._in_floats(self.runtime.decoder, names)
+        return kernels.int8_linear(**self._quantized(names))
+
+    def _in_floats(
+        self, kernel: Kernel, names: Sequence[str], bias: Tensor | None = None, gelu: bool = False
+    ) -> Linear:
+        weight = self._joined(names, "weight", self.runtime.dtype).flatten(1)
+        build = kernels.plain_linear if kernel == "plain" else kernels.packed_linear
+        return build(weight, bias, gelu)
+
+    def _quantized(self, names: Sequence[str]) -> dict[str, Tensor]:
+        # A snapshot's folder is named after its commit.
+        key = f"int8-2/{self.folder.name}/{names[0]}"
+        return cached_tensors(key, lambda: kernels.quantize(self._joined(names, "weight")))
+
+    def _joined(
+        self, names: Sequence[str], part: str, dtype: torch.dtype = torch.float32
+    ) -> Tensor:
+        return self.tensor(*(f"{name}.{part}" for name in names), dtype=dtype)
+
+
+def _fetch(repo: str, revision: str) -> Path:
+    """Touch the network only when a file is missing from the cache."""
+    try:
+        cached = [try_to_load_from_cache(repo, name, revision=revision) for name in FILES]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        log.info("Downloading %s (up to 1 GB). This happens once.", repo)
+        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(FILES)))
+    # The hub's errors for a bad name, no network and a full disk share no base class.
+    except Exception as error:
+        raise QacapError(
+            f"Cannot download the base model {repo} ({type(error).__name__}). On a machine with a "
+            f"network, run: hf download {repo} {' '.join(FILES)} --revision {revision} "
+            f"--cache-dir models. Then copy what is in models/ to {constants.HF_HUB_CACHE}"
+        ) from error

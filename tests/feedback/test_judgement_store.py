@@ -1,0 +1,129 @@
+import io
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image
+from sqlite_utils import Database
+
+from qacap import Caption, QacapError
+from qacap.compare import Answer, Comparison
+from qacap.database.sqlite_file import Storage
+from qacap.feedback.judgement import Item, Judgement
+from qacap.feedback.judgement_store import JudgementStore
+from qacap.photos.noise import Distortion, Noise
+from qacap.photos.opening import photo_hash
+
+PHOTO = Image.effect_noise((16, 16), 50).convert("RGB")
+
+
+def item(view="blurred", second_model="hash-b"):
+    answers = (
+        Answer("baseline", "hash-a", Caption("A bottle of seasoning.", 0.6)),
+        Answer("dualnet", second_model, Caption("A bottle of pills.")),
+    )
+    noise = Noise("random", 0.5, 7), Distortion("dark", 0.5, 0, 0)
+    return Item(photo_hash(PHOTO), *noise, Comparison(view, answers))
+
+
+def says(preference, rater="ann", **more):
+    return Judgement(rater=rater, preference=preference, **more)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "new" / "judgements.db"
+
+
+def rows(path, table):
+    with Database(path) as db:
+        return list(db[table].rows)
+
+
+def test_a_judgement_is_stored_whole_and_text_stays_text(path):
+    note = "'); drop table judgements; -- :rater [x]"
+    JudgementStore(Storage(path)).save(
+        item(), says("b", harmful_a=True, note=note, corrected_caption="007")
+    )
+    JudgementStore(Storage(path))
+    (row,) = rows(path, "judgements")
+    assert row.pop("saved_at").endswith("+00:00")
+    assert row.pop("rater") != "ann"
+    assert row == {
+        "photo_hash": photo_hash(PHOTO),
+        "photo_kept": 0,
+        "view_hash": "blurred",
+        "noise_requested": "random",
+        "noise": "dark",
+        "severity": 0.5,
+        "seed": 7,
+        "context": "",
+        "model_a": "baseline",
+        "model_a_hash": "hash-a",
+        "caption_a": "A bottle of seasoning.",
+        "confidence_a": 0.6,
+        "model_b": "dualnet",
+        "model_b_hash": "hash-b",
+        "caption_b": "A bottle of pills.",
+        "confidence_b": None,
+        "preference": "b",
+        "harmful_a": 1,
+        "harmful_b": 0,
+        "corrected_caption": "007",
+        "note": note,
+    }
+    assert rows(path, "photos") == []
+
+
+def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
+    store = JudgementStore(Storage(path))
+    assert not store.save(item(), says("a"))
+    assert store.save(item(), says("b"))
+    assert not store.save(item(), says("b", rater="bob"))
+    assert not store.save(item(view="tilted"), says("tie"))
+    assert not store.save(item(second_model="retrained"), says("a"))
+    assert store.tally(item()) == {"b": 2, "tie": 1}
+
+
+def test_a_photo_stays_only_while_someone_consents(path):
+    store = JudgementStore(Storage(path))
+    store.save(item(), says("a"), PHOTO)
+    store.save(item(), says("a", rater="bob"))
+    (kept,) = rows(path, "photos")
+    assert photo_hash(Image.open(io.BytesIO(kept["png"]))) == kept["hash"]
+    assert kept["png"] in path.read_bytes()
+    store.save(item(), says("a"))
+    assert rows(path, "photos") == []
+    assert kept["png"][100:200] not in path.read_bytes()
+
+
+def test_saves_at_once_are_neither_lost_nor_doubled(path):
+    store = JudgementStore(Storage(path))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: store.save(item(), says("a", rater=str(n % 10))), range(40)))
+    assert store.tally(item()) == {"a": 10}
+
+
+def test_a_failed_change_keeps_the_earlier_answer(path):
+    store = JudgementStore(Storage(path))
+    store.save(item(), says("a"))
+    with Database(path) as db:
+        db.execute(
+            "create trigger t before insert on judgements begin select raise(abort, 'full'); end"
+        )
+    with pytest.raises(QacapError, match="full"):
+        store.save(item(), says("b"))
+    assert store.tally(item()) == {"a": 1}
+
+
+def test_files_that_are_not_ours_to_change_are_refused_untouched(tmp_path):
+    newer, foreign, text = (tmp_path / name for name in ("newer", "foreign", "text"))
+    Storage(newer)
+    sqlite3.connect(newer).execute("pragma user_version = 2").connection.close()
+    sqlite3.connect(foreign).execute("create table accounts (id)").connection.close()
+    text.write_text("not a database, but long enough to look like one")
+    for file, cause in ((newer, "Upgrade"), (foreign, "another program"), (text, "not a database")):
+        before = file.read_bytes()
+        with pytest.raises(QacapError, match=cause):
+            Storage(file)
+        assert file.read_bytes() == before

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw
+from transformers import AutoModel, AutoTokenizer, SiglipTextModel
+
+from qacap import Caption, Word
+from qacap.evaluation.rightness import is_right
+from qacap.evidence.flaw_detector import shipped_detector
+from qacap.evidence.gathering import gather_evidence
+from qacap.evidence.pixel_measures import is_blank, measure
+from qacap.models.encoders import minilm, siglip
+from qacap.models.encoders.siglip_text import load_text_encoder
+from qacap.models.runtime.precision import Runtime
+from qacap.photos.staged_flaws import Damage
+from qacap.pipeline import Checker
+from qacap.safety.flaws import ADVICE, advice, likely
+from qacap.safety.policy import Policy
+
+
+def grainy(colour, size=(640, 480), shading=0):
+    across = np.linspace(-shading, shading, size[0])[:, None]
+    grain = np.random.default_rng(0).normal(0, 6, (size[1], size[0], 3))
+    return Image.fromarray((colour + across + grain).clip(0, 255).astype(np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("photo", "cure"),
+    [
+        (Image.new("RGB", (1, 1)), "dark"),
+        (grainy((5, 4, 6)), "dark"),
+        (Image.new("RGB", (3000, 2), "white"), "bright"),
+        (grainy((150, 30, 20), shading=40), "obscured"),
+    ],
+)
+def test_a_black_white_or_covered_photo_is_withheld_whatever_the_thresholds(photo, cure):
+    told = Checker("dualnet", Policy(show_from=0))(
+        Caption("Scissors.", 0.99), gather_evidence(photo)
+    )
+    assert told.verdict == "withhold"
+    assert told.message.endswith(ADVICE[cure])
+
+
+def test_a_page_with_one_line_of_print_is_not_blank():
+    page = Image.new("RGB", (1200, 900), "white")
+    ImageDraw.Draw(page).text((400, 400), "Take one tablet a day", "#444", font_size=28)
+    assert not is_blank(measure(page))
+    assert "unrecognisable" not in likely(shipped_detector().flaws(gather_evidence(page)))
+
+
+@pytest.mark.parametrize("kind", ["blur", "bright", "dark", "obscured"])
+def test_a_flaw_is_found_and_gets_its_own_advice(photos, kind):
+    view = Damage(kind).apply(photos["Astronaut"])
+    assert advice(shipped_detector().flaws(gather_evidence(view))) == ADVICE[kind]
+
+
+@pytest.mark.parametrize("model", ["baseline", "dualnet", "aoanet", "aoanet-dualnet"])
+def test_an_invention_or_a_bland_caption_scores_below_the_truth(photos, model):
+    look, check = gather_evidence(photos["Cat"]), Checker(model)
+    true, *false = (
+        check(Caption(text, 0.6, tuple(Word(word, 0.6) for word in text.split())), look)
+        for text in ("A close-up of a tabby cat.", "Scissors cutting paper.", "A blurry photo.")
+    )
+    assert likely(true.flaws) in ([], ["framing"])
+    assert true.raw_confidence == 0.6
+    assert "show" not in [each.verdict for each in false]
+    assert all(true.confidence > each.confidence + 0.2 for each in false)
+
+
+def test_right_means_close_to_what_people_wrote():
+    references = ["A brown dog runs along the beach.", "A dog is playing by the sea ."]
+    assert is_right("A puppy running on the sand.", references)
+    assert not is_right("A blurry photo.", references)
+    assert not is_right("A man rides a bicycle.", references)
+
+
+@torch.no_grad()
+def test_both_text_encoders_compute_what_transformers_does():
+    text = "A box of Paracetamol, 500 mg."
+    tokens = AutoTokenizer.from_pretrained(minilm.REPO, revision=minilm.REVISION)(text)
+    stock = AutoModel.from_pretrained(minilm.REPO, revision=minilm.REVISION)
+    expected = stock(torch.tensor([tokens.input_ids])).last_hidden_state[0].mean(dim=0)
+    assert torch.cosine_similarity(minilm.meaning(text), expected, dim=0) > 0.9999
+
+    encoder = load_text_encoder(Runtime.best())
+    ids = encoder._tokenizer.encode(text).ids
+    assert (len(ids), ids[-1]) == (64, 1)
+    stock = SiglipTextModel.from_pretrained(siglip.REPO, revision=siglip.REVISION)
+    expected = stock(torch.tensor([ids])).pooler_output[0]
+    assert torch.cosine_similarity(encoder(text), expected, dim=0) > 0.98
