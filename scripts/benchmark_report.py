@@ -10,7 +10,7 @@ from resource import RUSAGE_CHILDREN, getrusage
 import click
 from simulated_study import NAME, simulate_study
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 
 TARGET_SECONDS = 10
 
@@ -24,7 +24,7 @@ def main(judgements: int, protocol: tuple[str, ...]) -> None:
     for name in protocol:
         with tempfile.TemporaryDirectory() as folder:
             database = Path(folder) / "study.db"
-            simulate_study(Storage(database), name, judgements, raters=500)
+            simulate_study(SqliteFile(database), name, judgements, raters=500)
             command = [
                 sys.executable,
                 "-m",

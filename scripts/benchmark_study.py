@@ -27,7 +27,7 @@ import httpx
 from simulated_study import Person, Response, store
 
 from qacap.caption import Caption
-from qacap.database.sqlite_file import Storage, open_storage
+from qacap.database.sqlite_file import SqliteFile, open_for_serving
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.study import example
 from qacap.study.catalogue import Study
@@ -45,7 +45,7 @@ ITEMS_PER_EARLIER_RATER = 100
 EARLIER_RATINGS_PER_ITEM = 10
 
 
-def make_study(storage: Storage, name: str, photos: int) -> Study:
+def make_study(database: SqliteFile, name: str, photos: int) -> Study:
     views = [
         DraftView(
             f"{number}.jpg",
@@ -57,18 +57,21 @@ def make_study(storage: Storage, name: str, photos: int) -> Study:
         for number in range(photos)
     ]
     protocol = read_protocol(DEFAULT).model_copy(update={"checks": ()})
-    return freeze(storage, Design(name, protocol, StudySettings(raters_per_item=100), views))
+    return freeze(database, Design(name, protocol, StudySettings(raters_per_item=100), views))
 
 
-def fill(storage: Storage, study: Study, judgements: int) -> None:
-    items, tie = cycle(read_records(storage, study.name).items), [Answer("preference", None, "tie")]
+def fill(database: SqliteFile, study: Study, judgements: int) -> None:
+    items, tie = (
+        cycle(read_records(database, study.name).items),
+        [Answer("preference", None, "tie")],
+    )
     raters = (Person(f"earlier {at // ITEMS_PER_EARLIER_RATER}") for at in range(judgements))
-    store(storage, study, (Response(next(items), rater, tie) for rater in raters))
+    store(database, study, (Response(next(items), rater, tie) for rater in raters))
 
 
-def assignment_ms(storage: Storage, study: Study) -> Iterator[float]:
+def assignment_ms(database: SqliteFile, study: Study) -> Iterator[float]:
     """The processor time to store each answer and assign the next item."""
-    sitting = Sitting(storage, study, secrets.token_hex(8))
+    sitting = Sitting(database, study, secrets.token_hex(8))
     step = sitting.join("sighted")
     while isinstance(step, Task):
         started = time.thread_time()
@@ -76,10 +79,10 @@ def assignment_ms(storage: Storage, study: Study) -> Iterator[float]:
         yield 1000 * (time.thread_time() - started)
 
 
-def compare_assignment(storage: Storage, full: Study, photos: int) -> dict[str, float]:
+def compare_assignment(database: SqliteFile, full: Study, photos: int) -> dict[str, float]:
     """The two take turns, so that a drift in the machine's speed falls on both."""
-    with open_storage(storage.path.with_name("empty.db"), None) as empty:
-        both = assignment_ms(empty, make_study(empty, "new", photos)), assignment_ms(storage, full)
+    with open_for_serving(database.path.with_name("empty.db"), None) as empty:
+        both = assignment_ms(empty, make_study(empty, "new", photos)), assignment_ms(database, full)
         times = zip(*islice(zip(*both, strict=False), 200), strict=True)
         return {
             f"assignment_ms_{name}": round(median(each), 2)
@@ -127,7 +130,7 @@ def _token(page: bytes) -> str:
 
 
 def crowd(
-    port: int, storage: Storage, study: Study, raters: int, items: int, think_seconds: float
+    port: int, database: SqliteFile, study: Study, raters: int, items: int, think_seconds: float
 ) -> dict[str, Any]:
     """From sending an answer to having the next item's page and photo."""
     people = [Rater(port, study) for _ in range(raters)]
@@ -137,7 +140,7 @@ def crowd(
 
     asyncio.run(all_at_once())
     hashes = {study.rater_hash(each.id) for each in people}
-    stored = [r for r in read_records(storage, study.name).ratings if r.rater.hash in hashes]
+    stored = [r for r in read_records(database, study.name).ratings if r.rater.hash in hashes]
     waits = [wait for each in people for wait in each.waits]
     return {
         "median_ms": round(1000 * median(waits)),
@@ -200,21 +203,21 @@ def main(
     photos = max(judgements // (PAIRS * EARLIER_RATINGS_PER_ITEM), ITEMS_PER_EARLIER_RATER)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        open_storage(Path(scratch) / "benchmark.db", None) as storage,
+        open_for_serving(Path(scratch) / "benchmark.db", None) as database,
     ):
-        new = make_study(storage, "new", photos)
+        new = make_study(database, "new", photos)
         figures: dict[str, Any] = {}
-        with running_server(storage.path) as operator:
+        with running_server(database.path) as operator:
 
             def measure(study: Study, pause: float = think_seconds) -> dict[str, Any]:
-                return crowd(operator.base_url.port or 0, storage, study, raters, items, pause)
+                return crowd(operator.base_url.port or 0, database, study, raters, items, pause)
 
             # The models load first, so that the idle figures are idle.
             start_captioning(operator, models, 1)
             wait_for(operator, "is ready")
             figures |= {"idle": measure(new), "idle_no_pause": measure(new, 0)}
-            fill(storage, full := make_study(storage, "full", photos), judgements)
-            figures |= compare_assignment(storage, full, photos)
+            fill(database, full := make_study(database, "full", photos), judgements)
+            figures |= compare_assignment(database, full, photos)
             figures["full"] = measure(full)
             start_captioning(operator, models, 300)
             wait_for(operator, "Writing captions")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from qacap.caption import Caption
-from qacap.database.sqlite_file import Storage, timestamp
+from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.study.catalogue import Study
 from qacap.study.design import CLEAN, Design, DraftView, StudySettings
 from qacap.study.freeze import freeze
@@ -34,14 +34,14 @@ class Response(NamedTuple):
 
 
 def freeze_study(
-    storage: Storage,
+    database: SqliteFile,
     protocol: str,
     photos: Sequence[Mapping[str, Caption]],
     conditions: Sequence[str] = (CLEAN,),
     references: Sequence[Sequence[str]] = (),
 ) -> Records:
     """`photos` holds each photo's captions by system. Every photo is one grey square."""
-    picture = storage.path.with_name("grey.jpg")
+    picture = database.path.with_name("grey.jpg")
     Image.new("RGB", (32, 32), "grey").save(picture)
     views = [
         DraftView(
@@ -57,14 +57,14 @@ def freeze_study(
         for condition in conditions
     ]
     settings = StudySettings(completion_code="PAYME")
-    freeze(storage, Design(NAME, read_protocol(protocol), settings, views))
-    return read_records(storage, NAME)
+    freeze(database, Design(NAME, read_protocol(protocol), settings, views))
+    return read_records(database, NAME)
 
 
-def store(storage: Storage, study: Study, responses: Iterable[Response]) -> None:
+def store(database: SqliteFile, study: Study, responses: Iterable[Response]) -> None:
     """In one transaction, where real raters would need one each."""
     now, raters = timestamp(), dict[Person, int]()
-    with storage.writing() as db:
+    with database.writing() as db:
 
         def insert(table: str, **row: object) -> int:
             query = f"insert into {table} ({', '.join(row)}) values ({', '.join('?' * len(row))})"
@@ -99,7 +99,7 @@ def store(storage: Storage, study: Study, responses: Iterable[Response]) -> None
             )
 
 
-def simulate_study(storage: Storage, protocol: str, judgements: int, raters: int) -> None:
+def simulate_study(database: SqliteFile, protocol: str, judgements: int, raters: int) -> None:
     """Three systems and three conditions, with references, both groups and some flagged raters."""
     draw, words = random.Random(0), [f"word{number}" for number in range(2000)]
     scenes = [draw.sample(words, 11) for _ in range(judgements // 40)]
@@ -110,7 +110,7 @@ def simulate_study(storage: Storage, protocol: str, judgements: int, raters: int
         return Caption(text, right)
 
     records = freeze_study(
-        storage,
+        database,
         protocol,
         [{name: describe(scene, skill) for name, skill in _SKILL.items()} for scene in scenes],
         (CLEAN, "motion-blur", "dark"),
@@ -131,7 +131,7 @@ def simulate_study(storage: Storage, protocol: str, judgements: int, raters: int
                 answers = [each for one in questions for each in _answers(one, item, draw)]
                 yield Response(item, its_raters[turn], answers, swapped=draw.random() < 0.5)
 
-    store(storage, records.study, islice(responses(), judgements))
+    store(database, records.study, islice(responses(), judgements))
 
 
 def _answers(question: Question, item: Item, draw: random.Random) -> Iterator[Answer]:

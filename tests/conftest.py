@@ -7,7 +7,7 @@ from cachetools import cached
 from hypothesis import settings
 
 import qacap
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.models.encoders.siglip import PatchEncoder
 from qacap.ui.examples import example_photos
 
@@ -59,8 +59,8 @@ def pair(checked_pair):
 
 
 @pytest.fixture
-def storage(tmp_path):
-    return Storage(tmp_path / "study.db")
+def database(tmp_path):
+    return SqliteFile(tmp_path / "study.db")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import qacap
-from qacap.database.sqlite_file import open_storage
+from qacap.database.sqlite_file import open_for_serving
 from qacap.evaluation.results import Results
 from qacap.study.analysis.report import build_report
 from qacap.study.protocol import read_protocol
@@ -31,17 +31,17 @@ def rows(file):
 
 @pytest.mark.parametrize("from_folder", [False, True])
 def test_a_database_keeps_every_value_and_its_study_goes_on(release, from_folder):
-    database = release / "judgements.db"
-    before = rows(database)
-    with open_storage(database, release / "storage" if from_folder else None) as storage:
-        after = rows(storage.path)
+    file = release / "judgements.db"
+    before = rows(file)
+    with open_for_serving(file, release / "storage" if from_folder else None) as database:
+        after = rows(database.path)
         for table, old in before.items():
             assert all(a.items() <= b.items() for a, b in zip(old, after[table], strict=True))
         assert all(before[name] for name in ("judgements", "photos", "previews", "hand_overs"))
-        study = read_records(storage, "pilot").study
-        sitting = Sitting(storage, study, "ann")
+        study = read_records(database, "pilot").study
+        sitting = Sitting(database, study, "ann")
         sitting.answer(sitting.resume().token, {"q.preference": "a"})
-        assert build_report(read_records(storage, "pilot")).judgements == 2
+        assert build_report(read_records(database, "pilot")).judgements == 2
 
 
 def test_a_checkpoint_captions_with_its_calibration(release, photos):

@@ -10,7 +10,7 @@ from qacap.errors import SettingError
 from qacap.models.loading import check_model
 from qacap.safety.policy import Policy
 
-database = click.option(
+database_file = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
     default="annotations/judgements.db",
@@ -28,7 +28,7 @@ database = click.option(
     envvar="GRADIO_SERVER_PORT",
     show_default=True,
 )
-@database
+@database_file
 @click.option(
     "--storage",
     type=click.Path(file_okay=False, path_type=Path),

@@ -28,11 +28,11 @@ def build(folder: Path) -> None:
 @click.option("--db", required=True, type=click.Path(dir_okay=False, path_type=Path))
 def restore(storage: Path, db: Path) -> None:
     """Rebuild a database from a copy of a server's storage folder."""
-    from qacap.database.storage_folder import Mirror
+    from qacap.database.storage_folder import StorageFolder
 
     if db.exists():
         raise QacapError(f"{db} exists. Name a new file.")
     db.parent.mkdir(parents=True, exist_ok=True)
-    if not Mirror(storage).rebuild(db):
+    if not StorageFolder(storage).rebuild(db):
         raise QacapError(f"{storage} is not a qacap storage folder.")
     click.echo(f"Wrote {db}.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from qacap.cli import options
-from qacap.cli.serve import database
+from qacap.cli.serve import database_file
 from qacap.cli.study_report import export, report
 from qacap.data import parse_split
 from qacap.study.design import StudySettings
@@ -76,7 +76,7 @@ def study() -> None:
     help="How long an unanswered item is held for its rater.",
 )
 @click.option("--completion-code", metavar="CODE", help="Prolific's, shown to raters who finish.")
-@database
+@database_file
 def create(
     name: str,
     images: Path,
@@ -92,7 +92,7 @@ def create(
     **settings: Any,
 ) -> None:
     """Freeze photos and their captions as a study. `qacap serve` then shows it at /study/NAME."""
-    from qacap.database.sqlite_file import Storage
+    from qacap.database.sqlite_file import SqliteFile
     from qacap.study.catalogue import describe
     from qacap.study.creation.build import Build
     from qacap.study.creation.request import StudyRequest, plan_photos
@@ -113,12 +113,12 @@ def create(
     )
     photos = plan_photos(request)
     if db.exists():
-        with Storage(db).reading() as existing:
+        with SqliteFile(db).reading() as existing:
             refuse_taken_name(existing, name)
     with _progress_bar() as progress, Build(request, photos, progress).design() as design:
-        storage = Storage(db)
-        created = freeze(storage, design)
-    click.echo(f"Created {name} in {db}. {describe(storage, created)}")
+        database = SqliteFile(db)
+        created = freeze(database, design)
+    click.echo(f"Created {name} in {db}. {describe(database, created)}")
     click.echo(f"With `qacap serve --db {db}` running, raters open /study/{name}")
 
 
@@ -127,13 +127,13 @@ def create(
 @click.option(
     "--rater", required=True, metavar="ID", help="Their ID, or the hash that exports show for it."
 )
-@database
+@database_file
 def erase(name: str, rater: str, db: Path) -> None:
     """Erase all that one rater did in a study. Their items go to other raters."""
-    from qacap.database.sqlite_file import Storage
+    from qacap.database.sqlite_file import SqliteFile
     from qacap.study.rating import erase_rater
 
-    done = erase_rater(Storage.existing(db), name, rater)
+    done = erase_rater(SqliteFile.existing(db), name, rater)
     click.echo(f"Erased the rater from {name}, with their answers to {done} of its items.")
 
 

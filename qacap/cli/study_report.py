@@ -5,17 +5,17 @@ from pathlib import Path
 
 import click
 
-from qacap.cli.serve import database
+from qacap.cli.serve import database_file
 from qacap.errors import SettingError
 
 
 @click.command()
 @click.argument("name")
-@database
+@database_file
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def report(name: str, db: Path, as_json: bool) -> None:
     """Print a study's results, with intervals."""
-    from qacap.database.sqlite_file import Storage
+    from qacap.database.sqlite_file import SqliteFile
     from qacap.study.analysis.report import build_report
     from qacap.study.analysis.sections import as_text
     from qacap.study.snapshot import read_records
@@ -23,7 +23,7 @@ def report(name: str, db: Path, as_json: bool) -> None:
     # The records hold no cycles, and searching them for some would add a tenth to the time.
     gc.disable()
     try:
-        results = build_report(read_records(Storage.existing(db), name))
+        results = build_report(read_records(SqliteFile.existing(db), name))
     finally:
         gc.enable()
     click.echo(results.as_json() if as_json else as_text(results))
@@ -50,16 +50,16 @@ def report(name: str, db: Path, as_json: bool) -> None:
     help="In place of a study, the preview page's answers.",
 )
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
-@database
+@database_file
 def export(name: str | None, output: Path, page: str | None, force: bool, db: Path) -> None:
     """Write a study's judgements, its LaTeX table, or a whole data set."""
-    from qacap.database.sqlite_file import Storage
+    from qacap.database.sqlite_file import SqliteFile
     from qacap.study.export.study_files import StudyFiles
     from qacap.study.export.writing import PAGE_FILES, write_export
 
     if bool(page) == bool(name):
         raise SettingError("Give either a study's name or --compare-page or --preview-page.")
-    storage = Storage.existing(db)
-    source = PAGE_FILES[page](storage) if page else StudyFiles(storage, str(name))
+    database = SqliteFile.existing(db)
+    source = PAGE_FILES[page](database) if page else StudyFiles(database, str(name))
     write_export(source, output, force)
     click.echo(f"Wrote {output}.", err=True)

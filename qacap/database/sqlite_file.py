@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from qacap.database import schema
 from qacap.database.connections import Connections
 from qacap.database.journal import RecordingConnection
-from qacap.database.storage_folder import Mirror
+from qacap.database.storage_folder import StorageFolder
 from qacap.errors import QacapError
 
 WAIT_SECONDS = 5.0
@@ -28,15 +28,20 @@ _CAUSES = {
 }
 
 
-class StorageError(QacapError):
+class UnavailableDatabaseError(QacapError):
     """The database could not be read or written. A retry may succeed."""
 
 
-class Storage:
-    """Idle connections close, so an idle database is one whole file, safe to copy."""
+class SqliteFile:
+    """The one SQLite file in which studies and judgements are kept.
 
-    def __init__(self, path: Path, mirror: Mirror | None = None, linger_seconds: float = 0) -> None:
-        self.path, self._mirror = path, mirror
+    Idle connections close, so an idle database is one whole file that is safe to copy.
+    """
+
+    def __init__(
+        self, path: Path, folder: StorageFolder | None = None, linger_seconds: float = 0
+    ) -> None:
+        self.path, self._folder = path, folder
         self._log = Path(f"{path.resolve()}-wal")
         # SQLite's own waiters poll, so under load one can be overtaken for seconds.
         self._turn = threading.Lock()
@@ -48,13 +53,13 @@ class Storage:
                 schema.upgrade(db)
                 # A long report must not hold up raters.
                 db.enable_wal()
-                if mirror:
-                    mirror.start_generation(db.conn)
+                if folder:
+                    folder.start_generation(db.conn)
         except QacapError as error:
             raise QacapError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
 
     @classmethod
-    def existing(cls, path: Path) -> "Storage":
+    def existing(cls, path: Path) -> "SqliteFile":
         """For commands that have no business leaving an empty database behind."""
         if not path.is_file():
             raise QacapError(f"There is no database at {path}. Name the right one with --db.")
@@ -72,7 +77,7 @@ class Storage:
         with _explained(), self._take_turn() as db:
             db.execute("begin immediate")
             try:
-                with _mirrored(db, self._mirror, erases) if self._mirror else nullcontext():
+                with _mirrored(db, self._folder, erases) if self._folder else nullcontext():
                     yield db
                 db.commit()
             finally:
@@ -96,7 +101,7 @@ class Storage:
     @contextmanager
     def _take_turn(self) -> Iterator[Database]:
         if not self._turn.acquire(timeout=WAIT_SECONDS):
-            raise StorageError("The database is busy or locked.")
+            raise UnavailableDatabaseError("The database is busy or locked.")
         try:
             with self._writer.borrow() as db:
                 yield db
@@ -111,7 +116,9 @@ class Storage:
         except FileNotFoundError:
             pass  # The last connection to close has flushed it into the database.
         except OSError as error:
-            raise StorageError(f"The disk did not confirm the write: {error.strerror}.") from error
+            raise UnavailableDatabaseError(
+                f"The disk did not confirm the write: {error.strerror}."
+            ) from error
 
     def _open(self, pragmas: str = "") -> Database:
         connection = sqlite3.connect(
@@ -122,7 +129,7 @@ class Storage:
 
 
 @contextmanager
-def _mirrored(db: Database, mirror: Mirror, erases: bool) -> Iterator[None]:
+def _mirrored(db: Database, folder: StorageFolder, erases: bool) -> Iterator[None]:
     """Commits only what the storage folder has taken."""
     connection = cast(RecordingConnection, db.conn)
     before = connection.total_changes
@@ -131,16 +138,18 @@ def _mirrored(db: Database, mirror: Mirror, erases: bool) -> Iterator[None]:
             yield
             if connection.total_changes == before:
                 return
-            mirror.add(connection.record)
+            folder.add(connection.record)
         try:
             connection.commit()
         except sqlite3.Error:
-            mirror.take_back()
+            folder.take_back()
             raise
         if erases:
-            mirror.start_generation(connection)
+            folder.start_generation(connection)
     except OSError as error:
-        raise StorageError(f"The storage folder cannot be written: {error.strerror}.") from error
+        raise UnavailableDatabaseError(
+            f"The storage folder cannot be written: {error.strerror}."
+        ) from error
     finally:
         connection.record = None
 
@@ -151,23 +160,23 @@ def _explained() -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        raise StorageError(_CAUSES.get(code, f"SQLite says: {error}.")) from error
+        raise UnavailableDatabaseError(_CAUSES.get(code, f"SQLite says: {error}.")) from error
 
 
 @contextmanager
-def open_storage(database: Path, folder: Path | None) -> Iterator[Storage]:
-    """With a folder, that holds the truth: `database` only seeds an empty one."""
-    if folder is None:
-        with closing(Storage(database, None, _SERVER_LINGER_SECONDS)) as storage:
-            yield storage
+def open_for_serving(path: Path, storage_folder: Path | None) -> Iterator[SqliteFile]:
+    """With a folder, that holds the truth: `path` only seeds an empty one."""
+    if storage_folder is None:
+        with closing(SqliteFile(path, None, _SERVER_LINGER_SECONDS)) as database:
+            yield database
         return
     with tempfile.TemporaryDirectory(prefix="qacap-", ignore_cleanup_errors=True) as scratch:
-        mirror, own = Mirror(folder), Path(scratch, "judgements.db")
-        if not mirror.take_over(own) and database.exists():
-            with Storage(database).reading() as seed, closing(sqlite3.connect(own)) as copy:
+        folder, own = StorageFolder(storage_folder), Path(scratch, "judgements.db")
+        if not folder.take_over(own) and path.exists():
+            with SqliteFile(path).reading() as seed, closing(sqlite3.connect(own)) as copy:
                 seed.conn.backup(copy)
-        with closing(Storage(own, mirror, _SERVER_LINGER_SECONDS)) as storage:
-            yield storage
+        with closing(SqliteFile(own, folder, _SERVER_LINGER_SECONDS)) as database:
+            yield database
 
 
 def timestamp(ago: timedelta = timedelta()) -> str:

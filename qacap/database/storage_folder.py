@@ -26,7 +26,7 @@ class ReplacedError(OSError):
         super().__init__(0, "a newer server has taken over")
 
 
-class Mirror:
+class StorageFolder:
     """For use by one writer at a time."""
 
     def __init__(self, folder: Path) -> None:

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from PIL import Image
 
-from qacap.database.sqlite_file import Storage, timestamp
+from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.opening import open_photo
@@ -30,13 +30,13 @@ class Request:
 
 
 class HandOver:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+    def __init__(self, database: SqliteFile) -> None:
+        self._database = database
 
     def ask(self, photo: Image.Image, reason: str) -> str:
         """Queue a photo, without its metadata. Whoever has the token can read the answer."""
         token, jpeg = secrets.token_urlsafe(24), as_jpeg(open_photo(photo))
-        with self._storage.writing() as db:
+        with self._database.writing() as db:
             if db.table("hand_overs").count_where("answer is null") >= MAX_WAITING:
                 raise QacapError(
                     f"Not sent: {MAX_WAITING} photos are already waiting for a person. "
@@ -48,23 +48,23 @@ class HandOver:
 
     def find(self, token: str) -> Request | None:
         query = f"select {_FIELDS} from hand_overs where token_hash = ?"
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             row = db.execute(query, [_hashed(token)]).fetchone()
         return None if row is None else Request(*row)
 
     def withdraw(self, token: str) -> None:
         """Erase the photo and any answer."""
-        with self._storage.erasing() as db:
+        with self._database.erasing() as db:
             db.execute("delete from hand_overs where token_hash = ?", [_hashed(token)])
 
     def waiting(self) -> list[Request]:
         """Oldest first."""
         query = f"select {_FIELDS} from hand_overs where answer is null order by id"
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             return [Request(*row) for row in db.execute(query)]
 
     def picture(self, request_id: int) -> bytes | None:
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             row = db.execute("select jpeg from hand_overs where id = ?", [request_id]).fetchone()
         return None if row is None else row[0]
 
@@ -73,7 +73,7 @@ class HandOver:
         text = text.strip()
         if not 0 < len(text) <= MAX_TEXT_LENGTH:
             raise QacapError(f"Write an answer of up to {MAX_TEXT_LENGTH:,} characters.")
-        with self._storage.erasing() as db:
+        with self._database.erasing() as db:
             answered = db.execute(
                 """update hand_overs set answer = :text, answered_at = :now, jpeg = null
                 where id = :id and ifnull(answer, :text) = :text""",
@@ -85,10 +85,10 @@ class HandOver:
     def forget_old(self) -> None:
         """Erase photos that nobody answered in time, and answers that have had time to be read."""
         old = "ifnull(answered_at, asked_at) < ?", [timestamp(ago=timedelta(hours=KEEP_HOURS))]
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             due = db.table("hand_overs").count_where(*old)
         if due:
-            with self._storage.erasing() as db:
+            with self._database.erasing() as db:
                 db.table("hand_overs").delete_where(*old)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from qacap.database.sqlite_file import Storage, timestamp
+from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.feedback.judgement import Item, Judgement
 
 _SAME_PAIR = "model_a_hash = :model_a_hash and model_b_hash = :model_b_hash"
@@ -16,8 +16,8 @@ _SAME_ANSWER = f"{_SAME_PAIR} and {_SAME_VIEW} and rater = :rater"
 
 
 class JudgementStore:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+    def __init__(self, database: SqliteFile) -> None:
+        self._database = database
 
     def save(self, item: Item, judgement: Judgement, kept_photo: Image.Image | None = None) -> bool:
         """Store a judgement, and return whether it replaced this rater's earlier one."""
@@ -26,9 +26,9 @@ class JudgementStore:
         row["saved_at"] = timestamp()
         row["photo_kept"] = kept_photo is not None
         png = None if kept_photo is None else _png(kept_photo)
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             withdraws = not png and db.table("photos").count_where("hash = :photo_hash", row)
-        with self._storage.erasing() if withdraws else self._storage.writing() as db:
+        with self._database.erasing() if withdraws else self._database.writing() as db:
             earlier = db.execute(f"delete from judgements where {_SAME_ANSWER}", row).rowcount
             db.table("judgements").insert(row)
             if png:
@@ -43,7 +43,7 @@ class JudgementStore:
     def tally(self, item: Item) -> Counter[str]:
         """Preferences so far, over all photos, for the pair of models in `item`."""
         query = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             return Counter(dict(db.execute(query, _item_columns(item)).fetchall()))
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from qacap.compare import Answer
-from qacap.database.sqlite_file import Storage, timestamp
+from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.settings import Settings
 
@@ -17,7 +17,7 @@ class Feedback(Settings):
 
 
 def save_feedback(
-    storage: Storage, token: str, photo_hash: str, answer: Answer, feedback: Feedback
+    database: SqliteFile, token: str, photo_hash: str, answer: Answer, feedback: Feedback
 ) -> None:
     """`token` names one showing of a photo, so a changed answer replaces the first."""
     row = {
@@ -31,5 +31,5 @@ def save_feedback(
         "verdict": answer.caption.verdict,
         "message": answer.caption.message,
     }
-    with storage.writing() as db:
+    with database.writing() as db:
         db.table("previews").insert(row | feedback.model_dump(), replace=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.design import StudySettings
 from qacap.study.protocol import Protocol
@@ -57,9 +57,9 @@ def find_study(db: Database, name: str) -> Study:
     raise UnknownStudyError(f"There is no study named {name!r}. This database has: {known}.")
 
 
-def list_progress(storage: Storage) -> list[Progress]:
+def list_progress(database: SqliteFile) -> list[Progress]:
     """Every study, newest first."""
-    with storage.reading() as db:
+    with database.reading() as db:
         return [_progress(db, find_study(db, name)) for name in study_names(db)]
 
 
@@ -80,9 +80,9 @@ def _progress(db: Database, study: Study) -> Progress:
     return Progress(study, *counts)
 
 
-def describe(storage: Storage, study: Study) -> str:
+def describe(database: SqliteFile, study: Study) -> str:
     """A study's size, in a few sentences for the person who has just created it."""
-    with storage.reading() as db:
+    with database.reading() as db:
         photos, referenced, systems, items, ties = db.execute(
             """select count(*), count(*) filter (where reference_captions != '[]'),
                 (select count(*) from systems where study_id = :study),

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study.catalogue import Study, find_study, study_names
 from qacap.study.creation.build import Build
 from qacap.study.creation.request import StudyRequest, plan_photos
@@ -17,8 +17,8 @@ FOLDER = Path(__file__).with_name("example_study")
 SETTINGS = StudySettings(raters_per_item=1000, severity=0.7)
 
 
-def find_study_or_example(storage: Storage, name: str) -> Study:
-    with storage.reading() as db:
+def find_study_or_example(database: SqliteFile, name: str) -> Study:
+    with database.reading() as db:
         if name != NAME or NAME in map(str.lower, study_names(db)):
             return find_study(db, name)
     request = StudyRequest(
@@ -26,5 +26,5 @@ def find_study_or_example(storage: Storage, name: str) -> Study:
     )
     # Another visitor may have got there first.
     with suppress(NameTakenError), Build(request, plan_photos(request)).design() as design:
-        freeze(storage, design)
-    return find_study_or_example(storage, name)
+        freeze(database, design)
+    return find_study_or_example(database, name)

@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from qacap.database.sqlite_file import Storage, timestamp
+from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.blinding import blind
 from qacap.study.catalogue import Study, find_study
@@ -43,9 +43,9 @@ def refuse_taken_name(db: Database, name: str) -> None:
         raise NameTakenError(f"There is already a study named {name}. Choose another name.")
 
 
-def freeze(storage: Storage, design: Design) -> Study:
+def freeze(database: SqliteFile, design: Design) -> Study:
     """Store the whole study, or nothing."""
-    with storage.writing() as db:
+    with database.writing() as db:
         refuse_taken_name(db, design.name)
         study_id = _insert(
             db,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlite_utils import Database
 
-from qacap.database.sqlite_file import Storage, timestamp
+from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.assignment import Seat, lease_item
 from qacap.study.catalogue import Study, find_study
@@ -22,10 +22,10 @@ class UnknownRaterError(QacapError):
 class Sitting:
     """One rater in one study. An action returns the next step, and only once it is on the disk."""
 
-    def __init__(self, storage: Storage, study: Study, rater_id: str) -> None:
+    def __init__(self, database: SqliteFile, study: Study, rater_id: str) -> None:
         if not 0 < len(rater_id.strip()) <= MAX_RATER_ID_LENGTH:
             raise AnswerError(f"A rater ID must have 1 to {MAX_RATER_ID_LENGTH} characters.")
-        self._storage = storage
+        self._database = database
         self._study = study
         self._hash = study.rater_hash(rater_id)
 
@@ -36,7 +36,7 @@ class Sitting:
             raise AnswerError(
                 f"Sorry: every question in this study needs {needs}. Nothing was stored.", "group"
             )
-        with self._storage.writing() as db:
+        with self._database.writing() as db:
             db.execute(
                 """insert into raters (study_id, hash, rater_group, consented_at)
                 values (?, ?, ?, ?) on conflict do nothing""",
@@ -45,29 +45,29 @@ class Sitting:
             return self._advance(db)
 
     def resume(self) -> Step:
-        with self._storage.writing() as db:
+        with self._database.writing() as db:
             return self._advance(db)
 
     def revisit(self, number: int) -> Step:
         """An item that the rater has done, or failing that the place where they are."""
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             earlier = _earlier_task(db, self._seat(db), number)
         return earlier or self.resume()
 
     def task(self, token: str) -> Task:
         """One of the rater's items, without writing anything."""
-        with self._storage.reading() as db:
+        with self._database.reading() as db:
             return Sheet.open(db, self._seat(db), token).as_task()
 
     def answer(self, token: str, form: Mapping[str, str]) -> Step:
-        with self._storage.writing() as db:
+        with self._database.writing() as db:
             Sheet.open(db, self._seat(db), token).save(form)
             return self._advance(db)
 
     def skip(self, token: str, reason: str) -> Step:
         if not reason.strip():
             raise AnswerError("Please say why you are skipping this item.", "reason")
-        with self._storage.writing() as db:
+        with self._database.writing() as db:
             Sheet.open(db, self._seat(db), token).skip(checked_text(reason.strip(), "reason"))
             return self._advance(db)
 
@@ -77,7 +77,7 @@ class Sitting:
         if not (1 <= number <= len(checks) and answer in checks[number - 1].options):
             raise AnswerError("Please choose an answer.", "answer")
         passed = answer == checks[number - 1].answer
-        with self._storage.writing() as db:
+        with self._database.writing() as db:
             db.execute(
                 "insert into checks values (?, ?, ?, ?, ?) on conflict do nothing",
                 [self._seat(db).rater, number, answer, passed, timestamp()],
@@ -111,20 +111,20 @@ class Sitting:
         return Finish(seat.done, self._study.settings.completion_code)
 
 
-def assigned_picture(storage: Storage, token: str) -> bytes | None:
-    with storage.reading() as db:
+def assigned_picture(database: SqliteFile, token: str) -> bytes | None:
+    with database.reading() as db:
         query = "select jpeg from assignments join pictures using (view_id) where token = ?"
         row = db.execute(query, [token]).fetchone()
     return None if row is None else bytes(row[0])
 
 
-def erase_rater(storage: Storage, study_name: str, rater: str) -> int:
+def erase_rater(database: SqliteFile, study_name: str, rater: str) -> int:
     """Erase a rater, given their ID or the hash that exports show. Return how many items they did.
 
     Their items go back to the other raters.
     """
     theirs = "study_id = :study and hash in (:hashed, :given)"
-    with storage.erasing() as db:
+    with database.erasing() as db:
         study = find_study(db, study_name)
         keys = {"study": study.id, "hashed": study.rater_hash(rater), "given": rater.strip()}
         (done,) = db.execute(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study.catalogue import Study, find_study
 from qacap.study.protocol import Group
 
@@ -153,8 +153,8 @@ class Records:
         return [item for item in self.items if item.identical]
 
 
-def read_records(storage: Storage, name: str) -> Records:
-    with storage.reading() as db:
+def read_records(database: SqliteFile, name: str) -> Records:
+    with database.reading() as db:
         study = find_study(db, name)
         systems, photos = _systems(db, study), _photos(db, study)
         views = _views(db, study, photos)
@@ -175,9 +175,9 @@ def read_records(storage: Storage, name: str) -> Records:
         )
 
 
-def read_picture(storage: Storage, view: View) -> bytes:
+def read_picture(database: SqliteFile, view: View) -> bytes:
     """The JPEG that raters saw."""
-    with storage.reading() as db:
+    with database.reading() as db:
         return bytes(db.table("pictures").get(view.id)["jpeg"])
 
 

@@ -13,7 +13,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
 from qacap.compare import Comparer
-from qacap.database.sqlite_file import Storage, StorageError, open_storage
+from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError, open_for_serving
 from qacap.errors import QacapError
 from qacap.evaluation.results import read_results
 from qacap.feedback.handover import HandOver
@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 class Server:
     host: str
     port: int
-    database: Path
+    database_file: Path
     storage_folder: Path | None
     results_folder: Path
     models: Sequence[str]
@@ -58,17 +58,19 @@ class Server:
         views, worker = Views(self.policy, with_own_pair(self.models)), Worker()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with (
-            open_storage(self.database, self.storage_folder) as storage,
+            open_for_serving(self.database_file, self.storage_folder) as database,
             upload_folder() as uploads,
             suppress(KeyboardInterrupt),
         ):
-            queue, max_bytes = HandOver(storage), exposure.max_photo_bytes
+            queue, max_bytes = HandOver(database), exposure.max_photo_bytes
             offered = queue if self.hand_over else None
-            previews = PreviewPages(views, worker, storage, offered)
-            routes = study_routes(storage, operator, worker, offered, warning)
-            pages = build_pages(views, worker, JudgementStore(storage), offered, results, max_bytes)
-            url = self._start(pages, [*routes, *previews.routes(max_bytes)], storage, exposure)
-            kept_in = self.storage_folder or self.database
+            previews = PreviewPages(views, worker, database, offered)
+            routes = study_routes(database, operator, worker, offered, warning)
+            pages = build_pages(
+                views, worker, JudgementStore(database), offered, results, max_bytes
+            )
+            url = self._start(pages, [*routes, *previews.routes(max_bytes)], database, exposure)
+            kept_in = self.storage_folder or self.database_file
             log.info("qacap is at %s and keeps judgements in %s.", url, kept_in)
             if warning:
                 log.warning(warning)
@@ -80,13 +82,13 @@ class Server:
                     views.forget_old()
                     previews.forget_old()
                     # Also when hand-over is off, since an earlier run may have left photos.
-                    with suppress(StorageError):
+                    with suppress(UnavailableDatabaseError):
                         queue.forget_old()
             finally:
                 worker.close()
 
     def _start(
-        self, app: gr.Blocks, routes: list[BaseRoute], storage: Storage, exposure: Exposure
+        self, app: gr.Blocks, routes: list[BaseRoute], database: SqliteFile, exposure: Exposure
     ) -> str:
         app.queue(max_size=MAX_WAITING_REQUESTS)
         try:
@@ -104,7 +106,7 @@ class Server:
                 mcp_server=False,
                 max_file_size=exposure.max_photo_bytes,
                 blocked_paths=[
-                    *(f"{storage.path.resolve()}{part}" for part in ("", "-wal", "-shm")),
+                    *(f"{database.path.resolve()}{part}" for part in ("", "-wal", "-shm")),
                     *([str(self.storage_folder.resolve())] if self.storage_folder else []),
                 ],
                 app_kwargs={"routes": routes, "middleware": [Middleware(Limits, exposure)]},

@@ -5,7 +5,7 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from qacap.cli import main
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study.snapshot import read_records
 
 
@@ -41,7 +41,7 @@ def test_a_study_sets_a_model_against_itself_without_the_context(tmp_path, photo
     line = "study create s --images photos --model context-gru --without-context --db s.db"
     assert "No photo has a context" in qacap(line).stderr
     assert qacap(f"{line} --contexts pages.csv").exit_code == 0
-    records = read_records(Storage(tmp_path / "s.db"), "s")
+    records = read_records(SqliteFile(tmp_path / "s.db"), "s")
     assert [each.context for each in records.photos] == ["A map of the storm"]
     confidences = {each.system: each.confidence for each in records.captions}
     assert confidences["context-gru"] != confidences["context-gru without context"]

@@ -11,11 +11,11 @@ PHOTO = Image.effect_noise((64, 48), 50).convert("RGB")
 
 
 @pytest.fixture
-def queue(storage):
-    return HandOver(storage)
+def queue(database):
+    return HandOver(database)
 
 
-def test_a_photo_is_kept_without_metadata_and_only_until_it_is_answered(queue, storage):
+def test_a_photo_is_kept_without_metadata_and_only_until_it_is_answered(queue, database):
     exif, file = Image.Exif(), io.BytesIO()
     exif.get_ifd(0x8825)[2] = (51, 30, 0)
     PHOTO.save(file, "JPEG", exif=exif, comment="12 High Street")
@@ -24,15 +24,15 @@ def test_a_photo_is_kept_without_metadata_and_only_until_it_is_answered(queue, s
     jpeg = queue.picture(asked.id)
     assert not Image.open(io.BytesIO(jpeg)).getexif()
     assert b"High Street" not in jpeg
-    assert jpeg[-200:] in storage.path.read_bytes()
-    assert token.encode() not in storage.path.read_bytes()
+    assert jpeg[-200:] in database.path.read_bytes()
+    assert token.encode() not in database.path.read_bytes()
 
     for _ in range(2):
         queue.answer(asked.id, "Beans.")
     with pytest.raises(QacapError, match="someone else"):
         queue.answer(asked.id, "Peas.")
     assert (queue.find(token).answer, queue.waiting()) == ("Beans.", [])
-    assert jpeg[-200:] not in storage.path.read_bytes()
+    assert jpeg[-200:] not in database.path.read_bytes()
 
 
 def test_the_queue_is_bounded_and_a_withdrawal_makes_room(queue, monkeypatch):
@@ -49,9 +49,9 @@ def test_the_queue_is_bounded_and_a_withdrawal_makes_room(queue, monkeypatch):
     assert [queue.find(each) for each in (first, third, second)] == [*queue.waiting(), None]
 
 
-def test_what_is_a_day_old_is_forgotten(queue, storage):
+def test_what_is_a_day_old_is_forgotten(queue, database):
     old = queue.ask(PHOTO, "Blurred.")
-    with storage.writing() as db:
+    with database.writing() as db:
         db.execute("update hand_overs set asked_at = '2000-01-01'")
     new = queue.ask(PHOTO, "Blurred.")
     queue.forget_old()

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from qacap import Caption, QacapError
 from qacap.compare import Answer, Comparison
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import Item, Judgement
 from qacap.feedback.judgement_store import JudgementStore
 from qacap.photos.noise import Distortion, Noise
@@ -42,10 +42,10 @@ def rows(path, table):
 
 def test_a_judgement_is_stored_whole_and_text_stays_text(path):
     note = "'); drop table judgements; -- :rater [x]"
-    JudgementStore(Storage(path)).save(
+    JudgementStore(SqliteFile(path)).save(
         item(), says("b", harmful_a=True, note=note, corrected_caption="007")
     )
-    JudgementStore(Storage(path))
+    JudgementStore(SqliteFile(path))
     (row,) = rows(path, "judgements")
     assert row.pop("saved_at").endswith("+00:00")
     assert row.pop("rater") != "ann"
@@ -76,7 +76,7 @@ def test_a_judgement_is_stored_whole_and_text_stays_text(path):
 
 
 def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
-    store = JudgementStore(Storage(path))
+    store = JudgementStore(SqliteFile(path))
     assert not store.save(item(), says("a"))
     assert store.save(item(), says("b"))
     assert not store.save(item(), says("b", rater="bob"))
@@ -86,7 +86,7 @@ def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
 
 
 def test_a_photo_stays_only_while_someone_consents(path):
-    store = JudgementStore(Storage(path))
+    store = JudgementStore(SqliteFile(path))
     store.save(item(), says("a"), PHOTO)
     store.save(item(), says("a", rater="bob"))
     (kept,) = rows(path, "photos")
@@ -98,14 +98,14 @@ def test_a_photo_stays_only_while_someone_consents(path):
 
 
 def test_saves_at_once_are_neither_lost_nor_doubled(path):
-    store = JudgementStore(Storage(path))
+    store = JudgementStore(SqliteFile(path))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: store.save(item(), says("a", rater=str(n % 10))), range(40)))
     assert store.tally(item()) == {"a": 10}
 
 
 def test_a_failed_change_keeps_the_earlier_answer(path):
-    store = JudgementStore(Storage(path))
+    store = JudgementStore(SqliteFile(path))
     store.save(item(), says("a"))
     with Database(path) as db:
         db.execute(
@@ -118,12 +118,12 @@ def test_a_failed_change_keeps_the_earlier_answer(path):
 
 def test_files_that_are_not_ours_to_change_are_refused_untouched(tmp_path):
     newer, foreign, text = (tmp_path / name for name in ("newer", "foreign", "text"))
-    Storage(newer)
-    sqlite3.connect(newer).execute("pragma user_version = 2").connection.close()
+    SqliteFile(newer)
+    sqlite3.connect(newer).execute("pragma user_version = 999").connection.close()
     sqlite3.connect(foreign).execute("create table accounts (id)").connection.close()
     text.write_text("not a database, but long enough to look like one")
     for file, cause in ((newer, "Upgrade"), (foreign, "another program"), (text, "not a database")):
         before = file.read_bytes()
         with pytest.raises(QacapError, match=cause):
-            Storage(file)
+            SqliteFile(file)
         assert file.read_bytes() == before

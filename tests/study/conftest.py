@@ -7,7 +7,7 @@ from qacap.study.protocol import read_protocol
 
 
 @pytest.fixture
-def make_study(storage, tmp_path):
+def make_study(database, tmp_path):
     """A study whose captions say what they are: "X on 3 under dark." It has no checks."""
     picture = tmp_path / "picture"
     picture.write_bytes(b"pixels")
@@ -27,6 +27,6 @@ def make_study(storage, tmp_path):
             for condition in conditions
         ]
         protocol = protocol or read_protocol("pairwise").model_copy(update={"checks": ()})
-        return freeze(storage, Design("s", protocol, StudySettings(**settings), views))
+        return freeze(database, Design("s", protocol, StudySettings(**settings), views))
 
     return make

@@ -10,7 +10,7 @@ from PIL import Image
 
 import qacap
 from qacap.cli import main
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.photos.opening import photo_hash
 from qacap.study.example import find_study_or_example
 from qacap.study.rating import Sitting
@@ -40,7 +40,7 @@ def create(table, *more, name="s", images="photos", file="t.csv"):
 
 
 def records():
-    return read_records(Storage(DATABASE), "s")
+    return read_records(SqliteFile(DATABASE), "s")
 
 
 def test_a_table_is_frozen_with_its_optional_columns():
@@ -69,7 +69,7 @@ def test_raters_get_an_upright_photo_with_no_metadata():
     exif[0x0112], exif.get_ifd(0x8825)[2] = 6, (51, 30, 0)
     Image.new("RGB", (2592, 1000)).save("photos/a.jpg", exif=exif)
     create(TABLE)
-    shown = Image.open(io.BytesIO(read_picture(Storage(DATABASE), records().views[0])))
+    shown = Image.open(io.BytesIO(read_picture(SqliteFile(DATABASE), records().views[0])))
     assert (shown.size, dict(shown.getexif())) == ((500, 1296), {})
 
 
@@ -124,7 +124,7 @@ def test_a_study_is_never_overwritten_and_the_same_input_has_the_same_fingerprin
     assert "already a study" in output
     create(TABLE, name="again")
     create(TABLE.replace("cat", "cow"), name="other")
-    again, other = (read_records(Storage(DATABASE), name).study for name in ("again", "other"))
+    again, other = (read_records(SqliteFile(DATABASE), name).study for name in ("again", "other"))
     assert records().study.fingerprint == again.fingerprint != other.fingerprint
 
 
@@ -163,17 +163,17 @@ sys.exit(bool({"torch", "gradio"} & set(sys.modules)))"""
 def test_the_erase_command_names_what_it_cannot_find():
     assert "no database" in run("erase", "s", "--rater", "ann")[1]
     create(TABLE)
-    Sitting(Storage(DATABASE), records().study, "ann").join("sighted")
+    Sitting(SqliteFile(DATABASE), records().study, "ann").join("sighted")
     assert "This database has: s" in run("erase", "t", "--rater", "ann")[1]
     assert [run("erase", "s", "--rater", "ann")[0] for _ in range(2)] == [0, 1]
     assert records().raters == []
 
 
-def test_the_example_is_made_once_from_the_files_in_annotations(storage):
-    study = find_study_or_example(storage, "example")
-    assert find_study_or_example(storage, "example") == study
+def test_the_example_is_made_once_from_the_files_in_annotations(database):
+    study = find_study_or_example(database, "example")
+    assert find_study_or_example(database, "example") == study
     folder = Path(__file__).parents[2] / "annotations" / "example"
-    frozen = read_records(storage, "example")
+    frozen = read_records(database, "example")
     assert {each.file for each in frozen.photos} == {each.name for each in folder.glob("photos/*")}
     assert [system.name for system in frozen.systems] == ["baseline", "dualnet"]
     assert study.most_items >= 5

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import qacap
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.handover import HandOver
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.opening import open_photo, photo_hash
@@ -229,7 +229,7 @@ def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_p
     Image.new("RGB", (50, 40), "white").save(tmp_path / "glare.png")
     page.get_by_role("combobox", name="Models").select_option("aoanet")
     upload(page, tmp_path / "glare.png")
-    queue = HandOver(Storage(server.database))
+    queue = HandOver(SqliteFile(server.database))
     before, send = len(queue.waiting()), page.get_by_role("button", name="Send to a person")
     send.click()
     page.get_by_label("I agree to share").check()

@@ -5,7 +5,7 @@ import re
 from PIL import Image
 from playwright.sync_api import expect
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.photos.opening import photo_hash
 from qacap.study.snapshot import read_records
 
@@ -111,6 +111,6 @@ def test_a_whole_study(visit, server, use):
         assert hear(page, "Saved") == ["Saved."]
         steps.append(step)
     expect(heading).to_be_focused()
-    records = read_records(Storage(server.database), "example")
+    records = read_records(SqliteFile(server.database), "example")
     own = [each for each in records.ratings if each.rater.group == "screen_reader"]
     assert len(own) == sum(step.startswith("Item") for step in steps) >= 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
 from qacap.study.export.dataset import File, dataset_files
 from qacap.study.export.sheet import VERSION, Columns, Sheet, table_for_qacap
@@ -40,9 +40,9 @@ from judgements order by saved_at"""
 
 
 class CompareFiles:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
-        with storage.reading() as db:
+    def __init__(self, database: SqliteFile) -> None:
+        self._database = database
+        with database.reading() as db:
             marks: dict[str, Any] = {"format_version": VERSION, "blinded": False}
             self._rows = [marks | row for row in db.query(_QUERY)]
 
@@ -69,7 +69,7 @@ class CompareFiles:
         )
         yield "captions.csv", table_for_qacap(("image", "caption"), corrections)
         for path, photo in {row["image"]: row["photo_hash"] for row in kept}.items():
-            with self._storage.reading() as db:
+            with self._database.reading() as db:
                 # None if the visitor has withdrawn the photo since the rows were read.
                 found = db.execute("select png from photos where hash = ?", [photo]).fetchone()
             if found:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
 from qacap.study.export.dataset import File
 from qacap.study.export.sheet import VERSION, Columns, Sheet
@@ -18,9 +18,9 @@ _ONLY_ROWS = "The preview page keeps no photos and no study. Export it as .csv o
 
 
 class PreviewFiles:
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, database: SqliteFile) -> None:
         marks: dict[str, Any] = {"format_version": VERSION}
-        with storage.reading() as db:
+        with database.reading() as db:
             self._rows = [
                 marks | row for row in db.table("previews").rows_where(order_by="saved_at")
             ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study.analysis.report import Report, build_report
 from qacap.study.export.dataset import File, dataset_files
 from qacap.study.export.judgements import image_path, judgement_sheet
@@ -15,9 +15,9 @@ from qacap.study.snapshot import Records, read_picture, read_records
 
 
 class StudyFiles:
-    def __init__(self, storage: Storage, name: str) -> None:
-        self._storage = storage
-        self._records = read_records(storage, name)
+    def __init__(self, database: SqliteFile, name: str) -> None:
+        self._database = database
+        self._records = read_records(database, name)
 
     def sheet(self) -> Sheet:
         return judgement_sheet(self._records)
@@ -48,7 +48,7 @@ class StudyFiles:
         yield "captions.csv", correction_table(self._records)
         yield "verdicts.csv", verdict_table(self._records)
         for view in self._records.views:
-            yield image_path(view), read_picture(self._storage, view)
+            yield image_path(view), read_picture(self._database, view)
 
 
 def _facts(records: Records) -> dict[str, Any]:

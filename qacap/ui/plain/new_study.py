@@ -11,7 +11,7 @@ from typing import Any
 
 from starlette.datastructures import UploadFile
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import shipped_models
 from qacap.study.catalogue import describe
@@ -29,8 +29,8 @@ MAX_UPLOAD_BYTES = 1_000_000_000
 class NewStudies:
     """One at a time, in the background. `status` says how the latest is going."""
 
-    def __init__(self, storage: Storage, worker: Worker) -> None:
-        self._storage = storage
+    def __init__(self, database: SqliteFile, worker: Worker) -> None:
+        self._database = database
         self._worker = worker
         self._busy = threading.Lock()
         self.status = ""
@@ -44,7 +44,7 @@ class NewStudies:
         uploads = tempfile.TemporaryDirectory(prefix="qacap-")
         try:
             request = _read_request(call, Path(uploads.name))
-            with self._storage.reading() as db:
+            with self._database.reading() as db:
                 refuse_taken_name(db, request.name)
             build = Build(request, plan_photos(request), run=self._take_a_turn)
             if not self._busy.acquire(blocking=False):
@@ -67,8 +67,8 @@ class NewStudies:
         outcome = f"{name} was not created. The server's log says why."
         try:
             with uploads, replace(build, progress=progress).design() as design:
-                study = freeze(self._storage, design)
-            outcome = f"{name} is ready. {describe(self._storage, study)}"
+                study = freeze(self._database, design)
+            outcome = f"{name} is ready. {describe(self._database, study)}"
         except (QacapError, OSError) as error:
             outcome = f"{name} was not created. {_without(uploads.name, error)}"
         finally:

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from qacap.compare import Answer
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.previews import Feedback, save_feedback
@@ -43,9 +43,9 @@ class _Showing:
 
 class PreviewPages:
     def __init__(
-        self, views: Views, worker: Worker, storage: Storage, hand_over: HandOver | None
+        self, views: Views, worker: Worker, database: SqliteFile, hand_over: HandOver | None
     ) -> None:
-        self._views, self._worker, self._storage = views, worker, storage
+        self._views, self._worker, self._database = views, worker, database
         self._hand_over = hand_over
         self._showings: TTLCache[str, _Showing] = TTLCache(_REMEMBERED, KEEP_SECONDS)
         self._lock, self._places = threading.Lock(), threading.Semaphore(_MOST_WAITING)
@@ -87,7 +87,7 @@ class PreviewPages:
         if form.get("helped") not in _HELPED:
             raise AnswerError("Please say whether it would help.", "helped")
         feedback = Feedback.parse(form, "Not saved")
-        save_feedback(self._storage, showing.token, showing.photo_hash, showing.told, feedback)
+        save_feedback(self._database, showing.token, showing.photo_hash, showing.told, feedback)
         return self._page(notice="Saved. The photo was not kept.")
 
     def _ask(self, call: Call) -> Response:

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from starlette.responses import Response
 from starlette.routing import Route
 
-from qacap.database.sqlite_file import Storage, StorageError
+from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, UnknownStudyError
 from qacap.study.example import find_study_or_example
@@ -23,8 +23,8 @@ _TEMPLATES = {Task: "task", CheckStep: "check", Finish: "finish"}
 
 
 class RatingPages:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+    def __init__(self, database: SqliteFile) -> None:
+        self._database = database
         # A study never changes once it is created.
         self._studies: dict[str, Study] = {}
 
@@ -40,7 +40,7 @@ class RatingPages:
             name = call.path["name"].lower()
             try:
                 if name not in self._studies:
-                    self._studies[name] = find_study_or_example(self._storage, name)
+                    self._studies[name] = find_study_or_example(self._database, name)
             except UnknownStudyError:
                 # Its own message lists the other studies, whose names are their links.
                 raise UnknownStudyError("There is no study at this link. Check it.") from None
@@ -50,7 +50,7 @@ class RatingPages:
 
     def _show(self, call: Call, study: Study) -> Response:
         rater = _rater_id(call)
-        sitting = Sitting(self._storage, study, rater)
+        sitting = Sitting(self._database, study, rater)
         try:
             step = sitting.resume()
         except UnknownRaterError:
@@ -60,15 +60,15 @@ class RatingPages:
     def _act(self, call: Call, study: Study) -> Response:
         form = call.form
         rater = form.get("rater", "")
-        sitting = Sitting(self._storage, study, rater)
+        sitting = Sitting(self._database, study, rater)
         try:
             step, notice = _apply(sitting, form)
-        except (AnswerError, StorageError) as error:
+        except (AnswerError, UnavailableDatabaseError) as error:
             return _not_saved(error, sitting, study, form)
         return _step_page(call, study, rater, step, notice)
 
     def _photo(self, call: Call) -> Response:
-        return picture(assigned_picture(self._storage, call.path["token"]))
+        return picture(assigned_picture(self._database, call.path["token"]))
 
 
 def _rater_id(call: Call) -> str:
@@ -102,7 +102,7 @@ def _apply(sitting: Sitting, form: dict[str, str]) -> tuple[Step, str]:
 def _not_saved(error: QacapError, sitting: Sitting, study: Study, form: dict[str, str]) -> Response:
     """The item again, filled in as it was sent, for a browser that runs no script."""
     problem = str(error)
-    if isinstance(error, StorageError):
+    if isinstance(error, UnavailableDatabaseError):
         problem = f"Not saved. {error} Your answer is still here: try again in a moment."
     with suppress(QacapError):
         task = replace(sitting.task(form.get("token", "")), answers=form)

@@ -9,7 +9,7 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study.snapshot import read_records
 from qacap.ui.plain.operator import HOME, Operator
 from qacap.ui.plain.web import Call, page
@@ -23,24 +23,24 @@ _DOWNLOADS = {
 }
 
 
-def report_routes(storage: Storage, operator: Operator) -> list[Route]:
+def report_routes(database: SqliteFile, operator: Operator) -> list[Route]:
     places = f"{HOME}/studies/{{name}}", f"{HOME}/compare-page", f"{HOME}/preview-page"
     downloads = [(f"{at}/export.{suffix}", suffix) for at in places for suffix in _DOWNLOADS]
     return [
-        operator.route(f"{HOME}/studies/{{name}}", partial(_report, storage)),
-        *(operator.route(path, partial(_download, storage, suffix)) for path, suffix in downloads),
+        operator.route(f"{HOME}/studies/{{name}}", partial(_report, database)),
+        *(operator.route(path, partial(_download, database, suffix)) for path, suffix in downloads),
         # Public, as it is on PyPI, so that browsers may cache its 5 MB.
         Route("/page-plotly.js", lambda _: FileResponse(_PLOTLY)),
     ]
 
 
-def _report(storage: Storage, call: Call) -> Response:
+def _report(database: SqliteFile, call: Call) -> Response:
     # Here, so that the statistics do not slow the app's start.
     from qacap.study.analysis.report import build_report
     from qacap.study.analysis.sections import sections, summary
     from qacap.ui.plain.report_charts import chart_json
 
-    report = build_report(read_records(storage, call.path["name"]))
+    report = build_report(read_records(database, call.path["name"]))
     return page(
         "report",
         report=report,
@@ -51,12 +51,12 @@ def _report(storage: Storage, call: Call) -> Response:
     )
 
 
-def _download(storage: Storage, suffix: str, call: Call) -> Response:
+def _download(database: SqliteFile, suffix: str, call: Call) -> Response:
     from qacap.study.export.study_files import StudyFiles
     from qacap.study.export.writing import PAGE_FILES, write_export
 
     name = call.path.get("name") or call.request.url.path.split("/")[2]
-    source = StudyFiles(storage, name) if call.path else PAGE_FILES[name](storage)
+    source = StudyFiles(database, name) if call.path else PAGE_FILES[name](database)
     # If the download breaks off, the folder goes when this object does.
     scratch = tempfile.TemporaryDirectory()
     file = Path(scratch.name) / f"{name}.{suffix}"

@@ -2,7 +2,7 @@
 
 from starlette.routing import BaseRoute
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.handover import HandOver
 from qacap.ui.plain.hand_over import hand_over_routes
 from qacap.ui.plain.new_study import NewStudies
@@ -15,19 +15,19 @@ from qacap.ui.worker import Worker
 
 
 def study_routes(
-    storage: Storage,
+    database: SqliteFile,
     operator: Operator,
     worker: Worker,
     hand_over: HandOver | None,
     warning: str = "",
 ) -> list[BaseRoute]:
     return [
-        *RatingPages(storage).routes(),
+        *RatingPages(database).routes(),
         assets(),
         *operator.routes(),
         *studies_routes(
-            storage, operator, NewStudies(storage, worker), hand_over is not None, warning
+            database, operator, NewStudies(database, worker), hand_over is not None, warning
         ),
-        *report_routes(storage, operator),
+        *report_routes(database, operator),
         *(hand_over_routes(hand_over, operator) if hand_over else []),
     ]

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 from starlette.routing import Route
 
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.models.checkpoint import shipped_models
 from qacap.photos.noise import KINDS
 from qacap.study import example
@@ -17,12 +17,16 @@ from qacap.ui.plain.web import MAX_FILES, Call, page, redirect
 
 
 def studies_routes(
-    storage: Storage, operator: Operator, new_studies: NewStudies, has_hand_over: bool, warning: str
+    database: SqliteFile,
+    operator: Operator,
+    new_studies: NewStudies,
+    has_hand_over: bool,
+    warning: str,
 ) -> list[Route]:
     def overview(call: Call, notice: str = "") -> Response:
         # Read first: a study that is said to be ready must be in the list.
         is_busy, status = new_studies.is_busy, new_studies.status
-        studies = list_progress(storage)
+        studies = list_progress(database)
         return page(
             "studies",
             studies=studies,
@@ -51,7 +55,7 @@ def studies_routes(
         return redirect(HOME)
 
     def erase(call: Call) -> Response:
-        done = erase_rater(storage, call.path["name"], call.form.get("rater", ""))
+        done = erase_rater(database, call.path["name"], call.form.get("rater", ""))
         return overview(call, f"Erased the rater, with their answers to {done} of the items.")
 
     return [

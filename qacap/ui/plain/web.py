@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from qacap.database.sqlite_file import StorageError
+from qacap.database.sqlite_file import UnavailableDatabaseError
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.study.catalogue import UnknownStudyError
@@ -106,7 +106,7 @@ def page(template: str, status: int = 200, **values: Any) -> Response:
 
 def problem_page(error: QacapError, template: str = "problem", **values: Any) -> Response:
     """A refusal. The page's script shows only its message, so the form stays as it was filled."""
-    status = {UnknownStudyError: 404, StorageError: 503}.get(type(error), 400)
+    status = {UnknownStudyError: 404, UnavailableDatabaseError: 503}.get(type(error), 400)
     field = error.field_name if isinstance(error, AnswerError) else ""
     return page(template, status, **{"problem": str(error), "field": field} | values)
 

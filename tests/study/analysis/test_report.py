@@ -8,7 +8,7 @@ from simulated_study import NAME, Person, Response, freeze_study, simulate_study
 
 from qacap.caption import Caption
 from qacap.cli import main
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.metrics.scores import References
 from qacap.study.analysis.predictors import predictors_of
 from qacap.study.analysis.report import build_report
@@ -22,15 +22,15 @@ IDENTICAL = {"new": Caption("A cat."), "old": Caption("a cat")}
 
 
 @pytest.fixture
-def storage(tmp_path):
-    return Storage(tmp_path / "study.db")
+def database(tmp_path):
+    return SqliteFile(tmp_path / "study.db")
 
 
 @pytest.fixture
-def report_of(storage):
+def report_of(database):
     def _report_of(records, responses):
-        store(storage, records.study, responses)
-        return build_report(read_records(storage, NAME))
+        store(database, records.study, responses)
+        return build_report(read_records(database, NAME))
 
     return _report_of
 
@@ -48,8 +48,8 @@ def results(report, question=0, group="sighted"):
     return report.questions[question].groups[group]
 
 
-def test_ties_and_both_bad_count_half_and_skips_not_at_all(storage, report_of):
-    records = freeze_study(storage, "pairwise", [DIFFERENT] * 10)
+def test_ties_and_both_bad_count_half_and_skips_not_at_all(database, report_of):
+    records = freeze_study(database, "pairwise", [DIFFERENT] * 10)
     choices = ["a"] * 5 + ["b", "b", "tie", "tie", "both_bad"]
     votes = [
         vote(item, person, choice)
@@ -69,9 +69,9 @@ def test_ties_and_both_bad_count_half_and_skips_not_at_all(storage, report_of):
 
 @pytest.mark.parametrize(("items_rated", "raters"), [(12, 3), (12, 1), (2, 1)])
 def test_identical_captions_keep_their_share_however_far_the_study_has_got(
-    storage, report_of, items_rated, raters
+    database, report_of, items_rated, raters
 ):
-    records = freeze_study(storage, "pairwise", [DIFFERENT] * 12 + [IDENTICAL] * 4)
+    records = freeze_study(database, "pairwise", [DIFFERENT] * 12 + [IDENTICAL] * 4)
     votes = [
         vote(item, who, "a") for item in records.items[:items_rated] for who in PEOPLE[:raters]
     ]
@@ -83,15 +83,15 @@ def test_identical_captions_keep_their_share_however_far_the_study_has_got(
     assert "4 pairs of identical captions" in report.methods
 
 
-def test_two_systems_that_always_agree_are_tied(storage, report_of):
-    records = freeze_study(storage, "pairwise", [IDENTICAL | {"other": Caption("A hat.")}] * 3)
+def test_two_systems_that_always_agree_are_tied(database, report_of):
+    records = freeze_study(database, "pairwise", [IDENTICAL | {"other": Caption("A hat.")}] * 3)
     votes = [vote(item, PEOPLE[0], "tie") for item in records.items if not item.identical]
     twins = results(report_of(records, votes)).everyone.comparisons[0]
     assert (twins.rival, twins.answers, twins.figure.value) == ("old", 0, 0.5)
 
 
-def test_raters_who_always_pick_the_first_caption_show_as_bias_not_as_a_winner(storage, report_of):
-    records = freeze_study(storage, "pairwise", [DIFFERENT] * 20)
+def test_raters_who_always_pick_the_first_caption_show_as_bias_not_as_a_winner(database, report_of):
+    records = freeze_study(database, "pairwise", [DIFFERENT] * 20)
     report = report_of(
         records,
         [
@@ -106,8 +106,8 @@ def test_raters_who_always_pick_the_first_caption_show_as_bias_not_as_a_winner(s
     assert "Position matters" in as_text(report)
 
 
-def test_flagged_raters_are_shown_both_in_and_out(storage, report_of):
-    records = freeze_study(storage, "pairwise", [DIFFERENT] * 30)
+def test_flagged_raters_are_shown_both_in_and_out(database, report_of):
+    records = freeze_study(database, "pairwise", [DIFFERENT] * 30)
     choices = dict.fromkeys(PEOPLE, "a") | {Person("careless", flagged=True): "b"}
     report = report_of(records, [vote(i, *each) for i in records.items for each in choices.items()])
     found = results(report)
@@ -120,8 +120,8 @@ def test_flagged_raters_are_shown_both_in_and_out(storage, report_of):
     assert "1 rater failed at least one; their answers are included" in report.methods
 
 
-def test_rater_groups_and_noises_are_kept_apart(storage, report_of):
-    records = freeze_study(storage, "no-sight", [DIFFERENT] * 2, ["none", "dark"])
+def test_rater_groups_and_noises_are_kept_apart(database, report_of):
+    records = freeze_study(database, "no-sight", [DIFFERENT] * 2, ["none", "dark"])
     marks = {("sighted", "none"): 5, ("sighted", "dark"): 3, ("screen_reader", "none"): 1}
     report = report_of(
         records,
@@ -142,8 +142,8 @@ def test_rater_groups_and_noises_are_kept_apart(storage, report_of):
     assert results(report).everyone.agreement.level == "ordinal"
 
 
-def test_harm_is_a_rate_and_low_confidence_predicts_it(storage, report_of):
-    records = freeze_study(storage, "harm", [DIFFERENT] * 20)
+def test_harm_is_a_rate_and_low_confidence_predicts_it(database, report_of):
+    records = freeze_study(database, "harm", [DIFFERENT] * 20)
     report = report_of(
         records,
         [
@@ -159,8 +159,8 @@ def test_harm_is_a_rate_and_low_confidence_predicts_it(storage, report_of):
     assert "new is lower" in as_text(report)
 
 
-def test_a_correction_counts_as_an_edit_only_if_a_word_changed(storage, report_of):
-    records = freeze_study(storage, "correction", [{"a": Caption("Take 5 mg."), "b": Caption("")}])
+def test_a_correction_counts_as_an_edit_only_if_a_word_changed(database, report_of):
+    records = freeze_study(database, "correction", [{"a": Caption("Take 5 mg."), "b": Caption("")}])
     texts = ["Take 5 mg.", "take 5 MG", "Take .5 mg."]
     edits = [
         rate(records.items[0], person, corrected_caption=text)
@@ -169,15 +169,15 @@ def test_a_correction_counts_as_an_edit_only_if_a_word_changed(storage, report_o
     assert results(report_of(records, edits)).everyone.systems["a"].value == pytest.approx(1 / 3)
 
 
-def test_a_rater_who_meets_one_wording_twice_does_not_agree_with_themselves(storage, report_of):
-    records = freeze_study(storage, "harm", [IDENTICAL] * 4)
+def test_a_rater_who_meets_one_wording_twice_does_not_agree_with_themselves(database, report_of):
+    records = freeze_study(database, "harm", [IDENTICAL] * 4)
     answers = [rate(item, PEOPLE[0], harm=item.view.id % 2) for item in records.items]
     assert results(report_of(records, answers)).everyone.agreement.items == 0
 
 
-def test_cider_is_that_of_qacap_score_and_unknown_without_references(storage):
+def test_cider_is_that_of_qacap_score_and_unknown_without_references(database):
     references = [["A red cup on a table.", "A cup."], [], ["A dog runs.", "A brown dog."]]
-    captions = freeze_study(storage, "harm", [DIFFERENT] * 3, references=references).captions
+    captions = freeze_study(database, "harm", [DIFFERENT] * 3, references=references).captions
     new, old = predictors_of(captions)[:, 1].reshape(3, 2).T
     scorer = References(references[::2])
     assert new[::2] == pytest.approx(scorer.measure(["A red cup."] * 2).cider_of_each)
@@ -185,7 +185,7 @@ def test_cider_is_that_of_qacap_score_and_unknown_without_references(storage):
     assert np.isnan([new[1], old[1]]).all()
 
 
-def test_thumbs_real_ratings_give_its_own_totals(real_data, storage, report_of):
+def test_thumbs_real_ratings_give_its_own_totals(real_data, database, report_of):
     def read(name):
         return map(json.loads, (real_data / "ratings" / name).read_text().splitlines())
 
@@ -194,7 +194,9 @@ def test_thumbs_real_ratings_give_its_own_totals(real_data, storage, report_of):
         rows[row["seg_id"]][row["SYS"]] = row
     references = {row["seg_id"]: row["refs"] for row in read("thumb_references.jsonl")}
     captions = [{name: Caption(row["hyp"]) for name, row in each.items()} for each in rows.values()]
-    records = freeze_study(storage, "thumb", captions, references=[references[key] for key in rows])
+    records = freeze_study(
+        database, "thumb", captions, references=[references[key] for key in rows]
+    )
     photos = dict(zip((photo.id for photo in records.photos), rows.values(), strict=True))
     parts = {"precision": "P", "recall": "R", "fluency": "Fl", "conciseness": "Con"}
     parts["inclusive_language"] = "Inc"
@@ -212,16 +214,16 @@ def test_thumbs_real_ratings_give_its_own_totals(real_data, storage, report_of):
     assert total.prediction["cider"].figure.value > 0.55
 
 
-def run_report(storage, *options):
-    arguments = ["study", "report", *options, "--db", str(storage.path)]
+def run_report(database, *options):
+    arguments = ["study", "report", *options, "--db", str(database.path)]
     return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 @pytest.mark.parametrize("protocol", ["pairwise", "thumb"])
-def test_the_text_shows_the_figures_of_the_json(storage, protocol):
-    simulate_study(storage, protocol, judgements=600, raters=12)
-    report = json.loads(run_report(storage, NAME, "--json").stdout)
-    text = run_report(storage, NAME).stdout
+def test_the_text_shows_the_figures_of_the_json(database, protocol):
+    simulate_study(database, protocol, judgements=600, raters=12)
+    report = json.loads(run_report(database, NAME, "--json").stdout)
+    text = run_report(database, NAME).stdout
     assert (report["format_version"], report["judgements"], report["raters"]) == (1, 600, 12)
     found = report["questions"][0]["groups"]["sighted"]["everyone"]
     assert found["systems"]["large"]["value"] > found["systems"]["small"]["high"]
@@ -231,17 +233,17 @@ def test_the_text_shows_the_figures_of_the_json(storage, protocol):
 
 
 @pytest.mark.parametrize("responses", [0, 1, 2], ids=["nothing", "a skip", "one vote"])
-def test_a_study_that_has_hardly_begun_claims_nothing(storage, responses):
-    records = freeze_study(storage, "pairwise", [DIFFERENT, IDENTICAL])
+def test_a_study_that_has_hardly_begun_claims_nothing(database, responses):
+    records = freeze_study(database, "pairwise", [DIFFERENT, IDENTICAL])
     skip = Response(records.items[0], PEOPLE[0], skip_reason="\x1b[2Jnope")
-    store(storage, records.study, [skip, vote(records.items[0], PEOPLE[1], "a")][:responses])
-    text = run_report(storage, NAME).stdout
+    store(database, records.study, [skip, vote(records.items[0], PEOPLE[1], "a")][:responses])
+    text = run_report(database, NAME).stdout
     assert ["Nobody has rated", "\n[2Jnope", "too few data to tell"][responses] in text
-    assert json.loads(run_report(storage, NAME, "--json").stdout)["raters"] == responses
+    assert json.loads(run_report(database, NAME, "--json").stdout)["raters"] == responses
 
 
-def test_an_unknown_study_is_refused_with_the_known_names(storage):
-    freeze_study(storage, "harm", [DIFFERENT])
-    result = run_report(storage, "typo")
+def test_an_unknown_study_is_refused_with_the_known_names(database):
+    freeze_study(database, "harm", [DIFFERENT])
+    result = run_report(database, "typo")
     assert result.exit_code == 1
     assert NAME in result.stderr

@@ -15,7 +15,7 @@ from qacap.cli import main
 from qacap.compare import Answer as ModelAnswer
 from qacap.compare import Comparison
 from qacap.data import has_split, read_split
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import Item, Judgement
 from qacap.feedback.judgement_store import JudgementStore
 from qacap.study.rating import Sitting
@@ -26,8 +26,8 @@ AWKWARD = ["=HYPERLINK(1)", "+1", "-5 degrees", "@home", 'Caf\xe9; "hot",\nor\u2
 
 
 @pytest.fixture
-def storage(tmp_path):
-    return Storage(tmp_path / "study.db")
+def database(tmp_path):
+    return SqliteFile(tmp_path / "study.db")
 
 
 def run(*arguments):
@@ -35,10 +35,10 @@ def run(*arguments):
 
 
 @pytest.fixture
-def export(storage, tmp_path):
+def export(database, tmp_path):
     def _export(name, *options, what=NAME, status=0):
         output = tmp_path / name
-        result = run("study", "export", what, "--output", output, "--db", storage.path, *options)
+        result = run("study", "export", what, "--output", output, "--db", database.path, *options)
         assert result.exit_code == status, result.stderr
         return result.stderr if status else output
 
@@ -53,14 +53,14 @@ def jsonl_rows(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
-def test_a_raters_choice_on_screen_is_exported_as_the_system_they_chose(storage, export):
+def test_a_raters_choice_on_screen_is_exported_as_the_system_they_chose(database, export):
     same = dict.fromkeys(CAPTIONS, Caption("A cat."))
-    study = freeze_study(storage, "pairwise", [CAPTIONS, same]).study
+    study = freeze_study(database, "pairwise", [CAPTIONS, same]).study
     for rater in ("PROLIFIC1", "PROLIFIC2"):
-        sitting = Sitting(storage, study, rater)
+        sitting = Sitting(database, study, rater)
         task = sitting.join("sighted")
         sitting.answer(task.token, {"q.preference": "ab"[task.captions.index("A dog.")]})
-    sitting = Sitting(storage, study, "PROLIFIC3")
+    sitting = Sitting(database, study, "PROLIFIC3")
     sitting.skip(sitting.join("screen_reader").token, "Unsure")
 
     first, second, skip, tie = jsonl_rows(export("out.jsonl"))
@@ -79,20 +79,20 @@ def test_a_raters_choice_on_screen_is_exported_as_the_system_they_chose(storage,
         assert secret.encode() not in everything
 
 
-def test_the_csv_gives_qacap_agreement_the_reports_alpha(storage, export):
-    simulate_study(storage, "harm", judgements=500, raters=9)
+def test_the_csv_gives_qacap_agreement_the_reports_alpha(database, export):
+    simulate_study(database, "harm", judgements=500, raters=9)
     columns = ["--item", "item", "--rater", "rater", "--value", "a_harm", "--photo", "photo"]
     figures = json.loads(run("agreement", export("out.csv"), *columns, "--json").stdout)
-    report = json.loads(run("study", "report", NAME, "--db", storage.path, "--json").stdout)
+    report = json.loads(run("study", "report", NAME, "--db", database.path, "--json").stdout)
     alpha = report["questions"][0]["groups"]["sighted"]["everyone"]["agreement"]["alpha"]
     assert [figures["alpha"], *figures["intervals"]["alpha"]] == pytest.approx([*alpha.values()])
 
 
-def test_raters_text_stays_text_and_corrections_reach_training_unchanged(storage, export):
-    records = freeze_study(storage, "correction", [CAPTIONS], ["none", "dark"])
+def test_raters_text_stays_text_and_corrections_reach_training_unchanged(database, export):
+    records = freeze_study(database, "correction", [CAPTIONS], ["none", "dark"])
     writers = [(Person(text), text) for text in AWKWARD] + [(Person("x", flagged=True), "asdf")]
     store(
-        storage,
+        database,
         records.study,
         [
             Response(item, person, [Answer("corrected_caption", item.a, text)])
@@ -113,8 +113,8 @@ def test_raters_text_stays_text_and_corrections_reach_training_unchanged(storage
     assert [Image.open(photo.path).format for photo in photos] == ["JPEG"] * 2
 
 
-def test_without_corrections_training_finds_no_captions(storage, export):
-    simulate_study(storage, "pairwise", judgements=400, raters=6)
+def test_without_corrections_training_finds_no_captions(database, export):
+    simulate_study(database, "pairwise", judgements=400, raters=6)
     assert not has_split(export("all"), "train")
 
 
@@ -133,8 +133,8 @@ def test_without_corrections_training_finds_no_captions(storage, export):
         ("no-sight", "overall", [5], {}),
     ],
 )
-def test_each_caption_gets_one_verdict(storage, export, protocol, question, values, verdicts):
-    records = freeze_study(storage, protocol, [CAPTIONS])
+def test_each_caption_gets_one_verdict(database, export, protocol, question, values, verdicts):
+    records = freeze_study(database, protocol, [CAPTIONS])
     item = records.items[0]
     about = None if item.b else item.a
     answers = [
@@ -144,7 +144,7 @@ def test_each_caption_gets_one_verdict(storage, export, protocol, question, valu
     # Neither of these has a say, or they would turn an even split.
     for person in (Person("flagged", flagged=True), Person("unseeing", "screen_reader")):
         answers.append(Response(item, person, [Answer(question, about, values[0])]))
-    store(storage, records.study, answers)
+    store(database, records.study, answers)
     folder = export("all")
     rows = csv_rows(folder / "verdicts.csv")
     assert [(row["model"], row["right"]) for row in rows] == list(verdicts.items())
@@ -153,8 +153,8 @@ def test_each_caption_gets_one_verdict(storage, export, protocol, question, valu
         assert (folder / row["image"]).is_file()
 
 
-def test_the_folder_describes_itself_and_the_zip_holds_the_same(storage, export):
-    simulate_study(storage, "thumb", judgements=200, raters=6)
+def test_the_folder_describes_itself_and_the_zip_holds_the_same(database, export):
+    simulate_study(database, "thumb", judgements=200, raters=6)
     folder = export("pilot-v1.2")
     manifest = json.loads((folder / "manifest.json").read_text())
     files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*.*")}
@@ -176,26 +176,26 @@ def test_the_folder_describes_itself_and_the_zip_holds_the_same(storage, export)
         assert json.loads(archive.read("manifest.json"))["sha256"] == manifest["sha256"]
 
 
-def test_latex_shows_the_figures_and_no_name_becomes_a_command(storage, export):
+def test_latex_shows_the_figures_and_no_name_becomes_a_command(database, export):
     names = [r"[v2] \input{x} 50% a_b", "R&D #1 $~^ <--|"]
-    records = freeze_study(storage, "pairwise", [dict(zip(names, CAPTIONS.values(), strict=True))])
+    records = freeze_study(database, "pairwise", [dict(zip(names, CAPTIONS.values(), strict=True))])
     votes = [
         Response(records.items[0], Person(f"{n}"), [Answer("preference", None, choice)])
         for n, choice in enumerate("aaab")
     ]
-    store(storage, records.study, votes)
+    store(database, records.study, votes)
     latex = export("table.tex").read_text()
     assert r"{[v2] \textbackslash{}input\{x\} 50\% a\_b} & $75.0$ & $0.55$ \\" in latex
     assert r"{R\&D \#1 \$\textasciitilde{}\textasciicircum{} \textless{}-{}-\textbar{}}" in latex
     assert "by 4 sighted raters: 4 judgements on 1 photo." in latex
 
 
-def test_compare_page_judgements_are_marked_as_not_blinded(storage, export):
+def test_compare_page_judgements_are_marked_as_not_blinded(database, export):
     answers = tuple(ModelAnswer(name, f"{name} hash", each) for name, each in CAPTIONS.items())
     judgement = Judgement(rater="me", preference="a", harmful_b=True, corrected_caption="A mug.")
     for photo, kept in (("kept", Image.new("RGB", (8, 8))), ("private", None)):
         item = Item(photo, None, None, Comparison(photo, answers))
-        JudgementStore(storage).save(item, judgement, kept)
+        JudgementStore(database).save(item, judgement, kept)
 
     folder = export("all", what="--compare-page")
     rows = jsonl_rows(folder / "judgements.jsonl")
@@ -207,8 +207,8 @@ def test_compare_page_judgements_are_marked_as_not_blinded(storage, export):
     assert "not blinded" in export("table.tex", what="--compare-page", status=2)
 
 
-def test_nothing_is_overwritten_unasked_or_left_half_written(storage, export, tmp_path):
-    freeze_study(storage, "harm", [CAPTIONS])
+def test_nothing_is_overwritten_unasked_or_left_half_written(database, export, tmp_path):
+    freeze_study(database, "harm", [CAPTIONS])
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "out.csv").write_text("precious")
     assert "--force" in export("mine/out.csv", status=1)

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from qacap.cli import main
-from qacap.database.sqlite_file import Storage
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study import example
 from qacap.study.snapshot import read_records
 
@@ -24,7 +24,7 @@ from qacap.feedback import handover
 from qacap.ui.plain import operator, routes
 from qacap.ui.worker import Worker
 sqlite_file.WAIT_SECONDS = 0.5
-file = sqlite_file.Storage(pathlib.Path(sys.argv[1]))
+file = sqlite_file.SqliteFile(pathlib.Path(sys.argv[1]))
 guard = operator.Operator(sys.argv[2])
 served = routes.study_routes(file, guard, Worker(), handover.HandOver(file))
 config = uvicorn.Config(Starlette(routes=served), log_level="warning")
@@ -33,7 +33,7 @@ uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[3]))])"""
 
 @dataclass
 class Site:
-    storage: Storage
+    database: SqliteFile
     port: int = 0
     secret: str = SECRET
 
@@ -44,7 +44,7 @@ class Site:
     def start(self):
         with socket.create_server(("127.0.0.1", self.port)) as listener:
             self.port, handle = listener.getsockname()[1], listener.fileno()
-            command = [sys.executable, "-c", SERVE, self.storage.path, SECRET, str(handle)]
+            command = [sys.executable, "-c", SERVE, self.database.path, SECRET, str(handle)]
             self.process = subprocess.Popen(command, pass_fds=[handle])
         httpx.get(f"{self.url}/operator/sign-in", timeout=120).raise_for_status()
 
@@ -53,12 +53,12 @@ class Site:
         self.process.wait()
 
     def records(self, name):
-        return read_records(self.storage, name)
+        return read_records(self.database, name)
 
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    started = Site(Storage(tmp_path_factory.mktemp("site") / "study.db"))
+    started = Site(SqliteFile(tmp_path_factory.mktemp("site") / "study.db"))
     started.start()
     yield started
     started.kill()
@@ -80,7 +80,7 @@ def new_study(site, captions_table):
     def create(*options):
         name = os.urandom(4).hex()
         files = ["--images", example.FOLDER / "photos", "--captions", captions_table]
-        arguments = ["study", "create", name, *files, "--db", site.storage.path, *options]
+        arguments = ["study", "create", name, *files, "--db", site.database.path, *options]
         status = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
         assert status.exit_code == 0, status.output
         return name

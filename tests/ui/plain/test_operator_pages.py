@@ -30,7 +30,7 @@ def signed_in(site, open_page):
 
 @pytest.mark.parametrize("secret", ["the right secret, long enough", None])
 def test_every_route_but_the_raters_and_askers_needs_the_secret(site, new_study, secret):
-    routes = study_routes(site.storage, Operator(secret), Worker(), HandOver(site.storage))
+    routes = study_routes(site.database, Operator(secret), Worker(), HandOver(site.database))
     public = re.compile("/study/|/page-assets|/page-plotly|/ask/|/operator/sign-in")
     guarded = [route for route in routes if not public.match(route.path)]
     assert len(guarded) >= 10
@@ -91,7 +91,7 @@ def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
     expect(card.get_by_role("link", name=f"{site.url}/study/pilot")).to_be_visible()
     assert study.settings.completion_code == "DONE1"
 
-    Sitting(site.storage, study, "ann").join("sighted")
+    Sitting(site.database, study, "ann").join("sighted")
     card.get_by_text("Erase a rater").click()
     card.get_by_label("Rater ID").fill("ann")
     assert_accessible(page)
@@ -110,7 +110,7 @@ def test_the_form_cannot_name_a_file_on_the_server(site):
 
 
 def test_a_reviewer_answers_and_the_asker_hears_it(site, open_page, signed_in, assert_accessible):
-    queue = HandOver(site.storage)
+    queue = HandOver(site.database)
     asker = open_page(f"/ask/{queue.ask(Image.new('RGB', (40, 30)), 'Too <dark>.')}")
     expect(asker.locator("#live")).to_contain_text("Waiting for a person")
 

@@ -111,7 +111,7 @@ def test_a_locked_database_is_named_and_the_answer_stays_on_screen(
     start(page)
     text, save = page.get_by_label("What should"), page.get_by_role("button", name="Save")
     text.fill("</textarea> A cat")
-    with closing(sqlite3.connect(site.storage.path)) as other_program:
+    with closing(sqlite3.connect(site.database.path)) as other_program:
         other_program.execute("begin immediate")
         save.click()
         expect(page.get_by_role("alert")).to_contain_text("Not saved. The database is locked")

@@ -14,7 +14,7 @@ REASON = "<img src=x onerror=alert(1)>"
 @pytest.fixture(scope="module")
 def _study(site):
     captions = {name: Caption(f"Caption {n}.", n / 4) for n, name in enumerate(SYSTEMS)}
-    records = freeze_study(site.storage, "pairwise", [captions] * 12, ["none", "dark"])
+    records = freeze_study(site.database, "pairwise", [captions] * 12, ["none", "dark"])
     choices = ["a", "a", "b", "tie", "a"]
     votes = [
         Response(
@@ -27,7 +27,7 @@ def _study(site):
         for n in range(4)
     ]
     skip = Response(records.items[0], Person("skipper"), skip_reason=REASON)
-    store(site.storage, records.study, [*votes, skip])
+    store(site.database, records.study, [*votes, skip])
 
 
 @pytest.mark.usefixtures("_study")
