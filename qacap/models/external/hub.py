@@ -17,7 +17,7 @@ from qacap.models.tokens import Token, to_caption
 class HubCaptioner(Captioner):
     """Decodes greedily through stock transformers. It runs none of a repository's own code."""
 
-    def __init__(self, name: str, target: str) -> None:
+    def __init__(self, name: str, target: str, prompt: str | None = None) -> None:
         try:
             from transformers import AutoModelForImageTextToText, AutoProcessor
         except ImportError:
@@ -39,7 +39,9 @@ class HubCaptioner(Captioner):
         digest = hashlib.sha256()
         for weight in model.parameters():
             digest.update(weight.detach().bfloat16().cpu().flatten().view(torch.uint8).numpy())
-        self.name, self.fingerprint = name, digest.hexdigest()
+        # Without a prompt it is the weights' hash alone, under which calibrations were stored.
+        digest.update(b"" if prompt is None else f"prompt:{prompt}".encode(errors="replace"))
+        self.name, self.fingerprint, self._asked = name, digest.hexdigest(), prompt
 
     def describe(self, photo: Image.Image) -> Caption:
         inputs = self._processor(images=[photo], text=self._prompt(), return_tensors="pt")
@@ -62,7 +64,8 @@ class HubCaptioner(Captioner):
     def _prompt(self) -> str | None:
         """A chat model is asked what the default pair is. A plain captioner needs no asking."""
         if not getattr(self._processor, "chat_template", None):
-            return None
-        content = [{"type": "image"}, {"type": "text", "text": SmolVlmSettings().instruction}]
+            return self._asked
+        asked = SmolVlmSettings().instruction if self._asked is None else self._asked
+        content = [{"type": "image"}, {"type": "text", "text": asked}]
         chat = [{"role": "user", "content": content}]
         return str(self._processor.apply_chat_template(chat, add_generation_prompt=True))
