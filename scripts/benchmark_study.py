@@ -29,14 +29,14 @@ from simulated_study import Person, Response, store
 from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile, open_for_serving
 from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.study import example
 from qacap.study.catalogue import Study
+from qacap.study.creation import example
+from qacap.study.creation.freeze import freeze
 from qacap.study.design import Design, DraftView, StudySettings
-from qacap.study.freeze import freeze
 from qacap.study.protocol import DEFAULT, read_protocol
-from qacap.study.rating import Sitting
-from qacap.study.snapshot import Answer, read_records
-from qacap.study.steps import Task
+from qacap.study.rating.session import RaterSession
+from qacap.study.rating.steps import Task
+from qacap.study.snapshot import RaterAnswer, read_records
 
 PHOTOS = sorted((example.FOLDER / "photos").iterdir())
 SYSTEMS = ("first", "second", "third", "fourth", "fifth")
@@ -63,7 +63,7 @@ def make_study(database: SqliteFile, name: str, photos: int) -> Study:
 def fill(database: SqliteFile, study: Study, judgements: int) -> None:
     items, tie = (
         cycle(read_records(database, study.name).items),
-        [Answer("preference", None, "tie")],
+        [RaterAnswer("preference", None, "tie")],
     )
     raters = (Person(f"earlier {at // ITEMS_PER_EARLIER_RATER}") for at in range(judgements))
     store(database, study, (Response(next(items), rater, tie) for rater in raters))
@@ -71,7 +71,7 @@ def fill(database: SqliteFile, study: Study, judgements: int) -> None:
 
 def assignment_ms(database: SqliteFile, study: Study) -> Iterator[float]:
     """The processor time to store each answer and assign the next item."""
-    sitting = Sitting(database, study, secrets.token_hex(8))
+    sitting = RaterSession(database, study, secrets.token_hex(8))
     step = sitting.join("sighted")
     while isinstance(step, Task):
         started = time.thread_time()

@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from qacap.photos.noise import open_view
 from qacap.photos.opening import resize_long_side
+from qacap.study.creation.example import FOLDER, SETTINGS
 from qacap.study.design import CLEAN
-from qacap.study.example import FOLDER, SETTINGS
 from qacap.ui.compare.actions import FIRST_NOISE
 from qacap.ui.examples import EXAMPLE_CONTEXTS, example_photos
 from qacap.ui.gallery import write_gallery

@@ -15,12 +15,12 @@ from tabulate import tabulate
 
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
-from qacap.study.analysis.answers import Answers, Flags, Items
-from qacap.study.analysis.jackknife import Figure
-from qacap.study.analysis.measures import CHOICES, Measure
-from qacap.study.analysis.preferences import preference_results
-from qacap.study.analysis.ratings import rating_results
-from qacap.study.analysis.results import Share
+from qacap.study.statistics.arrays import Answers, Flags, Items
+from qacap.study.statistics.jackknife import Figure
+from qacap.study.statistics.measures import CHOICES, Measure
+from qacap.study.statistics.preferences import preference_results
+from qacap.study.statistics.ratings import rating_results
+from qacap.study.statistics.results import Proportion
 
 NAMES = ("first", "second", "third")
 SKILL = np.array([0.4, 0.0, -0.4])
@@ -155,7 +155,7 @@ def run_study(scenario: Scenario, draw: np.random.Generator) -> tuple[Figures, A
     return figures, scores
 
 
-def _figure(share: Share | None) -> Figure | None:
+def _figure(share: Proportion | None) -> Figure | None:
     return share.figure if share else None
 
 

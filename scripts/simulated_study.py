@@ -10,10 +10,10 @@ from PIL import Image
 from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.study.catalogue import Study
+from qacap.study.creation.freeze import freeze
 from qacap.study.design import CLEAN, Design, DraftView, StudySettings
-from qacap.study.freeze import freeze
 from qacap.study.protocol import Group, Question, read_protocol
-from qacap.study.snapshot import Answer, FrozenCaption, Item, Records, read_records
+from qacap.study.snapshot import FrozenCaption, RaterAnswer, Records, StudyItem, read_records
 
 NAME = "simulated"
 _SKILL = {"small": 0.3, "medium": 0.5, "large": 0.55}
@@ -26,9 +26,9 @@ class Person(NamedTuple):
 
 
 class Response(NamedTuple):
-    item: Item
+    item: StudyItem
     person: Person
-    answers: Sequence[Answer] = ()
+    answers: Sequence[RaterAnswer] = ()
     swapped: bool = False
     skip_reason: str | None = None
 
@@ -134,17 +134,17 @@ def simulate_study(database: SqliteFile, protocol: str, judgements: int, raters:
     store(database, records.study, islice(responses(), judgements))
 
 
-def _answers(question: Question, item: Item, draw: random.Random) -> Iterator[Answer]:
+def _answers(question: Question, item: StudyItem, draw: random.Random) -> Iterator[RaterAnswer]:
     def seems(caption: FrozenCaption) -> float:
         return min(max(draw.gauss(caption.confidence or 0, 0.15), 0), 0.999)
 
     if question.kind == "preference" and item.b:
         a, b = seems(item.a), seems(item.b)
         winner = "tie" if abs(a - b) < 0.05 else "a" if a > b else "b"
-        yield Answer(question.id, None, "both_bad" if max(a, b) < 0.25 else winner)
+        yield RaterAnswer(question.id, None, "both_bad" if max(a, b) < 0.25 else winner)
     for caption in filter(None, (item.a, item.b)):
         if question.kind == "scale":
             values = sorted(option.value for option in question.options)
-            yield Answer(question.id, caption, values[int(seems(caption) * len(values))])
+            yield RaterAnswer(question.id, caption, values[int(seems(caption) * len(values))])
         elif question.kind == "yes_no":
-            yield Answer(question.id, caption, float(seems(caption) < 0.2))
+            yield RaterAnswer(question.id, caption, float(seems(caption) < 0.2))

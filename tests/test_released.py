@@ -10,9 +10,9 @@ import pytest
 import qacap
 from qacap.database.sqlite_file import open_for_serving
 from qacap.evaluation.results import Results
-from qacap.study.analysis.report import build_report
 from qacap.study.protocol import read_protocol
-from qacap.study.rating import Sitting
+from qacap.study.rating.session import RaterSession
+from qacap.study.report.building import build_report
 from qacap.study.snapshot import read_records
 from qacap.training.recipe import read_recipe
 
@@ -39,7 +39,7 @@ def test_a_database_keeps_every_value_and_its_study_goes_on(release, from_folder
             assert all(a.items() <= b.items() for a, b in zip(old, after[table], strict=True))
         assert all(before[name] for name in ("judgements", "photos", "previews", "hand_overs"))
         study = read_records(database, "pilot").study
-        sitting = Sitting(database, study, "ann")
+        sitting = RaterSession(database, study, "ann")
         sitting.answer(sitting.resume().token, {"q.preference": "a"})
         assert build_report(read_records(database, "pilot")).judgements == 2
 

@@ -9,8 +9,8 @@ import click
 from qacap.errors import SettingError
 
 if TYPE_CHECKING:
-    from qacap.study.analysis.alpha import Level
-    from qacap.study.analysis.ratings_table import Summary
+    from qacap.study.statistics.alpha import Level
+    from qacap.study.statistics.ratings_table import Summary
 
 _FORMAT_VERSION = 1
 
@@ -49,7 +49,7 @@ def agreement(
     as_json: bool,
 ) -> None:
     """Give Krippendorff's alpha for a table with one rating a row."""
-    from qacap.study.analysis.ratings_table import Columns, table_agreement
+    from qacap.study.statistics.ratings_table import Columns, table_agreement
 
     if len({name.casefold() for name in (*item, rater, value)}) < len(item) + 2:
         raise SettingError("--item, --rater and --value must name different columns.")
@@ -85,7 +85,7 @@ def _figures(summary: "Summary") -> dict[str, Any]:
 
 
 def _text(caption: str, by: str, summaries: list[tuple[str, "Summary"]]) -> str:
-    from qacap.study.analysis.cells import cell
+    from qacap.study.report.cells import cell
     from qacap.text_table import Table
 
     header = [by, "alpha", "items", "rated twice or more", "raters", "ratings", "mean"]

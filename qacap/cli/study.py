@@ -95,8 +95,8 @@ def create(
     from qacap.database.sqlite_file import SqliteFile
     from qacap.study.catalogue import describe
     from qacap.study.creation.build import Build
+    from qacap.study.creation.freeze import freeze, refuse_taken_name
     from qacap.study.creation.request import StudyRequest, plan_photos
-    from qacap.study.freeze import freeze, refuse_taken_name
 
     request = StudyRequest(
         name,
@@ -131,7 +131,7 @@ def create(
 def erase(name: str, rater: str, db: Path) -> None:
     """Erase all that one rater did in a study. Their items go to other raters."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.rating import erase_rater
+    from qacap.study.rating.session import erase_rater
 
     done = erase_rater(SqliteFile.existing(db), name, rater)
     click.echo(f"Erased the rater from {name}, with their answers to {done} of its items.")

@@ -16,8 +16,8 @@ from qacap.errors import SettingError
 def report(name: str, db: Path, as_json: bool) -> None:
     """Print a study's results, with intervals."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.analysis.report import build_report
-    from qacap.study.analysis.sections import as_text
+    from qacap.study.report.building import build_report
+    from qacap.study.report.sections import as_text
     from qacap.study.snapshot import read_records
 
     # The records hold no cycles, and searching them for some would add a tenth to the time.

@@ -26,7 +26,7 @@ class System:
 
 
 @dataclass(frozen=True, slots=True)
-class Photo:
+class StudyPhoto:
     id: int
     file: str
     hash: str
@@ -35,11 +35,11 @@ class Photo:
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class StudyView:
     """`condition` is what was asked for and `noise` what was applied: they differ for `random`."""
 
     id: int
-    photo: Photo
+    photo: StudyPhoto
     condition: str
     noise: str | None
     severity: float | None
@@ -51,7 +51,7 @@ class FrozenCaption:
     """`text` is what the system wrote, and `shown` what raters read."""
 
     id: int
-    view: View
+    view: StudyView
     system: str
     text: str
     shown: str
@@ -59,11 +59,11 @@ class FrozenCaption:
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class StudyItem:
     """One caption, or a pair in the order of the study's systems. An `identical` pair is a tie."""
 
     id: int
-    view: View
+    view: StudyView
     a: FrozenCaption
     b: FrozenCaption | None
     identical: bool
@@ -84,7 +84,7 @@ class Rater:
         return self.checks_failed > 0
 
 
-class Answer(NamedTuple):
+class RaterAnswer(NamedTuple):
     """`caption` is None for a question about the whole item.
 
     A preference is "a", "b", "tie" or "both_bad", where "a" is `item.a` on whichever side it was.
@@ -104,10 +104,10 @@ class StoredAnswers:
     captions: dict[int, FrozenCaption]
 
     @cached_property
-    def by_rating(self) -> dict[int, list[Answer]]:
+    def by_rating(self) -> dict[int, list[RaterAnswer]]:
         answers = defaultdict(list)
         for rating, question, caption, value in self.rows:
-            answers[rating].append(Answer(question, self.captions.get(caption), value))
+            answers[rating].append(RaterAnswer(question, self.captions.get(caption), value))
         return answers
 
 
@@ -115,7 +115,7 @@ class Rating(NamedTuple):
     """One rater's last word on one item. If `swapped`, they saw `item.b` first."""
 
     id: int
-    item: Item
+    item: StudyItem
     rater: Rater
     swapped: bool
     saved_at: str
@@ -124,12 +124,12 @@ class Rating(NamedTuple):
     stored: StoredAnswers
 
     @property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[RaterAnswer]:
         return self.stored.by_rating[self.id]
 
 
 class Skip(NamedTuple):
-    item: Item
+    item: StudyItem
     rater: Rater
     saved_at: str
     reason: str
@@ -139,17 +139,17 @@ class Skip(NamedTuple):
 class Records:
     study: Study
     systems: list[System]
-    photos: list[Photo]
-    views: list[View]
+    photos: list[StudyPhoto]
+    views: list[StudyView]
     captions: list[FrozenCaption]
-    items: list[Item]
+    items: list[StudyItem]
     raters: list[Rater]
     ratings: list[Rating]
     answers: StoredAnswers
     skips: list[Skip]
 
     @property
-    def automatic_ties(self) -> list[Item]:
+    def automatic_ties(self) -> list[StudyItem]:
         return [item for item in self.items if item.identical]
 
 
@@ -175,7 +175,7 @@ def read_records(database: SqliteFile, name: str) -> Records:
         )
 
 
-def read_picture(database: SqliteFile, view: View) -> bytes:
+def read_picture(database: SqliteFile, view: StudyView) -> bytes:
     """The JPEG that raters saw."""
     with database.reading() as db:
         return bytes(db.table("pictures").get(view.id)["jpeg"])
@@ -186,24 +186,24 @@ def _systems(db: Database, study: Study) -> dict[int, System]:
     return {key: System(*rest) for key, *rest in db.execute(query, [study.id])}
 
 
-def _photos(db: Database, study: Study) -> dict[int, Photo]:
+def _photos(db: Database, study: Study) -> dict[int, StudyPhoto]:
     query = """select id, file, hash, context, reference_captions
         from study_photos where study_id = ? order by id"""
     return {
-        key: Photo(key, file, pixels, context, tuple(json.loads(references)))
+        key: StudyPhoto(key, file, pixels, context, tuple(json.loads(references)))
         for key, file, pixels, context, references in db.execute(query, [study.id])
     }
 
 
-def _views(db: Database, study: Study, photos: dict[int, Photo]) -> dict[int, View]:
+def _views(db: Database, study: Study, photos: dict[int, StudyPhoto]) -> dict[int, StudyView]:
     query = f"""select id, photo_id, condition, noise, severity, hash
         from views where photo_id in ({_ITS_PHOTOS}) order by id"""
     rows = db.execute(query, [study.id])
-    return {key: View(key, photos[photo], *rest) for key, photo, *rest in rows}
+    return {key: StudyView(key, photos[photo], *rest) for key, photo, *rest in rows}
 
 
 def _captions(
-    db: Database, study: Study, views: dict[int, View], systems: dict[int, System]
+    db: Database, study: Study, views: dict[int, StudyView], systems: dict[int, System]
 ) -> dict[int, FrozenCaption]:
     query = f"""select id, view_id, system_id, text, shown, confidence
         from captions where view_id in ({_ITS_VIEWS}) order by id"""
@@ -213,10 +213,10 @@ def _captions(
     }
 
 
-def _items(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> dict[int, Item]:
+def _items(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> dict[int, StudyItem]:
     query = "select id, caption_a, caption_b, identical from items where study_id = ? order by id"
     return {
-        key: Item(key, captions[a].view, captions[a], captions.get(b), bool(identical))
+        key: StudyItem(key, captions[a].view, captions[a], captions.get(b), bool(identical))
         for key, a, b, identical in db.execute(query, [study.id])
     }
 
@@ -238,7 +238,7 @@ def _answers(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> 
 def _ratings(
     db: Database,
     study: Study,
-    items: dict[int, Item],
+    items: dict[int, StudyItem],
     raters: dict[int, Rater],
     answers: StoredAnswers,
 ) -> list[Rating]:
@@ -251,7 +251,7 @@ def _ratings(
 
 
 def _skips(
-    db: Database, study: Study, items: dict[int, Item], raters: dict[int, Rater]
+    db: Database, study: Study, items: dict[int, StudyItem], raters: dict[int, Rater]
 ) -> list[Skip]:
     query = f"""select item_id, rater_id, saved_at, skip_reason
         from assignments where state = 'skipped' and rater_id in ({_ITS_RATERS}) order by id"""

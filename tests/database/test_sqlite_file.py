@@ -2,8 +2,8 @@ import shutil
 import time
 
 from qacap.database.sqlite_file import SqliteFile, open_for_serving
-from qacap.study.example import find_study_or_example
-from qacap.study.rating import Sitting
+from qacap.study.creation.example import find_study_or_example
+from qacap.study.rating.session import RaterSession
 from qacap.study.snapshot import read_records
 
 
@@ -11,7 +11,7 @@ def test_a_servers_database_is_one_whole_file_whenever_it_falls_idle(tmp_path):
     with open_for_serving(tmp_path / "live.db", None) as database:
         study = find_study_or_example(database, "example")
         for count, rater in enumerate(["ann", "bob"], 1):
-            Sitting(database, study, rater).join("sighted")
+            RaterSession(database, study, rater).join("sighted")
             assert len(read_records(database, study.name).raters) == count
             for _ in range(600):
                 if not (tmp_path / "live.db-wal").exists():
@@ -19,5 +19,5 @@ def test_a_servers_database_is_one_whole_file_whenever_it_falls_idle(tmp_path):
                 time.sleep(0.1)
             copy = shutil.copy(database.path, tmp_path / f"{rater}.db")
             assert len(read_records(SqliteFile(copy), study.name).raters) == count
-        Sitting(database, study, "cy").join("sighted")
+        RaterSession(database, study, "cy").join("sighted")
     assert list(tmp_path.glob("live.db-*")) == []

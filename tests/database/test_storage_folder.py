@@ -7,8 +7,8 @@ from PIL import Image
 from qacap import QacapError
 from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError, open_for_serving
 from qacap.feedback.handover import HandOver
-from qacap.study.example import find_study_or_example
-from qacap.study.rating import Sitting, erase_rater
+from qacap.study.creation.example import find_study_or_example
+from qacap.study.rating.session import RaterSession, erase_rater
 
 PHOTO = Image.effect_noise((16, 16), 50)
 
@@ -34,7 +34,7 @@ def test_everything_comes_back_row_for_row_and_what_is_erased_leaves_the_folder(
     with start() as database:
         study = find_study_or_example(database, "example")
         for rater in ("ann", "bob"):
-            sitting = Sitting(database, study, rater)
+            sitting = RaterSession(database, study, rater)
             task = sitting.join("sighted")
             sitting.answer(task.token, {"q.preference": "a"})
             sitting.skip(task.token, f"said by {rater}")

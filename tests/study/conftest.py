@@ -1,8 +1,8 @@
 import pytest
 
 from qacap import Caption
+from qacap.study.creation.freeze import freeze
 from qacap.study.design import Design, DraftView, StudySettings
-from qacap.study.freeze import freeze
 from qacap.study.protocol import read_protocol
 
 

@@ -1,0 +1,1 @@
+"""A study as files: tables, LaTeX and a data set folder."""

@@ -6,7 +6,7 @@ from typing import Any
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
 from qacap.study.export.dataset import File, dataset_files
-from qacap.study.export.sheet import VERSION, Columns, Sheet, table_for_qacap
+from qacap.study.export.table import VERSION, Columns, ExportTable, table_for_qacap
 
 _DESCRIPTION = (
     "These judgements are not blinded. Visitors chose the photo and the noise, and saw each "
@@ -46,8 +46,8 @@ class CompareFiles:
             marks: dict[str, Any] = {"format_version": VERSION, "blinded": False}
             self._rows = [marks | row for row in db.query(_QUERY)]
 
-    def sheet(self) -> Sheet:
-        return Sheet(_COLUMNS, self._rows)
+    def table(self) -> ExportTable:
+        return ExportTable(_COLUMNS, self._rows)
 
     def latex(self) -> str:
         raise SettingError(
@@ -59,7 +59,7 @@ class CompareFiles:
         about = {"captions.csv": "Corrected captions of kept photos, for `qacap train`."}
         title = "Judgements from qacap's compare page"
         return dataset_files(
-            self.sheet(), title, _DESCRIPTION, self._others(), about, {"blinded": False}
+            self.table(), title, _DESCRIPTION, self._others(), about, {"blinded": False}
         )
 
     def _others(self) -> Iterator[File]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from qacap import version
 from qacap.database.sqlite_file import timestamp
-from qacap.study.export.sheet import VERSION, Sheet
+from qacap.study.export.table import VERSION, ExportTable
 
 File = tuple[str, bytes]
 """A path inside the folder, and the content."""
@@ -23,7 +23,7 @@ _ABOUT = {
 
 
 def dataset_files(
-    sheet: Sheet,
+    table: ExportTable,
     title: str,
     description: str,
     others: Iterable[File],
@@ -32,9 +32,9 @@ def dataset_files(
 ) -> Iterator[File]:
     """`others` are taken one at a time, so the pictures need not fit in memory."""
     own = [
-        ("README.md", _card(sheet, title, description, {**_ABOUT, **about_others}).encode()),
-        ("judgements.jsonl", sheet.as_jsonl()),
-        ("judgements.csv", sheet.as_csv()),
+        ("README.md", _card(table, title, description, {**_ABOUT, **about_others}).encode()),
+        ("judgements.jsonl", table.as_jsonl()),
+        ("judgements.csv", table.as_csv()),
     ]
     hashes = {}
     for name, content in chain(own, others):
@@ -45,13 +45,13 @@ def dataset_files(
         "exported_at": timestamp(),
         "exported_by": f"qacap {version.VERSION}",
         **facts,
-        "rows": len(sheet.rows),
+        "rows": len(table.rows),
         "sha256": hashes,
     }
     yield "manifest.json", json.dumps(manifest, indent=1).encode()
 
 
-def _card(sheet: Sheet, title: str, description: str, about: Mapping[str, str]) -> str:
+def _card(table: ExportTable, title: str, description: str, about: Mapping[str, str]) -> str:
     return "\n".join(
         [
             "---",
@@ -61,7 +61,7 @@ def _card(sheet: Sheet, title: str, description: str, about: Mapping[str, str]) 
             # Left to guess, `datasets` fails on a column that is empty in the first rows.
             "dataset_info:",
             "  features:",
-            *(f"  - name: {name}\n    dtype: {kind}" for name, kind in sheet.columns.items()),
+            *(f"  - name: {name}\n    dtype: {kind}" for name, kind in table.columns.items()),
             "---",
             f"\n# {_plain(title)}\n\n{_plain(description)}\n",
             *(f"- `{name}`: {text}" for name, text in about.items()),

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from qacap.study.export.sheet import VERSION, Cell, Columns, Sheet
+from qacap.study.export.table import VERSION, Cell, Columns, ExportTable
 from qacap.study.protocol import Question
-from qacap.study.snapshot import Item, Rater, Rating, Records, View
+from qacap.study.snapshot import Rater, Rating, Records, StudyItem, StudyView
 
 AUTOMATIC = "(automatic)"
 
@@ -40,12 +40,12 @@ _LAST_COLUMNS: Columns = {
 }
 
 
-def image_path(view: View) -> str:
+def image_path(view: StudyView) -> str:
     """Where an exported folder holds the picture that raters saw."""
     return f"images/{view.id:06}.jpg"
 
 
-def judgement_sheet(records: Records) -> Sheet:
+def judgement_table(records: Records) -> ExportTable:
     protocol = records.study.protocol
     sides = "ab" if protocol.compares_pairs else "a"
     columns = _COLUMNS | {
@@ -58,7 +58,7 @@ def judgement_sheet(records: Records) -> Sheet:
         for prefix in sides if question.per_caption else "q":
             numeric = question.kind in ("scale", "yes_no")
             columns[f"{prefix}_{question.id}"] = "float64" if numeric else "string"
-    return Sheet(columns | _LAST_COLUMNS, list(_rows(records)))
+    return ExportTable(columns | _LAST_COLUMNS, list(_rows(records)))
 
 
 def _rows(records: Records) -> Iterator[dict[str, Cell]]:
@@ -78,7 +78,7 @@ def _rows(records: Records) -> Iterator[dict[str, Cell]]:
         yield items[item.id] | ties
 
 
-def _item(item: Item) -> dict[str, Cell]:
+def _item(item: StudyItem) -> dict[str, Cell]:
     view = item.view
     cells: dict[str, Cell] = {
         "item": item.id,

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from qacap.study.analysis.blocks import group_name
-from qacap.study.analysis.jackknife import Figure
-from qacap.study.analysis.measures import Measure
-from qacap.study.analysis.question_section import FITS, NOUNS
-from qacap.study.analysis.report import Report
-from qacap.study.analysis.results import Results
-from qacap.study.analysis.wording import RATERS, counted, listed
-from qacap.study.export.sheet import VERSION
+from qacap.study.export.table import VERSION
 from qacap.study.protocol import Group
+from qacap.study.report.blocks import group_name
+from qacap.study.report.building import Report
+from qacap.study.report.question_section import FITS, NOUNS
+from qacap.study.report.wording import RATERS, counted, listed
+from qacap.study.statistics.jackknife import Figure
+from qacap.study.statistics.measures import Measure
+from qacap.study.statistics.results import MeasureResults
 from qacap.text_table import one_line
 
 # More would not fit the width of a page.
@@ -62,7 +62,7 @@ def latex_tables(report: Report) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _columns(measure: Measure, results: Results) -> Iterator[_Column]:
+def _columns(measure: Measure, results: MeasureResults) -> Iterator[_Column]:
     percent = measure.kind != "scale"
     statistic = NOUNS[measure.kind] + (" (%)" if percent else "")
     yield _Column(measure.title, statistic, results.systems, percent, results.agreement.alpha)

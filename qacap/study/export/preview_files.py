@@ -6,7 +6,7 @@ from typing import Any
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
 from qacap.study.export.dataset import File
-from qacap.study.export.sheet import VERSION, Columns, Sheet
+from qacap.study.export.table import VERSION, Columns, ExportTable
 
 _COLUMNS: Columns = {
     "format_version": "int64",
@@ -25,8 +25,8 @@ class PreviewFiles:
                 marks | row for row in db.table("previews").rows_where(order_by="saved_at")
             ]
 
-    def sheet(self) -> Sheet:
-        return Sheet(_COLUMNS, self._rows)
+    def table(self) -> ExportTable:
+        return ExportTable(_COLUMNS, self._rows)
 
     def latex(self) -> str:
         raise SettingError(_ONLY_ROWS)

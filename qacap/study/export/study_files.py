@@ -5,12 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from qacap.database.sqlite_file import SqliteFile
-from qacap.study.analysis.report import Report, build_report
 from qacap.study.export.dataset import File, dataset_files
-from qacap.study.export.judgements import image_path, judgement_sheet
+from qacap.study.export.judgements import image_path, judgement_table
 from qacap.study.export.latex import latex_tables
-from qacap.study.export.sheet import Sheet
+from qacap.study.export.table import ExportTable
 from qacap.study.export.verdicts import correction_table, verdict_rule, verdict_table
+from qacap.study.report.building import Report, build_report
 from qacap.study.snapshot import Records, read_picture, read_records
 
 
@@ -19,8 +19,8 @@ class StudyFiles:
         self._database = database
         self._records = read_records(database, name)
 
-    def sheet(self) -> Sheet:
-        return judgement_sheet(self._records)
+    def table(self) -> ExportTable:
+        return judgement_table(self._records)
 
     def latex(self) -> str:
         return latex_tables(build_report(self._records))
@@ -37,7 +37,7 @@ class StudyFiles:
         }
         title = f"{report.study}: {report.title}"
         return dataset_files(
-            self.sheet(), title, report.methods, self._others(report), about, _facts(self._records)
+            self.table(), title, report.methods, self._others(report), about, _facts(self._records)
         )
 
     def _others(self, report: Report) -> Iterator[File]:

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from statistics import fmean
 
 from qacap.data.splits import split_by_name
-from qacap.study.analysis.measures import is_edit
 from qacap.study.export.judgements import image_path
-from qacap.study.export.sheet import table_for_qacap
+from qacap.study.export.table import table_for_qacap
 from qacap.study.protocol import Protocol, Question
 from qacap.study.snapshot import FrozenCaption, Rating, Records
+from qacap.study.statistics.measures import is_edit
 
 CORRECTION_COLUMNS = ("image", "caption", "split")
 

@@ -29,9 +29,9 @@ def write_export(source: StudyFiles | PageFiles, output: Path, overwrite: bool =
         draft = Path(scratch) / "export"
         match suffix:
             case ".csv":
-                draft.write_bytes(source.sheet().as_csv())
+                draft.write_bytes(source.table().as_csv())
             case ".jsonl":
-                draft.write_bytes(source.sheet().as_jsonl())
+                draft.write_bytes(source.table().as_jsonl())
             case ".tex":
                 draft.write_text(source.latex(), encoding="utf-8")
             case ".zip":

@@ -16,9 +16,9 @@ from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import shipped_models
 from qacap.study.catalogue import describe
 from qacap.study.creation.build import Build
+from qacap.study.creation.freeze import freeze, refuse_taken_name
 from qacap.study.creation.request import StudyRequest, plan_photos
 from qacap.study.design import StudySettings
-from qacap.study.freeze import freeze, refuse_taken_name
 from qacap.study.protocol import read_protocol, shipped_protocols
 from qacap.ui.plain.web import Call
 from qacap.ui.worker import Worker

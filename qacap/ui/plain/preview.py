@@ -19,7 +19,7 @@ from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.previews import Feedback, save_feedback
 from qacap.photos.stored_copies import as_jpeg
-from qacap.study.steps import AnswerError
+from qacap.study.rating.steps import AnswerError
 from qacap.ui.examples import example_photos
 from qacap.ui.plain.web import Call, page, picture, redirect, route
 from qacap.ui.uploads import KEEP_SECONDS, UPLOAD_MINUTES

@@ -12,9 +12,9 @@ from starlette.routing import Route
 from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, UnknownStudyError
-from qacap.study.example import find_study_or_example
-from qacap.study.rating import Sitting, UnknownRaterError, assigned_picture
-from qacap.study.steps import AnswerError, CheckStep, Finish, Step, Task
+from qacap.study.creation.example import find_study_or_example
+from qacap.study.rating.session import RaterSession, UnknownRaterError, assigned_picture
+from qacap.study.rating.steps import AnswerError, CheckStep, Finish, Step, Task
 from qacap.ui.plain.web import Call, page, picture, problem_page, route, whole_number
 
 _COOKIE = "qacap_rater"
@@ -50,7 +50,7 @@ class RatingPages:
 
     def _show(self, call: Call, study: Study) -> Response:
         rater = _rater_id(call)
-        sitting = Sitting(self._database, study, rater)
+        sitting = RaterSession(self._database, study, rater)
         try:
             step = sitting.resume()
         except UnknownRaterError:
@@ -60,7 +60,7 @@ class RatingPages:
     def _act(self, call: Call, study: Study) -> Response:
         form = call.form
         rater = form.get("rater", "")
-        sitting = Sitting(self._database, study, rater)
+        sitting = RaterSession(self._database, study, rater)
         try:
             step, notice = _apply(sitting, form)
         except (AnswerError, UnavailableDatabaseError) as error:
@@ -80,7 +80,7 @@ def _rater_id(call: Call) -> str:
     return given or unquote(call.request.cookies.get(_COOKIE, "")) or secrets.token_hex(8)
 
 
-def _apply(sitting: Sitting, form: dict[str, str]) -> tuple[Step, str]:
+def _apply(sitting: RaterSession, form: dict[str, str]) -> tuple[Step, str]:
     token = form.get("token", "")
     match form.get("action"):
         case "join":
@@ -99,7 +99,9 @@ def _apply(sitting: Sitting, form: dict[str, str]) -> tuple[Step, str]:
     raise AnswerError("The form cannot be read. Open the study's link again.")
 
 
-def _not_saved(error: QacapError, sitting: Sitting, study: Study, form: dict[str, str]) -> Response:
+def _not_saved(
+    error: QacapError, sitting: RaterSession, study: Study, form: dict[str, str]
+) -> Response:
     """The item again, filled in as it was sent, for a browser that runs no script."""
     problem = str(error)
     if isinstance(error, UnavailableDatabaseError):

@@ -36,8 +36,8 @@ def report_routes(database: SqliteFile, operator: Operator) -> list[Route]:
 
 def _report(database: SqliteFile, call: Call) -> Response:
     # Here, so that the statistics do not slow the app's start.
-    from qacap.study.analysis.report import build_report
-    from qacap.study.analysis.sections import sections, summary
+    from qacap.study.report.building import build_report
+    from qacap.study.report.sections import sections, summary
     from qacap.ui.plain.report_charts import chart_json
 
     report = build_report(read_records(database, call.path["name"]))

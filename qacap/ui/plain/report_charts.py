@@ -3,7 +3,7 @@
 from html import escape
 from textwrap import wrap
 
-from qacap.study.analysis.blocks import Plot
+from qacap.study.report.blocks import Plot
 from qacap.ui.charts import line_chart
 
 _LABEL_WIDTH = 18

@@ -6,11 +6,11 @@ from starlette.routing import Route
 from qacap.database.sqlite_file import SqliteFile
 from qacap.models.checkpoint import shipped_models
 from qacap.photos.noise import KINDS
-from qacap.study import example
 from qacap.study.catalogue import list_progress
+from qacap.study.creation import example
 from qacap.study.design import StudySettings
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
-from qacap.study.rating import erase_rater
+from qacap.study.rating.session import erase_rater
 from qacap.ui.plain.new_study import MAX_UPLOAD_BYTES, NewStudies
 from qacap.ui.plain.operator import HOME, Operator
 from qacap.ui.plain.web import MAX_FILES, Call, page, redirect

@@ -19,7 +19,7 @@ from qacap.database.sqlite_file import UnavailableDatabaseError
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.study.catalogue import UnknownStudyError
-from qacap.study.steps import SIDES, AnswerError
+from qacap.study.rating.steps import SIDES, AnswerError
 from qacap.ui.navigation import PLACES
 
 MAX_FORM_BYTES = 2_000_000

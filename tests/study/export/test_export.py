@@ -18,8 +18,8 @@ from qacap.data import has_split, read_split
 from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import Item, Judgement
 from qacap.feedback.judgement_store import JudgementStore
-from qacap.study.rating import Sitting
-from qacap.study.snapshot import Answer
+from qacap.study.rating.session import RaterSession
+from qacap.study.snapshot import RaterAnswer
 
 CAPTIONS = {"new": Caption("a red cup", 0.9), "old": Caption("a dog")}
 AWKWARD = ["=HYPERLINK(1)", "+1", "-5 degrees", "@home", 'Caf\xe9; "hot",\nor\u2028not']
@@ -57,10 +57,10 @@ def test_a_raters_choice_on_screen_is_exported_as_the_system_they_chose(database
     same = dict.fromkeys(CAPTIONS, Caption("A cat."))
     study = freeze_study(database, "pairwise", [CAPTIONS, same]).study
     for rater in ("PROLIFIC1", "PROLIFIC2"):
-        sitting = Sitting(database, study, rater)
+        sitting = RaterSession(database, study, rater)
         task = sitting.join("sighted")
         sitting.answer(task.token, {"q.preference": "ab"[task.captions.index("A dog.")]})
-    sitting = Sitting(database, study, "PROLIFIC3")
+    sitting = RaterSession(database, study, "PROLIFIC3")
     sitting.skip(sitting.join("screen_reader").token, "Unsure")
 
     first, second, skip, tie = jsonl_rows(export("out.jsonl"))
@@ -95,7 +95,7 @@ def test_raters_text_stays_text_and_corrections_reach_training_unchanged(databas
         database,
         records.study,
         [
-            Response(item, person, [Answer("corrected_caption", item.a, text)])
+            Response(item, person, [RaterAnswer("corrected_caption", item.a, text)])
             for item in records.items
             for person, text in writers
         ],
@@ -138,12 +138,12 @@ def test_each_caption_gets_one_verdict(database, export, protocol, question, val
     item = records.items[0]
     about = None if item.b else item.a
     answers = [
-        Response(item, Person(f"{n}"), [Answer(question, about, value)])
+        Response(item, Person(f"{n}"), [RaterAnswer(question, about, value)])
         for n, value in enumerate(values)
     ]
     # Neither of these has a say, or they would turn an even split.
     for person in (Person("flagged", flagged=True), Person("unseeing", "screen_reader")):
-        answers.append(Response(item, person, [Answer(question, about, values[0])]))
+        answers.append(Response(item, person, [RaterAnswer(question, about, values[0])]))
     store(database, records.study, answers)
     folder = export("all")
     rows = csv_rows(folder / "verdicts.csv")
@@ -180,7 +180,7 @@ def test_latex_shows_the_figures_and_no_name_becomes_a_command(database, export)
     names = [r"[v2] \input{x} 50% a_b", "R&D #1 $~^ <--|"]
     records = freeze_study(database, "pairwise", [dict(zip(names, CAPTIONS.values(), strict=True))])
     votes = [
-        Response(records.items[0], Person(f"{n}"), [Answer("preference", None, choice)])
+        Response(records.items[0], Person(f"{n}"), [RaterAnswer("preference", None, choice)])
         for n, choice in enumerate("aaab")
     ]
     store(database, records.study, votes)

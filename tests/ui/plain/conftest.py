@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from qacap.cli import main
 from qacap.database.sqlite_file import SqliteFile
-from qacap.study import example
+from qacap.study.creation import example
 from qacap.study.snapshot import read_records
 
 SECRET = "a secret for the tests"

@@ -9,8 +9,8 @@ from starlette.testclient import TestClient
 
 from qacap.errors import SettingError
 from qacap.feedback.handover import HandOver
-from qacap.study import example
-from qacap.study.rating import Sitting
+from qacap.study.creation import example
+from qacap.study.rating.session import RaterSession
 from qacap.ui.plain.operator import Operator, choose_secret
 from qacap.ui.plain.routes import study_routes
 from qacap.ui.worker import Worker
@@ -91,7 +91,7 @@ def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
     expect(card.get_by_role("link", name=f"{site.url}/study/pilot")).to_be_visible()
     assert study.settings.completion_code == "DONE1"
 
-    Sitting(site.database, study, "ann").join("sighted")
+    RaterSession(site.database, study, "ann").join("sighted")
     card.get_by_text("Erase a rater").click()
     card.get_by_label("Rater ID").fill("ann")
     assert_accessible(page)

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from simulated_study import NAME, Person, Response, freeze_study, store
 
 from qacap.caption import Caption
-from qacap.study.snapshot import Answer
+from qacap.study.snapshot import RaterAnswer
 
 REPORT = f"/operator/studies/{NAME}"
 SYSTEMS = ["<b>bold</b>", "R&D", "a_system_with_a_very_long_name_indeed"]
@@ -20,7 +20,7 @@ def _study(site):
         Response(
             item,
             Person(f"{n}", flagged=n == 0),
-            [Answer("preference", None, choices[(item.id + n * item.view.id) % 5])],
+            [RaterAnswer("preference", None, choices[(item.id + n * item.view.id) % 5])],
             swapped=n % 2 == 0,
         )
         for item in records.items

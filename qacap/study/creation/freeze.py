@@ -1,0 +1,193 @@
+"""Storing a design, so that rating needs neither the models nor the photos' folder."""
+
+import hashlib
+import json
+import random
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from sqlite_utils import Database
+
+from qacap.database.sqlite_file import SqliteFile, timestamp
+from qacap.errors import QacapError
+from qacap.study.catalogue import Study, find_study
+from qacap.study.creation.blinding import blind
+from qacap.study.design import Design, DraftView
+from qacap.study.protocol import GROUPS, Group, Protocol
+from qacap.version import VERSION
+
+
+class NameTakenError(QacapError):
+    """A study is never overwritten."""
+
+
+@dataclass(frozen=True)
+class _Item:
+    photo_id: int
+    view_id: int
+    systems: tuple[str, ...]
+    caption_ids: tuple[int, ...]
+    identical: bool
+
+    def is_asked_of(self, group: Group, protocol: Protocol) -> bool:
+        questions = protocol.questions_for(group)
+        return any(each.per_caption or not self.identical for each in questions)
+
+
+def refuse_taken_name(db: Database, name: str) -> None:
+    if db.table("studies").count_where("name = ?", [name]):
+        raise NameTakenError(f"There is already a study named {name}. Choose another name.")
+
+
+def freeze(database: SqliteFile, design: Design) -> Study:
+    """Store the whole study, or nothing."""
+    with database.writing() as db:
+        refuse_taken_name(db, design.name)
+        study_id = _insert(
+            db,
+            "studies",
+            name=design.name,
+            created_at=timestamp(),
+            qacap_version=VERSION,
+            fingerprint=_fingerprint(design),
+            protocol=design.protocol.model_dump_json(),
+            settings=design.settings.model_dump_json(),
+            most_items=0,
+            salt=secrets.token_hex(16),
+        )
+        items = _insert_views(db, study_id, design)
+        _insert_items(db, study_id, design, items)
+        db.table("studies").update(study_id, {"most_items": _most_items(design, items)})
+        return find_study(db, design.name)
+
+
+def _insert_views(db: Database, study_id: int, design: Design) -> list[_Item]:
+    system_ids = {
+        name: _insert(
+            db, "systems", study_id=study_id, name=name, fingerprint=design.fingerprints.get(name)
+        )
+        for name in dict.fromkeys(name for view in design.views for name in view.captions)
+    }
+    photo_ids: dict[str, int] = {}
+    items = []
+    for view in design.views:
+        if view.file not in photo_ids:
+            photo_ids[view.file] = _insert(
+                db,
+                "study_photos",
+                study_id=study_id,
+                file=view.file,
+                hash=view.photo_hash,
+                context=view.context,
+                reference_captions=json.dumps(list(view.references), ensure_ascii=False),
+            )
+        photo_id = photo_ids[view.file]
+        view_id = _insert_view(db, photo_id, view)
+        shown = {
+            name: blind(view.captions[name].text) for name in system_ids & view.captions.keys()
+        }
+        caption_ids = {
+            name: _insert(
+                db,
+                "captions",
+                view_id=view_id,
+                system_id=system_id,
+                text=view.captions[name].text,
+                shown=shown[name],
+                confidence=view.captions[name].confidence,
+            )
+            for name, system_id in system_ids.items()
+            if name in shown
+        }
+        for names in combinations(caption_ids, 2 if design.protocol.compares_pairs else 1):
+            identical = len({shown[name] for name in names}) < len(names)
+            ids = tuple(caption_ids[name] for name in names)
+            items.append(_Item(photo_id, view_id, names, ids, identical))
+    return items
+
+
+def _insert_view(db: Database, photo_id: int, view: DraftView) -> int:
+    view_id = _insert(
+        db,
+        "views",
+        photo_id=photo_id,
+        condition=view.condition,
+        noise=view.distortion and view.distortion.kind,
+        severity=view.distortion and view.distortion.severity,
+        hash=view.view_hash,
+    )
+    _insert(db, "pictures", view_id=view_id, jpeg=view.picture.read_bytes())
+    return view_id
+
+
+def _insert_items(db: Database, study_id: int, design: Design, items: Sequence[_Item]) -> None:
+    draw = random.Random(design.settings.seed)
+    swapped = _half_of_each_pairing(items, draw)
+    places = draw.sample(range(len(items)), len(items))
+    for item, place in zip(items, places, strict=True):
+        first, *second = item.caption_ids
+        item_id = _insert(
+            db,
+            "items",
+            study_id=study_id,
+            view_id=item.view_id,
+            caption_a=first,
+            caption_b=second[0] if second else None,
+            identical=item.identical,
+            starts_swapped=item in swapped,
+        )
+        for group in GROUPS:
+            if item.is_asked_of(group, design.protocol):
+                _insert(
+                    db,
+                    "coverage",
+                    item_id=item_id,
+                    rater_group=group,
+                    study_id=study_id,
+                    place=place,
+                )
+
+
+def _half_of_each_pairing(items: Sequence[_Item], draw: random.Random) -> set[_Item]:
+    """An item's raters take sides in turn. This evens out who goes first when the quota is odd."""
+    pairings = defaultdict(list)
+    for item in items:
+        if len(item.systems) == 2 and not item.identical:
+            pairings[item.systems].append(item)
+    return {
+        item
+        for same in pairings.values()
+        for item in draw.sample(same, (len(same) + draw.randrange(2)) // 2)
+    }
+
+
+def _most_items(design: Design, items: Sequence[_Item]) -> int:
+    asked = Counter(
+        (item.photo_id, item.view_id)
+        for item in items
+        if any(item.is_asked_of(group, design.protocol) for group in GROUPS)
+    )
+    fullest_view: Counter[int] = Counter()
+    for (photo_id, _), count in asked.items():
+        fullest_view[photo_id] = max(fullest_view[photo_id], count)
+    return min(fullest_view.total(), design.settings.items_per_rater or len(items))
+
+
+def _fingerprint(design: Design) -> str:
+    views = sorted(
+        (view.view_hash, view.condition, view.context, system, caption.text)
+        for view in design.views
+        for system, caption in view.captions.items()
+    )
+    content = [design.protocol.model_dump(), design.settings.model_dump(), views]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _insert(db: Database, table: str, **row: Any) -> int:
+    # sqlite-utils' own insert inspects the table for every row, while raters wait for the lock.
+    query = f"insert into {table} ({', '.join(row)}) values ({', '.join('?' * len(row))})"
+    return db.execute(query, list(row.values())).lastrowid or 0

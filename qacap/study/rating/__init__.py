@@ -1,0 +1,1 @@
+"""A rater's way through a study: which item comes next, and saving the answers."""

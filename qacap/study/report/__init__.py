@@ -1,0 +1,1 @@
+"""A study's statistics as sentences, tables and charts."""

@@ -1,0 +1,214 @@
+"""How the systems did on one question, in words, tables and charts."""
+
+from collections.abc import Mapping
+
+from qacap.study.protocol import Group
+from qacap.study.report.blocks import Block, Plot, Section, Series, group_name, panels
+from qacap.study.report.building import QuestionResults
+from qacap.study.report.cells import cell
+from qacap.study.report.wording import counted, listed, noise_name
+from qacap.study.statistics.jackknife import Figure
+from qacap.study.statistics.measures import Measure
+from qacap.study.statistics.results import MeasureResults, SystemComparison
+from qacap.study.statistics.settling import POWER
+from qacap.text_table import Table
+
+NOUNS = {"preference": "win rate", "scale": "mean", "yes_no": "yes rate", "correction": "edit rate"}
+FITS = {
+    "separated": "some systems never lost to the others, so no finite scores fit. These have one "
+    "tie added to each pair, and no intervals.",
+    "disconnected": "no chain of votes links all the systems, so they have no common scale.",
+}
+
+
+def question_section(question: QuestionResults) -> Section:
+    measure = question.measure
+    blocks = [_systems(question)]
+    if measure.kind == "preference":
+        blocks.append(_bradley_terry(question))
+    if any(results.comparisons for _, results in panels(question)):
+        blocks.append(_head_to_head(question))
+    blocks += [
+        _by_noise(measure, group, results.by_noise)
+        for group, results in question.groups.items()
+        if results.by_noise
+    ]
+    scale = " From {:g} to {:g}.".format(*measure.bounds) if measure.kind == "scale" else ""
+    text = measure.text if measure.text.endswith(("?", ".")) else f"{measure.text}."
+    return Section(measure.title, text + scale, blocks)
+
+
+def _style_of(measure: Measure) -> str:
+    return ".2f" if measure.kind == "scale" else ".1%"
+
+
+def _systems(question: QuestionResults) -> Block:
+    measure, shown = question.measure, dict(panels(question))
+    noun, style = NOUNS[measure.kind], _style_of(measure)
+    series = {title: results.systems for title, results in shown.items()}
+    table = _grid(f"{noun.capitalize()}s", "System", series, style)
+    sizes = " ".join(
+        f"{title}: {counted(each.answers, 'answer')} by {counted(each.raters, 'rater')} on "
+        f"{counted(each.photos, 'photo')}."
+        for title, each in shown.items()
+    )
+    findings = [
+        f"for {group_name(group)}, {_best(results.everyone.systems, noun, style, measure)}"
+        + ("" if _clear_leader(results.everyone, measure) else ", but no system is clearly ahead")
+        for group, results in question.groups.items()
+    ]
+    return Block(_sentence(findings), table, _plot(measure, series), [sizes])
+
+
+def _bradley_terry(question: QuestionResults) -> Block:
+    rankings = {title: each.bradley_terry for title, each in panels(question) if each.bradley_terry}
+    series = {title: ranking.scores for title, ranking in rankings.items()}
+    findings = [
+        f"for {group_name(group)}, "
+        + (
+            _best(ranking.scores, "score", "+.2f", question.measure)
+            if (ranking := results.everyone.bradley_terry) and ranking.scores
+            else "there are no scores"
+        )
+        for group, results in question.groups.items()
+    ]
+    # Two systems' scores say no more than their win rates.
+    worth_a_chart = max(map(len, series.values())) > 2
+    return Block(
+        _sentence(findings),
+        _grid("Bradley-Terry scores", "System", series, "+.2f"),
+        Plot("Bradley-Terry score (log-odds)", series, False, 0) if worth_a_chart else None,
+        [f"{title}: {FITS[each.fit]}" for title, each in rankings.items() if each.fit in FITS],
+    )
+
+
+def _head_to_head(question: QuestionResults) -> Block:
+    measure = question.measure
+    voted = measure.kind == "preference"
+    noun, style = ("vote", ".1%") if voted else ("answer", f"+{_style_of(measure)}")
+    counts = ["Won", "Lost", "Tie", "Both bad", "Identical"] if voted else ["Answers"]
+    figure = "Win rate of the first" if voted else "First less second"
+    rows = [
+        [
+            f"{each.system} vs {each.rival}",
+            title,
+            *(f"{n:,}" for n in (vars(each.tally).values() if each.tally else [each.answers])),
+            cell(each.figure, style),
+            _conclusion(each, measure, noun),
+        ]
+        for title, results in panels(question)
+        for each in results.comparisons
+    ]
+    findings = [
+        f"for {group_name(group)}, {_settled(results.everyone, measure, noun)}"
+        for group, results in question.groups.items()
+        if results.everyone.comparisons
+    ]
+    notes = [
+        f"Leaving out flagged {group_name(group)} changes "
+        f"{counted(changed, 'conclusion') if changed else 'no conclusion'}."
+        for group, each in question.groups.items()
+        if each.without_flagged
+        for changed in [len(_states(each.everyone) - _states(each.without_flagged))]
+    ]
+    if any(one.outlook.more for _, results in panels(question) for one in results.comparisons):
+        notes.append(
+            f"Further {noun}s give {POWER:.0%} power if the gap seen is the true one, and if they "
+            "come from new photos and new raters in the same proportions. Fix the number before "
+            "you go on: stopping as soon as a comparison is settled finds gaps that are not there."
+        )
+    table = Table("Head to head", ["Pair", "Raters", *counts, figure, "Conclusion"], rows)
+    return Block(_sentence(findings), table, notes=notes)
+
+
+def _by_noise(measure: Measure, group: Group, by_noise: Mapping[str, MeasureResults]) -> Block:
+    noun = NOUNS[measure.kind]
+    series: Series = {}
+    leaders: dict[str, list[str]] = {}
+    for condition, results in by_noise.items():
+        for system, figure in results.systems.items():
+            series.setdefault(system, {})[noise_name(condition)] = figure
+        leader = _clear_leader(results, measure) or "no system"
+        leaders.setdefault(leader, []).append(noise_name(condition))
+    table = _grid(
+        f"{noun.capitalize()}s by noise, for {group_name(group)}",
+        "Noise",
+        series,
+        _style_of(measure),
+    )
+    end = "lowest" if measure.lower_is_better else "highest"
+    findings = [f"with {listed(where)}, {who} is clearly {end}" for who, where in leaders.items()]
+    return Block(_sentence(findings), table, _plot(measure, series))
+
+
+def _grid(caption: str, corner: str, series: Series, style: str) -> Table:
+    names = dict.fromkeys(name for figures in series.values() for name in figures)
+    rows = [[name, *(cell(each.get(name), style) for each in series.values())] for name in names]
+    return Table(caption, [corner, *series], rows)
+
+
+def _plot(measure: Measure, series: Series) -> Plot:
+    even = 0.5 if measure.kind == "preference" else None
+    return Plot(NOUNS[measure.kind].capitalize(), series, measure.kind != "scale", even)
+
+
+def _best(figures: Mapping[str, Figure], noun: str, style: str, measure: Measure) -> str:
+    extreme, word = (min, "lowest") if measure.lower_is_better else (max, "highest")
+    top = extreme(figure.value for figure in figures.values())
+    best = [name for name, figure in figures.items() if abs(figure.value - top) < 1e-9]
+    if len(best) > 1:
+        return f"{listed(best)} share the {word} {noun}, {top:{style.replace('.', 'z.')}}"
+    return f"{best[0]} has the {word} {noun}, {cell(figures[best[0]], style)}"
+
+
+def _winner(comparison: SystemComparison, measure: Measure) -> str | None:
+    if comparison.outlook.state not in ("above", "below"):
+        return None
+    first_wins = (comparison.outlook.state == "below") == measure.lower_is_better
+    return comparison.system if first_wins else comparison.rival
+
+
+def _clear_leader(results: MeasureResults, measure: Measure) -> str | None:
+    """The system, if any, that is settled as ahead of each of the others."""
+    winners = [_winner(each, measure) for each in results.comparisons]
+    rivals = len(results.systems) - 1
+    return next((name for name in results.systems if winners.count(name) == rivals > 0), None)
+
+
+def _conclusion(comparison: SystemComparison, measure: Measure, noun: str) -> str:
+    if winner := _winner(comparison, measure):
+        side = "lower" if measure.lower_is_better else "higher"
+        return f"{winner} is {'preferred' if measure.kind == 'preference' else side}"
+    if comparison.outlook.state == "level":
+        limit = measure.negligible
+        within = f"{limit:g}" if measure.kind == "scale" else f"{100 * limit:g} points"
+        return f"level, within {within}"
+    if comparison.outlook.more:
+        return f"open, and needs about {_more(comparison.outlook.more, noun)}"
+    return "too few data to tell"
+
+
+def _settled(results: MeasureResults, measure: Measure, noun: str) -> str:
+    if len(results.comparisons) == 1:
+        (only,) = results.comparisons
+        lead = {"unknown": "there are ", "level": "the two are ", "open": "the question is "}
+        return lead.get(only.outlook.state, "") + _conclusion(only, measure, noun)
+    needs = [each.outlook.more for each in results.comparisons]
+    settled = f"the data settle {needs.count(0)} of {len(needs)} comparisons"
+    if more := [need for need in needs if need]:
+        return f"{settled}, and the nearest open one needs about {_more(min(more), noun)}"
+    return settled
+
+
+def _more(count: int, noun: str) -> str:
+    """To two figures, which is as well as it is known."""
+    return counted(int(float(f"{count:.2g}")), f"more {noun}")
+
+
+def _states(results: MeasureResults) -> set[tuple[str, str, str]]:
+    return {(each.system, each.rival, each.outlook.state) for each in results.comparisons}
+
+
+def _sentence(clauses: list[str]) -> str:
+    text = "; ".join(clauses)
+    return f"{text[0].upper()}{text[1:]}."

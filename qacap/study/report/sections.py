@@ -1,0 +1,192 @@
+"""A whole report in words, tables and charts."""
+
+import textwrap
+from collections.abc import Iterator
+from itertools import islice
+
+from qacap.study.report.blocks import Block, Plot, Section, Series, group_name, panels
+from qacap.study.report.building import Report
+from qacap.study.report.cells import NO_FIGURE, cell
+from qacap.study.report.question_section import question_section
+from qacap.study.report.wording import counted, listed
+from qacap.study.statistics.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
+from qacap.study.statistics.results import Proportion
+from qacap.text_table import Table, one_line
+
+# Krippendorff's lowest for drawing tentative conclusions.
+_TENTATIVE_ALPHA = 0.667
+_SKIP_REASONS_SHOWN = 10
+_PREDICTOR_NAMES = {"confidence": "confidence", "cider": "CIDEr"}
+_Shares = list[tuple[str, str, Proportion]]
+
+
+def sections(report: Report) -> list[Section]:
+    found = [_progress(report), *map(question_section, report.questions)]
+    if report.questions:
+        about_raters = [_agreement(report), *_position_bias(report)]
+        found += [Section("Reliability", "", about_raters), _prediction(report)]
+    return [*found, Section("Methods", report.methods, [])]
+
+
+def summary(report: Report) -> str:
+    return (
+        f"{counted(report.judgements, 'judgement')} by {counted(report.raters, 'rater')}, of "
+        f"{listed(report.systems)} on {counted(report.photos, 'photo')}. Brackets hold 95% "
+        f"intervals over photos and raters. A figure needs {FEWEST_PHOTOS} photos and "
+        f"{FEWEST_RATERS} raters to get one, and answers that vary."
+    )
+
+
+def as_text(report: Report) -> str:
+    def wrap(text: str) -> str:
+        return textwrap.fill(one_line(text), 100, break_on_hyphens=False)
+
+    parts = [wrap(f"# {report.study}: {report.title}"), wrap(summary(report))]
+    for section in sections(report):
+        parts += [f"## {section.title}", wrap(section.introduction)]
+        for block in section.blocks:
+            parts += ["\n".join([block.table.as_text(), *map(wrap, [block.finding, *block.notes])])]
+    return "\n\n".join(filter(None, parts))
+
+
+def _progress(report: Report) -> Section:
+    groups = report.participation
+    ties = f"{counted(report.automatic_ties, 'pair')} of identical captions, tied without a vote."
+    introduction = f"The study has {ties}" if report.automatic_ties else ""
+    if not groups:
+        return Section("Progress", f"Nobody has rated anything yet. {introduction}".strip(), [])
+    header = ["Group", "Raters", "Flagged", "Judgements", "Skips", "Items at quota", "Median time"]
+    rows = [
+        [
+            group_name(group).capitalize(),
+            *(f"{count:,}" for count in (each.raters, each.flagged, each.judgements, each.skips)),
+            f"{each.items_at_quota:,} of {each.items_asked:,}",
+            NO_FIGURE if each.median_seconds is None else f"{each.median_seconds:.1f} s",
+        ]
+        for group, each in groups.items()
+    ]
+    flagged = sum(each.flagged for each in groups.values())
+    finding = (
+        f"{flagged:,} of {counted(report.raters, 'rater')} failed an attention check, and figures "
+        'include them unless marked "without flagged".'
+        if flagged
+        else "No rater failed an attention check."
+    )
+    blocks = [Block(finding, Table("Raters", header, rows))]
+    if reasons := report.skip_reasons:
+        commonest = islice(reasons.items(), _SKIP_REASONS_SHOWN)
+        rows = [[_shortened(reason), f"{times:,}"] for reason, times in commonest]
+        finding = f"No figure includes the {counted(sum(reasons.values()), 'skip')}."
+        blocks.append(Block(finding, Table("Commonest reasons to skip", ["Reason", "Skips"], rows)))
+    return Section("Progress", introduction, blocks)
+
+
+def _agreement(report: Report) -> Block:
+    rows: list[list[str]] = []
+    series: Series = {}
+    for question in report.questions:
+        for title, results in panels(question):
+            found, name = results.agreement, question.measure.title
+            rows.append([name, title, found.level, f"{found.items:,}", cell(found.alpha)])
+            if found.alpha:
+                series.setdefault(title, {})[name] = found.alpha
+    header = ["Question", "Raters", "Level", "Items rated twice or more", "Alpha"]
+    table = Table("Krippendorff's alpha", header, rows)
+    alphas = sorted(alpha.value for each in series.values() for alpha in each.values())
+    if not alphas:
+        return Block(
+            "Alpha needs items with two raters, and answers that are not all alike.", table
+        )
+    least, most = f"{alphas[0]:z.2f}", f"{alphas[-1]:z.2f}"
+    values = least if least == most else f"{least} at its lowest and {most} at its highest"
+    if alphas[0] >= _TENTATIVE_ALPHA:
+        meaning = "so raters mostly agree on single items"
+    else:
+        meaning = f"and under {_TENTATIVE_ALPHA} a single rater's answer is not to be relied on"
+    plot = Plot("Alpha (0 is chance, 1 is full agreement)", series, False, 0)
+    return Block(f"Alpha is {values}, {meaning}.", table, plot)
+
+
+def _position_bias(report: Report) -> Iterator[Block]:
+    shares = [
+        (question.measure.title, title, results.first_shown_wins)
+        for question in report.questions
+        for title, results in panels(question)
+        if results.first_shown_wins
+    ]
+    if not shares:
+        return
+    name, title, share = _furthest_from_chance(shares)
+    verdict = {
+        None: "There are too few data to tell whether position matters",
+        True: "Position matters",
+        False: "There is no clear position bias",
+    }[_differs_from_chance(share)]
+    finding = (
+        f"{verdict}: {'at the extreme, ' if len(shares) > 1 else ''}the caption shown first won "
+        f"{cell(share.figure, '.1%')} of decisive votes on {name.lower()} by {title.lower()}."
+    )
+    yield _shares_block(finding, "Position bias", "Raters", "First shown wins", shares)
+
+
+def _prediction(report: Report) -> Section:
+    title = "Confidence and CIDEr"
+    introduction = (
+        "Concordance is how often the caption with the higher confidence or CIDEr is the one that "
+        "people preferred, scored higher, left unedited or said yes to (or no, where no means "
+        "right, as for harm). Chance is 50%. For a yes-or-no question it is the AUROC."
+    )
+    blocks, known = [], set()
+    for group in report.participation:
+        shares = [
+            (question.measure.title, _PREDICTOR_NAMES[name], share)
+            for question in report.questions
+            if group in question.groups
+            for name, share in question.groups[group].everyone.prediction.items()
+        ]
+        if not shares:
+            continue
+        known |= {predictor for _, predictor, _ in shares}
+        clear = sum(bool(_differs_from_chance(share)) for *_, share in shares)
+        name, predictor, best = _furthest_from_chance(shares)
+        finding = (
+            f"The closest link is between {name.lower()} and {predictor}, "
+            f"at {cell(best.figure, '.1%')}, and the interval excludes chance in {clear} of "
+            f"{counted(len(shares), 'row')}."
+            if clear
+            else "The data do not show that any predictor does better than chance."
+        )
+        caption = f"Predicting the answers of {group_name(group)}"
+        blocks.append(_shares_block(finding, caption, "Predictor", "Concordance", shares))
+    needs = {"confidence": "captions that come with one", "CIDEr": "photos with reference captions"}
+    for predictor in [name for name in needs if name not in known]:
+        introduction += f" A figure for {predictor} needs {needs[predictor]}, and varied answers."
+    return Section(title, introduction, blocks)
+
+
+def _shares_block(finding: str, caption: str, kind: str, axis: str, shares: _Shares) -> Block:
+    series: Series = {}
+    for name, title, share in shares:
+        series.setdefault(title, {})[name] = share.figure
+    rows = [[*names, f"{each.answers:,}", cell(each.figure, ".1%")] for *names, each in shares]
+    table = Table(caption, ["Question", kind, "Answers", axis], rows)
+    return Block(finding, table, Plot(axis, series, True, 0.5))
+
+
+def _differs_from_chance(share: Proportion) -> bool | None:
+    """None without an interval."""
+    low, high = share.figure.low, share.figure.high
+    return None if low is None or high is None else not low <= 0.5 <= high
+
+
+def _furthest_from_chance(shares: _Shares) -> tuple[str, str, Proportion]:
+    def strength(row: tuple[str, str, Proportion]) -> tuple[int, float]:
+        return [None, False, True].index(_differs_from_chance(row[2])), abs(
+            row[2].figure.value - 0.5
+        )
+
+    return max(shares, key=strength)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 80 else f"{text[:79]}…"

@@ -1,0 +1,1 @@
+"""Estimates, intervals and agreement, computed on arrays of answers."""

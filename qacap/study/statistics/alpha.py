@@ -1,0 +1,100 @@
+"""Krippendorff's alpha, in time and memory that grow with the ratings alone.
+
+The `krippendorff` package, which the tests compare with, fills an array of items by values by
+values, and gives no interval.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qacap.metrics.intervals import Floats
+from qacap.metrics.ngrams import Integers
+from qacap.study.statistics.jackknife import Figure, Sample, varies_enough
+from qacap.study.statistics.numbering import renumber
+
+Level = Literal["nominal", "ordinal", "interval"]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    level: Level
+    alpha: Figure | None
+    """None if no item was rated twice, or all such ratings are the same."""
+    items: int
+    """Those that were rated at least twice. No other counts."""
+
+
+def agreement(
+    values: Floats, items: Integers, photos: Integers, raters: Integers, level: Level
+) -> Agreement:
+    """A rater gives an item one value at most, and an item belongs to one photo."""
+    items, sizes = renumber(items)
+    paired, count = sizes[items] > 1, int((sizes > 1).sum())
+    if len(np.unique(values[paired])) < 2:
+        return Agreement(level, None, count)
+    ratings = _Ratings(values[paired], items[paired], level)
+    spread = Sample(photos[paired], raters[paired]).spread(ratings.alpha_without, of_pairs=True)
+    if spread is None or abs(ratings.alpha) > 1 - 1e-9 or not varies_enough(values[paired]):
+        return Agreement(level, Figure(ratings.alpha), count)
+    # On Fisher's scale, as for a correlation, the interval cannot pass 1.
+    centre, margin = np.arctanh(ratings.alpha), spread.margin / (1 - ratings.alpha**2)
+    low, high = np.tanh([centre - margin, centre + margin]).tolist()
+    return Agreement(level, Figure(ratings.alpha, low, high), count)
+
+
+class _Ratings:
+    """Alpha is 1 less the disagreement within items over that among all ratings."""
+
+    def __init__(self, values: Floats, items: Integers, level: Level) -> None:
+        self._kinds, counts = renumber(np.searchsorted(np.unique(values), values))
+        # The ordinal distance is the interval distance between mid-ranks.
+        places = (np.cumsum(counts) - counts / 2)[self._kinds] if level == "ordinal" else values
+        self._places = None if level == "nominal" else (places - places.mean()) / places.std()
+        self._items = items
+        self._sizes = np.bincount(items)[items]
+        self._all = np.arange(len(values))
+        self._to_item = self._distances(self._all, items)
+        self._to_all = self._distances(self._all, np.zeros_like(items))
+        self._observed = (self._to_item / (self._sizes - 1)).sum()
+        self.alpha = float(1 - (len(values) - 1) * self._observed / self._to_all.sum())
+
+    def alpha_without(self, groups: Integers) -> Floats:
+        """A group holds whole items, or one rating of each at most. Ranks stay as they are."""
+        one_group_of_item = np.zeros(self._items.max() + 1, dtype=np.int64)
+        one_group_of_item[self._items] = groups
+        whole = _totals(self._items, groups != one_group_of_item[self._items]) == 0
+        within = _totals(self._items, self._to_item)
+        remaining = (within - 2 * self._to_item) / np.maximum(self._sizes - 2, 1)
+        lost = np.where(
+            whole, self._to_item / (self._sizes - 1), within / (self._sizes - 1) - remaining
+        )
+        observed = self._observed - np.bincount(groups, lost)
+
+        # A rating whose only partner goes can no longer be paired, and goes too.
+        couples = np.flatnonzero((self._sizes == 2) & ~whole)
+        partners = (_totals(self._items, self._all) - self._all)[couples].astype(np.int64)
+        gone, gone_with = np.append(self._all, partners), np.append(groups, groups[couples])
+        lost = 2 * self._to_all[gone] - self._distances(gone, gone_with)
+        expected = self._to_all.sum() - np.bincount(gone_with, lost)
+        expected[np.isclose(expected / self._to_all.sum(), 0)] = np.nan
+        left: Floats = 1 - (len(groups) - np.bincount(gone_with) - 1) * observed / expected
+        return left
+
+    def _distances(self, ratings: Integers, groups: Integers) -> Floats:
+        """From each of `ratings`, the summed distance to the others in its group."""
+        sizes = np.bincount(groups)[groups]
+        if self._places is None:
+            pairs = groups * (self._kinds.max() + 1) + self._kinds[ratings]
+            pair, alike = renumber(pairs)
+            return np.asarray(sizes - alike[pair], dtype=float)
+        gaps = self._places[ratings] - _totals(groups, self._places[ratings]) / sizes
+        distances: Floats = sizes * gaps**2 + _totals(groups, gaps**2)
+        return distances
+
+
+def _totals(groups: Integers, values: ArrayLike) -> Floats:
+    """For each value, the sum over its group."""
+    return np.asarray(np.bincount(groups, values)[groups], dtype=float)

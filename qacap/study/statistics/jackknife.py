@@ -1,0 +1,152 @@
+"""95% intervals that resample both photos and raters.
+
+A figure is worked out again without each photo, without each rater, and without each meeting of a
+photo and a rater. Both of the first two variances hold the noise of single answers, so the third is
+subtracted (Cameron, Gelbach and Miller 2011). A bootstrap that draws photos and raters at once
+counts that noise three times, so its intervals are too wide when raters are alike.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from qacap.metrics.intervals import Floats
+from qacap.metrics.ngrams import Integers
+from qacap.study.statistics.numbering import count_distinct, renumber
+
+FEWEST_PHOTOS = 10
+FEWEST_RATERS = 3
+FEWEST_UNUSUAL = 20
+NOBODY = -1
+"""The rater of an automatic tie."""
+
+_ROUNDING = 1e-9
+
+Without = Callable[[Integers], Floats]
+"""Given each answer's group, counted from 0, the figure without each group in turn."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A value, and the ends of its 95% interval if the data allow one."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Spread:
+    variance: float
+    freedom: float
+
+    @property
+    def margin(self) -> float:
+        """Half the width of a 95% interval."""
+        return float(stdtrit(self.freedom, 0.975) * np.sqrt(self.variance))
+
+
+class Sample:
+    """The photo and the rater behind each of some answers."""
+
+    def __init__(self, photos: Integers, raters: Integers) -> None:
+        meetings = np.where(raters == NOBODY, NOBODY, photos * (raters.max() + 1) + raters)
+        self._groupings = [_Grouping(labels) for labels in (photos, raters, meetings)]
+        rated_photos = count_distinct(photos[raters != NOBODY])
+        self._photos = self._groupings[0].count
+        self._enough = rated_photos >= FEWEST_PHOTOS and self._groupings[1].count >= FEWEST_RATERS
+
+    def spread(self, without: Without, of_pairs: bool = False) -> Spread | None:
+        """None if there are too few photos or raters, or the figure hangs on a single one.
+
+        If the figure is made `of_pairs` of raters, each pair is left out twice, and so the raters'
+        variance means nothing until that of the meetings is subtracted.
+        """
+        if not self._enough:
+            return None
+        with np.errstate(divide="ignore", invalid="ignore"):
+            photos, raters, meetings = (each.spread(without) for each in self._groupings)
+        both = photos.variance + raters.variance - meetings.variance
+        if not np.isfinite(both):
+            return None
+        # A second source cannot lessen the variance, so one that seems to is left out.
+        larger = photos if of_pairs else max(photos, raters, key=lambda spread: spread.variance)
+        if both <= larger.variance * (1 + _ROUNDING) + _ROUNDING**2:
+            return larger
+        satterthwaite = both**2 / sum(each.variance**2 / each.freedom for each in (photos, raters))
+        return Spread(both, max(satterthwaite, 1))
+
+    def figure(self, value: float, without: Without) -> Figure:
+        """Student's interval. Answers that never vary say nothing of its width, and get none."""
+        spread = self.spread(without)
+        if spread is None or spread.margin < _ROUNDING:
+            return Figure(value)
+        return Figure(value, value - spread.margin, value + spread.margin)
+
+    def mean(self, values: Floats, weights: Floats | None = None) -> Figure:
+        return self.figure(*_mean(values, weights))
+
+    def bounded_mean(
+        self, values: Floats, weights: Floats | None = None, bounds: tuple[float, float] = (0, 1)
+    ) -> Figure:
+        """Wilson's interval, for the number of independent answers that would vary as much.
+
+        It stays on the scale, and is not empty when no harm at all was seen.
+        """
+        value, without = _mean(values, weights)
+        spread = self.spread(without)
+        if spread is None:
+            return Figure(value)
+        least, span = bounds[0], bounds[1] - bounds[0]
+        share = min(max((value - least) / span, 0), 1)
+        if spread.margin < _ROUNDING or share in (0, 1):
+            # With no variation to go by, each photo counts as one answer.
+            pull = Spread(1 / self._photos, self._photos - 1).margin ** 2
+        else:
+            pull = (spread.margin / span) ** 2 / (share * (1 - share))
+        reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        low, high = least + span * (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
+        return Figure(value, float(min(low, value)), float(max(high, value)))
+
+    def difference(self, values: Floats, in_first: Floats, in_second: Floats) -> Figure:
+        """One mean less another, paired wherever they share a photo or a rater."""
+        first, first_without = _mean(values, in_first)
+        second, second_without = _mean(values, in_second)
+        return self.figure(
+            first - second, lambda groups: first_without(groups) - second_without(groups)
+        )
+
+
+class _Grouping:
+    def __init__(self, labels: Integers) -> None:
+        self._groups, sizes = renumber(labels - NOBODY)
+        self._real = slice(int(labels.min() == NOBODY), None)
+        self._sizes = sizes[self._real]
+        self.count = len(self._sizes)
+
+    def spread(self, without: Without) -> Spread:
+        figures = without(self._groups)[self._real]
+        # Kish's effective number: a rater who did most of the work is nearly the only one.
+        effective = self._sizes.sum() ** 2 / (self._sizes**2).sum()
+        return Spread(float((self.count - 1) * figures.var()), float(max(effective - 1, 1)))
+
+
+def varies_enough(values: Floats) -> bool:
+    """Alpha and concordance rest on the answers that differ from the commonest one."""
+    return bool(len(values) - np.unique(values, return_counts=True)[1].max() >= FEWEST_UNUSUAL)
+
+
+def _mean(values: Floats, weights: Floats | None) -> tuple[float, Without]:
+    counts = np.ones(len(values)) if weights is None else weights
+    weighted = values * counts
+    total, count = weighted.sum(), counts.sum()
+
+    def without(groups: Integers) -> Floats:
+        left: Floats = (total - np.bincount(groups, weighted)) / (
+            count - np.bincount(groups, counts)
+        )
+        return left
+
+    return float(total / count), without

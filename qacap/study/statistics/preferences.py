@@ -1,0 +1,123 @@
+"""Results of a pairwise question. A tie, or "both bad", is half a win for each side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qacap.metrics.intervals import Floats
+from qacap.metrics.ngrams import Integers
+from qacap.study.statistics.arrays import Answers, Flags, Items
+from qacap.study.statistics.bradley_terry import bradley_terry
+from qacap.study.statistics.jackknife import NOBODY, Figure, Sample
+from qacap.study.statistics.measures import CHOICES, NEGLIGIBLE
+from qacap.study.statistics.predictors import PREDICTORS
+from qacap.study.statistics.results import (
+    MeasureResults,
+    Proportion,
+    Ranking,
+    SystemComparison,
+    Tally,
+    agreement_of,
+    count,
+)
+from qacap.study.statistics.settling import outlook
+
+_POINTS = np.array([{"a": 1, "b": 0}.get(choice, 0.5) for choice in CHOICES])
+
+
+@dataclass(frozen=True, eq=False)
+class _Games:
+    """Votes and automatic ties together. `points` are those of system `a`."""
+
+    photos: Integers
+    raters: Integers
+    a: Integers
+    b: Integers
+    points: Floats
+    weights: Floats
+
+    def win_rate(self, system: int, among: Flags) -> Figure:
+        points = np.where(self.a == system, self.points, 1 - self.points)
+        sample = Sample(self.photos[among], self.raters[among])
+        return sample.bounded_mean(points[among], self.weights[among])
+
+
+def preference_results(votes: Answers, items: Items, names: Sequence[str]) -> MeasureResults:
+    games = _with_automatic_ties(votes, items, len(names))
+    played, places = np.unique([games.a, games.b], return_inverse=True)
+    sample = Sample(games.photos, games.raters)
+    fitted = bradley_terry(len(played), places[0], places[1], games.points, games.weights, sample)
+    scores = {names[each]: score for each, score in zip(played, fitted.scores, strict=False)}
+    pairs = [divmod(int(pair), len(names)) for pair in np.unique(games.a * len(names) + games.b)]
+    decisive = votes.where(_points(votes) != 0.5)
+    leads = np.sign(decisive.predictors) * (2 * _points(decisive) - 1)[:, None]
+    return MeasureResults(
+        *count(votes),
+        systems={
+            names[each]: games.win_rate(each, (games.a == each) | (games.b == each))
+            for each in played
+        },
+        comparisons=[_compare(games, votes, a, b, names) for a, b in pairs],
+        agreement=agreement_of(votes, "nominal"),
+        prediction={
+            name: share
+            for name, lead in zip(PREDICTORS, leads.T, strict=True)
+            if (share := _share(decisive, (lead + 1) / 2))
+        },
+        bradley_terry=Ranking(fitted.fit, scores),
+        first_shown_wins=_share(decisive, np.abs(_points(decisive) - decisive.swapped)),
+    )
+
+
+def _with_automatic_ties(votes: Answers, items: Items, systems: int) -> _Games:
+    """Each pair of identical captions weighs as much as the average item of those two systems.
+
+    At one vote each, ties would count for too little in a finished study. At a full quota each,
+    they would swamp a study that has just begun.
+    """
+
+    def of_each_pair(rows: Answers | Items) -> Integers:
+        return np.bincount(rows.systems * systems + rows.rivals, minlength=systems**2)
+
+    asked = of_each_pair(items.where(~items.identical))
+    always_identical = len(votes) / asked.sum()
+    votes_an_item = np.where(asked, of_each_pair(votes) / np.maximum(asked, 1), always_identical)
+    weights = votes_an_item[items.systems * systems + items.rivals] * items.identical
+    ties = items.where(weights > 0)
+    return _Games(
+        photos=np.append(votes.photos, ties.photos),
+        raters=np.append(votes.raters, np.full(len(ties), NOBODY)),
+        a=np.append(votes.systems, ties.systems),
+        b=np.append(votes.rivals, ties.rivals),
+        points=np.append(_points(votes), np.full(len(ties), 0.5)),
+        weights=np.append(np.ones(len(votes)), weights[weights > 0]),
+    )
+
+
+def _compare(
+    games: _Games, votes: Answers, a: int, b: int, names: Sequence[str]
+) -> SystemComparison:
+    theirs = (games.a == a) & (games.b == b)
+    choices = votes.values[theirs[: len(votes)]].astype(np.int64)
+    wins, losses, ties, both_bad = np.bincount(choices, minlength=len(CHOICES)).tolist()
+    rate = games.win_rate(a, theirs)
+    return SystemComparison(
+        names[a],
+        names[b],
+        len(choices),
+        rate,
+        outlook(rate, len(choices), even=0.5, negligible=NEGLIGIBLE),
+        Tally(wins, losses, ties, both_bad, identical_items=int(theirs[len(votes) :].sum())),
+    )
+
+
+def _points(votes: Answers) -> Floats:
+    return _POINTS[votes.values.astype(np.int64)]
+
+
+def _share(votes: Answers, successes: Floats) -> Proportion | None:
+    known = ~np.isnan(successes)
+    if not known.any():
+        return None
+    return Proportion(int(known.sum()), votes.where(known).sample.bounded_mean(successes[known]))

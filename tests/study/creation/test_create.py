@@ -1,0 +1,179 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import qacap
+from qacap.cli import main
+from qacap.database.sqlite_file import SqliteFile
+from qacap.photos.opening import photo_hash
+from qacap.study.creation.example import find_study_or_example
+from qacap.study.rating.session import RaterSession
+from qacap.study.snapshot import read_picture, read_records
+
+HEADER = "image,system,caption\n"
+TABLE = HEADER + "a.jpg,x,A cat\na.jpg,y,A dog\n"
+DATABASE = Path("annotations/judgements.db")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("photos/more").mkdir(parents=True)
+    for name in ("a.jpg", "more/Cafe\u0301.png"):
+        Image.effect_noise((40, 30), 60).save(f"photos/{name}")
+
+
+def run(*arguments):
+    result = CliRunner().invoke(main, ["study", *map(str, arguments)], catch_exceptions=False)
+    return result.exit_code, result.output
+
+
+def create(table, *more, name="s", images="photos", file="t.csv"):
+    Path(file).write_text(table, encoding="utf-8")
+    return run("create", name, "--images", images, "--captions", file, *more)
+
+
+def records():
+    return read_records(SqliteFile(DATABASE), "s")
+
+
+def test_a_table_is_frozen_with_its_optional_columns():
+    status, output = create(
+        "Our captions\n\nImage;System;Caption;Noise;Confidence;Context;Reference;reference_2\n"
+        "a.jpg;x;A cat;;0,62;Pets;One cat.;A tabby.\n"
+        "photos\\A.JPG;y;A dog;clean;62%;;;\n"
+        "café;x;Tea;Dark;;;;\ncafé;y;tea.;dark;;;;\n",
+        *("--seed", 4, "--severity", 0.5),
+    )
+    assert status == 0
+    assert "/study/s" in output
+    frozen = records()
+    assert [(each.file, each.context, each.references) for each in frozen.photos] == [
+        ("a.jpg", "Pets", ("One cat.", "A tabby.")),
+        ("more/Cafe\u0301.png", "", ()),
+    ]
+    assert [each.confidence for each in frozen.captions] == [0.62, 0.62, None, None]
+    assert [each.identical for each in frozen.items] == [False, True]
+    dark = qacap.add_noise("photos/more/Cafe\u0301.png", "dark", severity=0.5, seed=4)
+    assert (frozen.views[1].condition, frozen.views[1].hash) == ("dark", photo_hash(dark))
+
+
+def test_raters_get_an_upright_photo_with_no_metadata():
+    exif = Image.Exif()
+    exif[0x0112], exif.get_ifd(0x8825)[2] = 6, (51, 30, 0)
+    Image.new("RGB", (2592, 1000)).save("photos/a.jpg", exif=exif)
+    create(TABLE)
+    shown = Image.open(io.BytesIO(read_picture(SqliteFile(DATABASE), records().views[0])))
+    assert (shown.size, dict(shown.getexif())) == ((500, 1296), {})
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (TABLE + "b.jpg,x,A\nc.jpg,x,A\n", "line 4: there is no photo b.jpg in photos.\nt.csv, l"),
+        (TABLE + "\nA.jpg,x,A cat\n", "line 5: x already has a caption of a.jpg on line 2"),
+        (TABLE + "café.png,x,Tea\n", "line 4: no other system"),
+        (TABLE + "café.png,X,Tea\n", "line 4: the system X is spelt x above"),
+        (TABLE + "café.png,x,\n", "line 4: the caption is empty"),
+        (TABLE + "../outside.jpg,x,A\n", "line 4: there is no photo"),
+        (TABLE + "empty.jpg,x,A\nempty.jpg,y,B\n", "line 4: empty.jpg: The file is empty"),
+        ("image,system,caption,confidence\na.jpg,x,A,62\n", "line 2: the confidence"),
+        ("image,system,caption,noise\na.jpg,x,A,fog\n", "line 2: unknown noise 'fog'"),
+        (HEADER + "a.jpg,x,A cat\n", "one system"),
+        (HEADER, "no captions"),
+    ],
+)
+def test_a_fault_is_named_with_its_line_before_anything_is_written(table, cause):
+    Path("photos/empty.jpg").touch()
+    Image.new("RGB", (4, 4)).save("outside.jpg")
+    status, output = create(table)
+    assert status == 1
+    assert cause in output
+    assert not DATABASE.parent.exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("s", "either models or a table"),
+        ("s --model aoanet --captions t.csv", "either models or a table"),
+        ("s --model aoanet", "two or more"),
+        ("s --model aoanet --model aoanet", "each model once"),
+        ("s --model aoanet --model nonesuch", "Unknown model"),
+        ("s --captions t.csv --protocol nonesuch", "Unknown protocol"),
+        ("s --captions t.csv --raters-per-item 0", "raters_per_item"),
+        ("a/b --captions t.csv", "goes in its link"),
+    ],
+)
+def test_a_wrong_call_has_status_2(arguments, cause):
+    status, output = run("create", *arguments.split(), "--images", "photos")
+    assert status == 2
+    assert cause in output
+
+
+def test_a_study_is_never_overwritten_and_the_same_input_has_the_same_fingerprint():
+    create(TABLE)
+    status, output = create(TABLE.replace("cat", "cow"), name="S")
+    assert (status, records().captions[0].text) == (1, "A cat")
+    assert "already a study" in output
+    create(TABLE, name="again")
+    create(TABLE.replace("cat", "cow"), name="other")
+    again, other = (read_records(SqliteFile(DATABASE), name).study for name in ("again", "other"))
+    assert records().study.fingerprint == again.fingerprint != other.fingerprint
+
+
+def test_references_come_from_a_data_set_but_never_from_the_studys_own_table(data_folder):
+    create(TABLE, file="photos/captions.csv")
+    assert records().photos[0].references == ()
+    DATABASE.unlink()
+    create(TABLE.replace("a.jpg", "Cat.jpg"), images=data_folder / "train")
+    assert records().photos[0].references == ("Tibbles waits for supper.",)
+
+
+def test_models_caption_each_condition_as_the_caption_command_does():
+    Path("contexts.csv").write_text("image,context\na.jpg,Pets\ncafé,Pets", encoding="utf-8")
+    options = ["--model", "aoanet", "--model", "aoanet-dualnet", "--noise", "flip"]
+    run("create", "s", "--images", "photos", "--limit", 1, "--contexts", "contexts.csv", *options)
+    frozen = records()
+    (photo,) = frozen.photos
+    printed = CliRunner().invoke(main, ["caption", f"photos/{photo.file}", "--json", *options])
+    lines = map(json.loads, printed.stdout.splitlines())
+    assert (photo.context, [view.condition for view in frozen.views]) == ("Pets", ["none", "flip"])
+    assert [(each.system, each.text, each.confidence) for each in frozen.captions[2:]] == [
+        (line["model"], line["text"], line["confidence"]) for line in lines
+    ]
+    assert len({system.fingerprint for system in frozen.systems} - {None}) == 2
+
+
+def test_a_study_of_ready_made_captions_needs_neither_torch_nor_gradio():
+    Path("t.csv").write_text(TABLE)
+    script = """import sys, qacap.cli, qacap.ui.plain.rating
+qacap.cli.main("study create s --images photos --captions t.csv".split(), standalone_mode=False)
+sys.exit(bool({"torch", "gradio"} & set(sys.modules)))"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    assert len(records().items) == 1
+
+
+def test_the_erase_command_names_what_it_cannot_find():
+    assert "no database" in run("erase", "s", "--rater", "ann")[1]
+    create(TABLE)
+    RaterSession(SqliteFile(DATABASE), records().study, "ann").join("sighted")
+    assert "This database has: s" in run("erase", "t", "--rater", "ann")[1]
+    assert [run("erase", "s", "--rater", "ann")[0] for _ in range(2)] == [0, 1]
+    assert records().raters == []
+
+
+def test_the_example_is_made_once_from_the_files_in_annotations(database):
+    study = find_study_or_example(database, "example")
+    assert find_study_or_example(database, "example") == study
+    folder = Path(__file__).parents[2] / "annotations" / "example"
+    frozen = read_records(database, "example")
+    assert {each.file for each in frozen.photos} == {each.name for each in folder.glob("photos/*")}
+    assert [system.name for system in frozen.systems] == ["baseline", "dualnet"]
+    assert study.most_items >= 5
