@@ -96,6 +96,8 @@ def evaluate(
         if (whole := caption_table(results)).rows:
             click.echo(f"\n{whole.as_text()}")
         click.echo(f"\nThe {chosen} split. Brackets are 95% intervals; differences are paired.")
+        if results.note:
+            click.echo(results.note)
         click.echo(f"Signature: {results.signature}")
     if output:
         asked = short_hash(f"{results.systems} {results.signature} {noises} {meteor} {spice}")

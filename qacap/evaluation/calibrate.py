@@ -8,6 +8,7 @@ from qacap.data import read_split
 from qacap.errors import QacapError, SettingError
 from qacap.evaluation.examples import VERDICTS_FILE, Examples
 from qacap.evaluation.fitting import fit_captions, fit_words
+from qacap.evaluation.trained_on import find_trained_on
 from qacap.models.loading import fingerprint_of
 from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.safety.calibration import Calibration, Scale, find_calibration
@@ -22,6 +23,7 @@ def calibrate(model: str, folders: Sequence[Path], limit: int | None) -> tuple[C
             "They mean different things by “right”, so give one kind."
         )
     dev = [read_split(folder, "dev", limit) for folder in folders if not judged]
+    find_trained_on([model], [photo.path for photos in dev for photo in photos])
     source = Examples(model, cache_folder() / "captions")
     examples = [
         *(each for photos in dev for each in source.from_references(photos)),

@@ -14,6 +14,7 @@ from qacap.errors import QacapError
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evaluation.reliability import Marked, ece_statistics, mark, reliability
 from qacap.evaluation.results import ALL_PHOTOS, Difference, Results, Run, Scores, Slice
+from qacap.evaluation.trained_on import find_trained_on, trained_on_note
 from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics import java
 from qacap.metrics.intervals import Estimate
@@ -46,6 +47,10 @@ class Evaluation:
         if not photos:
             raise QacapError(f"None of the {len(listed)} photos could be read.")
 
+        trained_on = find_trained_on(models, [photo.path for photo in photos])
+        known = set().union(*trained_on.values())
+        new = [at for at, photo in enumerate(photos) if photo.path not in known]
+
         references, slices = References([photo.captions for photo in photos]), []
         for noise in self.noises:
             contexts = [photo.context for photo in photos]
@@ -54,12 +59,15 @@ class Evaluation:
             measured = {m: self._measure(references, captions[m], marked.get(m)) for m in models}
             # Difficulty and flaws are of the photo as it was taken.
             groups = _groups(photos if noise is None else ())
+            if known and new and noise is None:
+                groups["not trained on"] = new
             for group, members in ({ALL_PHOTOS: list(range(len(photos)))} | groups).items():
                 slices.append(_slice(noise, group, members, systems, measured, marked))
 
         data = self.data.resolve().name
         return Results(
             title=f"{', '.join(systems)} on {data}",
+            note=trained_on_note(trained_on, len(photos)),
             data=data,
             split=self.split,
             signature=signature(references, runs=max(map(len, systems.values()))),
