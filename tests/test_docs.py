@@ -83,3 +83,5 @@ def test_every_link_and_script_exists(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
     for path in re.findall(r"(?<![\w/])(?:scripts|tests|qacap)/[\w/.-]*\w", text):
         assert (ROOT / path).exists(), path
+    for module in re.findall(r"-m (scripts[\w.]*\w)", text):
+        assert (ROOT / f"{module.replace('.', '/')}.py").exists(), module

@@ -13,7 +13,7 @@ from qacap.data.photo import FLAWS
 from qacap.evidence.gathering import PhotoEvidence
 from qacap.evidence.pixel_measures import is_blank
 
-# Written by scripts/train_flaws.py.
+# Written by scripts/build/flaw_detector.py.
 SHIPPED_DETECTOR = Path(__file__).with_name("flaws.safetensors")
 
 

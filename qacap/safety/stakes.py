@@ -7,7 +7,7 @@ from itertools import groupby
 from qacap.caption import Caption, Word
 
 # The model's own probability, since a calibrated one is about wording and not about reading.
-# Chosen on drawn labels; scripts/measure_labels.py tests it on others.
+# Chosen on drawn labels; scripts/measure/labels.py tests it on others.
 SURE_FROM = 0.55
 
 _DRUGS = (

@@ -13,7 +13,7 @@ from qacap.compare import Answer, Comparison
 from qacap.files import read_versioned, write_atomically
 
 FORMAT_VERSION = 1
-# Written by scripts/make_examples.py.
+# Written by scripts/build/examples.py.
 FILE = Path(__file__).with_name("gallery.json")
 
 

@@ -1,11 +1,11 @@
 import logging
 from dataclasses import replace
 
-import reproduce_main
 from click.testing import CliRunner
 
 from qacap.evaluation.results import read_results
 from qacap.training.loop import Trainer
+from scripts.reproduction import paper
 
 
 def test_every_aoanet_table_is_built_from_a_vizwiz_folder_and_resumes(
@@ -13,13 +13,13 @@ def test_every_aoanet_table_is_built_from_a_vizwiz_folder_and_resumes(
 ):
     monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     monkeypatch.setattr("qacap.metrics.intervals.RESAMPLES", 100)
-    small = replace(reproduce_main.QUICK, curve_photos=2, severities=(1,))
-    monkeypatch.setattr(reproduce_main, "QUICK", small)
+    small = replace(paper.QUICK, curve_photos=2, severities=(1,))
+    monkeypatch.setattr(paper, "QUICK", small)
     tables = ["headline", "curves", "ablation", "lambda", "systems", "real"]
     line = f"--data {captioned_folder} --pretrain {data_folder} --recipe {tiny_aoanet}"
     line += f" --quick --output {tmp_path / 'out'} --only " + " --only ".join(tables)
 
-    first = CliRunner().invoke(reproduce_main.main, line.split(), catch_exceptions=False)
+    first = CliRunner().invoke(paper.main, line.split(), catch_exceptions=False)
     assert first.exit_code == 0
     headline, curves, ablation, lambdas, systems, real = read_results(tmp_path / "out")
     assert [len({run.hash for run in runs}) for runs in headline.systems.values()] == [3, 3]
@@ -30,5 +30,5 @@ def test_every_aoanet_table_is_built_from_a_vizwiz_folder_and_resumes(
     assert (lambdas.slices[0].photos, real.slices[0].photos) == (2, 3)
 
     monkeypatch.delattr(Trainer, "fit")
-    again = CliRunner().invoke(reproduce_main.main, line.split(), catch_exceptions=False)
+    again = CliRunner().invoke(paper.main, line.split(), catch_exceptions=False)
     assert again.stdout == first.stdout

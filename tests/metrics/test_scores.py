@@ -1,9 +1,9 @@
 from dataclasses import astuple
 
 import pytest
-from benchmark_scores import peer_scores, qacap_scores, real_sets
 
 from qacap.metrics.scores import References, estimate, estimate_difference, signature
+from tests.support.peer_scores import peer_scores, qacap_scores, real_sets
 
 
 def test_scores_are_those_of_pycocoevalcap(captions):

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from stock_model import StockModel
 
 from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
 from qacap.models.trained import TrainedCaptioner
+from tests.support.stock_model import StockModel
 
 NAMES = ["baseline", "dualnet"]
 

@@ -1,7 +1,6 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 from sqlite_utils import Database
+
+from tests.support.ports import free_port
 
 expect.set_options(timeout=int(os.environ.get("QACAP_TEST_WAIT_MS", 180_000)))
 
@@ -52,9 +53,7 @@ class Server:
 
 @contextmanager
 def running_app(folder, *arguments, command=(sys.executable, APP), **variables):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     own = {"GRADIO_TEMP_DIR": str(folder / "uploads"), "GRADIO_SERVER_PORT": str(port)}
     log = folder / f"{port}.log"
     with (

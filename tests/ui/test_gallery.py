@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import pytest
-from make_examples import gallery_views
 
 from qacap.compare import WITHOUT_CONTEXT
 from qacap.evidence.gathering import gather_evidence
@@ -10,10 +9,11 @@ from qacap.pipeline import Checker
 from qacap.safety.policy import Policy
 from qacap.ui.gallery import read_gallery
 from qacap.ui.views import Views
+from scripts.build.examples import gallery_views
 
 
 def test_the_gallery_is_what_the_shipped_weights_and_calibrations_give():
-    """If this fails, run scripts/make_examples.py."""
+    """If this fails, run `python -m scripts.build.examples`."""
     wanted, gallery = list(gallery_views()), read_gallery()
     assert {each.key for each in wanted} == gallery.keys()
     for each in {each.pair: each for each in wanted if each.distortion is None}.values():

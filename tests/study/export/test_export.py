@@ -8,7 +8,6 @@ import pytest
 from click.testing import CliRunner
 from huggingface_hub import DatasetCard
 from PIL import Image
-from simulated_study import NAME, Person, Response, freeze_study, simulate_study, store
 
 from qacap.caption import Caption
 from qacap.cli import main
@@ -20,6 +19,14 @@ from qacap.feedback.judgement import Item, Judgement
 from qacap.feedback.judgement_store import JudgementStore
 from qacap.study.rating.session import RaterSession
 from qacap.study.snapshot import RaterAnswer
+from tests.support.simulated_study import (
+    NAME,
+    Person,
+    Response,
+    freeze_study,
+    simulate_study,
+    store,
+)
 
 CAPTIONS = {"new": Caption("a red cup", 0.9), "old": Caption("a dog")}
 AWKWARD = ["=HYPERLINK(1)", "+1", "-5 degrees", "@home", 'Caf\xe9; "hot",\nor\u2028not']

@@ -3,7 +3,6 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from benchmark_study import fill
 
 from qacap import QacapError
 from qacap.database import sqlite_file
@@ -12,6 +11,7 @@ from qacap.study.protocol import Protocol, read_protocol, shipped_protocols
 from qacap.study.rating.session import RaterSession, UnknownRaterError, erase_rater
 from qacap.study.rating.steps import AnswerError, CheckStep, Finish, Task
 from qacap.study.snapshot import read_records
+from tests.support.simulated_study import fill
 
 TIE = {"q.preference": "tie"}
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from simulated_study import NAME, Person, Response, freeze_study, simulate_study, store
 
 from qacap.caption import Caption
 from qacap.cli import main
@@ -15,6 +14,14 @@ from qacap.study.report.sections import as_text
 from qacap.study.snapshot import RaterAnswer, read_records
 from qacap.study.statistics.predictors import predictors_of
 from qacap.study.statistics.results import Tally
+from tests.support.simulated_study import (
+    NAME,
+    Person,
+    Response,
+    freeze_study,
+    simulate_study,
+    store,
+)
 
 PEOPLE = [Person(name) for name in ("ann", "bo", "cy")]
 DIFFERENT = {"new": Caption("A red cup.", 0.9), "old": Caption("A dog.", 0.2)}

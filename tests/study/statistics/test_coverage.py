@@ -1,5 +1,6 @@
 import numpy as np
-from simulate_coverage import Scenario, coverage
+
+from scripts.measure.interval_coverage import Scenario, coverage
 
 
 def test_intervals_hold_the_truth_about_95_times_in_100():

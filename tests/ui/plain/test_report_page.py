@@ -1,10 +1,10 @@
 import httpx
 import pytest
 from playwright.sync_api import expect
-from simulated_study import NAME, Person, Response, freeze_study, store
 
 from qacap.caption import Caption
 from qacap.study.snapshot import RaterAnswer
+from tests.support.simulated_study import NAME, Person, Response, freeze_study, store
 
 REPORT = f"/operator/studies/{NAME}"
 SYSTEMS = ["<b>bold</b>", "R&D", "a_system_with_a_very_long_name_indeed"]

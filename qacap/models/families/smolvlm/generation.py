@@ -13,7 +13,7 @@ from qacap.models.families.smolvlm.prompt import Prompt, padded
 from qacap.models.tokens import Token
 
 MAX_TOKENS = 40
-# (layer, head). The mean of all heads is a poor map; scripts/measure_heatmaps.py chose these.
+# (layer, head). The mean of all heads is a poor map; scripts/measure/heatmaps.py chose these.
 OBJECT_HEADS = ((10, 0), (12, 10), (17, 5), (20, 12))
 # Every head of the layers that hold those, for how the photo and the context share attention.
 _SHARE_HEADS = tuple(product(range(10, 24), range(15)))

@@ -13,6 +13,8 @@ from typing import Any
 
 from playwright.sync_api import Page, expect, sync_playwright
 
+from tests.support.ports import free_port
+
 _QACAP = Path(sys.executable).with_name("qacap")
 # Milliseconds from changing a control to the first frame after the page has answered.
 _TIME_CHANGE = """async (control, [value, watched]) => {
@@ -31,9 +33,7 @@ _TIME_CHANGE = """async (control, [value, watched]) => {
 
 
 def measure_page(files: Sequence[Path], scratch: Path) -> dict[str, Any]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     expect.set_options(timeout=600_000)
     with sync_playwright() as playwright:
         chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")

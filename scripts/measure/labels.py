@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-from drawn_labels import save_labels
 from PIL import Image
 from scipy.stats import binomtest
 
@@ -16,6 +15,7 @@ from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.staged_flaws import blur_by
 from qacap.pipeline import Checker
 from qacap.text_table import Table
+from scripts.photos.drawn_labels import save_labels
 
 _BLURS = (0, 0.002, 0.004, 0.008, 0.014)
 

@@ -9,14 +9,13 @@ import os
 import random
 import re
 import secrets
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -24,7 +23,6 @@ from urllib.parse import urlencode
 
 import click
 import httpx
-from simulated_study import Person, Response, store
 
 from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile, open_for_serving
@@ -36,12 +34,13 @@ from qacap.study.design import Design, DraftView, StudySettings
 from qacap.study.protocol import DEFAULT, read_protocol
 from qacap.study.rating.session import RaterSession
 from qacap.study.rating.steps import Task
-from qacap.study.snapshot import RaterAnswer, read_records
+from qacap.study.snapshot import read_records
+from tests.support.ports import free_port
+from tests.support.simulated_study import ITEMS_PER_EARLIER_RATER, fill
 
 PHOTOS = sorted((example.FOLDER / "photos").iterdir())
 SYSTEMS = ("first", "second", "third", "fourth", "fifth")
 PAIRS = 10
-ITEMS_PER_EARLIER_RATER = 100
 EARLIER_RATINGS_PER_ITEM = 10
 
 
@@ -58,15 +57,6 @@ def make_study(database: SqliteFile, name: str, photos: int) -> Study:
     ]
     protocol = read_protocol(DEFAULT).model_copy(update={"checks": ()})
     return freeze(database, Design(name, protocol, StudySettings(raters_per_item=100), views))
-
-
-def fill(database: SqliteFile, study: Study, judgements: int) -> None:
-    items, tie = (
-        cycle(read_records(database, study.name).items),
-        [RaterAnswer("preference", None, "tie")],
-    )
-    raters = (Person(f"earlier {at // ITEMS_PER_EARLIER_RATER}") for at in range(judgements))
-    store(database, study, (Response(next(items), rater, tie) for rater in raters))
 
 
 def assignment_ms(database: SqliteFile, study: Study) -> Iterator[float]:
@@ -152,9 +142,7 @@ def crowd(
 
 @contextmanager
 def running_server(database: Path) -> Iterator[httpx.Client]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     secret = secrets.token_hex(16)
     command = [sys.executable, "-m", "qacap", "serve", f"--port={port}", f"--db={database}"]
     with subprocess.Popen(command, env=os.environ | {"QACAP_SECRET": secret}) as server:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from flaw_photos import FlawedView, real_views, synthetic_views
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
@@ -14,6 +13,7 @@ from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics.risk import auroc
 from qacap.safety.flaws import LIKELY
 from qacap.text_table import Table
+from scripts.photos.flawed_views import FlawedView, real_views, synthetic_views
 
 
 def table(title: str, views: Sequence[FlawedView]) -> Table:

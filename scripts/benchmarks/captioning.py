@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 import click
-from benchmark_processes import measure_folder_memory, measure_page
 
 from qacap.photos.opening import is_photo_name
 from qacap.ui.examples import example_photos
+from scripts.benchmarks.processes import measure_folder_memory, measure_page
 
 # Read by oneDNN, FBGEMM, torch and MKL when they load.
 _AVX2_ONLY = {
@@ -45,7 +45,7 @@ def main(photos: Path | None, count: int, no_bf16: bool, tenfold: bool, as_json:
         figures = measure_page(files, Path(scratch))
         if tenfold:
             figures |= measure_folder_memory(files)
-        from benchmark_models import measure_models
+        from scripts.benchmarks.model_speed import measure_models
 
         figures = measure_models(files) | figures
     figures = {name: round(v, 2) if isinstance(v, float) else v for name, v in figures.items()}

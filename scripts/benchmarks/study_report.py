@@ -8,9 +8,9 @@ from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
 import click
-from simulated_study import NAME, simulate_study
 
 from qacap.database.sqlite_file import SqliteFile
+from tests.support.simulated_study import NAME, simulate_study
 
 TARGET_SECONDS = 10
 

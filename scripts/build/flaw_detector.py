@@ -6,8 +6,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-from drawn_labels import save_labels, save_notes
-from flaw_photos import FlawedView, real_views, synthetic_views
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
@@ -16,6 +14,8 @@ from qacap.data.photo import FLAWS
 from qacap.evidence.flaw_detector import SHIPPED_DETECTOR, Detector, inputs
 from qacap.evidence.gathering import DataSetEvidence
 from qacap.photos.staged_flaws import every_damage
+from scripts.photos.drawn_labels import save_labels, save_notes
+from scripts.photos.flawed_views import FlawedView, real_views, synthetic_views
 
 # Chosen by cross-validation over the training photos.
 _EMBEDDING_GAIN, _REAL_WEIGHT = 5, 5

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import click
-from measure_alt_text import table, write
 
 from qacap.data import read_split
 from qacap.models.checkpoint import Checkpoint
 from qacap.training.recipe import read_recipe
 from qacap.training.run import train
+from scripts.measure.alt_text import table, write
 
-_RECIPES = Path(__file__).parent / "recipes"
+_RECIPES = Path(__file__).parents[1] / "recipes"
 _TRAINED: dict[str, dict[str, Any]] = {
     "image-only": {"context_words": 0},
     "dropout-0": {"encoder_dropout": 0.0},

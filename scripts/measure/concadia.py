@@ -58,5 +58,5 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
-        sys.exit("Usage: analyse_concadia.py CONCADIA_FOLDER")
+        sys.exit("Usage: python -m scripts.measure.concadia CONCADIA_FOLDER")
     main(Path(sys.argv[1]))

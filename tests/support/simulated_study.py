@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count, cycle, islice
 from typing import NamedTuple
 
 from PIL import Image
@@ -16,6 +16,7 @@ from qacap.study.protocol import Group, Question, read_protocol
 from qacap.study.snapshot import FrozenCaption, RaterAnswer, Records, StudyItem, read_records
 
 NAME = "simulated"
+ITEMS_PER_EARLIER_RATER = 100
 _SKILL = {"small": 0.3, "medium": 0.5, "large": 0.55}
 
 
@@ -97,6 +98,16 @@ def store(database: SqliteFile, study: Study, responses: Iterable[Response]) -> 
                 "insert into answers values (?, ?, ?, ?)",
                 [(assignment, name, about and about.id, value) for name, about, value in answers],
             )
+
+
+def fill(database: SqliteFile, study: Study, judgements: int) -> None:
+    """Add this many ties to a pairwise study, spread evenly over its items."""
+    items, tie = (
+        cycle(read_records(database, study.name).items),
+        [RaterAnswer("preference", None, "tie")],
+    )
+    raters = (Person(f"earlier {at // ITEMS_PER_EARLIER_RATER}") for at in range(judgements))
+    store(database, study, (Response(next(items), rater, tie) for rater in raters))
 
 
 def simulate_study(database: SqliteFile, protocol: str, judgements: int, raters: int) -> None:

@@ -7,8 +7,6 @@ from pathlib import Path
 from statistics import mean
 
 import click
-from reproduce_runs import Method, Runs
-from reproduce_sizes import Size
 
 from qacap.data import has_split, read_split
 from qacap.evaluation.evaluate import Evaluation
@@ -16,6 +14,8 @@ from qacap.evaluation.results import ALL_PHOTOS, PaperTable, Results
 from qacap.evaluation.tables import cider_table
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
 from qacap.photos.noise import KINDS, Noise
+from scripts.reproduction.runs import Method, Runs
+from scripts.reproduction.sizes import Size
 
 _CLEAN_AND_NOISY = (None, Noise("random", seed=0))
 _SEEDS = range(3)

@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 import click
-from reproduce_runs import Runs
-from reproduce_sizes import FULL, QUICK, STANDARD
-from reproduce_tables import Tables
 
 from qacap.errors import QacapError
 from qacap.training.recipe import read_recipe
+from scripts.reproduction.runs import Runs
+from scripts.reproduction.sizes import FULL, QUICK, STANDARD
+from scripts.reproduction.tables import Tables
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

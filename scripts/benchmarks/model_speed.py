@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 from PIL import Image, ImageOps
-from stock_model import StockModel
 
 from qacap.batch import caption_files
 from qacap.caption import Caption
@@ -20,6 +19,7 @@ from qacap.models.runtime.kernels import packed_linear, plain_linear
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.opening import open_photo
 from qacap.ui.pictures import heatmap_uri
+from tests.support.stock_model import StockModel
 
 # From the model's shapes: 1,024 patches through 12 layers, and 83 tokens through 32.
 _VISION_GFLOP = (2 * 85e6 * 1024 + 12 * 4 * 1024**2 * 768) / 1e9

@@ -1,0 +1,1 @@
+"""Tools for working on qacap. Run one with `python -m scripts.PACKAGE.NAME`."""

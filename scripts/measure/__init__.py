@@ -1,0 +1,1 @@
+"""Scripts that measure how well a part works, for the figures in the manual."""
