@@ -1,0 +1,3 @@
+from forwarding import forward_to
+
+forward_to("scripts.measure.heatmaps")

@@ -1,0 +1,3 @@
+from forwarding import forward_to
+
+forward_to("scripts.reproduction.context_gru")
