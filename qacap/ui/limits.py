@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from limits import RateLimitItemPerMinute
-from limits.database import MemoryStorage
+from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response
