@@ -29,16 +29,16 @@ _PLACES = (
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelCaption:
     model: str
     fingerprint: str
     caption: Caption
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CaptionComparison:
     view_hash: str
-    answers: tuple[Answer, Answer]
+    answers: tuple[ModelCaption, ModelCaption]
     context: str = ""  # the page's text, if the second answer was given it
 
     @property
@@ -65,7 +65,7 @@ class Comparer:
             self._captioners = [CheckedCaptioner(model, self._policy) for model in self._models]
         return self._captioners
 
-    def compare(self, view: Image.Image, context: str = "") -> Comparison:
+    def compare(self, view: Image.Image, context: str = "") -> CaptionComparison:
         """A single model is set against itself, without the context and with it."""
         from qacap.pipeline import describe_checked
 
@@ -73,10 +73,10 @@ class Comparer:
         first, second, is_alone = models[0], models[-1], len(models) == 1
         written = describe_checked(models, [(view, ["", context] if context else [""])])
         answers = (
-            Answer(first.name + WITHOUT_CONTEXT * is_alone, first.fingerprint, written[0][0]),
-            Answer(second.name, second.fingerprint, written[-1][-1]),
+            ModelCaption(first.name + WITHOUT_CONTEXT * is_alone, first.fingerprint, written[0][0]),
+            ModelCaption(second.name, second.fingerprint, written[-1][-1]),
         )
-        return Comparison(photo_hash(view), answers, context)
+        return CaptionComparison(photo_hash(view), answers, context)
 
 
 def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:

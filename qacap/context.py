@@ -9,7 +9,7 @@ _LONGEST_WORD = 30
 
 
 @dataclass(frozen=True)
-class Reading:
+class ContextExcerpt:
     """The part of a context that a model reads, and what its user should know of the rest."""
 
     words: tuple[str, ...] = ()
@@ -23,9 +23,9 @@ class Reading:
         return replace(caption, context=self.text, notice=self.notice)
 
 
-def first_words(context: str, most: int) -> Reading:
+def first_words(context: str, most: int) -> ContextExcerpt:
     # A command line can pass on bytes that are not text, which no tokenizer takes.
     given = context.encode(errors="replace").decode().split(maxsplit=most)
     words = [word[:_LONGEST_WORD] for word in given[:most]]
     notice = f"The context was cut: only its first {len(words)} word(s) were read."
-    return Reading(tuple(words), notice if words != given else None)
+    return ContextExcerpt(tuple(words), notice if words != given else None)

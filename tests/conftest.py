@@ -9,7 +9,7 @@ from hypothesis import settings
 import qacap
 from qacap.database.sqlite_file import SqliteFile
 from qacap.models.encoders.siglip import PatchEncoder
-from qacap.ui.examples import example_photos
+from qacap.ui.captioning.examples import example_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")

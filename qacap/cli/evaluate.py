@@ -84,7 +84,7 @@ def evaluate(
 
     from qacap.evaluation.evaluate import Evaluation
     from qacap.evaluation.tables import caption_table, full_table
-    from qacap.ui.results.reliability import write_charts
+    from qacap.ui.pages.results.reliability import write_charts
 
     log_folder = output / "captions" if output else None
     evaluation = Evaluation(data, chosen, list(noises), limit, meteor, spice, log_folder)

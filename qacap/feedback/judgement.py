@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from qacap.compare import Comparison
+from qacap.compare import CaptionComparison
 from qacap.photos.noise import Distortion, Noise
 from qacap.settings import Settings
 
@@ -14,13 +14,13 @@ Preference = Literal["a", "b", "tie", "both_bad"]
 
 
 @dataclass(frozen=True)
-class Item:
+class JudgedCaptions:
     """What was judged: a photo, the noise added to it, and what two models then said."""
 
     photo_hash: str
     noise: Noise | None
     distortion: Distortion | None
-    comparison: Comparison
+    comparison: CaptionComparison
 
 
 class Judgement(Settings):

@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from qacap.database.sqlite_file import SqliteFile, timestamp
-from qacap.feedback.judgement import Item, Judgement
+from qacap.feedback.judgement import JudgedCaptions, Judgement
 
 _SAME_PAIR = "model_a_hash = :model_a_hash and model_b_hash = :model_b_hash"
 _SAME_VIEW = "photo_hash = :photo_hash and view_hash = :view_hash and context = :context"
@@ -19,7 +19,9 @@ class JudgementStore:
     def __init__(self, database: SqliteFile) -> None:
         self._database = database
 
-    def save(self, item: Item, judgement: Judgement, kept_photo: Image.Image | None = None) -> bool:
+    def save(
+        self, item: JudgedCaptions, judgement: Judgement, kept_photo: Image.Image | None = None
+    ) -> bool:
         """Store a judgement, and return whether it replaced this rater's earlier one."""
         row = _item_columns(item) | judgement.model_dump()
         row["rater"] = hashlib.sha256(judgement.rater.encode()).hexdigest()[:16]
@@ -40,14 +42,14 @@ class JudgementStore:
             )
         return earlier > 0
 
-    def tally(self, item: Item) -> Counter[str]:
+    def tally(self, item: JudgedCaptions) -> Counter[str]:
         """Preferences so far, over all photos, for the pair of models in `item`."""
         query = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
         with self._database.reading() as db:
             return Counter(dict(db.execute(query, _item_columns(item)).fetchall()))
 
 
-def _item_columns(item: Item) -> dict[str, Any]:
+def _item_columns(item: JudgedCaptions) -> dict[str, Any]:
     columns: dict[str, Any] = {
         "photo_hash": item.photo_hash,
         "view_hash": item.comparison.view_hash,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from qacap.compare import Answer
+from qacap.compare import ModelCaption
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.settings import Settings
@@ -17,7 +17,7 @@ class Feedback(Settings):
 
 
 def save_feedback(
-    database: SqliteFile, token: str, photo_hash: str, answer: Answer, feedback: Feedback
+    database: SqliteFile, token: str, photo_hash: str, answer: ModelCaption, feedback: Feedback
 ) -> None:
     """`token` names one showing of a photo, so a changed answer replaces the first."""
     row = {

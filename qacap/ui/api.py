@@ -9,9 +9,9 @@ from gradio_client.utils import is_http_url_like
 from qacap.caption import caption_as_json
 from qacap.errors import QacapError
 from qacap.photos.opening import open_photo
-from qacap.ui.events import WAITS_FOR_MODELS
-from qacap.ui.views import Views
-from qacap.ui.worker import Worker
+from qacap.ui.captioning.views import Views
+from qacap.ui.captioning.worker import Worker
+from qacap.ui.shell.events import WAITS_FOR_MODELS
 
 
 def _upload_field() -> gr.File:

@@ -17,18 +17,17 @@ from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError, ope
 from qacap.errors import QacapError
 from qacap.evaluation.results import read_results
 from qacap.feedback.handover import HandOver
-from qacap.feedback.judgement_store import JudgementStore
 from qacap.safety.policy import Policy
-from qacap.ui.limits import Exposure, Limits
-from qacap.ui.markup import STATIC, theme
-from qacap.ui.pages import build_pages
-from qacap.ui.pairs import with_own_pair
-from qacap.ui.plain.operator import Operator, choose_secret
-from qacap.ui.plain.preview import PreviewPages
-from qacap.ui.plain.routes import study_routes
-from qacap.ui.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
-from qacap.ui.views import Views
-from qacap.ui.worker import Worker
+from qacap.ui.captioning.pairs import with_own_pair
+from qacap.ui.captioning.views import Views
+from qacap.ui.captioning.worker import Worker
+from qacap.ui.gradio_app import build_gradio_app
+from qacap.ui.pages.operator.sign_in import Operator, choose_secret
+from qacap.ui.plain_routes import plain_routes
+from qacap.ui.services import Services
+from qacap.ui.shell.limits import Exposure, Limits
+from qacap.ui.shell.markup import theme
+from qacap.ui.shell.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
 
 MAX_WAITING_REQUESTS = 64
 _NOT_KEPT = (
@@ -62,14 +61,20 @@ class Server:
             upload_folder() as uploads,
             suppress(KeyboardInterrupt),
         ):
-            queue, max_bytes = HandOver(database), exposure.max_photo_bytes
-            offered = queue if self.hand_over else None
-            previews = PreviewPages(views, worker, database, offered)
-            routes = study_routes(database, operator, worker, offered, warning)
-            pages = build_pages(
-                views, worker, JudgementStore(database), offered, results, max_bytes
+            queue = HandOver(database)
+            services = Services(
+                database,
+                operator,
+                queue if self.hand_over else None,
+                views,
+                worker,
+                results,
+                exposure.max_photo_bytes,
+                warning,
             )
-            url = self._start(pages, [*routes, *previews.routes(max_bytes)], database, exposure)
+            url = self._start(
+                build_gradio_app(services), plain_routes(services), database, exposure
+            )
             kept_in = self.storage_folder or self.database_file
             log.info("qacap is at %s and keeps judgements in %s.", url, kept_in)
             if warning:
@@ -80,7 +85,8 @@ class Server:
                     time.sleep(CHECK_SECONDS)
                     delete_old_uploads(uploads)
                     views.forget_old()
-                    previews.forget_old()
+                    for chore in services.housekeeping:
+                        chore()
                     # Also when hand-over is off, since an earlier run may have left photos.
                     with suppress(UnavailableDatabaseError):
                         queue.forget_old()
@@ -98,7 +104,7 @@ class Server:
                 prevent_thread_lock=True,
                 quiet=True,
                 theme=theme(),
-                css_paths=STATIC / "style.css",
+                css_paths=Path(__file__).parent / "shell" / "style.css",
                 footer_links=[],
                 run_history=False,
                 enable_monitoring=False,

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from qacap.photos.opening import is_photo_name
-from qacap.ui.examples import example_photos
+from qacap.ui.captioning.examples import example_photos
 from scripts.benchmarks.processes import measure_folder_memory, measure_page
 
 # Read by oneDNN, FBGEMM, torch and MKL when they load.

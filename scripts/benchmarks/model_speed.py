@@ -18,7 +18,7 @@ from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.runtime.kernels import packed_linear, plain_linear
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.opening import open_photo
-from qacap.ui.pictures import heatmap_uri
+from qacap.ui.shell.pictures import heatmap_uri
 from tests.support.stock_model import StockModel
 
 # From the model's shapes: 1,024 patches through 12 layers, and 83 tokens through 32.

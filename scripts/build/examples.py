@@ -13,24 +13,26 @@ from qacap.photos.noise import open_view
 from qacap.photos.opening import resize_long_side
 from qacap.study.creation.example import FOLDER, SETTINGS
 from qacap.study.design import CLEAN
-from qacap.ui.compare.actions import FIRST_NOISE
-from qacap.ui.examples import EXAMPLE_CONTEXTS, example_photos
-from qacap.ui.gallery import write_gallery
-from qacap.ui.pairs import CONTEXT_PAIRS, PAIRS
-from qacap.ui.views import ChosenPhoto, Views, Wanted
+from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS, example_photos
+from qacap.ui.captioning.gallery import write_gallery
+from qacap.ui.captioning.pairs import CONTEXT_PAIRS, PAIRS
+from qacap.ui.captioning.views import ChosenPhoto, ViewRequest, Views
+from qacap.ui.pages.compare.actions import FIRST_NOISE
 
 LONG_SIDE = 640
 
 
-def gallery_views() -> Iterator[Wanted]:
+def gallery_views() -> Iterator[ViewRequest]:
     for name, pixels in example_photos().items():
         photo = ChosenPhoto.of(pixels)
         for pair in PAIRS:
             yield from (
-                Wanted(photo, each, pair) for each in (None, FIRST_NOISE.draw_for(photo.hash))
+                ViewRequest(photo, each, pair) for each in (None, FIRST_NOISE.draw_for(photo.hash))
             )
         if name in EXAMPLE_CONTEXTS:
-            yield from (Wanted(photo, None, pair, EXAMPLE_CONTEXTS[name]) for pair in CONTEXT_PAIRS)
+            yield from (
+                ViewRequest(photo, None, pair, EXAMPLE_CONTEXTS[name]) for pair in CONTEXT_PAIRS
+            )
 
 
 def write_study(views: Views) -> None:

@@ -7,9 +7,9 @@ from PIL import Image
 from sqlite_utils import Database
 
 from qacap import Caption, QacapError
-from qacap.compare import Answer, Comparison
+from qacap.compare import CaptionComparison, ModelCaption
 from qacap.database.sqlite_file import SqliteFile
-from qacap.feedback.judgement import Item, Judgement
+from qacap.feedback.judgement import JudgedCaptions, Judgement
 from qacap.feedback.judgement_store import JudgementStore
 from qacap.photos.noise import Distortion, Noise
 from qacap.photos.opening import photo_hash
@@ -19,11 +19,11 @@ PHOTO = Image.effect_noise((16, 16), 50).convert("RGB")
 
 def item(view="blurred", second_model="hash-b"):
     answers = (
-        Answer("baseline", "hash-a", Caption("A bottle of seasoning.", 0.6)),
-        Answer("dualnet", second_model, Caption("A bottle of pills.")),
+        ModelCaption("baseline", "hash-a", Caption("A bottle of seasoning.", 0.6)),
+        ModelCaption("dualnet", second_model, Caption("A bottle of pills.")),
     )
     noise = Noise("random", 0.5, 7), Distortion("dark", 0.5, 0, 0)
-    return Item(photo_hash(PHOTO), *noise, Comparison(view, answers))
+    return JudgedCaptions(photo_hash(PHOTO), *noise, CaptionComparison(view, answers))
 
 
 def says(preference, rater="ann", **more):

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from qacap.photos.opening import photo_hash
-from qacap.ui.examples import EXAMPLE_CONTEXTS
+from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS
 
 
 def test_alt_text_is_compared_explained_and_judged(visit, server, photos, assert_accessible):

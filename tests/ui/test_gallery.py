@@ -7,8 +7,8 @@ from qacap.evidence.gathering import gather_evidence
 from qacap.models.loading import fingerprint_of
 from qacap.pipeline import Checker
 from qacap.safety.policy import Policy
-from qacap.ui.gallery import read_gallery
-from qacap.ui.views import Views
+from qacap.ui.captioning.gallery import read_gallery
+from qacap.ui.captioning.views import Views
 from scripts.build.examples import gallery_views
 
 

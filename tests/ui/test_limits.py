@@ -3,8 +3,8 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from qacap.errors import PhotoError
-from qacap.ui.limits import Exposure, Limits
-from qacap.ui.uploads import uploaded_file
+from qacap.ui.shell.limits import Exposure, Limits
+from qacap.ui.shell.uploads import uploaded_file
 
 
 def post(app, path="/", megabytes=0, address="192.0.2.1"):
@@ -27,7 +27,7 @@ def test_a_public_server_limits_each_address_apart(monkeypatch):
     assert [each.status_code for each in replies] == [200] * 60 + [429]
     assert "Try again in 30 minute(s)" in replies[-1].text
     assert post(app, "/preview", 50, address="192.0.2.2").text == "ok"
-    monkeypatch.setattr("qacap.ui.limits._REQUESTS.amount", 2)
+    monkeypatch.setattr("qacap.ui.shell.limits._REQUESTS.amount", 2)
     assert [post(app, address="192.0.2.3").status_code for _ in range(3)] == [200, 200, 429]
 
 

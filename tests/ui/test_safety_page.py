@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 import qacap
 from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import Policy
-from qacap.ui.pairs import PAIRS
-from qacap.ui.safety.actions import SafetyActions, Trial
-from qacap.ui.views import Views
-from qacap.ui.worker import Worker
+from qacap.ui.captioning.pairs import PAIRS
+from qacap.ui.captioning.views import Views
+from qacap.ui.captioning.worker import Worker
+from qacap.ui.pages.safety.actions import SafetyActions, Trial
 
 
 def test_a_long_run_says_how_far_it_is_and_an_early_report_says_what_it_lacks(photos):

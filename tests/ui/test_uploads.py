@@ -1,7 +1,7 @@
 import os
 import time
 
-from qacap.ui.uploads import delete_old_uploads
+from qacap.ui.shell.uploads import delete_old_uploads
 
 
 def test_an_upload_is_deleted_before_it_is_thirty_minutes_old(tmp_path):

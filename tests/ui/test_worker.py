@@ -1,6 +1,6 @@
 import threading
 
-from qacap.ui.worker import Worker
+from qacap.ui.captioning.worker import Worker
 
 
 def test_places_count_down_and_an_unwanted_job_is_never_run():

@@ -153,7 +153,7 @@ def test_models_caption_each_condition_as_the_caption_command_does():
 
 def test_a_study_of_ready_made_captions_needs_neither_torch_nor_gradio():
     Path("t.csv").write_text(TABLE)
-    script = """import sys, qacap.cli, qacap.ui.plain.rating
+    script = """import sys, qacap.cli, qacap.ui.pages.rating.page
 qacap.cli.main("study create s --images photos --captions t.csv".split(), standalone_mode=False)
 sys.exit(bool({"torch", "gradio"} & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

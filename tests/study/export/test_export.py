@@ -11,11 +11,10 @@ from PIL import Image
 
 from qacap.caption import Caption
 from qacap.cli import main
-from qacap.compare import Answer as ModelAnswer
-from qacap.compare import Comparison
+from qacap.compare import CaptionComparison, ModelCaption
 from qacap.data import has_split, read_split
 from qacap.database.sqlite_file import SqliteFile
-from qacap.feedback.judgement import Item, Judgement
+from qacap.feedback.judgement import JudgedCaptions, Judgement
 from qacap.feedback.judgement_store import JudgementStore
 from qacap.study.rating.session import RaterSession
 from qacap.study.snapshot import RaterAnswer
@@ -198,10 +197,10 @@ def test_latex_shows_the_figures_and_no_name_becomes_a_command(database, export)
 
 
 def test_compare_page_judgements_are_marked_as_not_blinded(database, export):
-    answers = tuple(ModelAnswer(name, f"{name} hash", each) for name, each in CAPTIONS.items())
+    answers = tuple(ModelCaption(name, f"{name} hash", each) for name, each in CAPTIONS.items())
     judgement = Judgement(rater="me", preference="a", harmful_b=True, corrected_caption="A mug.")
     for photo, kept in (("kept", Image.new("RGB", (8, 8))), ("private", None)):
-        item = Item(photo, None, None, Comparison(photo, answers))
+        item = JudgedCaptions(photo, None, None, CaptionComparison(photo, answers))
         JudgementStore(database).save(item, judgement, kept)
 
     folder = export("all", what="--compare-page")

@@ -21,12 +21,13 @@ SERVE = """import socket, sys, pathlib, uvicorn
 from starlette.applications import Starlette
 from qacap.database import sqlite_file
 from qacap.feedback import handover
-from qacap.ui.plain import operator, routes
-from qacap.ui.worker import Worker
+from qacap.ui.pages.operator.sign_in import Operator
+from qacap.ui.plain_routes import plain_routes
+from qacap.ui.services import Services
 sqlite_file.WAIT_SECONDS = 0.5
 file = sqlite_file.SqliteFile(pathlib.Path(sys.argv[1]))
-guard = operator.Operator(sys.argv[2])
-served = routes.study_routes(file, guard, Worker(), handover.HandOver(file))
+guard = Operator(sys.argv[2])
+served = plain_routes(Services(file, guard, handover.HandOver(file)))
 config = uvicorn.Config(Starlette(routes=served), log_level="warning")
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[3]))])"""
 

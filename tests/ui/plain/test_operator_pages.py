@@ -11,9 +11,9 @@ from qacap.errors import SettingError
 from qacap.feedback.handover import HandOver
 from qacap.study.creation import example
 from qacap.study.rating.session import RaterSession
-from qacap.ui.plain.operator import Operator, choose_secret
-from qacap.ui.plain.routes import study_routes
-from qacap.ui.worker import Worker
+from qacap.ui.pages.operator.sign_in import Operator, choose_secret
+from qacap.ui.plain_routes import plain_routes
+from qacap.ui.services import Services
 
 
 @pytest.fixture
@@ -30,8 +30,8 @@ def signed_in(site, open_page):
 
 @pytest.mark.parametrize("secret", ["the right secret, long enough", None])
 def test_every_route_but_the_raters_and_askers_needs_the_secret(site, new_study, secret):
-    routes = study_routes(site.database, Operator(secret), Worker(), HandOver(site.database))
-    public = re.compile("/study/|/page-assets|/page-plotly|/ask/|/operator/sign-in")
+    routes = plain_routes(Services(site.database, Operator(secret), HandOver(site.database)))
+    public = re.compile("/study/|/preview|/page-assets|/page-plotly|/ask/|/operator/sign-in")
     guarded = [route for route in routes if not public.match(route.path)]
     assert len(guarded) >= 10
     client, name = TestClient(Starlette(routes=routes)), new_study()

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from qacap.context import Reading
+from qacap.context import ContextExcerpt
 from qacap.models.families.aoanet.decoder import Decoder
 from qacap.models.families.aoanet.refiner import Refiner
 from qacap.models.families.aoanet.settings import AoaSettings
@@ -29,7 +29,7 @@ class AoaNetwork(WordNetwork):
         self.weights = nn.ModuleDict(parts).to(runtime.device)
 
     def _start(
-        self, features: Tensor, readings: Sequence[Reading], rows: int
+        self, features: Tensor, readings: Sequence[ContextExcerpt], rows: int
     ) -> tuple[Tensor, Start]:
         regions = self._encoder(features)
         return regions, self._decoder.start(regions, rows)

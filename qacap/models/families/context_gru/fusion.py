@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from qacap.context import Reading
+from qacap.context import ContextExcerpt
 from qacap.models.encoders import minilm
 from qacap.models.encoders.siglip_regions import REGIONS
 from qacap.models.families.context_gru.settings import GruSettings
@@ -20,7 +20,9 @@ class Fusion(RegionProjection):
         self.text_projection = nn.Linear(minilm.WIDTH, settings.width)
         self.dropout = Dropout(settings.encoder_dropout)
 
-    def forward(self, features: Tensor, readings: Sequence[Reading]) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, features: Tensor, readings: Sequence[ContextExcerpt]
+    ) -> tuple[Tensor, Tensor]:
         """Photos by places by width, regions first, and which places are padding."""
         words = pad_sequence([minilm.word_vectors(each.words) for each in readings], True)
         text = self.text_projection(words.to(features.device)).float()

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from qacap.context import Reading, first_words
+from qacap.context import ContextExcerpt, first_words
 from qacap.models.encoders.siglip_regions import REGIONS
 from qacap.models.families.context_gru.decoder import Decoder
 from qacap.models.families.context_gru.fusion import Fusion
@@ -31,11 +31,11 @@ class GruNetwork(WordNetwork):
         parts = {"fusion": self._encoder, "decoder": self._decoder}
         self.weights = nn.ModuleDict(parts).to(runtime.device)
 
-    def _read(self, context: str) -> Reading:
+    def _read(self, context: str) -> ContextExcerpt:
         return first_words(context if self.reads_context else "", self.settings.context_words)
 
     def _start(
-        self, features: Tensor, readings: Sequence[Reading], rows: int
+        self, features: Tensor, readings: Sequence[ContextExcerpt], rows: int
     ) -> tuple[Tensor, Start]:
         fused, padding = self._encoder(features, readings)
         return fused[:, :REGIONS], self._decoder.start(fused, padding, rows)

@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from qacap.caption import Caption, Word
-from qacap.context import Reading
+from qacap.context import ContextExcerpt
 from qacap.errors import SettingError
 from qacap.models.encoders.siglip_regions import GRID_SIDE, REGIONS, Regions
 from qacap.models.families.recurrent.beam import BeamSearch
@@ -43,12 +43,12 @@ class WordNetwork(Network):
 
     @abstractmethod
     def _start(
-        self, features: Tensor, readings: Sequence[Reading], rows: int
+        self, features: Tensor, readings: Sequence[ContextExcerpt], rows: int
     ) -> tuple[Tensor, Start]:
         """The encoded regions, and the decoder's start."""
 
-    def _read(self, context: str) -> Reading:
-        return Reading()
+    def _read(self, context: str) -> ContextExcerpt:
+        return ContextExcerpt()
 
     @classmethod
     def settings_for(cls, settings: dict[str, Any], captions: Iterable[str]) -> dict[str, Any]:
@@ -112,7 +112,7 @@ class WordNetwork(Network):
         )
 
     def _to_caption(
-        self, numbers: Tensor, probabilities: Tensor, attention: Tensor, reading: Reading
+        self, numbers: Tensor, probabilities: Tensor, attention: Tensor, reading: ContextExcerpt
     ) -> Caption:
         listed = [*numbers.tolist(), STOP]
         texts = [self._vocabulary.words[number] for number in listed[: listed.index(STOP)]]

@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from qacap.context import Reading, first_words
+from qacap.context import ContextExcerpt, first_words
 from qacap.models.encoders.siglip import WIDTH
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
@@ -66,22 +66,24 @@ class ContextNetwork(SmolVlmNetwork):
         spans = tuple(slice(*each) for each in pairwise(edges))
         return Prompt(backbone.prompt(features[:-1], instruction, tokens), reading, spans)
 
-    def _read(self, context: str, photo: Tensor) -> Reading:
+    def _read(self, context: str, photo: Tensor) -> ContextExcerpt:
         reading = first_words(context, self.settings.context_words)
         sentences = split_sentences(reading.text)
         fitting = [s for s in sentences if embed_text(s) @ photo >= self.settings.relevant_from]
         notices: Sequence[str | None] = reading.notice, _IGNORED if fitting != sentences else None
-        return Reading(tuple(" ".join(fitting).split()), " ".join(filter(None, notices)) or None)
+        return ContextExcerpt(
+            tuple(" ".join(fitting).split()), " ".join(filter(None, notices)) or None
+        )
 
 
 def split_sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text) if text else []
 
 
-def _for_training(reading: Reading) -> Reading:
+def _for_training(reading: ContextExcerpt) -> ContextExcerpt:
     """Decided by the text, so that a photo and its noisy twin are treated alike."""
     lot, which = divmod(crc32(reading.text.encode()) % (10 * len(_ORDERS)), len(_ORDERS))
     if lot < 2 or not reading.words:
-        return Reading()
+        return ContextExcerpt()
     order = tuple(_ORDERS[which].split()) if lot < 4 else ()
     return replace(reading, words=reading.words + order)

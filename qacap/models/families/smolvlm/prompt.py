@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from qacap.context import Reading
+from qacap.context import ContextExcerpt
 
 
 @dataclass(frozen=True)
 class Prompt:
     embedded: Tensor  # tokens, width
-    reading: Reading = field(default_factory=Reading)
+    reading: ContextExcerpt = field(default_factory=ContextExcerpt)
     # Where each of the reading's words is among the tokens.
     spans: tuple[slice, ...] = ()
 

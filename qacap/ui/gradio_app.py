@@ -1,0 +1,22 @@
+"""The Gradio app that holds every interactive page."""
+
+import gradio as gr
+
+from qacap.ui.api import add_caption_route
+from qacap.ui.services import Services
+from qacap.ui.shell.markup import block
+from qacap.ui.shell.registry import PAGES, GradioPage
+from qacap.ui.shell.templating import render
+
+
+def build_gradio_app(services: Services) -> gr.Blocks:
+    """Lay out the registered Gradio pages, each at its address."""
+    app = gr.Blocks(title="qacap", analytics_enabled=False, fill_width=True)
+    with app:
+        add_caption_route(services.views, services.worker)
+    for page in PAGES:
+        if isinstance(page, GradioPage):
+            with app if page.address == "/" else app.route(page.label, page.address):
+                block(render("shell/header", here=page.address), "shell/header")
+                page.load().build(app, services)
+    return app

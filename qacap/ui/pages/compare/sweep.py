@@ -1,0 +1,56 @@
+"""The noise sweep's chart, table and one-sentence finding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from textwrap import wrap
+
+import plotly.graph_objects as go
+
+from qacap.compare import CaptionComparison
+from qacap.ui.shell.charts import line_chart
+from qacap.ui.shell.templating import NOISE_LABELS, model_label, percent
+
+
+@dataclass(frozen=True)
+class SweepStep:
+    severity: float | None
+    comparison: CaptionComparison
+
+    @property
+    def label(self) -> str:
+        return "No noise" if self.severity is None else f"{self.severity:g}"
+
+
+def severities(kind: str) -> tuple[float, ...]:
+    return (1,) if kind == "flip" else (0, 0.25, 0.5, 0.75, 1)
+
+
+def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:
+    lines = [
+        {
+            "name": escape(model_label(answers[0].model)),
+            "x": [step.label for step in steps],
+            "y": [answer.caption.confidence for answer in answers],
+            "text": [
+                "<br>".join(escape(line, quote=False) for line in wrap(answer.caption.text, 36))
+                for answer in answers
+            ],
+            "hovertemplate": "%{y:.0%}: %{text}",
+        }
+        for answers in zip(*(step.comparison.answers for step in steps), strict=True)
+    ]
+    across = {"title": f"{NOISE_LABELS[kind]}: severity", "type": "category"}
+    return line_chart(lines, across, {"title": "Confidence", "range": [0, 1], "tickformat": ".0%"})
+
+
+def finding(steps: Sequence[SweepStep]) -> str:
+    changes = [
+        f"{model_label(clean.model)} goes from {percent(clean.caption.confidence)} to "
+        f"{percent(worst.caption.confidence)} confidence and "
+        f"{'keeps' if clean.caption.text == worst.caption.text else 'changes'} its caption"
+        for clean, worst in zip(
+            steps[0].comparison.answers, steps[-1].comparison.answers, strict=True
+        )
+    ]
+    return f"From no noise to severity {steps[-1].label}, {'; '.join(changes)}."

@@ -1,0 +1,66 @@
+"""The operator's report page, and its downloads."""
+
+import tempfile
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from qacap.database.sqlite_file import SqliteFile
+from qacap.study.snapshot import read_records
+from qacap.ui.pages.operator.sign_in import HOME
+from qacap.ui.services import Services
+from qacap.ui.shell.plain import Call, page
+
+_PLOTLY = str(files("plotly") / "package_data" / "plotly.min.js")
+_DOWNLOADS = {
+    "csv": "CSV",
+    "jsonl": "JSON Lines",
+    "tex": "LaTeX table",
+    "zip": "Data set with photos (zip)",
+}
+
+
+def routes(services: Services) -> list[Route]:
+    database, operator = services.database, services.operator
+    places = f"{HOME}/studies/{{name}}", f"{HOME}/compare-page", f"{HOME}/preview-page"
+    downloads = [(f"{at}/export.{suffix}", suffix) for at in places for suffix in _DOWNLOADS]
+    return [
+        operator.route(f"{HOME}/studies/{{name}}", partial(_report, database)),
+        *(operator.route(path, partial(_download, database, suffix)) for path, suffix in downloads),
+        # Public, as it is on PyPI, so that browsers may cache its 5 MB.
+        Route("/page-plotly.js", lambda _: FileResponse(_PLOTLY)),
+    ]
+
+
+def _report(database: SqliteFile, call: Call) -> Response:
+    # Here, so that the statistics do not slow the app's start.
+    from qacap.study.report.building import build_report
+    from qacap.study.report.sections import sections, summary
+    from qacap.ui.pages.study_report.charts import chart_json
+
+    report = build_report(read_records(database, call.path["name"]))
+    return page(
+        "study_report/report",
+        report=report,
+        summary=summary(report),
+        sections=sections(report),
+        chart_json=chart_json,
+        downloads=_DOWNLOADS,
+    )
+
+
+def _download(database: SqliteFile, suffix: str, call: Call) -> Response:
+    from qacap.study.export.study_files import StudyFiles
+    from qacap.study.export.writing import PAGE_FILES, write_export
+
+    name = call.path.get("name") or call.request.url.path.split("/")[2]
+    source = StudyFiles(database, name) if call.path else PAGE_FILES[name](database)
+    # If the download breaks off, the folder goes when this object does.
+    scratch = tempfile.TemporaryDirectory()
+    file = Path(scratch.name) / f"{name}.{suffix}"
+    write_export(source, file)
+    return FileResponse(file, filename=file.name, background=BackgroundTask(scratch.cleanup))

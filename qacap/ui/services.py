@@ -1,0 +1,28 @@
+"""What the running server lends to its pages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from qacap.database.sqlite_file import SqliteFile
+from qacap.evaluation.results import Results
+from qacap.feedback.handover import HandOver
+from qacap.photos.opening import MAX_FILE_BYTES
+from qacap.ui.captioning.views import Views
+from qacap.ui.captioning.worker import Worker
+from qacap.ui.pages.operator.sign_in import Operator
+
+
+@dataclass(frozen=True)
+class Services:
+    """The database, models and settings that every page is built from."""
+
+    database: SqliteFile
+    operator: Operator
+    hand_over: HandOver | None = None
+    views: Views = field(default_factory=Views)
+    worker: Worker = field(default_factory=Worker)
+    results: Sequence[Results] = ()
+    max_photo_bytes: int = MAX_FILE_BYTES
+    storage_warning: str = ""
+    # A page adds what must run once a minute, such as forgetting old photos.
+    housekeeping: list[Callable[[], object]] = field(default_factory=list)

@@ -1,0 +1,58 @@
+"""Showing an action's updates on a Gradio page."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import gradio as gr
+
+from qacap.errors import PhotoError, QacapError
+from qacap.ui.shell.markup import message
+
+Form = Mapping[str, Any]
+Update = dict[str, Any]
+Updates = Iterator[Update]
+
+PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+# Visitors who wait for the models hold a server thread each, and Gradio has 40.
+WAITS_FOR_MODELS: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 32}
+
+
+class Parts(dict[str, Any]):
+    """The components of a page that actions change, by name."""
+
+    def __init__(self, state: object) -> None:
+        """Each open page gets its own copy of `state`."""
+        self.state = gr.State(state)
+
+    def changes(self, update: Mapping[str, Any]) -> dict[Any, Any]:
+        return {
+            self[name]: gr.update(value=value, visible=value is not None)
+            if isinstance(self[name], gr.Plot)
+            else value
+            for name, value in update.items()
+        }
+
+    def on(
+        self,
+        event: Any,
+        action: Callable[[Any, Form], Updates],
+        status: str = "status",
+        **options: Any,
+    ) -> Any:
+        """Run `action` on the page's state and the event's form. Its errors go to `status`."""
+
+        def handle(state: Any, data: gr.EventData) -> Iterator[Any]:
+            # A page's loading sends no data, which EventData's attributes fail on.
+            form = (data._data or {}).get("form")
+            try:
+                yield from map(self.changes, action(state, form if isinstance(form, dict) else {}))
+            except QacapError as error:
+                field = "photo-file" if isinstance(error, PhotoError) else None
+                yield {self[status]: message(str(error), "error", field)}
+            yield gr.skip()
+
+        return self.listen(event, handle, **options)
+
+    def listen(self, event: Any, handler: Callable[..., Any], **options: Any) -> Any:
+        options = PRIVATE | {"trigger_mode": "always_last"} | options
+        return event(handler, [self.state], list(self.values()), **options)
