@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -12,9 +13,11 @@ from PIL import Image
 
 from qacap import QacapError, add_noise
 from qacap.photos.noise import KINDS, Distortion, Noise
+from qacap.photos.noises.paper import Crop
 from qacap.photos.opening import photo_hash
 
-GRADED = [kind for kind in KINDS if kind not in ("flip", "random")]
+GRADED = [kind for kind in KINDS if kind not in ("flip", "quarter-turn", "random", "camera")]
+CUTS = Crop().cuts(Distortion("crop", 1, 0.25, 0.25).draw)
 
 
 def distance(first, second):
@@ -48,8 +51,9 @@ def test_each_photo_and_each_seed_gets_its_own_draw(photos):
     assert len(draws) == 2 * len(photos)
 
 
-def test_a_random_draw_can_be_asked_for_again_by_name(photos):
-    drawn = Noise("random", seed=3).draw(photos["Cat"])
+@pytest.mark.parametrize("mix", ["random", "camera"])
+def test_a_mixs_draw_can_be_asked_for_again_by_name(photos, mix):
+    drawn = Noise(mix, seed=3).draw(photos["Cat"])
     assert Noise(drawn.kind, drawn.severity, 3).draw(photos["Cat"]) == drawn
 
 
@@ -58,8 +62,7 @@ def test_random_follows_the_papers_flaw_rates():
     seen = Counter(Noise("random", seed=seed).draw(dot).kind for seed in range(4000))
     flaws = {
         ("motion-blur", "defocus-blur"): 41.0,
-        ("bright",): 5.3,
-        ("dark",): 5.6,
+        ("bright", "dark"): 5.3 + 5.6,
         ("crop",): 55.6,
         ("cutout",): 3.6,
         ("rotate", "flip"): 17.5,
@@ -96,11 +99,13 @@ def test_defocus_matches_imgaugs_own_levels(photos, severity, level):
 @pytest.mark.parametrize(
     ("kind", "theirs"),
     [
-        ("motion-blur", augmenters.MotionBlur(50, angle=-45, direction=0)),
+        ("motion-blur", augmenters.MotionBlur(50, angle=-45, direction=-0.5)),
         ("bright", augmenters.GammaContrast(0.5)),
         ("dark", augmenters.GammaContrast(2)),
-        ("crop", augmenters.Crop(percent=(0.2, 0.1, 0.1, 0.2))),
-        ("cutout", augmenters.Cutout(position=(0.375, 0.375), size=0.5, squared=False)),
+        (
+            "crop",
+            augmenters.Crop(percent=tuple(CUTS[s] for s in ("top", "right", "bottom", "left"))),
+        ),
         ("rotate", augmenters.Rotate(-45)),
         ("flip", augmenters.Flipud(1)),
     ],
@@ -111,7 +116,7 @@ def test_each_noise_gives_imgaugs_pixels(photos, kind, theirs):
     assert distance(ours, theirs(image=np.asarray(photo))) < 0.001
 
 
-@pytest.mark.parametrize("kind", ["motion-blur", "defocus-blur"])
+@pytest.mark.parametrize("kind", ["motion-blur", "defocus-blur", "shake", "out-of-focus"])
 def test_blur_scales_with_the_photo(photos, kind):
     blur, size = Distortion(kind, 1, 0.2, 0.2), (240, 180)
     small = photos["Medicine"].resize(size)
@@ -119,22 +124,59 @@ def test_blur_scales_with_the_photo(photos, kind):
     assert distance(blur.apply(small), large) < distance(small, large) / 4
 
 
+def drawn_views(photo, kinds):
+    draws = (Noise("random", seed=seed).draw(photo) for seed in range(1500))
+    if len(kinds) == 1:
+        draws = (Noise(kinds[0], seed=seed).draw(photo) for seed in range(600))
+    return [np.asarray(each.apply(photo)) for each in draws if each.kind in kinds]
+
+
+def area_kept(ramp):
+    return np.ptp(ramp[..., 0]) * float(np.ptp(ramp[..., 1])) / 99**2
+
+
+@pytest.mark.parametrize(
+    ("kinds", "theirs", "figure", "within"),
+    [
+        (["crop"], augmenters.Crop(percent=(0, 0.2), seed=0), area_kept, 0.02),
+        (
+            ["cutout"],
+            augmenters.Cutout(size=(0.1, 0.5), squared=False, seed=0),
+            lambda view: np.mean(view[..., 2] == 128),
+            0.015,
+        ),
+        (
+            ["bright", "dark"],
+            augmenters.GammaContrast((0.5, 2), seed=0),
+            lambda view: view[0, 0, 2] / 255,
+            0.04,
+        ),
+    ],
+)
+def test_left_to_chance_a_noise_has_the_quartiles_of_imgaugs(kinds, theirs, figure, within):
+    ramp = np.dstack([*np.mgrid[:100, :100], np.full((100, 100), 200)]).astype(np.uint8)
+    ours, theirs = (
+        np.percentile(list(map(figure, views)), [25, 50, 75])
+        for views in (drawn_views(Image.fromarray(ramp), kinds), theirs(images=[ramp] * 1000))
+    )
+    assert ours == pytest.approx(theirs, abs=within)
+
+
 @given(st.floats(0, 1), st.floats(0, 1))
-def test_a_cutout_lies_inside_the_photo_where_it_is_said_to(across, down):
+def test_a_cutout_hides_as_much_as_it_says(across, down):
     cutout = Distortion("cutout", 1, across, down)
-    rows, columns = np.nonzero(np.asarray(cutout.apply(Image.new("RGB", (200, 100))))[..., 0])
-    assert len(rows) / 20_000 == pytest.approx(0.25, abs=0.01)
-    assert columns.mean() == pytest.approx(50 + 100 * across, abs=2)
-    assert rows.mean() == pytest.approx(25 + 50 * down, abs=2)
+    hidden = np.mean(np.asarray(cutout.apply(Image.new("RGB", (400, 300)))) > 0)
+    assert int(re.search(r"(\d+)%", cutout.describe())[1]) == pytest.approx(100 * hidden, abs=1)
 
 
-def test_crop_takes_a_fifth_from_the_sides_that_it_names():
+@given(st.floats(0, 1))
+def test_crop_takes_a_fifth_from_the_side_that_it_names(across):
     rows, columns = np.mgrid[:200, :200].astype(np.uint8)
-    crop = Distortion("crop", 1, across=0, down=1)
+    crop = Distortion("crop", 1, across, down=1)
     cropped = crop.apply(Image.fromarray(np.dstack([columns, rows, rows])))
-    assert cropped.getpixel((0, 0))[:2] == (40, 0)
-    assert cropped.getpixel((199, 199))[:2] == (199, 159)
-    assert "20% is cut from the bottom and from the left" in crop.describe()
+    (left, top, _), (right, bottom, _) = cropped.getpixel((0, 0)), cropped.getpixel((199, 199))
+    cuts = {"left": left, "top": top, "right": 199 - right, "bottom": 199 - bottom}
+    assert cuts[re.search(r"20% is cut from the (\w+)", crop.describe())[1]] == 40
 
 
 def test_rotation_reaches_45_degrees_and_flip_is_vertical(photos):
@@ -146,13 +188,15 @@ def test_rotation_reaches_45_degrees_and_flip_is_vertical(photos):
 @pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 3)])
 @pytest.mark.parametrize("kind", KINDS)
 def test_any_shape_keeps_its_size(kind, size):
-    assert add_noise(Image.new("RGB", size, "red"), kind, 1).size == size
+    photo = Image.new("RGB", size, "red")
+    is_turned = Noise(kind).draw(photo).kind == "quarter-turn"
+    assert add_noise(photo, kind, 1).size in ([size, size[::-1]] if is_turned else [size])
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (("fog",), "Choose from: motion-blur"),
+        (("smudge",), "Choose from: motion-blur"),
         (("dark", 1.5), "from 0 to 1"),
         (("dark", float("nan")), "from 0 to 1"),
         (("dark", "0.5"), "from 0 to 1"),

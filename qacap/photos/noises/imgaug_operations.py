@@ -1,4 +1,4 @@
-"""What each noise does to pixels.
+"""What the paper's noises do to pixels.
 
 These are imgaug's operations, which the paper used, and the tests hold them to it. imgaug itself
 would install a build of OpenCV that needs libGL, which slim servers lack.
@@ -19,10 +19,11 @@ def convolve(pixels: Pixels, kernel: Kernel) -> Pixels:
     return np.asarray(cv2.filter2D(pixels, -1, kernel), np.uint8)
 
 
-def streak(length: int, degrees: float) -> Kernel:
+def streak(length: int, degrees: float, lean: float) -> Kernel:
+    """A line whose weight runs from `lean` at one end to 1 - `lean` at the other."""
     side = length | 1
     line = np.zeros((side, side), np.uint8)
-    line[:, side // 2] = 127
+    line[:, side // 2] = np.linspace(lean, 1 - lean, side, dtype=np.float32) * 255
     turned = rotate(line, degrees).astype(np.float32) / 255
     return np.asarray(turned / turned.sum(), np.float32)
 
@@ -59,11 +60,11 @@ def crop(pixels: Pixels, rows: tuple[float, float], columns: tuple[float, float]
     return np.asarray(cv2.resize(kept, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def cut_out(pixels: Pixels, across: float, down: float, size: float) -> Pixels:
-    """A grey patch with this centre and size, as shares of the sides."""
+def cut_out(pixels: Pixels, centres: tuple[float, float], sizes: tuple[float, float]) -> Pixels:
+    """A grey patch, which may hang over the edge. Both are shares of the height and the width."""
     rows, columns = (
-        slice(int((centre - size / 2) * side), int((centre + size / 2) * side))
-        for centre, side in zip((down, across), pixels.shape, strict=False)
+        slice(max(0, int((centre - size / 2) * side)), int((centre + size / 2) * side))
+        for centre, size, side in zip(centres, sizes, pixels.shape, strict=False)
     )
     patched = pixels.copy()
     patched[rows, columns] = _GREY
