@@ -9,8 +9,7 @@ from PIL import Image
 
 from qacap.caption import Caption
 from qacap.errors import PhotoError
-from qacap.photos.noise import Noise
-from qacap.photos.opening import open_photo
+from qacap.photos.noise import Noise, open_view
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 
 # More is slower: every row waits for the longest caption, and the buffers outgrow the CPU's cache.
 BATCH_SIZE = 4
+# A batch is held in memory, so it ends early once it has this many pixels.
+_BATCH_PIXELS = 12_000_000
 
 
 def caption_files(
@@ -33,30 +34,35 @@ def caption_files(
     """
     captioners: list[CheckedCaptioner] = []
     remaining = iter(files)
-    while batch := list(islice(remaining, BATCH_SIZE)):
-        errors: dict[int, str] = {}
-        views = ((view, contexts(file)) for file, view in _open_views(batch, noise, errors))
-        captions: Iterator[list[Caption]] = iter([])
+    while batch := _open_batch(remaining, noise):
+        jobs = [(photo, contexts(file)) for file, photo in batch if not isinstance(photo, str)]
+        rows: Iterator[list[Caption]] = iter([])
         # The models load at the first good photo, so that a bad one is refused at once.
-        if first := next(views, None):
+        if jobs:
             from qacap import pipeline
 
             captioners = captioners or [pipeline.CheckedCaptioner(m, policy) for m in models]
-            captions = iter(pipeline.describe_checked(captioners, chain([first], views)))
-        for at, file in enumerate(batch):
-            own = islice(captions, len(contexts(file)))
-            yield file, errors[at] if at in errors else list(chain.from_iterable(own))
+            rows = iter(pipeline.describe_checked(captioners, jobs))
+        for file, photo in batch:
+            own = islice(rows, len(contexts(file)))
+            yield file, photo if isinstance(photo, str) else list(chain.from_iterable(own))
+        del batch, jobs, photo  # or two batches would be held while the next is opened
 
 
-def _open_views(
-    files: Sequence[str], noise: Noise | None, errors: dict[int, str]
-) -> Iterator[tuple[str, Image.Image]]:
-    for at, file in enumerate(files):
+def _open_batch(files: Iterator[str], noise: Noise | None) -> list[tuple[str, Image.Image | str]]:
+    """The next few files, each with its photo or with why it cannot be read."""
+    batch: list[tuple[str, Image.Image | str]] = []
+    pixels = 0
+    for file in islice(files, BATCH_SIZE):
         try:
             if Path(file).is_dir():
                 raise PhotoError("The folder has no photos in it.")
-            photo = open_photo(file)
+            photo = open_view(file, noise)
         except PhotoError as error:
-            errors[at] = str(error)
-        else:
-            yield file, noise.apply(photo) if noise else photo
+            batch.append((file, str(error)))
+            continue
+        batch.append((file, photo))
+        pixels += photo.width * photo.height
+        if pixels >= _BATCH_PIXELS:
+            break
+    return batch

@@ -14,7 +14,7 @@ def short_hash(text: str) -> str:
 
 
 def read_versioned(file: Path, kind: str, version: int) -> dict[str, Any]:
-    """A JSON file that qacap wrote, if it is in the format that this qacap reads."""
+    """A JSON file that qacap wrote, in this format `version` or an earlier one."""
     try:
         values = json.loads(file.read_bytes())
     except OSError as error:
@@ -23,7 +23,7 @@ def read_versioned(file: Path, kind: str, version: int) -> dict[str, Any]:
         raise QacapError(f"{file} is not valid JSON: {error}.") from None
     if not isinstance(values, dict) or "format_version" not in values:
         raise QacapError(f"{file} is not a qacap {kind} file: it has no format version.")
-    if values["format_version"] != version:
+    if values["format_version"] not in range(1, version + 1):
         raise QacapError(
             f"{file} has {kind} format {values['format_version']}, and this qacap reads "
             f"format {version}. Upgrade qacap."

@@ -1,12 +1,11 @@
-"""Captioners as users get them: calibrated, with the photo's flaws and a verdict."""
+"""The way of a photo: gather evidence, caption, calibrate, decide. See `describe_checked`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
-from qacap.evidence.flaw_detector import shipped_detector
 from qacap.evidence.gathering import PhotoEvidence, gather_evidence
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import load_text_encoder
@@ -14,9 +13,25 @@ from qacap.models.loading import Model, load_captioner
 from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import Job, describe_with_each
 from qacap.safety.calibration import find_calibration
+from qacap.safety.confidence import require_what_it_was_fitted_on, with_confidence
 from qacap.safety.policy import DEFAULT_POLICY, Policy
-from qacap.safety.signals import read_signals
 from qacap.safety.verdict import with_verdict
+
+
+def describe_checked(
+    captioners: Sequence["CheckedCaptioner"], jobs: Sequence[Job]
+) -> list[list[Caption]]:
+    """Caption each photo in each of its contexts, and decide what its user is told.
+
+    The answer has a row for each context of each photo, and in it a caption for each captioner.
+    """
+    evidence = [gather_evidence(photo) for photo, _ in jobs]
+    written = describe_with_each([each.unchecked for each in captioners], jobs)
+    of_rows = [each for each, (_, contexts) in zip(evidence, jobs, strict=True) for _ in contexts]
+    return [
+        [each.check(caption, known) for each, caption in zip(captioners, row, strict=True)]
+        for row, known in zip(written, of_rows, strict=True)
+    ]
 
 
 class Checker:
@@ -24,16 +39,20 @@ class Checker:
 
     def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
         self.calibration = calibration = find_calibration(model)
+        if calibration:
+            require_what_it_was_fitted_on(calibration)
         self._thresholds = policy.thresholds(calibration.held_out if calibration else [])
 
-    def __call__(self, written: Caption, look: PhotoEvidence) -> Caption:
-        caption = replace(written, flaws=shipped_detector().flaws(look))
+    def __call__(self, written: Caption, evidence: PhotoEvidence) -> Caption:
+        caption = replace(written, flaws=evidence.flaws)
         if self.calibration:
-            caption = self.calibration.apply(caption, *read_signals(caption, look))
+            caption = with_confidence(caption, evidence, self.calibration)
         return with_verdict(caption, self._thresholds)
 
 
 class CheckedCaptioner(Captioner):
+    """A captioner as users get it: calibrated, with the photo's flaws and a verdict."""
+
     def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
         self.unchecked, self.check = load_captioner(model), Checker(model, policy)
         self.name, self.fingerprint = self.unchecked.name, self.unchecked.fingerprint
@@ -48,21 +67,3 @@ class CheckedCaptioner(Captioner):
 
     def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
         return describe_checked([self], [(photo, [context])])[0][0]
-
-
-def describe_checked(
-    captioners: Sequence[CheckedCaptioner], jobs: Iterable[Job]
-) -> list[list[Caption]]:
-    """For each context of each photo, a caption from each captioner. No photo is held."""
-    looks: list[PhotoEvidence] = []
-
-    def looked_at() -> Iterator[Job]:
-        for photo, contexts in jobs:
-            looks.extend([gather_evidence(photo)] * len(contexts))
-            yield photo, contexts
-
-    written = describe_with_each([each.unchecked for each in captioners], looked_at())
-    return [
-        [each.check(caption, look) for each, caption in zip(captioners, captions, strict=True)]
-        for captions, look in zip(written, looks, strict=True)
-    ]

@@ -6,7 +6,6 @@ from transformers import AutoModel, AutoTokenizer, SiglipTextModel
 
 from qacap import Caption, Word
 from qacap.evaluation.rightness import is_right
-from qacap.evidence.flaw_detector import shipped_detector
 from qacap.evidence.gathering import gather_evidence
 from qacap.evidence.pixel_measures import is_blank, measure
 from qacap.models.encoders import minilm, siglip
@@ -45,20 +44,20 @@ def test_a_page_with_one_line_of_print_is_not_blank():
     page = Image.new("RGB", (1200, 900), "white")
     ImageDraw.Draw(page).text((400, 400), "Take one tablet a day", "#444", font_size=28)
     assert not is_blank(measure(page))
-    assert "unrecognisable" not in likely(shipped_detector().flaws(gather_evidence(page)))
+    assert "unrecognisable" not in likely(gather_evidence(page).flaws)
 
 
 @pytest.mark.parametrize("kind", ["blur", "bright", "dark", "obscured"])
 def test_a_flaw_is_found_and_gets_its_own_advice(photos, kind):
     view = Damage(kind).apply(photos["Astronaut"])
-    assert advice(shipped_detector().flaws(gather_evidence(view))) == ADVICE[kind]
+    assert advice(gather_evidence(view).flaws) == ADVICE[kind]
 
 
 @pytest.mark.parametrize("model", ["baseline", "dualnet", "aoanet", "aoanet-dualnet"])
 def test_an_invention_or_a_bland_caption_scores_below_the_truth(photos, model):
-    look, check = gather_evidence(photos["Cat"]), Checker(model)
+    evidence, check = gather_evidence(photos["Cat"]), Checker(model)
     true, *false = (
-        check(Caption(text, 0.6, tuple(Word(word, 0.6) for word in text.split())), look)
+        check(Caption(text, 0.6, tuple(Word(word, 0.6) for word in text.split())), evidence)
         for text in ("A close-up of a tabby cat.", "Scissors cutting paper.", "A blurry photo.")
     )
     assert likely(true.flaws) in ([], ["framing"])

@@ -48,6 +48,9 @@ def test_a_checkpoint_captions_with_its_calibration(release, photos):
     model = qacap.load(release / "checkpoint")
     caption = model.caption(photos["Cat"].resize((64, 48)))
     assert (caption.text, caption.is_calibrated) == ("A tabby cat.", True)
+    # What 0.1.0 itself gave. The margins are for the encoders' precision on other processors.
+    assert caption.confidence == pytest.approx(0.935, abs=0.02)
+    assert [w.confidence for w in caption.words] == pytest.approx([0.999, 0.973, 0.969], abs=0.01)
     assert Results.read(release / "result.json").systems["checkpoint"][0].hash == model.fingerprint
     assert read_recipe(release / "recipe.toml").family == "aoanet"
     assert read_protocol(release / "protocol.toml").compares_pairs

@@ -9,9 +9,10 @@ from sklearn.preprocessing import StandardScaler
 
 from qacap.errors import QacapError
 from qacap.evaluation.examples import Example
+from qacap.evidence.flaw_detector import CURRENT_DETECTOR
 from qacap.metrics.risk import Outcome
 from qacap.safety.calibration import Scale
-from qacap.safety.signals import Signals
+from qacap.safety.signals import CURRENT_VERSIONS, Signals
 
 FEWEST_OF_EACH = 3
 _FOLDS = 10
@@ -50,4 +51,9 @@ def _fit(labelled: Labelled) -> Scale:
     model.fit(scaler.transform(table), [right for _, right in labelled])
     weights = model.coef_[0] / scaler.scale_
     intercept = float(model.intercept_[0] - weights @ scaler.mean_)
-    return Scale(intercept=intercept, weights=dict(zip(names, weights.tolist(), strict=True)))
+    return Scale(
+        flaw_detector=CURRENT_DETECTOR,
+        signal_versions=CURRENT_VERSIONS,
+        intercept=intercept,
+        weights=dict(zip(names, weights.tolist(), strict=True)),
+    )

@@ -1,38 +1,61 @@
-"""The chance of each flaw: a logistic model for each, on SigLIP's embedding and the pixels."""
+"""The chance of each flaw: a logistic model for each, on SigLIP's embedding and the pixels.
 
+A detector's file is named by its hash. None is ever deleted, because a calibration goes on using
+the one that it was fitted on.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
+from safetensors import safe_open
+from safetensors.numpy import save
 from scipy.special import expit
 
 from qacap.data.photo import FLAWS
-from qacap.evidence.gathering import PhotoEvidence
 from qacap.evidence.pixel_measures import is_blank
 
-# Written by scripts/build/flaw_detector.py.
-SHIPPED_DETECTOR = Path(__file__).with_name("flaws.safetensors")
+FOLDER = Path(__file__).with_name("detectors")
+# The one behind the flaws that users see, and behind each new calibration.
+CURRENT_DETECTOR = "9020032e77aa2347"
 
 
 @dataclass(frozen=True)
-class Detector:
-    weights: NDArray[np.float32]  # `FLAWS` by `inputs`
-    biases: NDArray[np.float32]
-    usual_photo: NDArray[np.float32]  # the mean embedding
+class FlawDetector:
+    """Tells what is wrong with a photo from its embedding and its pixel measures."""
 
-    def flaws(self, evidence: PhotoEvidence) -> dict[str, float]:
-        chances = expit(self.weights @ inputs(evidence) + self.biases).tolist()
-        flaws = dict(zip(FLAWS, chances, strict=True))
-        return flaws | {"unrecognisable": 1.0} if is_blank(evidence.measures) else flaws
+    measures: Sequence[str]
+    weights: NDArray[np.float32]  # (flaws, 768 + measures)
+    biases: NDArray[np.float32]  # (flaws,)
+    usual_photo: NDArray[np.float32]  # (768,), the mean embedding of photos with no flaw
+
+    def flaws(
+        self, embedding: NDArray[np.float32], measures: Mapping[str, float]
+    ) -> dict[str, float]:
+        inputs = np.array([*embedding, *(measures[name] for name in self.measures)], np.float32)
+        flaws = dict(zip(FLAWS, expit(self.weights @ inputs + self.biases).tolist(), strict=True))
+        return flaws | {"unrecognisable": 1.0} if is_blank(measures) else flaws
+
+    def write(self, folder: Path) -> Path:
+        tensors = {"weights": self.weights, "biases": self.biases, "usual_photo": self.usual_photo}
+        content = save(tensors, {"measures": " ".join(self.measures)})
+        file = folder / f"{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
+        file.write_bytes(content)
+        return file
 
 
-def inputs(evidence: PhotoEvidence) -> NDArray[np.float32]:
-    return np.array([*evidence.embedding, *evidence.measures.values()], np.float32)
+def known_detectors() -> list[str]:
+    """The names of the detectors that this version of qacap holds."""
+    return [file.stem for file in FOLDER.glob("*.safetensors")]
 
 
 @cache
-def shipped_detector() -> Detector:
-    return Detector(**load_file(SHIPPED_DETECTOR))
+def load_detector(name: str = CURRENT_DETECTOR) -> FlawDetector:
+    """Load one of the known detectors."""
+    with safe_open(FOLDER / f"{name}.safetensors", "np") as file:
+        tensors = map(file.get_tensor, ("weights", "biases", "usual_photo"))
+        return FlawDetector(file.metadata()["measures"].split(), *tensors)

@@ -1,5 +1,7 @@
 """Light and sharpness, read straight from the pixels."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -17,6 +19,7 @@ Grey = NDArray[np.float32]
 
 
 def measure(photo: Image.Image) -> dict[str, float]:
+    """Flaw detectors name these measures, so none may change its meaning."""
     if max(photo.size) > _FINE:
         photo = resize_long_side(photo, _FINE)
     grey = photo.convert("L")
@@ -41,7 +44,7 @@ def measure(photo: Image.Image) -> dict[str, float]:
     return {name: float(value) for name, value in figures.items()}
 
 
-def is_blank(measures: dict[str, float]) -> bool:
+def is_blank(measures: Mapping[str, float]) -> bool:
     """Black, white or covered. A rule, so that it holds whatever any model makes of the photo."""
     return bool(np.expm1(measures["most_detail"]) < _LEAST_DETAIL)
 

@@ -1,16 +1,14 @@
-"""`calibration.json`: from a model's own probabilities to the chance of being right."""
+"""`calibration.json`: what was fitted for one model, where it is kept, and its older formats."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from math import tanh
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import Field
 
-from qacap.caption import Caption
 from qacap.errors import QacapError
 from qacap.files import read_versioned, write_atomically
 from qacap.metrics.risk import Outcome
@@ -18,13 +16,15 @@ from qacap.models.checkpoint import UNTUNED, find_checkpoint
 from qacap.models.loading import Model, fingerprint_of, is_own
 from qacap.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CALIBRATION_FILE = "calibration.json"
 
 
 class Scale(Settings):
-    """A logistic model of named signals."""
+    """A logistic model of named signals, with what it was fitted on."""
 
+    flaw_detector: str
+    signal_versions: dict[str, int]
     intercept: float
     weights: dict[str, float]
 
@@ -36,6 +36,8 @@ class Scale(Settings):
 
 
 class Calibration(Settings):
+    """Turns one model's own probabilities into the chance that it is right."""
+
     format_version: int = FORMAT_VERSION
     weights_hash: str
     data: list[str]
@@ -48,20 +50,6 @@ class Calibration(Settings):
     def write(self, file: Path) -> None:
         write_atomically(file, (self.model_dump_json() + "\n").encode())
 
-    def apply(
-        self, caption: Caption, whole: Mapping[str, float], of_words: Sequence[Mapping[str, float]]
-    ) -> Caption:
-        words = tuple(
-            replace(word, confidence=self.word.chance(signals), raw_confidence=word.confidence)
-            if self.word
-            else word
-            for word, signals in zip(caption.words, of_words, strict=True)
-        )
-        chance, raw = self.caption.chance(whole), caption.confidence
-        return replace(
-            caption, confidence=chance, raw_confidence=raw, words=words, is_calibrated=True
-        )
-
 
 def calibration_file(model: Model) -> Path:
     """Beside a checkpoint's weights. A user's own captioner has none, so it goes by fingerprint."""
@@ -72,12 +60,24 @@ def calibration_file(model: Model) -> Path:
 
 
 def find_calibration(model: Model) -> Calibration | None:
+    """Read a model's calibration, if it has one."""
     file = calibration_file(model)
     if model == UNTUNED or not file.exists():
         return None
-    calibration = Calibration.parse(read_versioned(file, "calibration", FORMAT_VERSION), file)
+    stored = read_versioned(file, "calibration", FORMAT_VERSION)
+    if stored["format_version"] == 1:
+        stored = _from_format_1(stored)
+    calibration = Calibration.parse(stored, file)
     if calibration.weights_hash != fingerprint_of(model):
         raise QacapError(
             f"{file} was made for other weights. Delete it, or run `qacap calibrate` again."
         )
     return calibration
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 does not say what it was fitted on, because there was only one choice."""
+    versions = {"probability": 1, "length": 1, "photo_fit": 1, "unrecognisable": 1}
+    basis = {"flaw_detector": "9020032e77aa2347", "signal_versions": versions}
+    scales = {k: stored[k] | basis for k in ("caption", "word") if isinstance(stored.get(k), dict)}
+    return stored | scales | {"format_version": 2}

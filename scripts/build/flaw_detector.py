@@ -1,17 +1,15 @@
 """Train the flaw detector on synthetic flaws and on VizWiz's train votes."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 import numpy as np
-from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
-from qacap.evidence.flaw_detector import SHIPPED_DETECTOR, Detector, inputs
+from qacap.evidence.flaw_detector import FOLDER, FlawDetector
 from qacap.evidence.gathering import DataSetEvidence
 from qacap.photos.staged_flaws import every_damage
 from scripts.photos.drawn_labels import save_labels, save_notes
@@ -27,7 +25,7 @@ _OBSCURED_ODDS = 3
 @click.option("--data", multiple=True, required=True, type=Path, help="Photos to spoil.")
 @click.option("--vizwiz", required=True, type=Path)
 @click.option("--limit", default=330, show_default=True, help="Photos from each folder.")
-@click.option("--output", type=Path, default=SHIPPED_DETECTOR)
+@click.option("--output", type=Path, default=FOLDER)
 def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
     real = real_views(vizwiz, "train")[:limit]
     # Mostly empty, yet easy to read, which no photo in the data sets is.
@@ -45,7 +43,10 @@ def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
     source = DataSetEvidence()
     looks = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
 
-    table, width = np.stack(list(map(inputs, looks))), len(looks[0].embedding)
+    table, width = (
+        np.array([[*e.embedding, *e.measures.values()] for e in looks]),
+        len(looks[0].embedding),
+    )
     centre, gains = table.mean(axis=0), 1 / table.std(axis=0)
     gains[:width] = _EMBEDDING_GAIN
     importance = np.where(np.arange(len(views)) < len(real), _REAL_WEIGHT, 1)
@@ -59,9 +60,10 @@ def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
     biases = np.hstack([model.intercept_ for model in models]) - weights @ centre
     biases[FLAWS.index("obscured")] += np.log(_OBSCURED_ODDS)
     flawless = table[[not view.flaws for view in views], :width].mean(axis=0)
-    detector = Detector(*(each.astype(np.float32) for each in (weights, biases, flawless)))
-    save_file(asdict(detector), output)
-    click.echo(output)
+    detector = FlawDetector(
+        list(looks[0].measures), *(each.astype(np.float32) for each in (weights, biases, flawless))
+    )
+    click.echo(detector.write(output))
 
 
 if __name__ == "__main__":

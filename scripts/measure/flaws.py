@@ -8,7 +8,6 @@ from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
 from qacap.evaluation.tables import share
-from qacap.evidence.flaw_detector import shipped_detector
 from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics.risk import auroc
 from qacap.safety.flaws import LIKELY
@@ -18,7 +17,7 @@ from scripts.photos.flawed_views import FlawedView, real_views, synthetic_views
 
 def table(title: str, views: Sequence[FlawedView]) -> Table:
     looks, rows = DataSetEvidence(), []
-    found = [shipped_detector().flaws(looks.get(v.path, v.damage)) for v in tqdm(views, title)]
+    found = [looks.get(v.path, v.damage).flaws for v in tqdm(views, title)]
     for flaw in FLAWS:
         outcomes = [(each[flaw], flaw in v.flaws) for each, v in zip(found, views, strict=True)]
         flagged = ([chance >= LIKELY for chance, has in outcomes if has == side] for side in (1, 0))

@@ -100,6 +100,22 @@ def test_a_calibration_of_other_weights_or_a_later_format_is_refused(tmp_path):
     file = Path(shutil.copy(find_checkpoint("aoanet-dualnet") / "calibration.json", folder))
     with pytest.raises(qacap.QacapError, match="made for other weights"):
         qacap.load(folder)
-    file.write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(qacap.QacapError, match=r"format 2.*Upgrade"):
+    file.write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(qacap.QacapError, match=r"format 3.*Upgrade"):
+        qacap.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("later", "named"),
+    [
+        ({"flaw_detector": "feed"}, "the flaw detector feed"),
+        ({"signal_versions": {"length": 99}}, "version 99 of the signal length"),
+    ],
+)
+def test_a_calibration_fitted_on_what_this_qacap_lacks_is_refused(tmp_path, later, named):
+    folder = shutil.copytree(find_checkpoint("aoanet"), tmp_path / "own")
+    known = find_calibration(folder)
+    changed = known.model_copy(update={"caption": known.caption.model_copy(update=later)})
+    changed.write(folder / "calibration.json")
+    with pytest.raises(qacap.QacapError, match=f"{named}.*Upgrade"):
         qacap.load(folder)
