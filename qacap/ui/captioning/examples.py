@@ -35,7 +35,7 @@ def example_photos() -> dict[str, Image.Image]:
 
 
 def _medicine_box() -> Image.Image:
-    photo, draw = _table_top("#56677a")
+    photo, draw = _table_top("#8a6844")
     draw.polygon([(170, 250), (240, 190), (830, 190), (770, 250)], "#dfe3e8")
     draw.polygon([(770, 250), (830, 190), (830, 500), (770, 580)], "#b4bcc6")
     draw.rectangle((170, 250, 770, 580), "#fbfbfb")
