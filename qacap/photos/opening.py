@@ -1,16 +1,20 @@
-"""The one door through which a photo enters."""
+"""Opening a photo. Every page, command and training run does it here."""
 
 import hashlib
 import io
 import os
+import struct
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from qacap.errors import PhotoError
+from qacap.photos.colour import to_srgb_on_white
+from qacap.photos.hdr import ColourCoding
+from qacap.photos.nclx import read_colour_coding
+from qacap.photos.repair import with_end_marker, without_metadata
 
 PhotoSource = str | os.PathLike[str] | Image.Image
 
@@ -24,6 +28,26 @@ PHOTO_SUFFIXES = frozenset(
 # Pillow knows many more formats, and hands some of them to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 _TOO_MANY_PIXELS = f"The photo is over the limit of {MAX_PIXELS // 10**6} megapixels."
+# Pillow's decoders report bad data with any of these.
+_BAD_DATA = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    TypeError,
+    LookupError,
+    struct.error,
+)
+_TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 register_heif_opener()
 
@@ -32,27 +56,26 @@ def open_photo(source: PhotoSource) -> Image.Image:
     """Return the photo as a viewer shows it: upright 8-bit sRGB on white, with no metadata."""
     try:
         if isinstance(source, Image.Image):
-            return _as_seen(source)
+            return _as_shown(source, _stated_coding(source))
         return _read(Path(source))
     except Image.DecompressionBombError:
         raise PhotoError(_TOO_MANY_PIXELS) from None
     except PermissionError:
         raise PhotoError("The file cannot be read: permission denied.") from None
-    # Pillow's decoders report bad data with any of these.
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+    except _BAD_DATA as error:
         reason = " ".join(str(error).split())
         raise PhotoError(f"The photo is truncated or damaged ({reason}).") from error
 
 
 def photo_hash(photo: Image.Image) -> str:
-    """SHA-256 of an opened photo's size and pixels, whatever file it came from."""
+    """Return the SHA-256 of an opened photo's size and pixels, whatever file it came from."""
     digest = hashlib.sha256(f"{photo.width}x{photo.height}:".encode())
     digest.update(photo.tobytes())
     return digest.hexdigest()
 
 
 def file_hash(path: Path) -> str:
-    """SHA-256 of a photo's file, which is far quicker than opening it."""
+    """Return the SHA-256 of a photo's file, which is far quicker than opening it."""
     _check_file(path)
     try:
         with path.open("rb") as file:
@@ -62,11 +85,13 @@ def file_hash(path: Path) -> str:
 
 
 def is_photo_name(name: str) -> bool:
-    """Hidden files are not, such as the "._photo.jpg" that macOS leaves on shared drives."""
+    """Whether a file's name is a photo's."""
+    # Hidden files are not photos: macOS leaves a "._photo.jpg" beside each one on a shared drive.
     return Path(name).suffix.lower() in PHOTO_SUFFIXES and not name.startswith(".")
 
 
 def resize_long_side(photo: Image.Image, length: int) -> Image.Image:
+    """Scale a photo so that its longer side has `length` pixels."""
     scale = length / max(photo.size)
     size = (max(1, round(photo.width * scale)), max(1, round(photo.height * scale)))
     return photo.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
@@ -84,57 +109,55 @@ def _check_file(path: Path) -> None:
 
 def _read(path: Path) -> Image.Image:
     _check_file(path)
-    with path.open("rb") as file:
-        signature = file.read(16)
-        try:
-            return _as_seen(Image.open(file, formats=_FORMATS))
-        except UnidentifiedImageError:
-            if _starts_like_a_photo(signature):
-                raise PhotoError("The photo is truncated or damaged.") from None
-            raise PhotoError(f"The file is not an image in {FORMAT_NAMES} format.") from None
+    content = path.read_bytes()
+    if not _starts_like_a_photo(content[:16]):
+        raise PhotoError(f"The file is not an image in {FORMAT_NAMES} format.")
+    try:
+        return _decode(content)
+    except _BAD_DATA as error:
+        for plainer in without_metadata(content):
+            with suppress(*_BAD_DATA):
+                return _decode(plainer)
+        if isinstance(error, UnidentifiedImageError):
+            raise PhotoError("The photo is truncated or damaged.") from None
+        raise
 
 
 def _starts_like_a_photo(signature: bytes) -> bool:
+    Image.init()
     checks = (Image.OPEN[name][1] for name in _FORMATS)
     return any(accepts and accepts(signature) for accepts in checks)
 
 
-def _as_seen(image: Image.Image) -> Image.Image:
+def _decode(content: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(content), formats=_FORMATS)
+    _check_size(image)
+    if image.format in ("JPEG", "MPO") and (ended := with_end_marker(content)) is not content:
+        image = Image.open(io.BytesIO(ended), formats=_FORMATS)
+    is_heif = image.format in ("HEIF", "AVIF")
+    return _as_shown(image, read_colour_coding(content) if is_heif else None)
+
+
+def _stated_coding(image: Image.Image) -> ColourCoding | None:
+    nclx = image.info.get("nclx_profile")
+    return ColourCoding(nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
+
+
+def _check_size(image: Image.Image) -> None:
     if image.width * image.height > MAX_PIXELS:
         raise PhotoError(_TOO_MANY_PIXELS)
     if 0 in image.size:
         raise PhotoError("The photo has no pixels.")
-    profile = image.info.get("icc_profile")
-    # This copies, so a caller's own image is never changed.
-    image = _to_8_bit(ImageOps.exif_transpose(image))
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    photo = _to_srgb(image, profile)
-    if alpha is not None:
-        photo.paste("white", mask=ImageOps.invert(alpha))
+
+
+def _as_shown(image: Image.Image, coding: ColourCoding | None) -> Image.Image:
+    _check_size(image)
+    image.load()
+    turn = None
+    # Viewers ignore EXIF that they cannot read.
+    with suppress(*_BAD_DATA):
+        turn = _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    # Both ways copy, so a caller's own image is never changed.
+    photo = to_srgb_on_white(image.copy() if turn is None else image.transpose(turn), coding)
     photo.info = {}
     return photo
-
-
-def _to_8_bit(image: Image.Image) -> Image.Image:
-    """Scale deep greyscale, which Pillow's own conversion would clip to white."""
-    if not image.mode.startswith(("I", "F")):
-        return image
-    values = np.asarray(image)
-    white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
-    grey = np.clip(values * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8)
-    if "transparency" in image.info:
-        grey[values == image.info["transparency"]] = 255
-    return Image.fromarray(grey)
-
-
-def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    if image.mode not in ("RGB", "CMYK", "L", "LAB"):
-        image.info.pop("transparency", None)
-        image = image.convert("RGB")
-    if profile:
-        # Viewers ignore a profile that is broken or made for other channels.
-        with suppress(ImageCms.PyCMSError, OSError):
-            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            srgb = ImageCms.createProfile("sRGB")
-            return ImageCms.buildTransform(source, srgb, image.mode, "RGB").apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
