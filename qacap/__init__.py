@@ -8,8 +8,11 @@ import os
 from qacap.caption import Caption, Captioner, Word
 from qacap.errors import QacapError
 from qacap.photos.noise import add_noise
+from qacap.threads import let_idle_threads_sleep
 
 __all__ = ["Caption", "Captioner", "QacapError", "Word", "add_noise", "load"]
+
+let_idle_threads_sleep()
 
 
 def load(model: str | os.PathLike[str]) -> Captioner:

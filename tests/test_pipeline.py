@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageDraw
-from transformers import AutoModel, AutoTokenizer, SiglipTextModel
+from transformers import SiglipTextModel
 
 from qacap import Caption, Word
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import gather_evidence
 from qacap.evidence.pixel_measures import is_blank, measure
-from qacap.models.encoders import minilm, siglip
+from qacap.models.encoders import siglip
 from qacap.models.encoders.siglip_text import load_text_encoder
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.staged_flaws import Damage
@@ -74,13 +74,8 @@ def test_right_means_close_to_what_people_wrote():
 
 
 @torch.no_grad()
-def test_both_text_encoders_compute_what_transformers_does():
+def test_the_text_encoder_computes_what_transformers_does():
     text = "A box of Paracetamol, 500 mg."
-    tokens = AutoTokenizer.from_pretrained(minilm.REPO, revision=minilm.REVISION)(text)
-    stock = AutoModel.from_pretrained(minilm.REPO, revision=minilm.REVISION)
-    expected = stock(torch.tensor([tokens.input_ids])).last_hidden_state[0].mean(dim=0)
-    assert torch.cosine_similarity(minilm.meaning(text), expected, dim=0) > 0.9999
-
     encoder = load_text_encoder(Runtime.best())
     ids = encoder._tokenizer.encode(text).ids
     assert (len(ids), ids[-1]) == (64, 1)

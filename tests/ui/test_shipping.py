@@ -58,7 +58,7 @@ def test_every_import_is_a_declared_dependency_and_none_needs_libgl():
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
-    optional = {"qacap", "transformers", "pycocoevalcap"}
+    optional = {"qacap", "pycocoevalcap"}
     declared, providers = needs("qacap"), packages_distributions()
     outside = imported - sys.stdlib_module_names - optional
     assert {m for m in outside if not declared & set(map(canonicalize_name, providers[m]))} == set()

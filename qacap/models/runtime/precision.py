@@ -1,20 +1,27 @@
 """Where a model runs, and in which precision."""
 
+import logging
 import os
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import torch
 
 from qacap.errors import SettingError
+from qacap.models.runtime import fast_path
 
 # How frozen matrices are multiplied. Gradients flow through "plain" alone.
 Kernel = Literal["plain", "packed", "int8"]
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Runtime:
+    """A device, a precision, and the kernels of the vision encoder and the language model."""
+
     device: torch.device
     dtype: torch.dtype
     encoder: Kernel = "plain"
@@ -22,38 +29,55 @@ class Runtime:
 
     @classmethod
     def best(cls, training: bool = False) -> "Runtime":
+        """Choose the fastest runtime that works here. For `training`, the decoder stays plain."""
+        stock = cls.plain()
+        device, dtype, has_bf16 = stock.device, stock.dtype, _has_bf16(stock.device)
+        if device.type != "cpu" or (dtype == torch.bfloat16 and not has_bf16):
+            return stock
+        floats: Kernel = "packed" if fast_path.can_pack(dtype) else "plain"
+        fastest = floats if _chosen_precision() else _int8_or(floats)
+        return cls(device, dtype, floats if has_bf16 else fastest, "plain" if training else fastest)
+
+    @classmethod
+    def plain(cls) -> "Runtime":
+        """Choose the device and precision alone, for a model that brings its own layers."""
         device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        chosen = os.environ.get("QACAP_PRECISION", "").lower()
-        if chosen and chosen not in _PRECISIONS:
-            raise SettingError(f"QACAP_PRECISION must be fp32 or bf16, not {chosen!r}.")
-        bf16 = _has_bf16(device)
-        dtype = _PRECISIONS[chosen or ("bf16" if bf16 else "fp32")]
-        x86 = device.type == "cpu" and _processor_has("avx2")
-        if not x86 or (chosen == "bf16" and not bf16):
-            return cls(device, dtype)
-        encoder: Kernel = "packed" if chosen or bf16 else "int8"
-        decoder: Kernel = "plain" if training else "packed" if chosen else "int8"
-        return cls(device, dtype, encoder, decoder)
+        natural = torch.bfloat16 if _has_bf16(device) else torch.float32
+        return cls(device, _chosen_precision() or natural)
 
     def __str__(self) -> str:
         return f"{self.encoder_precision} encoder, {self.decoder} decoder"
 
     @property
     def encoder_precision(self) -> str:
+        """All of the runtime that decides a photo's features."""
         return f"{self.device.type} {self.dtype} {self.encoder}"
 
 
+def _chosen_precision() -> torch.dtype | None:
+    name = os.environ.get("QACAP_PRECISION", "").lower()
+    if name and name not in _PRECISIONS:
+        raise SettingError(f"QACAP_PRECISION must be fp32 or bf16, not {name!r}.")
+    return _PRECISIONS.get(name)
+
+
 def _has_bf16(device: torch.device) -> bool:
-    """Only the hardware's own counts: emulated, bf16 is many times slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # The second check obeys ONEDNN_MAX_CPU_ISA, with which a benchmark turns bf16 off.
-    return (
-        device.type == "cpu"
-        and _processor_has("avx512_bf16")
-        and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return device.type == "cpu" and fast_path.cpu_has_bf16()
+
+
+def _int8_or(floats: Kernel) -> Kernel:
+    if fast_path.can_use_int8():
+        return "int8"
+    _say_once_that_floats_are_used()
+    return floats
+
+
+@cache
+def _say_once_that_floats_are_used() -> None:
+    log.warning(
+        "torch %s cannot run 8-bit models on this computer, so they run in plain float. "
+        "That is slower and takes more memory.",
+        torch.__version__,
     )
-
-
-def _processor_has(feature: str) -> bool:
-    return bool(torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get(feature))

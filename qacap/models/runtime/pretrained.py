@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -11,7 +11,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from qacap.errors import QacapError
-from qacap.models.runtime import kernels
+from qacap.models.runtime import int8, kernels
 from qacap.models.runtime.kernels import Linear
 from qacap.models.runtime.precision import Kernel, Runtime
 from qacap.models.runtime.tensor_cache import cached_tensors
@@ -22,9 +22,11 @@ log = logging.getLogger(__name__)
 
 
 class PretrainedWeights:
+    """Reads a Hugging Face model's tensors and linear layers by their names."""
+
     def __init__(self, repo: str, revision: str, runtime: Runtime) -> None:
         self.runtime = runtime
-        self.folder = _fetch(repo, revision)
+        self.folder = fetch_pretrained(repo, revision)
         self.config = json.loads((self.folder / "config.json").read_bytes())
 
     def tensor(self, *names: str, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -35,20 +37,23 @@ class PretrainedWeights:
         return joined.to(self.runtime.device, dtype)
 
     def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
-        """Several layers that read the same input become one."""
+        """A layer that is never rounded to 8 bits. Layers that read one input are joined."""
         biases = self._joined(names, "bias", self.runtime.dtype) if bias else None
         return self._in_floats(self.runtime.encoder, names, biases, gelu)
 
     def encoder_linear(self, *names: str, gelu: bool = False) -> Linear:
+        """A layer of a vision encoder, with its bias and, if asked, the GELU that follows it."""
         if self.runtime.encoder != "int8":
             return self.float_linear(*names, gelu=gelu)
         bias = self._joined(names, "bias")
-        return kernels.coarse_int8_linear(**self._quantized(names), bias=bias, gelu=gelu)
+        rounded = self._quantized(names, "int8-2", int8.quantize)
+        return int8.coarse_int8_linear(**rounded, bias=bias, gelu=gelu)
 
     def decoder_linear(self, *names: str) -> Linear:
+        """A layer of a language model, which has no bias."""
         if self.runtime.decoder != "int8":
             return self._in_floats(self.runtime.decoder, names)
-        return kernels.int8_linear(**self._quantized(names))
+        return int8.int8_linear(**self._quantized(names, "int8-balanced", int8.quantize_balanced))
 
     def _in_floats(
         self, kernel: Kernel, names: Sequence[str], bias: Tensor | None = None, gelu: bool = False
@@ -57,10 +62,12 @@ class PretrainedWeights:
         build = kernels.plain_linear if kernel == "plain" else kernels.packed_linear
         return build(weight, bias, gelu)
 
-    def _quantized(self, names: Sequence[str]) -> dict[str, Tensor]:
+    def _quantized(
+        self, names: Sequence[str], form: str, quantize: Callable[[Tensor], dict[str, Tensor]]
+    ) -> dict[str, Tensor]:
         # A snapshot's folder is named after its commit.
-        key = f"int8-2/{self.folder.name}/{names[0]}"
-        return cached_tensors(key, lambda: kernels.quantize(self._joined(names, "weight")))
+        key = f"{form}/{self.folder.name}/{names[0]}"
+        return cached_tensors(key, lambda: quantize(self._joined(names, "weight")))
 
     def _joined(
         self, names: Sequence[str], part: str, dtype: torch.dtype = torch.float32
@@ -68,8 +75,8 @@ class PretrainedWeights:
         return self.tensor(*(f"{name}.{part}" for name in names), dtype=dtype)
 
 
-def _fetch(repo: str, revision: str) -> Path:
-    """Touch the network only when a file is missing from the cache."""
+def fetch_pretrained(repo: str, revision: str) -> Path:
+    """Return a model's folder, touching the network only when a file is missing from the cache."""
     try:
         cached = [try_to_load_from_cache(repo, name, revision=revision) for name in FILES]
         if all(isinstance(path, str) for path in cached):

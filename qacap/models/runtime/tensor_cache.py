@@ -18,11 +18,12 @@ log = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
+    """The folder for everything that qacap can compute again."""
     return Path(os.environ.get("QACAP_CACHE") or user_cache_path("qacap"))
 
 
 def cached_tensors(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
-    """`key` is a relative path that changes whenever the result would."""
+    """Read tensors, or compute and keep them. `key` is a path that changes when they would."""
     file = cache_folder() / f"{key}.safetensors"
     with suppress(OSError, SafetensorError):
         return load(file.read_bytes())

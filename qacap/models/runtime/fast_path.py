@@ -1,0 +1,73 @@
+"""Which of the fast CPU kernels this torch can run, found by trying each of them once.
+
+They call private operators, which differ between torch's builds and releases. The Windows and ARM
+builds have no FBGEMM, for example. An operator must both run and give the right answer.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from qacap.models.runtime import int8
+from qacap.models.runtime.kernels import Linear, packed_linear, plain_linear
+
+# Rounding stays under 2% on the trial's numbers. A wrong operator is far beyond it.
+_TOLERANCE = 0.05
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def can_pack(dtype: torch.dtype) -> bool:
+    """Say whether oneDNN's packed weights work in this precision."""
+
+    def packed(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
+        return packed_linear(weight.to(dtype), bias.to(dtype), gelu)
+
+    return _is_right(packed, gelu=False) and _is_right(packed, gelu=True)
+
+
+@cache
+def can_use_int8() -> bool:
+    """Say whether both 8-bit kernels work."""
+
+    def coarse(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
+        return int8.coarse_int8_linear(**int8.quantize(weight), bias=bias, gelu=gelu)
+
+    def fine(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
+        multiply = int8.int8_linear(**int8.quantize_balanced(weight))
+        return lambda inputs: multiply(inputs) + bias
+
+    return _is_right(coarse, gelu=True) and _is_right(fine, gelu=False)
+
+
+@cache
+def cpu_has_bf16() -> bool:
+    """Say whether the processor itself computes in bf16. Emulated, it is far slower than fp32."""
+    try:
+        # The second check obeys ONEDNN_MAX_CPU_ISA, with which a benchmark turns bf16 off.
+        return bool(
+            torch.cpu.get_capabilities().get("avx512_bf16")
+            and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        )
+    except (AttributeError, RuntimeError):
+        return False
+
+
+def _is_right(build: Callable[[Tensor, Tensor, bool], Linear], gelu: bool) -> bool:
+    # Its own generator, so that a seeded run draws the same whether or not the trial is cached.
+    generator, width = torch.Generator().manual_seed(0), int8.ROTATION_BLOCK
+    weight, bias, inputs = (
+        torch.randn(shape, generator=generator) for shape in ((32, width), (32,), (2, 4, width))
+    )
+    expected = plain_linear(weight, bias, gelu)(inputs)
+    try:
+        error = build(weight, bias, gelu)(inputs).float() - expected
+    # A missing, changed or unsupported operator can raise nearly anything.
+    except Exception:
+        log.debug("A fast kernel cannot run.", exc_info=True)
+        return False
+    return bool(error.norm() < _TOLERANCE * expected.norm())
