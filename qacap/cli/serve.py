@@ -1,5 +1,6 @@
 """`qacap serve`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,6 +37,15 @@ database_file = click.option(
     help="A lasting folder, such as a mounted bucket, in which to keep them in place of --db.",
 )
 @click.option(
+    "--storage-lag",
+    type=click.IntRange(0, 600),
+    default=lambda: 30 if "SPACE_ID" in os.environ else 0,
+    envvar="QACAP_STORAGE_LAG",
+    metavar="SECONDS",
+    help="How late that folder can show a file which another machine wrote. Every start waits "
+    "this long. The default is 30 on a Space, and 0 elsewhere.",
+)
+@click.option(
     "--model",
     "models",
     multiple=True,
@@ -58,6 +68,7 @@ def serve(
     port: int,
     db: Path,
     storage: Path | None,
+    storage_lag: int,
     models: Sequence[str],
     results: Path | None,
     hand_over: bool,
@@ -72,4 +83,5 @@ def serve(
     from qacap.evaluation.results import SHIPPED_RESULTS
     from qacap.ui.app import Server
 
-    Server(host, port, db, storage, results or SHIPPED_RESULTS, models, policy, hand_over).run()
+    results = results or SHIPPED_RESULTS
+    Server(host, port, db, storage, results, models, policy, hand_over, storage_lag).run()

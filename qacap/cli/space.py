@@ -1,6 +1,7 @@
 """`qacap space`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -26,13 +27,35 @@ def build(folder: Path) -> None:
 @space.command()
 @click.argument("storage", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--db", required=True, type=click.Path(dir_okay=False, path_type=Path))
-def restore(storage: Path, db: Path) -> None:
+@click.option(
+    "--server",
+    type=int,
+    metavar="NUMBER",
+    help="Use only this server's files. A warning gives the number when one was left out.",
+)
+def restore(storage: Path, db: Path, server: int | None) -> None:
     """Rebuild a database from a copy of a server's storage folder."""
-    from qacap.database.storage_folder import StorageFolder
+    from qacap.database.storage_folder import restoring
 
-    if db.exists():
-        raise QacapError(f"{db} exists. Name a new file.")
+    incomplete = db.with_stem(f"{db.stem}-incomplete")
+    _refuse_existing(db)
     db.parent.mkdir(parents=True, exist_ok=True)
-    if not StorageFolder(storage).rebuild(db):
-        raise QacapError(f"{storage} is not a qacap storage folder.")
+    with TemporaryDirectory(dir=db.parent, prefix=".qacap-") as scratch:
+        restoration = restoring.restore(storage, rebuilt := Path(scratch, db.name), server)
+        if restoration is None:
+            of_server = "" if server is None else f" of server {server}"
+            raise QacapError(f"{storage} is not a qacap storage folder{of_server}.")
+        for note in map(restoring.describe_unfinished, restoration.unfinished):
+            click.echo(note, err=True)
+        if restoration.losses:
+            click.echo("\n".join(restoration.loss_sentences), err=True)
+            _refuse_existing(incomplete)
+            rebuilt.rename(incomplete)
+            raise QacapError(f"{db} was not written. All that is left is in {incomplete}.")
+        rebuilt.rename(db)
     click.echo(f"Wrote {db}.")
+
+
+def _refuse_existing(file: Path) -> None:
+    if file.exists():
+        raise QacapError(f"{file} exists. Name a new file.")

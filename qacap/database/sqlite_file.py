@@ -1,21 +1,21 @@
 """The SQLite file, and the ways to open it."""
 
+import atexit
 import os
+import shutil
 import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import cast
 
 from sqlite_utils import Database
 
 from qacap.database import schema
 from qacap.database.connections import Connections
-from qacap.database.journal import RecordingConnection
-from qacap.database.storage_folder import StorageFolder
+from qacap.database.storage_folder.writing import StorageFolder
 from qacap.errors import QacapError
 
 WAIT_SECONDS = 5.0
@@ -46,7 +46,7 @@ class SqliteFile:
         # SQLite's own waiters poll, so under load one can be overtaken for seconds.
         self._turn = threading.Lock()
         self._readers = Connections(self._open, linger_seconds)
-        self._writer = Connections(lambda: self._open(_WRITER_PRAGMAS), linger_seconds)
+        self._writer = Connections(self._open_writer, linger_seconds)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with _explained(), self._open() as db:
@@ -54,16 +54,32 @@ class SqliteFile:
                 # A long report must not hold up raters.
                 db.enable_wal()
                 if folder:
-                    folder.start_generation(db.conn)
+                    with _folder_explained():
+                        folder.begin(db.conn)
         except QacapError as error:
             raise QacapError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
 
     @classmethod
-    def existing(cls, path: Path) -> "SqliteFile":
-        """For commands that have no business leaving an empty database behind."""
+    def existing(cls, path: Path, read_only: bool = False) -> "SqliteFile":
+        """Open a database without ever creating one.
+
+        Even reading writes beside the file. So where that is not allowed, `read_only` opens a copy.
+        """
         if not path.is_file():
             raise QacapError(f"There is no database at {path}. Name the right one with --db.")
-        return cls(path)
+        if not read_only or all(os.access(each, os.W_OK) for each in (path, path.resolve().parent)):
+            return cls(path)
+        scratch = Path(tempfile.mkdtemp(prefix="qacap-"))
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        for ending in ("", "-wal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{path.resolve()}{ending}", scratch / f"{path.name}{ending}")
+        return cls(scratch / path.name)
+
+    @property
+    def warning(self) -> str:
+        """What the storage folder has lost, for the operator. Usually nothing."""
+        return self._folder.warning if self._folder else ""
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
@@ -77,9 +93,12 @@ class SqliteFile:
         with _explained(), self._take_turn() as db:
             db.execute("begin immediate")
             try:
-                with _mirrored(db, self._folder, erases) if self._folder else nullcontext():
-                    yield db
-                db.commit()
+                yield db
+                if self._folder:
+                    with _folder_explained():
+                        self._folder.commit(db.conn, erases)
+                else:
+                    db.commit()
             finally:
                 db.rollback()
         self._flush_log()
@@ -89,6 +108,9 @@ class SqliteFile:
         """Like `writing`, and then empties the logs, which still hold what was deleted."""
         with self.writing(erases=True) as db:
             yield db
+        if self._folder:
+            with _folder_explained():
+                self._folder.delete_superseded()
         # The change is saved by now. If this fails, the last connection to close does the same.
         with suppress(sqlite3.Error), self._open() as db:
             db.execute("pragma busy_timeout = 200")
@@ -120,38 +142,26 @@ class SqliteFile:
                 f"The disk did not confirm the write: {error.strerror}."
             ) from error
 
-    def _open(self, pragmas: str = "") -> Database:
-        connection = sqlite3.connect(
-            self.path, timeout=WAIT_SECONDS, check_same_thread=False, factory=RecordingConnection
-        )
-        connection.executescript(pragmas)
-        return Database(connection, execute_plugins=False, recursive_triggers=False)
+    def _open(self) -> Database:
+        connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, check_same_thread=False)
+        # With recursive triggers, a row that `insert or replace` removes counts as deleted.
+        return Database(connection, execute_plugins=False, recursive_triggers=True)
+
+    def _open_writer(self) -> Database:
+        db = self._open()
+        db.conn.executescript(_WRITER_PRAGMAS)
+        if self._folder:
+            self._folder.watch_rows(db.conn)
+        return db
 
 
 @contextmanager
-def _mirrored(db: Database, folder: StorageFolder, erases: bool) -> Iterator[None]:
-    """Commits only what the storage folder has taken."""
-    connection = cast(RecordingConnection, db.conn)
-    before = connection.total_changes
+def _folder_explained() -> Iterator[None]:
     try:
-        with tempfile.SpooledTemporaryFile(10**6) as connection.record:
-            yield
-            if connection.total_changes == before:
-                return
-            folder.add(connection.record)
-        try:
-            connection.commit()
-        except sqlite3.Error:
-            folder.take_back()
-            raise
-        if erases:
-            folder.start_generation(connection)
+        yield
     except OSError as error:
-        raise UnavailableDatabaseError(
-            f"The storage folder cannot be written: {error.strerror}."
-        ) from error
-    finally:
-        connection.record = None
+        message = f"The storage folder cannot be written: {error.strerror}."
+        raise UnavailableDatabaseError(message) from error
 
 
 @contextmanager
@@ -164,14 +174,19 @@ def _explained() -> Iterator[None]:
 
 
 @contextmanager
-def open_for_serving(path: Path, storage_folder: Path | None) -> Iterator[SqliteFile]:
-    """With a folder, that holds the truth: `path` only seeds an empty one."""
+def open_for_serving(
+    path: Path, storage_folder: Path | None, lag_seconds: float = 0
+) -> Iterator[SqliteFile]:
+    """Open a server's database. A storage folder holds the truth: `path` only seeds a new one."""
     if storage_folder is None:
         with closing(SqliteFile(path, None, _SERVER_LINGER_SECONDS)) as database:
             yield database
         return
-    with tempfile.TemporaryDirectory(prefix="qacap-", ignore_cleanup_errors=True) as scratch:
-        folder, own = StorageFolder(storage_folder), Path(scratch, "judgements.db")
+    with (
+        tempfile.TemporaryDirectory(prefix="qacap-", ignore_cleanup_errors=True) as scratch,
+        closing(StorageFolder(storage_folder, lag_seconds)) as folder,
+    ):
+        own = Path(scratch, "judgements.db")
         if not folder.take_over(own) and path.exists():
             with SqliteFile(path).reading() as seed, closing(sqlite3.connect(own)) as copy:
                 seed.conn.backup(copy)

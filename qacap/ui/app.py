@@ -24,6 +24,7 @@ from qacap.ui.captioning.worker import Worker
 from qacap.ui.gradio_app import build_gradio_app
 from qacap.ui.pages.operator.sign_in import Operator, choose_secret
 from qacap.ui.plain_routes import plain_routes
+from qacap.ui.port import cannot_listen, reserve_port
 from qacap.ui.services import Services
 from qacap.ui.shell.limits import Exposure, Limits
 from qacap.ui.shell.markup import theme
@@ -48,6 +49,7 @@ class Server:
     models: Sequence[str]
     policy: Policy
     hand_over: bool
+    storage_lag_seconds: float
 
     def run(self) -> None:
         """Serve until interrupted or terminated. The models load behind the page."""
@@ -57,11 +59,15 @@ class Server:
         views, worker = Views(self.policy, with_own_pair(self.models)), Worker()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with (
-            open_for_serving(self.database_file, self.storage_folder) as database,
+            # First, because opening a storage folder stops the server that is using it.
+            reserve_port(self.host, self.port) as reserved,
+            open_for_serving(
+                self.database_file, self.storage_folder, self.storage_lag_seconds
+            ) as database,
             upload_folder() as uploads,
             suppress(KeyboardInterrupt),
         ):
-            queue = HandOver(database)
+            queue, warning = HandOver(database), warning or database.warning
             services = Services(
                 database,
                 operator,
@@ -72,9 +78,9 @@ class Server:
                 exposure.max_photo_bytes,
                 warning,
             )
-            url = self._start(
-                build_gradio_app(services), plain_routes(services), database, exposure
-            )
+            app, routes = build_gradio_app(services), plain_routes(services)
+            reserved.close()
+            url = self._start(app, routes, database, exposure)
             kept_in = self.storage_folder or self.database_file
             log.info("qacap is at %s and keeps judgements in %s.", url, kept_in)
             if warning:
@@ -118,9 +124,7 @@ class Server:
                 app_kwargs={"routes": routes, "middleware": [Middleware(Limits, exposure)]},
             )
         except OSError:
-            raise QacapError(
-                f"Cannot listen on {self.host}:{self.port}. Try another --port or --host."
-            ) from None
+            raise cannot_listen(self.host, self.port) from None
         return str(app.local_url)
 
 
