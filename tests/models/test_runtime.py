@@ -26,7 +26,7 @@ needs_fbgemm = pytest.mark.skipif(
 @pytest.fixture
 def fresh_cpu(monkeypatch):
     """A computer without a GPU, on which no operator has been tried yet."""
-    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: None)
+    monkeypatch.setenv("QACAP_DEVICE", "cpu")
     monkeypatch.delenv("QACAP_PRECISION", raising=False)
     remembered = (
         fast_path.can_pack,
@@ -111,6 +111,15 @@ def test_a_gpu_gets_plain_kernels_and_no_warning(monkeypatch, caplog):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: gpu)
     assert Runtime.best() == Runtime(gpu, torch.float32, "plain", "plain")
     assert not caplog.messages
+
+
+def test_the_cpu_can_be_chosen_without_asking_torch_for_a_gpu(monkeypatch):
+    monkeypatch.delattr(torch.accelerator, "current_accelerator")
+    monkeypatch.setenv("QACAP_DEVICE", "CPU")
+    assert Runtime.best().device.type == "cpu"
+    monkeypatch.setenv("QACAP_DEVICE", "tpu")
+    with pytest.raises(qacap.QacapError, match="must be cpu"):
+        Runtime.best()
 
 
 def private_torch_names(source):

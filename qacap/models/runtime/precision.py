@@ -41,7 +41,7 @@ class Runtime:
     @classmethod
     def plain(cls) -> "Runtime":
         """Choose the device and precision alone, for a model that brings its own layers."""
-        device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        device = _best_device()
         natural = torch.bfloat16 if _has_bf16(device) else torch.float32
         return cls(device, _chosen_precision() or natural)
 
@@ -52,6 +52,15 @@ class Runtime:
     def encoder_precision(self) -> str:
         """All of the runtime that decides a photo's features."""
         return f"{self.device.type} {self.dtype} {self.encoder}"
+
+
+def _best_device() -> torch.device:
+    # Before torch is asked, since a ZeroGPU Space reports a GPU that most code may not touch.
+    name = os.environ.get("QACAP_DEVICE", "").lower()
+    if name not in ("", "cpu"):
+        raise SettingError(f"QACAP_DEVICE must be cpu, or unset to use any GPU, not {name!r}.")
+    accelerator = None if name else torch.accelerator.current_accelerator(check_available=True)
+    return accelerator or torch.device("cpu")
 
 
 def _chosen_precision() -> torch.dtype | None:
