@@ -2,14 +2,23 @@
 
 import re
 import shutil
-import sys
 from importlib.metadata import requires, version
 from pathlib import Path
+from typing import Literal
 
 from qacap.errors import QacapError
 from qacap.models.encoders import minilm, siglip
 from qacap.models.families.smolvlm.settings import SmolVlmSettings
 from qacap.models.runtime.pretrained import FILES
+
+Hardware = Literal["cpu", "zerogpu"]
+
+# ZeroGPU runs only Python 3.10, which is too old for qacap, and this one.
+PYTHON = "3.12"
+# PyPI's torch for Linux brings several GB of CUDA libraries. This is requirements.txt's version.
+_CPU_TORCH = "--extra-index-url https://download.pytorch.org/whl/cpu\ntorch==2.13.0+cpu"
+# A Space installs these itself, at the front matter's `sdk_version`.
+_PROVIDED = {"gradio", "gradio-client"}
 
 _APP = '''"""Starts qacap. The Space's settings are read from its variables and secrets."""
 
@@ -17,7 +26,7 @@ import os
 import tempfile
 
 from qacap.cli import main
-
+{zerogpu}
 if __name__ == "__main__":
     os.environ.setdefault("GRADIO_SERVER_NAME", "0.0.0.0")
     # So that rate limits count each visitor, and not the Space's proxy.
@@ -25,6 +34,20 @@ if __name__ == "__main__":
     # Not beside the code, where a Space's user may be unable to write.
     with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
         main(["serve", "--db", os.path.join(folder, "judgements.db")], prog_name="qacap")
+'''
+_ZEROGPU = '''
+# After qacap, which sets how torch's threads wait, and before anything that imports torch.
+import spaces
+
+# `spaces` makes torch report a GPU, which exists only inside a marked function. The models run on
+# the CPU instead, so that no visitor waits in the GPU queue or runs out of quota.
+os.environ["QACAP_DEVICE"] = "cpu"
+
+
+@spaces.GPU
+def unused() -> None:
+    """ZeroGPU stops a Space that has no marked function."""
+
 '''
 _README = """---
 title: qacap
@@ -51,25 +74,31 @@ cards, with their data and its licences, are in `qacap/checkpoints/`.
 
 In the Space's settings:
 
+- Choose {hardware} as the hardware. This folder was built for it.
 - Mount a private storage bucket, and set the variable `QACAP_STORAGE` to its path. **Without it,
   every judgement and study is lost when the Space restarts.**
 - Set the secret `QACAP_SECRET`, of at least 16 characters, to unlock `/operator`.
 """
 
 
-def build_space(folder: Path) -> None:
+def build_space(folder: Path, hardware: Hardware = "cpu") -> None:
+    """Write qacap's code, and the three files that a Space on that hardware needs."""
     if folder.exists() and any(folder.iterdir()):
         raise QacapError(f"{folder} is not empty. Name a new folder.")
     package = Path(__file__).parent
     if folder.resolve().is_relative_to(package.resolve()):
         raise QacapError(f"{folder} is inside qacap itself. Name another folder.")
     shutil.copytree(package, folder / "qacap", ignore=shutil.ignore_patterns("__pycache__", ".*"))
-    files = {"app.py": _APP, "README.md": _readme(), "requirements.txt": _requirements()}
+    files = {
+        "app.py": _APP.format(zerogpu=_ZEROGPU if hardware == "zerogpu" else ""),
+        "README.md": _readme(hardware),
+        "requirements.txt": _requirements(hardware),
+    }
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
 
 
-def _readme() -> str:
+def _readme(hardware: Hardware) -> str:
     default = SmolVlmSettings()
     revisions = {
         default.backbone: default.revision,
@@ -78,13 +107,20 @@ def _readme() -> str:
     }
     return _README.format(
         gradio=version("gradio"),
-        python=f"{sys.version_info.major}.{sys.version_info.minor}",
+        python=PYTHON,
+        hardware="ZeroGPU" if hardware == "zerogpu" else "a CPU",
         models="\n".join(f"  - {repo}" for repo in revisions),
         preloads="\n".join(f"  - {repo} {','.join(FILES)} {at}" for repo, at in revisions.items()),
     )
 
 
-def _requirements() -> str:
-    """qacap's own, at the versions that run here. A Space installs them before it has the code."""
-    names = [re.split(r"[^\w.-]", each)[0] for each in requires("qacap") or () if ";" not in each]
-    return "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in names)
+def _requirements(hardware: Hardware) -> str:
+    """qacap's own ranges. Exact versions would clash with the packages that a Space adds."""
+    wanted = {
+        re.split(r"[^\w.-]", each)[0]: each
+        for each in requires("qacap") or ()
+        if not re.search(r"\bextra ==", each)
+    }
+    if hardware == "cpu":
+        wanted["torch"] = _CPU_TORCH
+    return "".join(f"{line}\n" for name, line in wanted.items() if name not in _PROVIDED)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import click
 
@@ -15,11 +16,18 @@ def space() -> None:
 
 @space.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def build(folder: Path) -> None:
+@click.option(
+    "--hardware",
+    type=click.Choice(["cpu", "zerogpu"]),
+    default="cpu",
+    show_default=True,
+    help="What the Space will run on. A free account can have only ZeroGPU.",
+)
+def build(folder: Path, hardware: Literal["cpu", "zerogpu"]) -> None:
     """Write a folder that is ready for `hf upload`."""
     from qacap.space import build_space
 
-    build_space(folder)
+    build_space(folder, hardware)
     click.echo(f"Wrote {folder}. Its README says what to set, so that judgements are kept.")
     click.echo(f"Upload it with: hf upload USER/qacap {folder} . --repo-type space")
 

@@ -3,13 +3,16 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
+from threading import Thread
 
 import httpx
 import pytest
@@ -45,6 +48,69 @@ def installed(tmp_path_factory):
     place = run(python, "-c", "import qacap; print(qacap.__file__)", cwd=folder)
     assert place.startswith(str(folder))
     return python.with_name("qacap")
+
+
+@pytest.fixture(scope="module")
+def bundles(installed, tmp_path_factory):
+    folders = {hardware: tmp_path_factory.mktemp(hardware) for hardware in ("cpu", "zerogpu")}
+    for hardware, folder in folders.items():
+        run(installed, "space", "build", folder, "--hardware", hardware)
+    return folders
+
+
+@pytest.fixture
+def zerogpu_service():
+    """What the `spaces` package reports to, and only if a function is marked for the GPU."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            service.asked.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as service:
+        service.asked, service.url = [], f"http://127.0.0.1:{service.server_port}"
+        Thread(target=service.serve_forever, daemon=True).start()
+        yield service
+        service.shutdown()
+
+
+def front_matter(space):
+    return yaml.safe_load((space / "README.md").read_text("utf-8").split("---")[1])
+
+
+def resolve_as_a_space_does(space, *lines):
+    """Spaces installs a bundle's requirements in one command with packages of its own."""
+    settings = front_matter(space)
+    added = [f"gradio[oauth,mcp]=={settings['sdk_version']}", "spaces", "torch<=2.13.0"]
+    added += ["uvicorn>=0.14.0", "websockets>=10.4"]
+    command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--system-certs", "--no-annotate"]
+    command += ["--python", sys.executable, "--python-version", settings["python_version"]]
+    command += ["--python-platform", "x86_64-manylinux_2_36"]
+    return subprocess.run(
+        command, input="\n".join([*lines, *added]), capture_output=True, text=True
+    )
+
+
+def test_a_bundle_installs_beside_what_spaces_adds_and_needs_no_libgl(bundles):
+    cpu, zerogpu = (
+        set((each / "requirements.txt").read_text().splitlines()) for each in bundles.values()
+    )
+    assert front_matter(bundles["zerogpu"])["python_version"] == "3.12"
+    resolved = resolve_as_a_space_does(bundles["zerogpu"], *zerogpu)
+    assert resolved.returncode == 0, resolved.stderr
+    pins = resolved.stdout.split()
+    assert needs("qacap") <= {pin.partition("==")[0] for pin in pins}
+    assert not [pin for pin in pins if re.match(r"opencv(-contrib)?-python==", pin)]
+    clash = resolve_as_a_space_does(bundles["zerogpu"], *zerogpu, "pydantic==2.14.4")
+    assert "No solution" in clash.stderr
+
+    # The other bundle differs only in asking for the CPU build of that same torch.
+    (torch,) = (pin for pin in pins if pin.startswith("torch=="))
+    assert cpu - zerogpu == {
+        f"{torch}+cpu",
+        "--extra-index-url https://download.pytorch.org/whl/cpu",
+    }
 
 
 def needs(name):
@@ -94,17 +160,15 @@ def test_the_wheel_captions_and_serves_a_researchers_own_pair(
 
 
 def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wiped(
-    installed, start_app, visit, tmp_path
+    installed, bundles, zerogpu_service, start_app, visit, tmp_path
 ):
-    run(installed, "space", "build", space := tmp_path / "space")
-    settings = yaml.safe_load((space / "README.md").read_text("utf-8").split("---")[1])
+    settings = front_matter(space := bundles["cpu"])
     assert (settings["sdk"], settings["app_file"]) == ("gradio", "app.py")
-    assert f"gradio=={settings['sdk_version']}" in (space / "requirements.txt").read_text().split()
     assert len(settings["short_description"]) <= 60
 
-    def start(**variables):
+    def start(bundle=space, **variables):
         shutil.rmtree(disk := tmp_path / "disk", ignore_errors=True)
-        shutil.copytree(space, disk)
+        shutil.copytree(bundle, disk)
         # Public by qacap's rule, since it is not spelt 127.0.0.1, yet on this machine alone.
         variables |= {"GRADIO_SERVER_NAME": "127.1", "TMPDIR": str(disk)}
         variables |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(disk / "hub")}
@@ -135,6 +199,8 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
     with Database(tmp_path / "copy.db") as db:
         assert [row["note"] for row in db["judgements"].rows] == ["Keep me"]
 
-    with start(QACAP_SECRET=SECRET) as server:
+    on_zerogpu = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": zerogpu_service.url}
+    with start(bundles["zerogpu"], QACAP_SECRET=SECRET, **on_zerogpu) as server:
+        assert zerogpu_service.asked == ["/startup-report"]
         assert "will be lost" in httpx.get(f"{server.url}/operator", headers=signed_in).text
         assert "will be lost" in server.log.read_text()
