@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from qacap.errors import SettingError
-
 if TYPE_CHECKING:
     from qacap.study.statistics.alpha import Level
-    from qacap.study.statistics.ratings_table import Summary
+    from qacap.study.statistics.ratings_table import AgreementSummary
 
 _FORMAT_VERSION = 1
 
@@ -24,8 +22,17 @@ _FORMAT_VERSION = 1
     metavar="COLUMN",
     help="What was rated. Repeat it if it takes several columns.",
 )
-@click.option("--rater", required=True, metavar="COLUMN", help="Who rated it.")
-@click.option("--value", required=True, metavar="COLUMN", help="The rating.")
+@click.option(
+    "--rater",
+    multiple=True,
+    metavar="COLUMN",
+    help="Who rated it. If each rater has a column, repeat it for each, or leave it out.",
+)
+@click.option(
+    "--value",
+    metavar="COLUMN",
+    help="The rating. Leave it out if each rater, or each item, has a column.",
+)
 @click.option(
     "--level",
     type=click.Choice(["nominal", "ordinal", "interval"], case_sensitive=False),
@@ -41,22 +48,19 @@ _FORMAT_VERSION = 1
 def agreement(
     file: Path,
     item: tuple[str, ...],
-    rater: str,
-    value: str,
+    rater: tuple[str, ...],
+    value: str | None,
     level: "Level | None",
     photo: str | None,
     by: str | None,
     as_json: bool,
 ) -> None:
-    """Give Krippendorff's alpha for a table with one rating a row."""
-    from qacap.study.statistics.ratings_table import Columns, table_agreement
+    """Give Krippendorff's alpha for a table of ratings."""
+    from qacap.data.ratings import RatingColumns
+    from qacap.study.statistics.ratings_table import table_agreement
 
-    if len({name.casefold() for name in (*item, rater, value)}) < len(item) + 2:
-        raise SettingError("--item, --rater and --value must name different columns.")
     measured = level or "nominal"
-    found = table_agreement(file, Columns(item, rater, value, photo, by), measured)
-    if found.missing:
-        click.echo(f"Left out {found.missing:,} row(s) with no {value}.", err=True)
+    found = table_agreement(file, RatingColumns(item, rater, value, photo, by), measured)
     if found.numeric and level is None:
         click.echo(
             "The values are numbers, but count as unordered names. For a scale, add "
@@ -73,7 +77,7 @@ def agreement(
         click.echo(_text(f"Krippendorff's alpha ({measured}), with 95% intervals", by or "", rows))
 
 
-def _figures(summary: "Summary") -> dict[str, Any]:
+def _figures(summary: "AgreementSummary") -> dict[str, Any]:
     estimates = {"alpha": summary.alpha, "mean": summary.mean}
     return vars(summary) | {
         **{name: figure and figure.value for name, figure in estimates.items()},
@@ -84,7 +88,7 @@ def _figures(summary: "Summary") -> dict[str, Any]:
     }
 
 
-def _text(caption: str, by: str, summaries: list[tuple[str, "Summary"]]) -> str:
+def _text(caption: str, by: str, summaries: list[tuple[str, "AgreementSummary"]]) -> str:
     from qacap.study.report.cells import cell
     from qacap.text_table import Table
 

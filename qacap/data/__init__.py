@@ -5,7 +5,6 @@ from pathlib import Path
 
 from qacap.data import caption_table, coco, concadia, flickr8k, karpathy, vizwiz
 from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.reading import unreadable
 from qacap.data.splits import MissingSplitError, parse_split
 from qacap.errors import QacapError
 
@@ -63,7 +62,7 @@ def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:
             )
         photos = reader(folder, split)
     except OSError as error:
-        raise unreadable(error) from None
+        raise QacapError(f"Cannot read {error.filename}: {error.strerror}.") from None
     if not photos:
         raise MissingSplitError("No photo with a usable caption falls in it.")
     return photos

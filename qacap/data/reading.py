@@ -8,19 +8,39 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, TypeAdapter, ValidationError
 
 from qacap.errors import QacapError
+from qacap.files import MAX_JSON_BYTES, read_limited
 
 FileName = Annotated[str, Field(min_length=1)]
 _Shape = TypeVar("_Shape")
+_MAX_TEXT_BYTES = 100_000_000
+
+
+def decode_text(content: bytes) -> str:
+    """Turn a file that a person saved in UTF-8, UTF-16 or Windows-1252 into text."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(file: Path) -> str:
+    """Read a file whose format is always UTF-8, as TOML and Flickr8k's lists are."""
     try:
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise unreadable(error) from None
+        return read_limited(file, _MAX_TEXT_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise QacapError(f"{file}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+
+
+def load_json(file: Path, **options: Any) -> Any:
+    """Read a JSON file of any shape. `options` are those of `json.loads`."""
+    try:
+        return json.loads(read_limited(file, MAX_JSON_BYTES), **options)
+    except ValueError as error:
+        raise QacapError(f"{file} is not JSON: {error}.") from None
+    except RecursionError:
+        raise QacapError(
+            f"{file} is not JSON that qacap can read: it is nested too deeply."
+        ) from None
 
 
 def read_json(
@@ -29,21 +49,16 @@ def read_json(
     layout: str,
     object_hook: Callable[[dict[str, Any]], Any] | None = None,
 ) -> _Shape:
-    """Read `file` into `shape`, which messages call `layout`."""
-    try:
-        content = json.loads(file.read_bytes(), object_hook=object_hook)
-    except OSError as error:
-        raise unreadable(error) from None
-    except (ValueError, RecursionError) as error:
-        raise QacapError(f"{file} is not JSON: {error}.") from None
+    """Read a JSON file into `shape`, which messages call `layout`."""
+    return in_shape(load_json(file, object_hook=object_hook), file, shape, layout)
+
+
+def in_shape(content: Any, file: Path, shape: type[_Shape], layout: str) -> _Shape:
+    """Check and convert what was read from a JSON file."""
     try:
         return TypeAdapter(shape).validate_python(content)
     except ValidationError as error:
         raise QacapError(f"{file} is not in {layout}: {_first_fault(error)}.") from None
-
-
-def unreadable(error: OSError) -> QacapError:
-    return QacapError(f"Cannot read {error.filename}: {error.strerror}.")
 
 
 def _first_fault(error: ValidationError) -> str:

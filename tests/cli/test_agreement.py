@@ -1,5 +1,6 @@
 import csv
 import json
+import logging
 
 import krippendorff
 import numpy as np
@@ -24,10 +25,12 @@ def table(row_format="{},{},{}", header="unit,observer,score", rows=ROWS):
 
 
 @pytest.fixture
-def run(tmp_path):
-    def _run(text, *options):
-        (tmp_path / "ratings.csv").write_text(text, encoding="utf-8")
-        arguments = ["agreement", str(tmp_path / "ratings.csv"), *COLUMNS, *options]
+def run(tmp_path, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
+
+    def _run(text, *options, columns=COLUMNS, name="ratings.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        arguments = ["agreement", str(tmp_path / name), *columns, *options]
         return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
     return _run
@@ -71,6 +74,89 @@ def test_rows_without_a_value_are_counted(run):
     assert "Left out 2 row(s)" in run(table() + "1,C,n/a\n10,A,\n", "--level", "ordinal").stderr
 
 
+@pytest.mark.parametrize("mark", ["None", "-", "#DIV/0!"])
+def test_a_placeholder_among_numbers_is_no_rating(run, mark):
+    result = run(table() + f"1,C,{mark}\n10,A,{mark}\n")
+    assert result.stdout == run(table()).stdout
+    assert f"Left out 2 row(s) with no score ({mark})" in result.stderr
+
+
+def test_none_among_words_is_an_answer(run):
+    words = ["None", "Slight", "Some", "Much", "Grave"]
+    rows = [(unit, who, words[int(value) - 1]) for unit, who, value in ROWS]
+    assert run(table(rows=rows)).stdout == run(table()).stdout
+
+
+def test_any_other_word_among_numbers_is_pointed_out(run):
+    assert "count as answers (skip)" in run(table() + "1,C,skip\n").stderr
+
+
+def test_two_spellings_of_a_name_are_one_item_or_rater(run):
+    raters = {"A": ["José", "Jose\u0301"], "B": ["Ann Lee", "ann\u00a0 lee"], "C": ["7", "7.0"]}
+    rows = [
+        (f"{'I' if who == 'B' else 'i'}{unit}", raters.get(who, "DD")[unit % 2], value)
+        for unit, who, value in ROWS
+    ]
+    result = run(table(rows=rows))
+    assert result.stdout == run(table()).stdout
+    assert "In the column unit, read I1 as i1" in result.stderr
+
+
+def by_rater(extra="Notes", cell="fine"):
+    lines = [
+        f"{unit},{','.join(each)},{cell}"
+        for unit, each in enumerate(zip(*PUBLISHED.values(), strict=True), 1)
+    ]
+    return "\n".join([f"unit,A,B,C,D,{extra}", *lines, "Mean,2.3,2.4,2.8,2.5,", ""])
+
+
+@pytest.mark.parametrize("raters", ["", "--rater A --rater B --rater C --rater D"])
+@pytest.mark.parametrize("extra", [("Notes", "fine"), ("Average", "2.5"), ("E", "")])
+def test_a_column_for_each_rater(run, raters, extra):
+    result = run(by_rater(*extra), columns=["--item", "unit", *raters.split()])
+    assert result.stdout == run(table()).stdout
+
+
+def test_a_column_for_each_item(run):
+    lines = [f"{who},{','.join(values)}" for who, values in PUBLISHED.items()]
+    text = "\n".join([f"observer,{','.join(f'Q{unit}' for unit in range(12))}", *lines])
+    columns = ["--rater", "observer", *(f"--item=Q{unit}" for unit in range(12))]
+    assert run(text, columns=columns).stdout == run(table()).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(),
+        by_rater("caption", "A dog"),
+        "id,unit,A,B\n" + "".join(f"{n},u{n},1,2\n" for n in range(9)),
+    ],
+    ids=["one rating a row", "captions", "row numbers"],
+)
+def test_columns_that_are_not_raters_are_never_taken_for_them(run, text):
+    result = run(text, columns=["--item", "unit"])
+    assert (result.exit_code, "do not all look like raters" in result.stderr) == (2, True)
+
+
+def test_label_studios_exports(run):
+    def annotation(who, value, **more):
+        result = {"from_name": "score", "type": "rating", "value": {"rating": int(value)}}
+        return {"completed_by": {"id": 1, "email": who}, "result": [result], **more}
+
+    full = [
+        {
+            "data": {"unit": unit},
+            "annotations": [annotation(who, value) for each, who, value in ROWS if each == unit]
+            + [annotation("E", 1, was_cancelled=True)],
+        }
+        for unit in range(1, 13)
+    ]
+    brief = [{"unit": u, "annotator": who, "score": [{"rating": int(v)}]} for u, who, v in ROWS]
+    columns = ["--item", "unit", "--rater", "annotator", "--value", "score"]
+    for export in (full, brief):
+        assert run(json.dumps(export), columns=columns, name="a.json").stdout == run(table()).stdout
+
+
 def test_by_gives_each_group_its_own_figures(run):
     rows = [(*row, "blind" if row[1] in "AB" else "sighted") for row in ROWS]
     text = table("{},{},{},{}", "unit,observer,score,group", rows)
@@ -88,6 +174,10 @@ def test_by_gives_each_group_its_own_figures(run):
         (table() + "13,A,good\n", "line 43: the score 'good' is not a number"),
         (table() + "13,A,inf\n", "line 43: the score 'inf' is not a number"),
         (table() + '13,A,"1,250"\n', "line 43: 1,250 could be 1250 or 1.250"),
+        (table() + "13,#N/A,2\n", "line 43: the observer is #N/A, which stands for no value"),
+        (table() + "NA,A,2\n", "line 43: the unit is NA"),
+        (table() + "1.23457E+11,A,2\n", "that a spreadsheet has rounded"),
+        (table(header="unit,A,B"), "If each rater has a column"),
         (table() + "13,,2\n", "line 43: the observer is empty"),
         (table(header="unit,observer,mark"), "score"),
         (table(rows=[]), "has no ratings"),

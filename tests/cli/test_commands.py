@@ -90,7 +90,7 @@ def test_the_operators_thresholds_decide_the_verdict(run, monkeypatch):
         ("caption cat.png --error-rate nan", 2, "error_rate"),
         ("calibrate base --data .", 2, "no checkpoint"),
         ("calibrate aoanet --data . --output .", 1, "other files"),
-        ("noise cat.png --kind fog --output o.png", 2, "motion-blur"),
+        ("noise cat.png --kind sleet --output o.png", 2, "motion-blur"),
         ("noise cat.png --kind dark --output o.txt", 2, "image suffix"),
         ("noise cat.png --kind dark --output cat.png", 2, "replace the original"),
         ("noise cat.png --kind dark --output cat.png/o.png", 1, "cat.png"),

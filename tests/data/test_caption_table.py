@@ -41,6 +41,8 @@ def test_photos_beside_the_table_in_images_or_missing(tmp_path, write, listed):
     [
         (",A dog,train", "the image is empty"),
         ("b.jpg,,train", "the caption is empty"),
+        ("b.jpg,#N/A,train", "the caption is #N/A, which stands for no value"),
+        ("1.23457E+11,A dog,train", "1.23457E.11 is a photo's name that a spreadsheet has rounded"),
         ("b.jpg,A dog", "the split is empty"),
         ("b.jpg,A dog,holdout", "'holdout' is not a split"),
         ("a.jpg,A dog,test", "a.jpg is in test here, but in train on line 2"),
@@ -62,3 +64,16 @@ def test_among_several_tables_only_one_named_captions_is_read(tmp_path, write, l
         read_split(tmp_path, "train")
     write("captions.csv", "image,caption,split\na.jpg,A cat,train\n")
     assert listed("train") == {"a.jpg": ("A cat",)}
+
+
+def test_a_name_that_a_spreadsheet_respelt_finds_its_photo(write, listed):
+    names = ["000000000009.jpg", "Jose\u0301.JPG", "7.jpg", "007.jpg"]
+    for name in names:
+        write(f"images/{name}")
+    rows = ["9,A", "9.0,B", "josé.jpg,\"['C', 'D']\"", "007,E"]
+    write("captions.csv", "split,image,caption\n" + "".join(f"dev,{row}\n" for row in rows))
+    assert listed("dev") == {
+        "images/000000000009.jpg": ("A", "B"),
+        "images/Jose\u0301.JPG": ("C", "D"),
+        "images/007.jpg": ("E",),
+    }

@@ -1,15 +1,14 @@
 """The folder of a study's photos, and the data set that it may belong to."""
 
-import unicodedata
-from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import get_args
 
 from qacap.data import has_split, read_split
 from qacap.data.caption_table import is_caption_table
 from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.photo_names import PhotoNames
 from qacap.data.table import read_table
 from qacap.errors import QacapError
 from qacap.photos.opening import is_photo_name
@@ -32,29 +31,16 @@ class PhotoFolder:
         )
         if not self.files:
             raise QacapError(f"There are no photos in {path}.")
-        self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in self.files:
             if any("\ud800" <= each <= "\udfff" for each in file):
                 raise QacapError(f"The name {file!a} in {path} is not valid text. Rename the file.")
-            loose = _loose(file)
-            for key in (loose.name, loose.stem):
-                self._by_name[key].append(file)
+        self._names = PhotoNames(self.files)
 
     def find(self, name: str) -> str:
         """The file that a table means, which may leave out its folder, suffix or letter case."""
-        wanted = _loose(name)
-        matches = [
-            file
-            for file in self._by_name.get(wanted.name, [])
-            if _one_ends_the_other(_loose(file).parent.parts, wanted.parent.parts)
-        ]
-        exact = [file for file in matches if file == name.replace("\\", "/").removeprefix("./")]
-        matches = exact or matches
-        if not matches:
+        if (file := self._names.find(name)) is None:
             raise QacapError(f"there is no photo {name} in {self.path}.")
-        if len(matches) > 1:
-            raise QacapError(f"{name} could be {matches[0]} or {matches[1]}. Give its whole path.")
-        return matches[0]
+        return file
 
     def in_split(self, split: Split) -> list[str]:
         wanted = {photo.path.resolve() for photo in self._data_set.get(split, [])}
@@ -91,12 +77,3 @@ def _is_study_table(file: Path) -> bool:
         is_text = file.suffix.lower() in (".csv", ".tsv", ".txt")
         return is_text and bool(read_table(file, ("image", "system", "caption")))
     return False
-
-
-def _loose(name: str) -> PurePosixPath:
-    # macOS stores an accent apart from its letter, and spreadsheets do not.
-    return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
-
-
-def _one_ends_the_other(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    return all(a == b for a, b in zip(reversed(first), reversed(second), strict=False))

@@ -1,11 +1,22 @@
 """Reading a table of systems' captions, or of photos' page contexts."""
 
+import logging
 import math
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from qacap.caption import Caption
-from qacap.data.table import Row, read_table
+from qacap.data.table import Row, open_table, read_table
+from qacap.data.table.cells import (
+    cell_values,
+    describe_missing,
+    is_missing,
+    is_nested,
+    is_placeholder,
+)
+from qacap.data.table.header import column_key
+from qacap.data.table.spellings import Spellings
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.noise import KINDS
@@ -15,50 +26,68 @@ from qacap.study.design import CLEAN
 
 MAX_SYSTEMS = 20
 _REQUIRED = ("image", "system", "caption")
-_REFERENCES = ("references", "reference", *(f"reference_{number}" for number in range(1, 11)))
-_OPTIONAL = ("confidence", "context", "noise", *_REFERENCES)
+_OPTIONAL = ("confidence", "context", "noise")
+_REFERENCE_COLUMN = re.compile(r"(?:references?|refs?)(?:captions?)?[#.]?\d*")
+# These hold one reference a line. In any other, a line break is part of the text.
+_PLURAL_COLUMNS = ("references", "refs", "referencecaptions")
+
+log = logging.getLogger(__name__)
 
 
 def read_captions(file: Path, folder: PhotoFolder, in_pairs: bool) -> list[PlannedPhoto]:
-    rows = read_table(file, _REQUIRED, _OPTIONAL)
+    """Read a table with one caption a row, and check it against the folder of photos."""
+    rows, reference_columns = _read_rows(file)
     if not rows:
         raise QacapError(f"{file} has a header, but no captions.")
     photos: dict[str, PlannedPhoto] = {}
     first_rows: dict[tuple[str, str, str], Row] = {}
-    spellings: dict[str, str] = {}
+    spellings = Spellings("system")
 
     def add(row: Row) -> None:
-        _check_cells(row, _REQUIRED)
-        name, system, condition = folder.find(row.cells["image"]), row.cells["system"], _noise(row)
-        if (usual := spellings.setdefault(system.casefold(), system)) != system:
-            raise QacapError(f"the system {system} is spelt {usual} above. Use one spelling.")
+        _check_required(row)
+        name, condition = folder.find(row.cells["image"]), _noise(row)
+        system = _within_limit("system", spellings.first(row.cells["system"]))
         if (first := first_rows.setdefault((name, condition, system), row)) is not row:
             raise QacapError(
-                f"{system} already has a caption of {name} on line {first.line}. Keep one."
+                f"{system} already has a caption of {name} on {first.place}. Keep one."
             )
-        photo = photos.setdefault(name, PlannedPhoto(name, named_at=f"{file}, line {row.line}: "))
-        caption = Caption(row.cells["caption"], _confidence(row))
+        photo = photos.setdefault(name, PlannedPhoto(name, named_at=f"{file}, {row.place}: "))
+        caption = Caption(_caption(row), _confidence(row))
         photo.captions.setdefault(condition, {})[system] = caption
         _add_context(photo, row)
-        photo.references = list(dict.fromkeys([*photo.references, *_references(row)]))
+        references = _references(row, reference_columns)
+        photo.references = list(dict.fromkeys([*photo.references, *references]))
 
     _for_each(rows, add)
-    if len(spellings) > MAX_SYSTEMS:
-        raise QacapError(f"{file} has {len(spellings)} systems, and the limit is {MAX_SYSTEMS}.")
+    spellings.report()
+    if (systems := len({system for *_, system in first_rows})) > MAX_SYSTEMS:
+        raise QacapError(f"{file} has {systems} systems, and the limit is {MAX_SYSTEMS}.")
     if in_pairs:
-        _refuse_lone_captions(photos, first_rows, len(spellings))
+        _refuse_lone_captions(photos, first_rows, systems)
     return list(photos.values())
 
 
 def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]) -> None:
+    """Give the photos their contexts, from a table with the columns image and context."""
     planned = {photo.file: photo for photo in photos}
 
     def add(row: Row) -> None:
-        _check_cells(row, ["image"])
+        _check_required(row)
         if photo := planned.get(folder.find(row.cells["image"])):
             _add_context(photo, row)
 
     _for_each(read_table(file, ("image", "context")), add)
+
+
+def _read_rows(file: Path) -> tuple[list[Row], list[str]]:
+    """The rows, and the names of the columns that hold references."""
+    table = open_table(file, _REQUIRED)
+    known = {column_key(name) for name in (*_REQUIRED, *_OPTIONAL)}
+    others = [name for name in table.names if column_key(name) not in known]
+    references = [name for name in others if _REFERENCE_COLUMN.fullmatch(column_key(name))]
+    if unused := [name for name in others if name not in references]:
+        log.warning("These columns of %s are not used: %s.", file.name, ", ".join(unused))
+    return table.rows([*_REQUIRED, *_OPTIONAL, *references]), references
 
 
 def _for_each(rows: Iterable[Row], add: Callable[[Row], None]) -> None:
@@ -86,19 +115,38 @@ def _refuse_lone_captions(
     )
 
 
-def _check_cells(row: Row, required: Iterable[str]) -> None:
-    for column in required:
-        if not row.cells[column]:
-            raise QacapError(f"the {column} is empty. Fill it in, or delete the row.")
+def _check_required(row: Row) -> None:
+    # A system may be called "none", but no caption says only that.
+    has_no_value = {"image": is_missing, "system": is_missing, "caption": is_placeholder}
     for column, text in row.cells.items():
-        if len(text) > MAX_TEXT_LENGTH:
-            raise QacapError(f"the {column} is over the limit of {MAX_TEXT_LENGTH:,} characters.")
+        if column in has_no_value and has_no_value[column](text):
+            raise QacapError(describe_missing(column, text))
+
+
+def _within_limit(column: str, text: str) -> str:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise QacapError(f"the {column} is over the limit of {MAX_TEXT_LENGTH:,} characters.")
+    return text
+
+
+def _texts(row: Row, column: str) -> list[str]:
+    """The pieces of text in a cell, which may be a list, without any that stand for no value."""
+    texts = [text for text in cell_values(row.cells.get(column, "")) if not is_placeholder(text)]
+    if any(map(is_nested, texts)):
+        raise QacapError(f"the {column} is a JSON object. Give its text alone.")
+    return texts
+
+
+def _caption(row: Row) -> str:
+    if len(texts := _texts(row, "caption")) != 1:
+        raise QacapError("the caption is a list. Give each row one caption.")
+    return _within_limit("caption", texts[0])
 
 
 def _noise(row: Row) -> str:
     given = row.cells.get("noise", "")
     kind = "-".join(given.lower().replace("_", " ").split())
-    if kind in ("", CLEAN, "clean"):
+    if is_placeholder(given) or kind in (CLEAN, "clean"):
         return CLEAN
     if kind not in KINDS:
         raise QacapError(f"unknown noise {given!r}. Leave it empty, or use: {', '.join(KINDS)}.")
@@ -107,7 +155,7 @@ def _noise(row: Row) -> str:
 
 def _confidence(row: Row) -> float | None:
     given = row.cells.get("confidence", "")
-    if given.lower() in ("", "nan", "na", "n/a", "null", "none"):
+    if is_placeholder(given):
         return None
     try:
         # Between 0 and 1, a comma can only be a decimal point.
@@ -121,7 +169,7 @@ def _confidence(row: Row) -> float | None:
 
 
 def _add_context(photo: PlannedPhoto, row: Row) -> None:
-    context = row.cells.get("context", "")
+    context = _within_limit("context", "\n".join(_texts(row, "context")))
     if context and photo.context not in ("", context):
         raise QacapError(
             f"{photo.file} has another context above. For two contexts, copy the photo under a "
@@ -130,6 +178,11 @@ def _add_context(photo: PlannedPhoto, row: Row) -> None:
     photo.context = context or photo.context
 
 
-def _references(row: Row) -> list[str]:
-    several, *single = (row.cells.get(column, "") for column in _REFERENCES)
-    return [" ".join(text.split()) for text in [*several.splitlines(), *single] if text.strip()]
+def _references(row: Row, columns: Iterable[str]) -> list[str]:
+    found = []
+    for column in columns:
+        texts = _texts(row, column)
+        if column_key(column) in _PLURAL_COLUMNS and not is_nested(row.cells[column]):
+            texts = [line.strip() for text in texts for line in text.splitlines()]
+        found += [_within_limit(column, " ".join(text.split())) for text in texts]
+    return [text for text in found if not is_placeholder(text)]

@@ -79,12 +79,11 @@ def test_raters_get_an_upright_photo_with_no_metadata():
         (TABLE + "b.jpg,x,A\nc.jpg,x,A\n", "line 4: there is no photo b.jpg in photos.\nt.csv, l"),
         (TABLE + "\nA.jpg,x,A cat\n", "line 5: x already has a caption of a.jpg on line 2"),
         (TABLE + "café.png,x,Tea\n", "line 4: no other system"),
-        (TABLE + "café.png,X,Tea\n", "line 4: the system X is spelt x above"),
         (TABLE + "café.png,x,\n", "line 4: the caption is empty"),
         (TABLE + "../outside.jpg,x,A\n", "line 4: there is no photo"),
         (TABLE + "empty.jpg,x,A\nempty.jpg,y,B\n", "line 4: empty.jpg: The file is empty"),
         ("image,system,caption,confidence\na.jpg,x,A,62\n", "line 2: the confidence"),
-        ("image,system,caption,noise\na.jpg,x,A,fog\n", "line 2: unknown noise 'fog'"),
+        ("image,system,caption,noise\na.jpg,x,A,sleet\n", "line 2: unknown noise 'sleet'"),
         (HEADER + "a.jpg,x,A cat\n", "one system"),
         (HEADER, "no captions"),
     ],
@@ -172,7 +171,7 @@ def test_the_erase_command_names_what_it_cannot_find():
 def test_the_example_is_made_once_from_the_files_in_annotations(database):
     study = find_study_or_example(database, "example")
     assert find_study_or_example(database, "example") == study
-    folder = Path(__file__).parents[2] / "annotations" / "example"
+    folder = Path(__file__).parents[3] / "annotations" / "example"
     frozen = read_records(database, "example")
     assert {each.file for each in frozen.photos} == {each.name for each in folder.glob("photos/*")}
     assert [system.name for system in frozen.systems] == ["baseline", "dualnet"]

@@ -1,0 +1,111 @@
+"""What the text in a cell means."""
+
+import ast
+import json
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+
+# What R, pandas, SQL, JavaScript and spreadsheets write where there is no value.
+_NO_VALUE = frozenset(
+    {"", "na", "n/a", "nan", "<na>", "null", "\\n", "undefined"}
+    | {"#n/a", "#na", "#nv", "#n/d", "#n/b", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#div/0!", "#spill!", "#calc!", "#error!"}
+)
+_PEOPLES_NAMES = frozenset({"Na", "Nan"})
+# These can be real answers among words, as in "None, Minor, Major", but never among numbers.
+_PLACEHOLDERS = frozenset(
+    {"none", "nil", "missing", "n.a.", "-", "--", "\u2013", "\u2014", ".", "?"}
+)
+# The keys under which pipelines and Label Studio put the value itself.
+_VALUE_KEYS = ("text", "caption", "generated_text", "raw", "rating", "number", "choices", "value")
+_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+_EDGES = f" \t\n{_INVISIBLE}"
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?", re.ASCII)
+_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.ASCII)
+_LONGEST_PYTHON_LIST = 100_000
+
+
+def cell_text(value: object) -> str:
+    """Write a value as it would stand in a CSV file: 7.0 as 7, and a list as JSON."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
+
+
+def tidy(text: str) -> str:
+    """Trim a cell, give its accents one form, and unwrap a list or object of one value."""
+    text = unicodedata.normalize("NFC", text.strip().strip(_EDGES))
+    if text.startswith(("[", "{")) and len(values := cell_values(text)) < 2:
+        return "".join(values)
+    return text
+
+
+def cell_values(text: str) -> list[str]:
+    """List the values in a cell, which is more than one if it holds a JSON or Python list."""
+    with suppress(RecursionError, UnicodeError):
+        if (nested := _nested(text)) is not None:
+            # JSON can spell half of a character, which nothing else can store.
+            values = (value.encode().decode() for value in _flattened(nested))
+            return [unicodedata.normalize("NFC", value) for value in values if value]
+    return [text] if text else []
+
+
+def is_nested(text: str) -> bool:
+    """Whether a cell holds a list or an object, and not one piece of text."""
+    return _nested(text) is not None
+
+
+def is_missing(text: str) -> bool:
+    """Whether a cell is empty, or holds a program's mark for no value, such as NA or #N/A."""
+    return text.casefold() in _NO_VALUE and text not in _PEOPLES_NAMES
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a cell that should hold a number or a sentence holds no value, or None or a dash."""
+    return text.casefold() in _NO_VALUE or text.casefold() in _PLACEHOLDERS
+
+
+def describe_missing(column: str, text: str) -> str:
+    """Say what is wrong with a cell that needs a value and has none."""
+    state = f"{text}, which stands for no value" if text else "empty"
+    return f"the {column} is {state}. Fill it in, or delete the row."
+
+
+def is_rounded_number(text: str) -> bool:
+    """Whether a cell is a long number that a spreadsheet has cut short, such as 1.23457E+11."""
+    return bool(_ROUNDED_NUMBER.fullmatch(text))
+
+
+def name_key(name: str) -> str:
+    """Return what all spellings of a name share: i1 and I1 have one key, as do 009, 9 and 9.0."""
+    visible = name.translate(dict.fromkeys(map(ord, _INVISIBLE)))
+    key = " ".join(unicodedata.normalize("NFC", visible.casefold()).split())
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(key)) else key
+
+
+def _nested(text: str) -> object:
+    if not (text.startswith(("[", "{")) and text.endswith(("]", "}"))):
+        return None
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    # pandas writes a list into a CSV file as Python prints it.
+    if text.startswith(("['", '["', "{'", "[{'")) and len(text) <= _LONGEST_PYTHON_LIST:
+        errors = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+        with suppress(*errors), warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(text)))
+    return None
+
+
+def _flattened(value: object) -> Iterator[str]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _flattened(each)
+    elif isinstance(value, dict) and len(keys := value.keys() & set(_VALUE_KEYS)) == 1:
+        yield from _flattened(value[keys.pop()])
+    else:
+        yield cell_text(value)
