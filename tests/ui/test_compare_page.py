@@ -14,7 +14,7 @@ from qacap.feedback.handover import HandOver
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.opening import open_photo, photo_hash
 from qacap.pipeline import describe_checked
-from qacap.ui.captioning.gallery import read_gallery
+from qacap.ui.captioning.gallery import stored_comparisons
 from qacap.ui.captioning.pairs import PAIRS
 from qacap.ui.captioning.views import ChosenPhoto, ViewRequest
 
@@ -104,7 +104,9 @@ def test_the_aoanet_pair_can_be_chosen_and_judged(page, server, photos):
     models.select_option("aoanet")
     expect(page.locator("#about-pair")).to_contain_text("Trained only on Flickr8k")
     expect(page.get_by_role("radio", name="AoANet DualNet:")).to_be_visible()
-    stored = read_gallery()[ViewRequest(ChosenPhoto.of(photos["Astronaut"]), None, "aoanet").key]
+    stored = stored_comparisons()[
+        ViewRequest(ChosenPhoto.of(photos["Astronaut"]), None, "aoanet").key
+    ]
     expect(page.locator("#clean .caption")).to_have_text([a.caption.text for a in stored.answers])
     expect(page.get_by_label("Note")).to_be_empty()
     page.get_by_role("radio", name="A tie").check()

@@ -1,23 +1,43 @@
+"""If the shipped gallery fails here, run `python -m scripts.build.examples`."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from qacap.compare import WITHOUT_CONTEXT
+from qacap.evaluation.rightness import closeness
 from qacap.evidence.gathering import gather_evidence
 from qacap.models.loading import fingerprint_of
+from qacap.photos.noise import VIEWS_VERSION, Noise
 from qacap.pipeline import Checker
 from qacap.safety.policy import Policy
-from qacap.ui.captioning.gallery import read_gallery
-from qacap.ui.captioning.views import Views
-from scripts.build.examples import gallery_views
+from qacap.ui.captioning.gallery import read_gallery, stored_comparisons
+from qacap.ui.captioning.pairs import GALLERY_PAIR
+from qacap.ui.captioning.views import ChosenPhoto, ViewRequest, Views
+from scripts.build.examples import REFERENCES, gallery_jobs
+from scripts.build.gallery_cases import Candidate, choose_cases
 
 
-def test_the_gallery_is_what_the_shipped_weights_and_calibrations_give():
-    """If this fails, run `python -m scripts.build.examples`."""
-    wanted, gallery = list(gallery_views()), read_gallery()
-    assert {each.key for each in wanted} == gallery.keys()
-    for each in {each.pair: each for each in wanted if each.distortion is None}.values():
-        for answer in gallery[each.key].answers:
+@pytest.fixture(scope="module")
+def view_of(photos):
+    chosen = {name: ChosenPhoto.of(photo) for name, photo in photos.items()}
+
+    def request(name, noise, pair=GALLERY_PAIR, context=""):
+        return ViewRequest(chosen[name], noise and noise.draw_for(chosen[name].hash), pair, context)
+
+    return request
+
+
+def test_the_gallery_is_what_the_shipped_weights_and_calibrations_give(photos, view_of):
+    requests = [view_of(*job) for job in gallery_jobs(read_gallery(), photos)]
+    assert read_gallery().views_version == VIEWS_VERSION
+    assert {each.key for each in requests} == stored_comparisons().keys()
+    for each in {each.pair: each for each in requests if each.distortion is None}.values():
+        for answer in stored_comparisons()[each.key].answers:
             model, stored = answer.model.removesuffix(WITHOUT_CONTEXT), answer.caption
             assert answer.fingerprint == fingerprint_of(model)
             raw = replace(stored, confidence=stored.raw_confidence)
@@ -25,6 +45,37 @@ def test_the_gallery_is_what_the_shipped_weights_and_calibrations_give():
             assert again.confidence == pytest.approx(stored.confidence, abs=0.1)
 
 
-def test_the_gallery_follows_the_operators_thresholds():
-    view = Views(Policy(withhold_below=1)).recall(next(gallery_views()))
+def test_the_shipped_cases_are_those_that_the_rule_chooses(view_of):
+    gallery, references = read_gallery(), json.loads(REFERENCES.read_bytes())["references"]
+    candidates = [
+        Candidate(name, noise, *(closeness(a.caption.text, wanted) for a in comparison.answers))
+        for name, wanted in references.items()
+        for noise in gallery.noises
+        for comparison in [stored_comparisons()[view_of(name, noise).key]]
+    ]
+    assert gallery.cases == choose_cases(candidates)
+    assert gallery.outcomes == Counter(each.outcome for each in candidates)
+
+
+def test_the_rule_takes_the_median_lead_and_leaves_out_a_role_with_no_candidate():
+    scores = {
+        "best win": (0.0, 0.9),
+        "narrow win": (0.4, 0.5),
+        "middling win": (0.2, 0.6),
+        "loss": (0.9, 0.1),
+        "tie with DualNet ahead": (0.5, 0.9),
+        "level tie": (0.7, 0.7),
+    }
+    cases = choose_cases([Candidate(name, Noise("shake"), *both) for name, both in scores.items()])
+    assert [(c.role, c.photo) for c in cases] == [("win", "middling win"), ("tie", "level tie")]
+
+
+def test_the_script_needs_none_of_the_pages_packages():
+    absent = dict.fromkeys(["gradio", "plotly", "cachetools", "skimage", "sqlite_utils"])
+    script = f"import sys; sys.modules.update({absent}); import scripts.build.examples"
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=REFERENCES.parents[2])
+
+
+def test_the_gallery_follows_the_operators_thresholds(view_of):
+    view = Views(Policy(withhold_below=1)).recall(view_of("Cat", None))
     assert [each.caption.verdict for each in view.comparison.answers] == ["withhold"] * 2

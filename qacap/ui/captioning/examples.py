@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-import skimage.data
 from PIL import Image, ImageDraw, ImageFont
 
 from qacap.photos.opening import open_photo
@@ -29,6 +28,9 @@ EXAMPLE_CONTEXTS = {
 
 @cache
 def example_photos() -> dict[str, Image.Image]:
+    """Each example photo, by the name that the pages give it."""
+    import skimage.data  # slow to import
+
     folder = Path(skimage.data.__file__).parent
     samples = {name: open_photo(folder / file) for name, file in _SAMPLE_FILES.items()}
     return {"Medicine": _medicine_box(), "Bleach": _bleach_bottle(), **samples}

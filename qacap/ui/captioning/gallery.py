@@ -1,45 +1,80 @@
-"""What the shipped models wrote of the example photos, so that those answer at once."""
+"""The cases that the compare page opens with, and what the shipped models wrote of the examples.
+
+`scripts/build/examples.py` writes both files, so that the examples answer at once.
+"""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter
 
-from qacap.caption import Caption, Word
-from qacap.compare import CaptionComparison, ModelCaption
-from qacap.files import read_versioned, write_atomically
+from qacap.compare import CaptionComparison
+from qacap.files import read_versioned, short_hash, write_atomically
+from qacap.photos.noise import Distortion, Noise
+from qacap.settings import Settings
 
-FORMAT_VERSION = 1
-# Written by scripts/build/examples.py.
-FILE = Path(__file__).with_name("gallery.json")
+FORMAT_VERSION = 2
+_CASES_FILE = Path(__file__).with_name("gallery.json")
+_CAPTIONS_FILE = Path(__file__).with_name("gallery_captions.json")
+
+# Which captions were right: DualNet's alone, both, neither, or the baseline's alone.
+Outcome = Literal["win", "tie", "both-wrong", "loss"]
 
 
-def write_gallery(comparisons: dict[str, CaptionComparison]) -> None:
+class GalleryCase(Settings):
+    """An example photo under one noise, shown because it is typical of its outcome."""
+
+    role: Outcome
+    photo: str
+    noise: Noise
+
+
+class Gallery(Settings):
+    """The cases to show, and what they were chosen from."""
+
+    format_version: int = FORMAT_VERSION
+    cases: list[GalleryCase]
+    # Every one of the photos was tried under every one of the noises.
+    photos: list[str]
+    noises: list[Noise]
+    outcomes: dict[Outcome, int]
+    views_version: int
+    runtime: str
+
+
+def view_key(photo_hash: str, distortion: Distortion | None, pair: str, context: str = "") -> str:
+    """The name under which a pair's captions of one view of a photo are remembered."""
+    return short_hash(repr((photo_hash, distortion, pair, context)))
+
+
+def write_gallery(gallery: Gallery, comparisons: dict[str, CaptionComparison]) -> None:
+    """Replace both files. `comparisons` are named by `view_key`."""
     entries = {key: asdict(each) for key, each in comparisons.items()}
     text = json.dumps(entries, default=lambda grid: grid.tolist())
     rounded = json.loads(text, parse_float=lambda figure: round(float(figure), 4))
     content = {"format_version": FORMAT_VERSION, "comparisons": rounded}
-    write_atomically(FILE, json.dumps(content, separators=(",", ":")).encode() + b"\n")
+    write_atomically(_CAPTIONS_FILE, json.dumps(content, separators=(",", ":")).encode() + b"\n")
+    write_atomically(_CASES_FILE, gallery.model_dump_json(indent=1).encode() + b"\n")
 
 
 @cache
-def read_gallery() -> dict[str, CaptionComparison]:
-    stored = read_versioned(FILE, "gallery", FORMAT_VERSION)["comparisons"]
-    return {key: _comparison(**each) for key, each in stored.items()}
+def read_gallery() -> Gallery:
+    """The cases that ship with qacap."""
+    return Gallery.parse(read_versioned(_CASES_FILE, "gallery", FORMAT_VERSION), _CASES_FILE)
 
 
-def _comparison(answers: list[dict[str, Any]], **rest: Any) -> CaptionComparison:
-    first, second = (_answer(**each) for each in answers)
-    return CaptionComparison(answers=(first, second), **rest)
+@cache
+def stored_comparisons() -> dict[str, CaptionComparison]:
+    """The captions that ship with qacap, by `view_key`."""
+    stored = json.loads(_CAPTIONS_FILE.read_bytes(), object_hook=_with_grid)["comparisons"]
+    config = ConfigDict(arbitrary_types_allowed=True)
+    return TypeAdapter(dict[str, CaptionComparison], config=config).validate_python(stored)
 
 
-def _answer(caption: dict[str, Any], **rest: Any) -> ModelCaption:
-    return ModelCaption(caption=_caption(**caption), **rest)
-
-
-def _caption(words: list[dict[str, Any]], **rest: Any) -> Caption:
-    read = (replace(Word(**w), attention=np.array(w["attention"], np.float32)) for w in words)
-    return Caption(words=tuple(read), **rest)
+def _with_grid(values: dict[str, Any]) -> dict[str, Any]:
+    grid = values.get("attention")
+    return values | {"attention": np.array(grid, np.float32)} if grid else values

@@ -15,9 +15,11 @@ class Pair:
     about: str
 
 
+# The pair for which the gallery's cases were chosen.
+GALLERY_PAIR = "smolvlm"
 # The first is the default.
 PAIRS = {
-    "smolvlm": Pair(
+    GALLERY_PAIR: Pair(
         DEFAULT_PAIR,
         "SmolVLM (reads labels)",
         "A broadly pretrained model, tuned on everyday COCO photos.",

@@ -11,13 +11,12 @@ from PIL import Image
 from qacap.caption import Captioner
 from qacap.compare import WITHOUT_CONTEXT, CaptionComparison, Comparer
 from qacap.errors import QacapError, SettingError
-from qacap.files import short_hash
 from qacap.photos.noise import Distortion
 from qacap.photos.opening import PhotoSource, open_photo, photo_hash
 from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 from qacap.safety.verdict import with_verdict
-from qacap.ui.captioning.gallery import read_gallery
+from qacap.ui.captioning.gallery import stored_comparisons, view_key
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS, PAIRS, Pair
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.shell.pictures import InlinePhoto
@@ -67,7 +66,7 @@ class ViewRequest:
 
     @property
     def key(self) -> str:
-        return short_hash(repr((self.photo.hash, self.distortion, self.pair, self.context)))
+        return view_key(self.photo.hash, self.distortion, self.pair, self.context)
 
 
 class Views:
@@ -89,7 +88,7 @@ class Views:
     def recall(self, wanted: ViewRequest) -> CaptionedView | None:
         with self._lock:
             known = self._recent.get(wanted.key)
-        if known is None and (stored := read_gallery().get(wanted.key)):
+        if known is None and (stored := stored_comparisons().get(wanted.key)):
             return self._remember(wanted, wanted.open(), self._by_our_policy(stored))
         return known
 
