@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import wraps
 from pathlib import Path
 
 import pytest
@@ -37,7 +38,19 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def _encode_each_picture_once():
     """The frozen encoders take most of the time, and many tests show them the same photo."""
-    encode = cached({}, key=lambda encoder, tile: (encoder, tile.tobytes()))(PatchEncoder.__call__)
+
+    def key(encoder, tiles, adapter=None):
+        weights = adapter and sum(each.sum().item() for each in adapter.parameters())
+        return encoder, tiles.numpy().tobytes(), weights
+
+    plain = PatchEncoder.__call__
+    remembering = cached({}, key=key)(plain)
+
+    @wraps(plain)
+    def encode(encoder, tiles, adapter=None):
+        is_training = adapter and next(adapter.parameters()).requires_grad
+        return (plain if is_training else remembering)(encoder, tiles, adapter)
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(PatchEncoder, "__call__", encode)
         yield

@@ -1,7 +1,9 @@
 """Frozen features, computed once for each view of a photo and read from disk after that."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +14,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from qacap.errors import PhotoError
 from qacap.files import short_hash
-from qacap.models.runtime.tensor_cache import cached_tensors
+from qacap.models.runtime.tensor_cache import cache_folder, cached_tensors
 from qacap.photos.noise import VIEWS_VERSION, Change, open_view
 from qacap.photos.opening import file_hash
 
@@ -23,7 +25,10 @@ class Encoder(Protocol):
     @property
     def encoder_id(self) -> str: ...
 
-    def encode(self, photo: Image.Image) -> Tensor: ...
+    @property
+    def encode_batch_size(self) -> int: ...
+
+    def encode_batch(self, photos: Sequence[Image.Image]) -> Tensor: ...
 
 
 class FeatureCache:
@@ -40,22 +45,46 @@ class FeatureCache:
         return self._hashes[path]
 
     def get(self, path: Path, noise: Change | None = None) -> Tensor:
-        return cached_tensors(
-            f"features/{self._folder}/{short_hash(repr(noise))}/{self.hash(path)}",
-            lambda: {"features": self._encoder.encode(open_view(path, noise))},
-        )["features"]
+        return self._cached(
+            path, noise, lambda: self._encoder.encode_batch([open_view(path, noise)])[0]
+        )
 
     def fill(
         self, paths: Iterable[Path], noises: Sequence[Change | None], quiet: bool = False
     ) -> list[Path]:
         """Compute every view that is not on disk. Name and return the unreadable photos."""
-        unreadable = []
-        with logging_redirect_tqdm([logging.getLogger("qacap")]):
-            for path in tqdm(paths, "Features", unit="photo", disable=quiet, delay=1):
-                try:
-                    for noise in noises:
-                        self.get(path, noise)
-                except PhotoError as error:
-                    log.warning("%s: %s", path, error)
-                    unreadable.append(path)
+        unreadable: list[Path] = []
+        remaining = iter(tqdm(paths, "Features", unit="photo", disable=quiet, delay=1))
+        with logging_redirect_tqdm([logging.getLogger("qacap")]), ThreadPoolExecutor() as pool:
+            while batch := list(islice(remaining, self._encoder.encode_batch_size)):
+                for noise in noises:
+                    readable = [path for path in batch if path not in unreadable]
+                    opening = {
+                        path: pool.submit(self._missing_view, path, noise) for path in readable
+                    }
+                    views = {}
+                    for path, opened in opening.items():
+                        try:
+                            if view := opened.result():
+                                views[path] = view
+                        except PhotoError as error:
+                            log.warning("%s: %s", path, error)
+                            unreadable.append(path)
+                    if views:
+                        self._store(views, noise)
         return unreadable
+
+    def _missing_view(self, path: Path, noise: Change | None) -> Image.Image | None:
+        is_stored = (cache_folder() / f"{self._key(path, noise)}.safetensors").exists()
+        return None if is_stored else open_view(path, noise)
+
+    def _store(self, views: Mapping[Path, Image.Image], noise: Change | None) -> None:
+        encoded = self._encoder.encode_batch(list(views.values())).cpu()
+        for path, features in zip(views, encoded, strict=True):
+            self._cached(path, noise, features.clone)
+
+    def _cached(self, path: Path, noise: Change | None, encode: Callable[[], Tensor]) -> Tensor:
+        return cached_tensors(self._key(path, noise), lambda: {"features": encode()})["features"]
+
+    def _key(self, path: Path, noise: Change | None) -> str:
+        return f"features/{self._folder}/{short_hash(repr(noise))}/{self.hash(path)}"

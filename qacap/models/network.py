@@ -1,14 +1,18 @@
 """What a trainable family offers, so that every recipe and checkpoint works for every family."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from PIL import Image
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from qacap.caption import Caption
+from qacap.models.adaptable_encoder import AdaptableEncoder
 from qacap.models.restorer import Restorer
 from qacap.models.runtime.precision import Runtime
 from qacap.settings import Settings
@@ -28,7 +32,9 @@ class Network(ABC):
     weights: nn.Module  # the part that is trained and saved
     encoder_id: str  # changes whenever `encode` would give other features
     restorer: Restorer | None = None  # a part of `weights` that is fitted after the rest
+    adaptable_encoder: AdaptableEncoder | None = None  # what `[[encoder]]` phases train
     reads_context = False
+    encode_batch_size = 1  # photos that are quickest encoded together
     decode_batch_size = 4  # photos that are quickest decoded together
 
     @abstractmethod
@@ -42,9 +48,20 @@ class Network(ABC):
     def prepare(self, features: Iterable[Tensor]) -> None:  # noqa: B027
         """Before the first step, look at as many clean training photos' features as needed."""
 
+    def load_weights(self, tensors: Mapping[str, Tensor]) -> None:
+        """Take trained weights, once. Features then depend on those of the encoder's adapter."""
+        self.weights.load_state_dict(tensors)
+        if self.adaptable_encoder:
+            stored = save(self.adaptable_encoder.weights.state_dict())
+            self.encoder_id += f" adapted by {hashlib.sha256(stored).hexdigest()}"
+
     @abstractmethod
     def encode(self, photo: Image.Image) -> Tensor:
-        """The frozen features of one photo."""
+        """The features of one photo, which training on captions does not change."""
+
+    def encode_batch(self, photos: Sequence[Image.Image]) -> Tensor:
+        """The features of several photos, stacked."""
+        return torch.stack([self.encode(photo) for photo in photos])
 
     @abstractmethod
     def predict(
@@ -60,6 +77,16 @@ class Network(ABC):
 
         `decoding_groups` finds the networks that can be peers.
         """
+
+    def decode_each(
+        self, encoded: Sequence[tuple["Network", Tensor]], contexts: Sequence[str] = ()
+    ) -> list[list[Caption]]:
+        """Caption some photos with networks that share this decoder, each from its features."""
+        return [network.decode(features, (), contexts)[0] for network, features in encoded]
+
+    def shares_decoder_with(self, other: "Network") -> bool:
+        """Whether `decode_each` can take both networks."""
+        return self.decodes_with(other)
 
     def decodes_with(self, other: "Network") -> bool:
         """Whether `other` can be a peer, sharing this network's features and decoding pass."""

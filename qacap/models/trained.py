@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load as load_tensors
+from torch import Tensor
 
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError
@@ -33,7 +34,7 @@ class TrainedCaptioner(Captioner):
             self.fingerprint = hashlib.sha256(config.network["revision"].encode()).hexdigest()
             return
         try:
-            self.network.weights.load_state_dict(load_tensors(checkpoint.weights))
+            self.network.load_weights(load_tensors(checkpoint.weights))
         except (SafetensorError, RuntimeError) as error:
             raise QacapError(
                 f"{folder / WEIGHTS_FILE} is damaged, or does not match its config."
@@ -64,18 +65,23 @@ def describe_with_each(captioners: Sequence[Captioner], jobs: Iterable[Job]) -> 
     time, and none is held.
     """
     networks = [each.network for each in captioners if isinstance(each, TrainedCaptioner)]
-    if len(networks) < len(captioners) or not all(map(networks[0].decodes_with, networks[1:])):
+    if len(networks) < len(captioners) or not all(
+        map(networks[0].shares_decoder_with, networks[1:])
+    ):
         return [
             [captioner.describe_in_context(photo, context) for captioner in captioners]
             for photo, contexts in jobs
             for context in contexts
         ]
-    first, *peers = networks
-    rows = [
-        (seen, each) for photo, texts in jobs for seen in [first.encode(photo)] for each in texts
-    ]
-    if not rows:
+    encoders = {network.encoder_id: network for network in networks}
+    features: dict[str, list[Tensor]] = {name: [] for name in encoders}
+    texts: list[str] = []
+    for photo, contexts in jobs:
+        texts += contexts
+        for name, encoder in encoders.items():
+            features[name] += [encoder.encode(photo)] * len(contexts)
+    if not texts:
         return []
-    features, contexts = zip(*rows, strict=True)
-    by_network = first.decode(torch.stack(features), peers, contexts)
+    encoded = [(network, torch.stack(features[network.encoder_id])) for network in networks]
+    by_network = networks[0].decode_each(encoded, texts)
     return [list(captions) for captions in zip(*by_network, strict=True)]

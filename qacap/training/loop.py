@@ -1,14 +1,13 @@
-"""The training loop. A step depends only on the seed and its number, so it can be resumed."""
+"""The loop that trains on captions. A step depends only on the seed and its number."""
 
-import logging
 import math
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import tqdm
+from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from qacap.data.photo import CaptionedPhoto
 from qacap.errors import QacapError
@@ -20,16 +19,13 @@ from qacap.training.process_group import ProcessGroup
 from qacap.training.progress import SavedProgress
 from qacap.training.recipe import Recipe
 
-SECONDS_BETWEEN_SAVES = 30
 _WARM_UP_SHARE = 0.05
-
-log = logging.getLogger(__name__)
 
 
 def training_noises(recipe: Recipe) -> list[Noise]:
     """The noisy twins of each photo, one an epoch in turn. Seed 0 is kept for testing."""
     count = min(recipe.noisy_views, recipe.epochs) if recipe.augment else 0
-    return [Noise("random", seed=1 + view) for view in range(count)]
+    return [Noise(recipe.noise, seed=1 + view) for view in range(count)]
 
 
 def count_steps(recipe: Recipe, photos: int) -> int:
@@ -46,27 +42,17 @@ class Trainer:
             network.weights.parameters(), recipe.learning_rate, fused=True
         )
         self.progress = SavedProgress(output, run_id, network.weights, self._optimizer)
-        self._first_step = self.progress.restore()
-        if len(set(processes.gather([self._first_step]))) > 1:
-            raise QacapError(f"To resume, every machine must see the same {self.progress.file}.")
+        self._first_step = self.progress.restore_in(processes)
 
     def fit(self, photos: Sequence[CaptionedPhoto]) -> float | None:
         """Return the last step's loss, if a step was left to take."""
         first, steps = self._first_step, count_steps(self._recipe, len(photos))
-        if first:
-            log.info("Resuming after step %d of %d.", first, steps)
-        elif not self._recipe.start_from:
+        if not (first or self._recipe.start_from):
             self._network.prepare(self.features.get(photo.path) for photo in photos)
         self._network.weights.train()
-        loss, saved_at, leads = None, -math.inf, self._processes.leads
-        with tqdm(range(first, steps), "Training", steps, initial=first, disable=not leads) as bar:
-            for step in bar:
-                loss = self._take_step(photos, step, steps)
-                bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
-                if leads and time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
-                    self.progress.save(step + 1)
-                    saved_at = time.monotonic()
-        return loss
+        return self.progress.take_steps(
+            range(first, steps), lambda step: self._take_step(photos, step, steps), self._processes
+        )
 
     def _take_step(self, photos: Sequence[CaptionedPhoto], step: int, steps: int) -> float:
         recipe, processes, weights = self._recipe, self._processes, self._network.weights
@@ -81,13 +67,8 @@ class Trainer:
 
         self._optimizer.zero_grad()
         loss = processes.total(self._learn_from_own_share(batch, epoch))
-        if not loss.isfinite():
-            raise QacapError(f"The loss is not finite at step {step + 1}. Lower learning_rate.")
-        processes.total_gradients(weights)
-        torch.nn.utils.clip_grad_norm_(weights.parameters(), 1)
-        self._optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
-        self._optimizer.step()
-        return loss.item()
+        rate = learning_rate(recipe, step, steps)
+        return descend(self._optimizer, weights, loss, rate, processes)
 
     def _learn_from_own_share(self, batch: Sequence[CaptionedPhoto], epoch: int) -> torch.Tensor:
         own, noises = self._processes.share(batch), training_noises(self._recipe)
@@ -108,14 +89,27 @@ class Trainer:
         return self._network.predict(features.to(device), captions, contexts)
 
 
+def descend(
+    optimizer: Optimizer, weights: nn.Module, loss: Tensor, rate: float, processes: ProcessGroup
+) -> float:
+    """Take one step along every process's gradients, and return the loss as a number."""
+    if not loss.isfinite():
+        raise QacapError("The loss is not finite. Lower learning_rate.")
+    processes.total_gradients(weights)
+    nn.utils.clip_grad_norm_(weights.parameters(), 1)
+    optimizer.param_groups[0]["lr"] = rate
+    optimizer.step()
+    return loss.item()
+
+
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
     early = steps // recipe.epochs * (recipe.epochs - recipe.late_epochs)
     if step < early:
-        return recipe.learning_rate * _schedule(step, early)
-    return recipe.late_learning_rate * _schedule(step - early, steps - early)
+        return recipe.learning_rate * schedule(step, early)
+    return recipe.late_learning_rate * schedule(step - early, steps - early)
 
 
-def _schedule(step: int, steps: int) -> float:
+def schedule(step: int, steps: int) -> float:
     """A short linear warm-up, then a cosine down to zero."""
     warm_up = min(1, (step + 1) / (_WARM_UP_SHARE * steps))
     return warm_up * (1 + math.cos(math.pi * step / steps)) / 2

@@ -12,6 +12,9 @@ from torch.nn.functional import cross_entropy, kl_div
 from qacap.models.network import Prediction
 from qacap.training.recipe import Recipe
 
+# A distance has no gradient at zero, where an untrained adapter starts.
+_SMOOTH_BELOW = 0.1
+
 
 def latent_consistency(clean: Prediction, noisy: Prediction) -> Tensor:
     # Cells are pooled first: after a flip or crop, the same cell shows something else.
@@ -32,7 +35,7 @@ def distillation(clean: Prediction, noisy: Prediction) -> Tensor:
     return kl_div(taught, teacher, reduction="batchmean", log_target=True)
 
 
-_CONSISTENCY: dict[str, Callable[[Prediction, Prediction], Tensor]] = {
+CONSISTENCY_LOSSES: dict[str, Callable[[Prediction, Prediction], Tensor]] = {
     "latent": latent_consistency,
     "logit": logit_consistency,
     "label": label_consistency,
@@ -55,7 +58,20 @@ def total_loss(
     if recipe.consistency == "none":
         return loss
     share = photo_share if recipe.consistency == "latent" else token_share
-    return loss + share * recipe.consistency_weight * _CONSISTENCY[recipe.consistency](clean, noisy)
+    return loss + share * recipe.consistency_weight * CONSISTENCY_LOSSES[recipe.consistency](
+        clean, noisy
+    )
+
+
+def feature_consistency(clean: Tensor, noisy: Tensor) -> Tensor:
+    """Latent consistency with a frozen clean branch, for (photos, cells, width) cell by cell.
+
+    Each photo's distance is relative to its features' size. As a distance and not its square, it
+    holds a clean photo to its own features as firmly as it pulls a badly damaged one.
+    """
+    clean = clean.detach().float()
+    squared = (noisy - clean).square().mean(dim=(1, 2)) / clean.square().mean(dim=(1, 2))
+    return (squared + _SMOOTH_BELOW**2).sqrt().mean()
 
 
 def _mean_distance(first: Tensor, second: Tensor) -> Tensor:

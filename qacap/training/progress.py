@@ -1,23 +1,50 @@
 """An unfinished run on disk, so that training resumes after a kill."""
 
+import logging
+import math
+import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from tqdm import tqdm
 
 from qacap.errors import QacapError
 from qacap.files import write_atomically
+from qacap.training.process_group import ProcessGroup
+
+PROGRESS_FILE = "progress.safetensors"
+SECONDS_BETWEEN_SAVES = 30
+
+log = logging.getLogger(__name__)
 
 
 class SavedProgress:
     def __init__(self, folder: Path, run_id: str, weights: nn.Module, optimizer: Optimizer) -> None:
-        self.file = folder / "progress.safetensors"
+        self.file = folder / PROGRESS_FILE
         self._run_id = run_id
         self._weights = weights
         self._optimizer = optimizer
+
+    def take_steps(
+        self, steps: range, take_step: Callable[[int], float], processes: ProcessGroup
+    ) -> float | None:
+        """Take the steps that are left, saving now and then. Return the last one's loss."""
+        if steps.start:
+            log.info("Resuming after step %d of %d.", steps.start, steps.stop)
+        loss, saved_at, leads = None, -math.inf, processes.leads
+        with tqdm(steps, "Training", steps.stop, initial=steps.start, disable=not leads) as bar:
+            for step in bar:
+                loss = take_step(step)
+                bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+                if leads and time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
+                    self.save(step + 1)
+                    saved_at = time.monotonic()
+        return loss
 
     def save(self, step: int) -> None:
         tensors = {f"weights/{name}": value for name, value in self._weights.state_dict().items()}
@@ -26,8 +53,14 @@ class SavedProgress:
         metadata = {"format_version": "1", "run": self._run_id, "step": str(step)}
         write_atomically(self.file, save(tensors, metadata))
 
-    def restore(self) -> int:
+    def restore_in(self, processes: ProcessGroup) -> int:
         """Load the weights and optimizer, and return the number of steps already taken."""
+        taken = self._restore()
+        if len(set(processes.gather([taken]))) > 1:
+            raise QacapError(f"To resume, every machine must see the same {self.file}.")
+        return taken
+
+    def _restore(self) -> int:
         if not self.file.exists():
             return 0
         groups: dict[str, dict[str, Tensor]] = defaultdict(dict)

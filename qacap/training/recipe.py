@@ -8,21 +8,37 @@ from pydantic import Field, field_validator, model_validator
 
 from qacap.errors import SettingError
 from qacap.models.checkpoint import shipped_models
+from qacap.photos.noise import KINDS
 from qacap.settings import Settings
 
 Consistency = Literal["none", "latent", "logit", "label", "distillation"]
 
 
+class EncoderPhase(Settings):
+    """One `[[encoder]]` table: steps that train the vision encoder's adapter, and nothing else."""
+
+    steps: int = Field(ge=1)
+    batch_size: int = Field(32, ge=1)
+    learning_rate: float = Field(1e-3, gt=0)
+    # These two losses pass through the language model, for the photos that have captions.
+    caption_weight: float = Field(0, ge=0)
+    consistency: Consistency = "none"
+    consistency_weight: float = Field(1, ge=0)
+
+
 class Recipe(Settings):
+    """How to train: `epochs` on captions, and then each phase of `encoder` in turn."""
+
     format_version: Literal[1] = 1
     family: str = "smolvlm"
     augment: bool = False
+    noise: str = "random"
     consistency: Consistency = "none"
     consistency_weight: float = Field(1, ge=0)
     noisy_views: int = Field(1, ge=1)
     restorer_views: int = Field(1, ge=1)
     max_photos: int | None = Field(None, ge=1)
-    epochs: int = Field(1, ge=1)
+    epochs: int = Field(1, ge=0)
     batch_size: int = Field(4, ge=1)
     learning_rate: float = Field(5e-4, gt=0)
     # The last `late_epochs` of `epochs` are a second phase, at their own learning rate.
@@ -32,26 +48,31 @@ class Recipe(Settings):
     data: list[Path] = Field(default_factory=list)
     start_from: str | None = None
     network: dict[str, Any] = Field(default_factory=dict)
+    encoder: list[EncoderPhase] = Field(default_factory=list, max_length=8)
 
     def choices(self, with_defaults: bool = True) -> dict[str, Any]:
         """All but the folders, which differ between machines."""
         return self.model_dump(exclude={"data", "start_from"}, exclude_defaults=not with_defaults)
 
-    @field_validator("family", "consistency", mode="before")
+    @field_validator("family", "noise", "consistency", mode="before")
     @classmethod
     def _in_any_case(cls, name: Any) -> Any:
         return name.strip().lower() if isinstance(name, str) else name
 
-    @field_validator("data", mode="before")
+    @field_validator("data", "encoder", mode="before")
     @classmethod
-    def _one_or_many(cls, folders: Any) -> Any:
-        return [folders] if isinstance(folders, str) else folders
+    def _one_or_many(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | dict) else given
 
     @model_validator(mode="after")
     def _choices_agree(self) -> Self:
         if self.consistency != "none" and not self.augment:
             raise ValueError("a consistency loss needs augment = true")
-        if self.late_epochs >= self.epochs:
+        if self.noise not in KINDS:
+            raise ValueError(f"noise must be one of {', '.join(KINDS)}")
+        if not (self.epochs or self.encoder):
+            raise ValueError("epochs: must be greater than or equal to 1, or add [[encoder]]")
+        if self.late_epochs and self.late_epochs >= self.epochs:
             raise ValueError("late_epochs must be fewer than epochs")
         return self
 
@@ -81,5 +102,11 @@ def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         if name in plain:
             raise SettingError(f"The recipe's {name} is set twice.")
-        plain[name] = _plain_keys(value) if isinstance(value, dict) else value
+        plain[name] = _plain_value(value)
     return plain
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain_value, value))
+    return _plain_keys(value) if isinstance(value, dict) else value

@@ -89,8 +89,7 @@ def find_sightings(
     networks = [network for network in loaded if isinstance(network, SmolVlmNetwork)]
     backbone, adapters = networks[0].backbone, [network.weights for network in networks]
     for number, (collage, quarters) in enumerate(tqdm(make_collages(photos, count), total=count)):
-        features = backbone.encode_image(collage)[None]
-        prompts = [each for network in networks for each in network.prompts(features)]
+        prompts = [network.prompt(network.encode(collage)) for network in networks]
         answers = generate(backbone, adapters, prompts, ALL_HEADS)
         for model, answer in zip(models, answers, strict=True):
             for text, tokens in split_words(answer, backbone.tokenizer.decode):

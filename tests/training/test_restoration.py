@@ -11,6 +11,10 @@ from qacap.training.restoration import fit_restorer
 
 class Patches:
     encoder_id = "patches"
+    encode_batch_size = 1
+
+    def encode_batch(self, photos):
+        return torch.stack(list(map(self.encode, photos)))
 
     def encode(self, photo):
         pixels = torch.tensor(np.asarray(photo.convert("L").resize((16, 16))) / 255).float()

@@ -1,72 +1,91 @@
-"""SigLIP's frozen vision transformer, which is the eye of both families."""
+"""SigLIP's vision transformer, which is the vision encoder of every shipped model."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import torch
-from PIL import Image
-from torch import Tensor
-from torch.nn.functional import layer_norm, scaled_dot_product_attention
+from torch import Tensor, nn
+from torch.nn.functional import gelu, layer_norm, scaled_dot_product_attention
 
+from qacap.models.encoders.vision_adapter import VisionAdapter
 from qacap.models.runtime.kernels import Linear
 from qacap.models.runtime.pretrained import PretrainedWeights
 
 REPO, REVISION = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 # The base size, which SmolVLM's encoder has too.
-WIDTH, HEADS = 768, 12
-_LAYERS, _PATCH_SIZE, _EPSILON = 12, 16, 1e-6
+WIDTH, HEADS, LAYERS = 768, 12, 12
+_PATCH_SIZE, _EPSILON = 16, 1e-6
 
 
 class PatchEncoder:
-    def __init__(self, weights: PretrainedWeights, name: str) -> None:
+    """Turns square pictures into a vector for each patch of 16 by 16 pixels."""
+
+    def __init__(self, weights: PretrainedWeights, name: str, adaptable: bool = False) -> None:
         self._embed = weights.float_linear(f"{name}.embeddings.patch_embedding")
         self._positions = weights.tensor(f"{name}.embeddings.position_embedding.weight")
-        self._layers = read_layers(weights, name)
+        self._layers = read_layers(weights, name, adaptable)
         self._norm = read_norm(weights, f"{name}.post_layernorm")
 
-    def __call__(self, tile: Image.Image) -> Tensor:
-        """A square picture of the model's size in, a square grid of vectors out."""
-        pixels = torch.from_numpy(np.asarray(tile, dtype=np.float32) / 127.5 - 1)
-        side = tile.width // _PATCH_SIZE
-        patches = blocks(pixels.to(self._positions.device), side).permute(0, 3, 1, 2)
-        hidden = self._embed(patches.flatten(1)) + self._positions
-        for layer in self._layers:
-            hidden = layer(hidden)
-        return self._norm(hidden).view(side, side, -1)
+    def __call__(self, tiles: Tensor, adapter: VisionAdapter | None = None) -> Tensor:
+        """(photos, size, size, 3) bytes in, (photos, side, side, WIDTH) out."""
+        pixels = tiles.to(self._positions.device, non_blocking=True) / 127.5 - 1
+        side = tiles.shape[1] // _PATCH_SIZE
+        patches = blocks(pixels, side).permute(0, 1, 4, 2, 3)  # (photos, side², 3, 16, 16)
+        hidden = self._embed(patches.flatten(2)) + self._positions  # (photos, side², WIDTH)
+        for at, layer in enumerate(self._layers):
+            hidden = layer(hidden, adapter[at] if adapter else None)
+        return self._norm(hidden).unflatten(1, (side, side))
 
 
-class _Layer:
-    def __init__(self, weights: PretrainedWeights, name: str) -> None:
+class TransformerLayer:
+    def __init__(self, weights: PretrainedWeights, name: str, adaptable: bool) -> None:
+        self._dtype = weights.runtime.dtype
         self._attention_norm = read_norm(weights, f"{name}.layer_norm1")
-        self._qkv = weights.encoder_linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
-        self._output = weights.encoder_linear(f"{name}.self_attn.out_proj")
         self._mlp_norm = read_norm(weights, f"{name}.layer_norm2")
-        self._up = weights.encoder_linear(f"{name}.mlp.fc1", gelu=True)
-        self._down = weights.encoder_linear(f"{name}.mlp.fc2")
+        # An adapter adds to fc1 before the GELU, so the two cannot then be one operation.
+        self._fuses_gelu = not adaptable
+        self._frozen = {
+            "qkv": weights.encoder_linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv")),
+            "out_proj": weights.encoder_linear(f"{name}.self_attn.out_proj"),
+            "fc1": weights.encoder_linear(f"{name}.mlp.fc1", gelu=self._fuses_gelu),
+            "fc2": weights.encoder_linear(f"{name}.mlp.fc2"),
+        }
 
-    def __call__(self, hidden: Tensor) -> Tensor:
-        qkv = self._qkv(self._attention_norm(hidden)).unflatten(1, (3, HEADS, -1))
-        hidden = hidden + self._output(_attend(*qkv.permute(1, 2, 0, 3)))
-        return hidden + self._down(self._up(self._mlp_norm(hidden)))
+    def __call__(self, hidden: Tensor, updates: nn.Module | None = None) -> Tensor:
+        """(rows, tokens, WIDTH) in and out."""
+
+        def project(name: str, inputs: Tensor) -> Tensor:
+            inputs = inputs.to(self._dtype)
+            outputs = self._frozen[name](inputs)
+            return outputs if updates is None else updates.get_submodule(name)(inputs, outputs)
+
+        qkv = project("qkv", self._attention_norm(hidden)).unflatten(-1, (3, HEADS, -1))
+        hidden = hidden + project("out_proj", _attend(*qkv.permute(2, 0, 3, 1, 4)))
+        wide = project("fc1", self._mlp_norm(hidden))  # (rows, tokens, 4 * WIDTH)
+        return hidden + project("fc2", wide if self._fuses_gelu else gelu(wide, approximate="tanh"))
 
 
-def read_layers(weights: PretrainedWeights, name: str) -> list[Linear]:
-    return [_Layer(weights, f"{name}.encoder.layers.{at}") for at in range(_LAYERS)]
+def read_layers(
+    weights: PretrainedWeights, name: str, adaptable: bool = False
+) -> Sequence[TransformerLayer]:
+    names = (f"{name}.encoder.layers.{at}" for at in range(LAYERS))
+    return [TransformerLayer(weights, each, adaptable) for each in names]
 
 
 def _attend(query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """(rows, heads, tokens, head size) in, (rows, tokens, WIDTH) out."""
     if not (query.is_cpu and query.dtype == torch.bfloat16):
-        attended = scaled_dot_product_attention(query[None], keys[None], values[None])[0]
-        return attended.transpose(0, 1).flatten(1)
+        return scaled_dot_product_attention(query, keys, values).transpose(1, 2).flatten(2)
     # Head by head is twice as fast as torch's bf16 kernel. Centring the keys leaves the softmax
     # as it is, and keeps the scores small enough for bf16.
-    query, keys = query * query.shape[-1] ** -0.5, keys - keys.mean(dim=1, keepdim=True)
-    heads = zip(query, keys, values, strict=True)
-    return torch.cat([(q @ k.T).softmax(-1) @ v for q, k, v in heads], dim=1)
+    query, keys = query * query.shape[-1] ** -0.5, keys - keys.mean(dim=2, keepdim=True)
+    heads = zip(query.unbind(1), keys.unbind(1), values.unbind(1), strict=True)
+    return torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in heads], dim=-1)
 
 
-def blocks(grid: Tensor, side: int) -> Tensor:
-    """Cut a square grid of vectors into `side` by `side` blocks, in reading order."""
-    size = len(grid) // side
-    return grid.view(side, size, side, size, -1).transpose(1, 2).flatten(end_dim=1)
+def blocks(grids: Tensor, side: int) -> Tensor:
+    """Cut (photos, n, n, width) into (photos, side², n / side, n / side, width), row by row."""
+    size = grids.shape[1] // side
+    return grids.view(len(grids), side, size, side, size, -1).transpose(2, 3).flatten(1, 2)
 
 
 def read_norm(weights: PretrainedWeights, name: str, epsilon: float = _EPSILON) -> Linear:

@@ -30,10 +30,10 @@ class TextEncoder:
 
     def __call__(self, text: str) -> Tensor:
         """A unit vector."""
-        hidden = self._words[self._tokenizer.encode(text).ids] + self._positions
+        hidden = self._words[self._tokenizer.encode(text).ids][None] + self._positions
         for layer in self._layers:
             hidden = layer(hidden)
-        return normalize(self._head(self._norm(hidden[-1:])).float())[0].cpu()
+        return normalize(self._head(self._norm(hidden[:, -1])).float())[0].cpu()
 
 
 @lru_cache(maxsize=1024)  # models often agree, with each other and across noises

@@ -40,6 +40,7 @@ class WordNetwork(Network):
         self._vocabulary = Vocabulary(chosen.vocabulary)
         self._regions = Regions(runtime, chosen.backbone, chosen.revision)
         self.encoder_id = self._regions.encoder_id
+        self.encode_batch_size = self._regions.encode_batch_size
 
     @abstractmethod
     def _start(
@@ -65,6 +66,9 @@ class WordNetwork(Network):
 
     def encode(self, photo: Image.Image) -> Tensor:
         return self._regions.encode(photo)
+
+    def encode_batch(self, photos: Sequence[Image.Image]) -> Tensor:
+        return self._regions.encode_batch(photos)
 
     def predict(
         self, features: Tensor, captions: Sequence[Sequence[str]], contexts: Sequence[str] = ()

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from qacap.models.encoders.vision_adapter import LowRankUpdate
 from qacap.models.families.smolvlm.backbone import Backbone
 from qacap.models.families.smolvlm.settings import SmolVlmSettings
 from qacap.models.restorer import Restorer
@@ -28,7 +29,7 @@ class Adapter(nn.ModuleDict):
         sizes = dict(zip(QKV + OUTPUT, (wide, narrow, narrow, wide), strict=True))
         for layer in range(settings.first_layer, len(backbone.layers)):
             self[str(layer)] = nn.ModuleDict(
-                {name: _low_rank(wide, settings.rank, size) for name, size in sizes.items()}
+                {name: LowRankUpdate(wide, settings.rank, size) for name, size in sizes.items()}
             )
         if settings.restorer_width:
             self["restorer"] = Restorer(wide, settings.restorer_width)
@@ -51,11 +52,6 @@ class JointUpdate:
         self._down, self._up = map(torch.stack, halves)
 
     def __call__(self, inputs: Tensor) -> Tensor:
+        """(rows, tokens, width) in, and the change to the matrix's output for each."""
         by_adapter = inputs.float().reshape(len(self._down), -1, inputs.shape[-1])
         return by_adapter.bmm(self._down).bmm(self._up).view(*inputs.shape[:-1], -1)
-
-
-def _low_rank(inputs: int, rank: int, outputs: int) -> nn.Module:
-    down, up = nn.Linear(inputs, rank, bias=False), nn.Linear(rank, outputs, bias=False)
-    nn.init.zeros_(up.weight)
-    return nn.ModuleDict({"lora_A": down, "lora_B": up})

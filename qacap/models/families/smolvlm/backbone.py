@@ -9,7 +9,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from qacap.models.families.smolvlm.vision import GRID_SIDE, VisionEncoder
+from qacap.models.families.smolvlm.vision import CELLS, VisionEncoder
 from qacap.models.runtime.kernels import Linear
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
@@ -43,7 +43,7 @@ class Backbone:
 
         # The largest matrix goes first, while there is most memory to convert it in.
         self.head = weights.decoder_linear("lm_head")
-        self.encode_image = VisionEncoder(weights)
+        self.vision_encoder = VisionEncoder(weights)
         self.layers = [LanguageLayer(weights, at) for at in range(config["num_hidden_layers"])]
         self.norm = _read_norm(weights, f"{_PREFIX}.norm")
         # The model is published in bf16, so this loses nothing.
@@ -52,7 +52,7 @@ class Backbone:
         self.tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
         (self.end_token,) = self.tokenize("<end_of_utterance>")
         first_cell = len(self.tokenize(_BEFORE_IMAGE))
-        self.image_positions = slice(first_cell, first_cell + GRID_SIDE**2)
+        self.image_positions = slice(first_cell, first_cell + CELLS)
         self.text_start = self.image_positions.stop + len(self.tokenize(_AFTER_IMAGE))
 
     def tokenize(self, text: str) -> list[int]:
@@ -66,7 +66,7 @@ class Backbone:
         return self._embeddings[torch.as_tensor(tokens, device=self.device)].float()
 
     def prompt(self, cells: Tensor, instruction: str, context: Sequence[int] = ()) -> Tensor:
-        """Wrap one encoded photo in the chat template."""
+        """Wrap one photo's (CELLS, width) in the chat template, giving (tokens, width)."""
         before = self.embed(self.tokenize(_BEFORE_IMAGE))
         asked = self.tokenize(instruction + _AFTER_INSTRUCTION)
         after = self.embed([*self.tokenize(_AFTER_IMAGE), *context, *asked])

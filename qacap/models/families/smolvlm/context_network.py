@@ -48,9 +48,9 @@ class ContextNetwork(SmolVlmNetwork):
         self._regions = Regions(runtime)
         self.encoder_id += f" and {self._regions.encoder_id}"
 
-    def encode(self, photo: Image.Image) -> Tensor:
-        cells, whole = super().encode(photo), self._regions.encode(photo)[:1]
-        return torch.cat([cells, pad(whole, (0, cells.shape[1] - WIDTH)).to(cells)])
+    def encode_batch(self, photos: Sequence[Image.Image]) -> Tensor:
+        cells, whole = super().encode_batch(photos), self._regions.encode_batch(photos)[:, :1]
+        return torch.cat([cells, pad(whole, (0, cells.shape[-1] - WIDTH)).to(cells)], dim=1)
 
     def prompt(self, features: Tensor, context: str = "") -> Prompt:
         reading = self._read(context, normalize(features[-1, :WIDTH].float(), dim=0).cpu())

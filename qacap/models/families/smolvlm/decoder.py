@@ -20,9 +20,9 @@ class Decoder:
     every photo for the second.
     """
 
-    def __init__(self, backbone: Backbone, adapters: Sequence[Adapter], room: int = 0) -> None:
-        """`room` is the most steps that may follow the start."""
-        self._room, self._length = room, 0
+    def __init__(self, backbone: Backbone, adapters: Sequence[Adapter], max_steps: int = 0) -> None:
+        """`max_steps` is the most calls of `step` that may follow `start`."""
+        self._max_steps, self._length = max_steps, 0
         self._backbone = backbone
         self._first_adapted = adapters[0].first_layer
         adapted = range(self._first_adapted, len(backbone.layers))
@@ -33,15 +33,17 @@ class Decoder:
         self._last_query: dict[int, Tensor] = {}
 
     def start(self, embedded: Tensor, positions: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Read one sequence in each row. `mask` replaces plain causal attention."""
+        """Read (rows, tokens, width). `mask` replaces plain causal attention."""
         hidden = self._run(embedded, self._rotation(positions), mask)
         self._length, self._position = hidden.shape[1], positions[:, -1:]
         # Later tokens see what the last one saw.
-        self._visible = None if mask is None else pad(mask[:, :, -1:], (0, self._room), value=True)
+        self._visible = (
+            None if mask is None else pad(mask[:, :, -1:], (0, self._max_steps), value=True)
+        )
         return hidden
 
     def step(self, tokens: Tensor) -> Tensor:
-        """Read one more token in each row."""
+        """Read one more token in each row, giving (rows, 1, width)."""
         self._position = self._position + 1
         mask = None if self._visible is None else self._visible[..., : self._length + 1]
         embedded = self._backbone.embed(tokens[:, None])
@@ -50,7 +52,7 @@ class Decoder:
         return hidden
 
     def attention(self, heads: Sequence[tuple[int, int]]) -> Tensor:
-        """The last token's attention, as rows by heads by places."""
+        """The last token's attention, as (rows, heads, tokens read)."""
         backbone = self._backbone
         sharing = backbone.heads // backbone.key_heads
         by_head = [
@@ -86,10 +88,12 @@ class Decoder:
     def _attend(self, layer: int, qkv: Tensor, rotation: _Rotation, mask: Tensor | None) -> Tensor:
         backbone = self._backbone
         by_head = qkv.unflatten(-1, (-1, backbone.head_size)).transpose(1, 2)
-        turning, values = by_head.split(backbone.heads + backbone.key_heads, dim=1)
+        # Each is (rows, heads, tokens, head size).
+        queries_and_keys, values = by_head.split(backbone.heads + backbone.key_heads, dim=1)
         cosines, sines = rotation
-        turned = turning * cosines + turning.roll(backbone.head_size // 2, dims=-1) * sines
-        query, keys = turned.split(backbone.heads, dim=1)
+        swapped = queries_and_keys.roll(backbone.head_size // 2, dims=-1)
+        rotated = queries_and_keys * cosines + swapped * sines
+        query, keys = rotated.split(backbone.heads, dim=1)
         self._last_query[layer] = query[:, :, -1].detach().clone()
         if self._length:
             at = self._length
@@ -98,9 +102,9 @@ class Decoder:
                 values[:, :, 0],
             )
             keys, values = self._keys[layer][:, :, : at + 1], self._values[layer][:, :, : at + 1]
-        elif self._room:
+        elif self._max_steps:
             self._keys[layer], self._values[layer] = (
-                pad(read, (0, 0, 0, self._room)) for read in (keys, values)
+                pad(read, (0, 0, 0, self._max_steps)) for read in (keys, values)
             )
         attended = scaled_dot_product_attention(
             query, keys, values, mask, is_causal=mask is None and not self._length, enable_gqa=True

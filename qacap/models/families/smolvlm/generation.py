@@ -27,7 +27,7 @@ def generate(
     heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
 ) -> list[list[Token]]:
     """Answer each prompt. The first adapter has the first equal share of them, and so on."""
-    decoder = Decoder(backbone, adapters, room=MAX_TOKENS)
+    decoder = Decoder(backbone, adapters, max_steps=MAX_TOKENS)
     embedded, real = padded(prompts)
     mask = None if real.all() else real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
     hidden = decoder.start(embedded, real.cumsum(1) - 1, mask)
@@ -36,7 +36,8 @@ def generate(
     writing = set(range(len(hidden)))
     for _ in range(MAX_TOKENS):
         probabilities, tokens = backbone.head(hidden[:, -1]).float().softmax(-1).max(-1)
-        writing = {row for row in writing if tokens[row] != backbone.end_token}
+        ids, chances = tokens.tolist(), probabilities.tolist()
+        writing = {row for row in writing if ids[row] != backbone.end_token}
         if not writing:
             break
         # A word is taken from the context while it is predicted,
@@ -46,8 +47,7 @@ def generate(
         attention = decoder.attention(heads)[..., backbone.image_positions].cpu().numpy()
         for row in writing:
             shares = () if choosing is None else _shares(choosing[row], backbone, prompts[row])
-            token = Token(int(tokens[row]), float(probabilities[row]), attention[row], shares)
-            answers[row].append(token)
+            answers[row].append(Token(ids[row], chances[row], attention[row], shares))
     return answers
 
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, cast
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
@@ -16,10 +18,14 @@ from qacap.models.families.smolvlm.backbone import load_backbone
 from qacap.models.families.smolvlm.decoder import Decoder
 from qacap.models.families.smolvlm.generation import MAX_TOKENS, generate
 from qacap.models.families.smolvlm.prompt import Prompt, padded
+from qacap.models.families.smolvlm.robust_vision import RobustVision
 from qacap.models.families.smolvlm.settings import SmolVlmSettings
+from qacap.models.families.smolvlm.vision import CELLS
 from qacap.models.network import Network, Prediction
 from qacap.models.runtime.precision import Runtime
+from qacap.models.tiles import as_tiles
 from qacap.models.tokens import to_caption
+from qacap.photos.gain import brightened
 
 _NO_TARGET = -1
 
@@ -28,16 +34,36 @@ class SmolVlmNetwork(Network):
     settings_type: ClassVar[type[SmolVlmSettings]] = SmolVlmSettings
     settings: SmolVlmSettings
     weights: Adapter
+    adaptable_encoder: RobustVision | None = None
 
     def __init__(self, settings: dict[str, Any], runtime: Runtime) -> None:
         self.settings = chosen = self.settings_type.parse(settings, "network")
         self.backbone = backbone = load_backbone(chosen.backbone, chosen.revision, runtime)
-        self.weights = Adapter(backbone, chosen).to(backbone.device)
+        self.weights = Adapter(backbone, chosen)
         self.restorer = getattr(self.weights, "restorer", None)
+        if chosen.vision_rank:
+            self.adaptable_encoder = RobustVision(backbone.vision_encoder, chosen)
+            self.weights["vision"] = self.adaptable_encoder.weights
+        self.weights.to(backbone.device)
         self.encoder_id = f"{chosen.backbone}@{chosen.revision} {runtime.encoder_precision}"
+        self.encoder_id += " brightened" * chosen.brighten + " upright" * chosen.turn_upright
+        if runtime.device.type == "cuda":
+            self.encode_batch_size, self.decode_batch_size = 32, 128
 
     def encode(self, photo: Image.Image) -> Tensor:
-        return self.backbone.encode_image(photo)
+        return self.encode_batch([photo])[0]
+
+    @torch.no_grad()
+    def encode_batch(self, photos: Sequence[Image.Image]) -> Tensor:
+        """(photos, CELLS, width). With `turn_upright`, one more row holds the turns undone."""
+        exposed = list(map(brightened, photos)) if self.settings.brighten else photos
+        tiles = as_tiles(exposed, self.settings.tile_size)
+        if self.adaptable_encoder is None:
+            return self.backbone.vision_encoder(tiles).features
+        cells, turns = self.adaptable_encoder.encode_upright(tiles)
+        if not self.settings.turn_upright:
+            return cells
+        return torch.cat([cells, turns[:, None, None].expand_as(cells[:, :1])], dim=1)
 
     def predict(
         self, features: Tensor, captions: Sequence[Sequence[str]], contexts: Sequence[str] = ()
@@ -75,7 +101,7 @@ class SmolVlmNetwork(Network):
         # The restorer is left out of training: it is fitted afterwards, on its own.
         if self.restorer and not self.weights.training:
             features = self.restorer(features[None])[0]
-        return Prompt(self.backbone.prompt(features, self.settings.instruction))
+        return Prompt(self.backbone.prompt(features[:CELLS], self.settings.instruction))
 
     def prompts(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Prompt]:
         return list(map(self.prompt, features, contexts or [""] * len(features)))
@@ -83,22 +109,38 @@ class SmolVlmNetwork(Network):
     def decode(
         self, features: Tensor, peers: Sequence[Network] = (), contexts: Sequence[str] = ()
     ) -> list[list[Caption]]:
-        networks = [self, *cast(Sequence[SmolVlmNetwork], peers)]
-        prompts = [each for network in networks for each in network.prompts(features, contexts)]
-        answers = generate(self.backbone, [network.weights for network in networks], prompts)
+        return self.decode_each([(each, features) for each in (self, *peers)], contexts)
+
+    def decode_each(
+        self, encoded: Sequence[tuple[Network, Tensor]], contexts: Sequence[str] = ()
+    ) -> list[list[Caption]]:
+        """In one batch, since the language model waits on memory and not on arithmetic."""
+        jobs = cast(Sequence[tuple[SmolVlmNetwork, Tensor]], encoded)
+        prompts = [each for network, seen in jobs for each in network.prompts(seen, contexts)]
+        turns = [each for network, seen in jobs for each in network._turns_undone(seen)]
+        answers = generate(self.backbone, [network.weights for network, _ in jobs], prompts)
+        decode = self.backbone.tokenizer.decode
         captions = [
-            prompt.reading.noted_on(to_caption(answer, self.backbone.tokenizer.decode))
-            for answer, prompt in zip(answers, prompts, strict=True)
+            prompt.reading.noted_on(_turned(to_caption(answer, decode), turn))
+            for answer, prompt, turn in zip(answers, prompts, turns, strict=True)
         ]
-        return [captions[at : at + len(features)] for at in range(0, len(captions), len(features))]
+        photos = len(captions) // len(jobs)
+        return [captions[at : at + photos] for at in range(0, len(captions), photos)]
 
     def decodes_with(self, other: Network) -> bool:
+        return self.shares_decoder_with(other) and other.encoder_id == self.encoder_id
+
+    def shares_decoder_with(self, other: Network) -> bool:
         return (
             isinstance(other, SmolVlmNetwork)
             and other.backbone is self.backbone
-            and other.encoder_id == self.encoder_id
             and other._shape == self._shape
         )
+
+    def _turns_undone(self, features: Tensor) -> list[int]:
+        if not self.settings.turn_upright:
+            return [0] * len(features)
+        return features[:, CELLS, 0].long().tolist()
 
     @property
     def _shape(self) -> tuple[str, int, int]:
@@ -111,6 +153,15 @@ class SmolVlmNetwork(Network):
             tokens = [*self.backbone.tokenize(f" {_as_sentence(text)}"), self.backbone.end_token]
             rows += [(token, number, at) for at, token in enumerate(tokens[: MAX_TOKENS + 1])]
         return torch.tensor(rows)
+
+
+def _turned(caption: Caption, turns: int) -> Caption:
+    """With heatmaps that lie on the photo as it was given, and not as it was encoded."""
+    words = tuple(
+        word if word.attention is None else replace(word, attention=np.rot90(word.attention, turns))
+        for word in caption.words
+    )
+    return replace(caption, words=words)
 
 
 def _as_sentence(text: str) -> str:

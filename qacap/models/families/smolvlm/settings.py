@@ -1,8 +1,8 @@
 """The `[network]` table of a SmolVLM recipe, which is stored with its checkpoint."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qacap.settings import Settings
 
@@ -22,11 +22,25 @@ class SmolVlmSettings(Settings):
     first_layer: int = Field(default=12, ge=0, le=31)
     # Hidden units of a restorer after the connector. 0 is none.
     restorer_width: int = Field(default=0, ge=0, le=8192)
+    # The rank of an adapter in the vision encoder, which `[[encoder]]` phases train. 0 is none.
+    vision_rank: int = Field(default=0, ge=0, le=256)
+    # Two additions to the paper, each done to the photo before it is encoded.
+    brighten: bool = False
+    turn_upright: bool = False
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.turn_upright and not self.vision_rank:
+            raise ValueError("turn_upright needs a vision_rank")
+        if self.vision_rank and self.restorer_width:
+            raise ValueError("choose vision_rank or restorer_width, not both")
+        return self
 
 
 class ContextSettings(SmolVlmSettings):
     instruction: str = "Write alt text that says what this image shows."
     restorer_width: Literal[0] = 0
+    vision_rank: Literal[0] = 0
     context_words: int = Field(60, ge=1, le=500)
     # A sentence of the context is read if SigLIP finds it at least this close to the picture.
     relevant_from: float = Field(0.03, ge=-1, le=1)
