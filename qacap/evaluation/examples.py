@@ -23,9 +23,11 @@ from qacap.safety.signals import Signals, read_signals
 
 VERDICTS_FILE = "verdicts.csv"
 _ANSWERS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
-# Of five photos, two stay as they are, two get the paper's noise, and one a plainer flaw.
-_NOISE = Noise("random", seed=0)
-_CHANGES = [each for damage in every_damage(0) for each in (None, _NOISE, None, _NOISE, damage)]
+# Of six photos, two stay as they are, two get a camera's noise, one the paper's, and one a flaw.
+_CAMERA, _PAPER = Noise("camera", seed=0), Noise("random", seed=0)
+_CHANGES = [
+    each for flaw in every_damage(0) for each in (None, _CAMERA, _PAPER, None, _CAMERA, flaw)
+]
 
 log = logging.getLogger(__name__)
 

@@ -29,7 +29,7 @@ class Thumbnails(AdaptableEncoder):
         self.weights[-1].apply(lambda last: [each.data.zero_() for each in last.parameters()])
 
     def frozen(self, tiles):
-        pixels = tiles.flatten(1, 2) / 64
+        pixels = tiles.flatten(1, 2) / 64 - 2
         return EncodedTiles(pixels, pixels)
 
     def adapted(self, tiles):

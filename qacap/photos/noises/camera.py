@@ -4,7 +4,6 @@ These ranges were fixed before any model was trained on them. Every published fi
 `camera` depends on them, so a harsher or milder noise needs a new name.
 """
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -107,6 +106,8 @@ class Finger(NoiseKind):
     _GRID = 96
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
+        import cv2
+
         generator = draw.generator()
         half_width, softness, slant, green, blue, stops = generator.uniform(
             [0.22, 0.04, -0.4, 0.08, 0.4, -5], [0.4, 0.12, 0.4, 0.6, 0.85, -0.7]
@@ -132,5 +133,7 @@ class Finger(NoiseKind):
 
 
 def _blurred(photo: Image.Image, kernel: Kernel) -> Image.Image:
+    import cv2
+
     light: Light = np.asarray(cv2.filter2D(as_light(photo), -1, kernel), np.float32)
     return as_photo(light)

@@ -1,6 +1,5 @@
 """Damage that no shipped model is trained on, to test whether robustness carries over."""
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -24,6 +23,8 @@ class ZoomBlur(NoiseKind):
     _MOMENTS = 24
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
+        import cv2
+
         light, centre = as_light(photo), ((photo.width - 1) / 2, (photo.height - 1) / 2)
         total = np.zeros_like(light)
         for zoom in np.linspace(1, 1 + draw.amount, self._MOMENTS):
@@ -40,6 +41,8 @@ class Fog(NoiseKind):
     _FOG_LIGHT = 0.7
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
+        import cv2
+
         banks = draw.generator().uniform(0.6, 1.4, (4, 4)).astype(np.float32)
         depth = cv2.resize(banks, photo.size, interpolation=cv2.INTER_CUBIC)
         passing = np.float32(1 - draw.amount) ** depth[..., None]

@@ -4,7 +4,6 @@ These are imgaug's operations, which the paper used, and the tests hold them to 
 would install a build of OpenCV that needs libGL, which slim servers lack.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +15,8 @@ _GREY = 128
 
 
 def convolve(pixels: Pixels, kernel: Kernel) -> Pixels:
+    import cv2
+
     return np.asarray(cv2.filter2D(pixels, -1, kernel), np.uint8)
 
 
@@ -53,6 +54,8 @@ def gamma(pixels: Pixels, power: float) -> Pixels:
 
 def crop(pixels: Pixels, rows: tuple[float, float], columns: tuple[float, float]) -> Pixels:
     """Cut these shares from the start and the end, and scale the rest back to the same size."""
+    import cv2
+
     height, width, _ = pixels.shape
     top, bottom = np.round(np.float32(height) * np.array(rows)).astype(int)
     left, right = np.round(np.float32(width) * np.array(columns)).astype(int)
@@ -73,6 +76,8 @@ def cut_out(pixels: Pixels, centres: tuple[float, float], sizes: tuple[float, fl
 
 def rotate(pixels: Pixels, degrees: float) -> Pixels:
     """Clockwise, with black corners."""
+    import cv2
+
     height, width = pixels.shape[:2]
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -degrees, 1)
     return np.asarray(cv2.warpAffine(pixels, matrix, (width, height)), np.uint8)
