@@ -45,17 +45,18 @@ def main(
     size = QUICK if quick else FULL if full else STANDARD
     output = output or Path("runs", f"paper-{size.name}")
     try:
-        sized = {} if recipe else {"max_photos": size.train_photos, "epochs": size.epochs}
-        changes = {"data": [data]} | {key: value for key, value in sized.items() if value}
-        baseline = read_recipe(recipe or size.recipe).model_copy(update=changes)
-        runs = Runs(baseline, output / "models", jobs)
-        tables = Tables(runs, size, data, pretrain, real, output)
+        given = read_recipe(recipe or size.recipe).model_copy(update={"data": [data]})
+        paper = {"noise": "random", **({} if recipe else size.paper_changes)}
+        camera = {"noise": "camera", **({} if recipe else size.camera_changes)}
+        runs = Runs(given.model_copy(update=paper), output / "models", jobs)
+        camera_runs = Runs(given.model_copy(update=camera), output / "camera-models", jobs)
+        tables = Tables(runs, camera_runs, size, data, pretrain, real, output)
         for name in only or Tables.NAMES:
             tables.build(name)
     except (QacapError, OSError) as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"See the tables with: qacap serve --results {output}", err=True)
-    if missing := runs.unreadable or tables.unreadable:
+    if missing := runs.unreadable or camera_runs.unreadable or tables.unreadable:
         raise click.ClickException(f"At least {missing} photo(s) were unreadable, and left out.")
 
 

@@ -1,7 +1,7 @@
 """How large a reproduction is. `None` means every photo."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 _RECIPES = Path(__file__).parents[1] / "recipes"
@@ -17,17 +17,20 @@ class Size:
     pair_photos: int | None
     severities: tuple[float, ...]
     lambdas: Mapping[str, tuple[float, ...]]
-    train_photos: int | None = None  # in place of the recipe's
-    epochs: int | None = None  # likewise
+    # What is changed in the recipe, for the runs under the paper's noise and under a camera's.
+    paper_changes: Mapping[str, int] = field(default_factory=dict)
+    camera_changes: Mapping[str, int] = field(default_factory=dict)
 
 
 # The three distances differ in scale: logits are far apart, and probabilities close.
 _LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
 
 _NARROW = _RECIPES / "aoanet.toml"
+_SHORT = {"max_photos": 1000, "epochs": 3, "batch_size": 16, "noisy_views": 1}
+_SHORTEST = _SHORT | {"max_photos": 200}
 
-STANDARD = Size("standard", _NARROW, 150, 300, 30, 500, (0.5, 1), _LAMBDAS, 1000, epochs=3)
-QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, 200, epochs=3)
+STANDARD = Size("standard", _NARROW, 150, 300, 30, 500, (0.5, 1), _LAMBDAS, _SHORT)
+QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, _SHORTEST, _SHORTEST)
 FULL = Size(
     name="full",
     recipe=_RECIPES / "paper.toml",

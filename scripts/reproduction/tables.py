@@ -1,25 +1,26 @@
 """Each table of the reproduction: which systems, on which photos."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from statistics import mean
 
 import click
 
 from qacap.data import has_split, read_split
+from qacap.data.photo import Split
 from qacap.evaluation.evaluate import Evaluation
-from qacap.evaluation.results import ALL_PHOTOS, PaperTable, Results
+from qacap.evaluation.results import PaperTable, Results
 from qacap.evaluation.tables import cider_table
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
-from qacap.photos.noise import KINDS, Noise
+from qacap.photos.noise import Noise
+from qacap.photos.noises.registry import CAMERA, HELD_OUT, PAPER
+from scripts.reproduction.ablation import AUGMENTED, ORIGINAL, Ablation
+from scripts.reproduction.pair_parts import pair_parts
 from scripts.reproduction.runs import Method, Runs
 from scripts.reproduction.sizes import Size
 
-_CLEAN_AND_NOISY = (None, Noise("random", seed=0))
+_RANDOM, _CAMERA = Noise("random", seed=0), Noise("camera", seed=0)
+_CLEAN_AND_NOISY, _ALL_THREE = (None, _RANDOM), (None, _CAMERA, _RANDOM)
 _SEEDS = range(3)
-_ORIGINAL, _AUGMENTED = Method("original"), Method("augmented")
 _NARROW_PAIR = ("aoanet", "aoanet-dualnet")
 
 
@@ -27,18 +28,20 @@ class Tables:
     NAMES = (
         *("headline", "curves", "ablation", "lambda", "systems", "real"),
         *("pair", "pair-real", "shipped"),
+        *("pair-kinds", "pair-parts", "pair-pretrain", "camera", "camera-lambda"),
     )
 
     def __init__(
         self,
         runs: Runs,
+        camera_runs: Runs,
         size: Size,
         data: Path,
         pretrain: Path | None,
         real: Path | None,
         output: Path,
     ) -> None:
-        self._runs, self._size, self._pretrain, self._output = runs, size, pretrain, output
+        self._size, self._pretrain, self._output = size, pretrain, output
         self.unreadable = 0
         dev = read_split(data, "dev")
         self._dev = Evaluation(
@@ -55,6 +58,12 @@ class Tables:
             chosen_on = min(size.dev_photos, len(dev) // 2)
             self._dev = replace(self._dev, limit=chosen_on)
             self._test = replace(self._test, split="dev", skip=chosen_on)
+        self._paper = Ablation(runs, self._dev, size.lambdas)
+        camera_dev = replace(self._dev, noises=(None, _CAMERA))
+        if has_split(data, "test"):
+            camera_dev = replace(camera_dev, limit=size.pair_photos or size.dev_photos)
+        self._camera = Ablation(camera_runs, camera_dev, size.lambdas)
+        self._wide_test = replace(self._test, noises=_ALL_THREE, limit=size.pair_photos)
         self._real = None
         if real and real.resolve() != data.resolve():
             self._real = replace(self._test, data=real, split="dev", skip=0, noises=[None])
@@ -64,7 +73,7 @@ class Tables:
     def build(self, name: str) -> None:
         results = getattr(self, f"_{name.replace('-', '_')}_table")()
         if results is None:
-            click.echo(f"No {name} table: give VizWiz's folder as --real.", err=True)
+            click.echo(f"No {name} table: it needs --real (VizWiz) or --pretrain.", err=True)
             return
         results.write(self._output / f"{self.NAMES.index(name) + 1}-{name}.json")
         self.unreadable = max(self.unreadable, len(results.unreadable))
@@ -73,7 +82,7 @@ class Tables:
     def _headline_table(self) -> Results:
         noises = [*_CLEAN_AND_NOISY, Noise("jpeg")]
         return _titled(
-            self._score(replace(self._test, noises=noises), self._pair),
+            self._paper.score(replace(self._test, noises=noises), self._pair),
             "AoANet and its DualNet",
             "Each is the mean of three training seeds, and intervals resample photos and seeds. "
             "“Random” is the paper’s mix of noises. No model was trained on JPEG damage.",
@@ -82,32 +91,31 @@ class Tables:
     def _curves_table(self) -> Results:
         noises = [
             Noise(kind, severity)
-            for kind in KINDS
-            if kind != "random"
+            for kind in (*PAPER, "jpeg")
             for severity in ((1,) if kind == "flip" else self._size.severities)
         ]
         curves = replace(self._test, noises=[None, *noises], limit=self._size.curve_photos)
         return _titled(
-            self._score(curves, self._pair),
+            self._paper.score(curves, self._pair),
             "Each noise, from mild to harsh",
             "The same three seeds. Severity 1 is the harsh end of the paper’s range.",
         )
 
     def _ablation_table(self) -> Results:
-        methods = [_ORIGINAL, _AUGMENTED, *self._chosen.values()]
         return _titled(
-            self._score(self._test, {method.loss.capitalize(): [method] for method in methods}),
+            self._paper.score(
+                self._test, {name: [each] for name, each in self._paper.methods.items()}
+            ),
             "Which loss helps?",
             "One seed each. “Original” trains on the photos as they are, and “Augmented” adds "
             "a noisy twin of each. The rest add a consistency loss, with lambda chosen on dev: "
-            + ", ".join(f"{loss} {method.weight:g}" for loss, method in self._chosen.items())
-            + ".",
+            f"{self._paper.chosen_lambdas}.",
             "ablation",
         )
 
     def _lambda_table(self) -> Results:
         return _titled(
-            self._on_dev,
+            self._paper.on_dev,
             "Choosing lambda",
             "Each loss keeps the lambda with the best mean of clean and noisy CIDEr on dev.",
         )
@@ -122,13 +130,15 @@ class Tables:
                 for name, (method,) in methods.items()
             } | {"Pretrained only": [start]}
             note = f"One seed each. Pretraining is on {self._pretrain.resolve().name}, clean."
-        return _titled(self._score(self._test, methods), "Does pretraining help?", note, "systems")
+        return _titled(
+            self._paper.score(self._test, methods), "Does pretraining help?", note, "systems"
+        )
 
     def _real_table(self) -> Results | None:
         if self._real is None:
             return None
         return _titled(
-            self._score(replace(self._real, confidences=True), self._papers_three),
+            self._paper.score(replace(self._real, confidences=True), self._papers_three),
             "AoANet on blind people’s photos",
             "By difficulty and by the flaws that people voted for. One seed each.",
             "difficulty",
@@ -136,7 +146,7 @@ class Tables:
 
     def _pair_table(self) -> Results:
         return _titled(
-            self._score_default_pair(self._test),
+            self._score_default_pair(self._wide_test),
             "The default pair and its untuned base model",
             "SmolVLM, as the compare page runs it. “base” has no adapter.",
         )
@@ -150,61 +160,78 @@ class Tables:
             "By difficulty and by the flaws that people voted for.",
         )
 
+    def _pair_kinds_table(self) -> Results:
+        kinds = replace(self._wide_test, noises=[Noise(kind) for kind in (*CAMERA, *HELD_OUT)])
+        return _titled(
+            kinds.run({model: [model] for model in DEFAULT_PAIR}),
+            "The default pair under each kind of damage",
+            "Neither model was trained on JPEG damage, zoom blur or fog.",
+        )
+
+    def _pair_parts_table(self) -> Results:
+        noises = [Noise(kind) for kind in ("camera", "shake", "out-of-focus", "low-light")]
+        return _titled(
+            replace(self._wide_test, noises=noises).run(pair_parts(self._output / "parts")),
+            "Which part of DualNet helps?",
+            "“Training” adapts the vision encoder, and “gain” brightens a dark photo first. The "
+            "whole of dualnet also turns a photo upright.",
+        )
+
+    def _pair_pretrain_table(self) -> Results | None:
+        if self._pretrain is None:
+            return None
+        split: Split = "test" if has_split(self._pretrain, "test") else "dev"
+        other = replace(self._wide_test, data=self._pretrain, split=split, skip=0)
+        return _titled(
+            other.run({model: [model] for model in DEFAULT_PAIR}),
+            "The default pair on a second data set",
+            "Other subjects and another style of caption, on photos that neither was trained on.",
+        )
+
     def _shipped_table(self) -> Results:
         return _titled(
-            replace(self._test, confidences=True).run({model: [model] for model in _NARROW_PAIR}),
+            replace(self._wide_test, confidences=True).run({each: [each] for each in _NARROW_PAIR}),
             "The AoANet pair that ships",
-            "As the compare page runs it. Each was trained once, on 4,000 photos of Flickr8k.",
+            "As the compare page runs it. Each is one training run, so judge the method by the "
+            "three seeds of the ablation under camera noise.",
+        )
+
+    def _camera_table(self) -> Results:
+        camera = self._camera
+        return _titled(
+            camera.score(self._wide_test, {n: _seeded(each) for n, each in camera.methods.items()}),
+            "AoANet trained on camera noise: which loss helps?",
+            "The paper’s method unchanged, with twins that have a camera’s damage. Each is the "
+            f"mean of three seeds. Lambda was chosen on dev: {camera.chosen_lambdas}.",
+        )
+
+    def _camera_lambda_table(self) -> Results:
+        return _titled(
+            self._camera.on_dev,
+            "Choosing lambda under camera noise",
+            f"The best dual network on dev has {self._camera.best.loss} consistency, at lambda "
+            f"{self._camera.best.weight:g}.",
         )
 
     @property
     def _pair(self) -> dict[str, list[Method]]:
-        pair = {"AoANet": _ORIGINAL, "DualNet": self._chosen["label"]}
-        return {
-            name: [replace(method, seed=seed) for seed in _SEEDS] for name, method in pair.items()
-        }
+        return {"AoANet": _seeded(ORIGINAL), "DualNet": _seeded(self._paper.chosen["label"])}
 
     @property
     def _papers_three(self) -> dict[str, list[Method]]:
         return {
-            "Original": [_ORIGINAL],
-            "Augmented": [_AUGMENTED],
-            "Label": [self._chosen["label"]],
+            "Original": [ORIGINAL],
+            "Augmented": [AUGMENTED],
+            "Label": [self._paper.chosen["label"]],
         }
-
-    @cached_property
-    def _on_dev(self) -> Results:
-        tried = [method for loss in self._size.lambdas for method in self._candidates(loss)]
-        methods = {"Original": [_ORIGINAL], "Augmented": [_AUGMENTED]}
-        return self._score(self._dev, methods | {_with_lambda(each): [each] for each in tried})
-
-    @cached_property
-    def _chosen(self) -> dict[str, Method]:
-        def on_dev(method: Method) -> float:
-            scores = (
-                each.scores[_with_lambda(method)]
-                for each in self._on_dev.slices
-                if each.group == ALL_PHOTOS
-            )
-            return mean(each["cider"].value for each in scores)
-
-        return {loss: max(self._candidates(loss), key=on_dev) for loss in self._size.lambdas}
-
-    def _candidates(self, loss: str) -> list[Method]:
-        return [replace(_ORIGINAL, loss=loss, weight=w) for w in self._size.lambdas[loss]]
-
-    def _score(self, evaluation: Evaluation, systems: Mapping[str, Sequence[Method]]) -> Results:
-        self._runs.finish([method for methods in systems.values() for method in methods])
-        folders = {name: list(map(self._runs.checkpoint, each)) for name, each in systems.items()}
-        return evaluation.run(folders)
 
     def _score_default_pair(self, evaluation: Evaluation) -> Results:
         systems = {model: [model] for model in (*DEFAULT_PAIR, UNTUNED)}
         return replace(evaluation, limit=self._size.pair_photos, confidences=True).run(systems)
 
 
-def _with_lambda(method: Method) -> str:
-    return f"{method.loss.capitalize()}, lambda {method.weight:g}"
+def _seeded(method: Method) -> list[Method]:
+    return [replace(method, seed=seed) for seed in _SEEDS]
 
 
 def _titled(

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from click.testing import CliRunner
 
-from qacap.evaluation.results import read_results
+from qacap.evaluation.results import Results
 from qacap.training.loop import Trainer
 from scripts.reproduction import paper
 
@@ -15,13 +15,17 @@ def test_every_aoanet_table_is_built_from_a_vizwiz_folder_and_resumes(
     monkeypatch.setattr("qacap.metrics.intervals.RESAMPLES", 100)
     small = replace(paper.QUICK, curve_photos=2, severities=(1,))
     monkeypatch.setattr(paper, "QUICK", small)
-    tables = ["headline", "curves", "ablation", "lambda", "systems", "real"]
+    tables = ["headline", "curves", "ablation", "lambda", "systems", "real", "camera"]
     line = f"--data {captioned_folder} --pretrain {data_folder} --recipe {tiny_aoanet}"
     line += f" --quick --output {tmp_path / 'out'} --only " + " --only ".join(tables)
 
     first = CliRunner().invoke(paper.main, line.split(), catch_exceptions=False)
     assert first.exit_code == 0
-    headline, curves, ablation, lambdas, systems, real = read_results(tmp_path / "out")
+    headline, curves, ablation, lambdas, systems, real, camera = (
+        Results.read(*(tmp_path / "out").glob(f"*[0-9]-{name}.json")) for name in tables
+    )
+    assert len({run.hash for runs in camera.systems.values() for run in runs}) == 15
+    assert camera.systems["Augmented"][0].hash != ablation.systems["Augmented"][0].hash
     assert [len({run.hash for run in runs}) for runs in headline.systems.values()] == [3, 3]
     assert len({each.noise for each in curves.slices}) == 10
     assert list(ablation.systems) == ["Original", "Augmented", "Latent", "Logit", "Label"]

@@ -1,0 +1,111 @@
+"""The default pair on real photos that have no captions: dark rooms, and medicine packs."""
+
+import csv
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+import numpy as np
+from tabulate import tabulate
+
+from qacap.evaluation.captioning import SetCaptioner
+from qacap.metrics.intervals import Estimate, mean_estimate
+from qacap.metrics.scores import References
+from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
+from qacap.photos.opening import is_photo_name
+
+_LIVING = re.compile(
+    r"\b(person|people|(wo)?m[ae]n|boys?|girls?|child(ren)?|kids?|bab(y|ies)|lady|guy|someone|"
+    r"players?|crowd|dogs?|cats?|birds?|horses?|cows?|sheep|bears?|elephants?|animals?)\b",
+    re.IGNORECASE,
+)
+
+# By model, and then by the photo's file name.
+Captions = Mapping[str, Mapping[str, str]]
+
+
+def caption_folder(folder: Path, models: Sequence[str]) -> Captions:
+    paths = sorted(path for path in folder.iterdir() if is_photo_name(path.name))
+    return {
+        model: {path.name: caption.text for path, caption in zip(paths, captions, strict=True)}
+        for model, captions in SetCaptioner(models).caption(paths, None).items()
+    }
+
+
+def dark_rooms(lit: Captions, dark: Captions, first: str) -> list[list[str]]:
+    """A dark photo's caption is scored against the same model's caption of its lit twin."""
+    names = list(lit[first])
+    # Toys and pictures are real, so it is an invention only if no model saw one in the light.
+    is_empty = [not any(_LIVING.search(each[name]) for each in lit.values()) for name in names]
+    cider, invents = {}, {}
+    for model in lit:
+        own = References([[lit[model][name]] for name in names])
+        cider[model] = own.measure([dark[model][name] for name in names]).cider_of_each
+        said = [bool(_LIVING.search(dark[model][name])) for name in names]
+        invents[model] = np.logical_and(said, is_empty) * 1.0
+    return [
+        [
+            model,
+            _cell(mean_estimate(cider[model]), ".0f"),
+            _cell(mean_estimate(cider[model], cider[first]), ".2f"),
+            f"{invents[model].sum():.0f} of {sum(is_empty)}",
+        ]
+        for model in lit
+    ]
+
+
+def names_read(captions: Captions, printed: Mapping[str, str], first: str) -> list[list[str]]:
+    """A name counts if its first word is a word of the caption, spelt right."""
+    read = {
+        model: np.array(
+            [_words(name)[0] in _words(texts[image]) for image, name in printed.items()]
+        )
+        for model, texts in captions.items()
+    }
+    return [
+        [
+            model,
+            f"{each.sum()} of {len(each)}",
+            _cell(mean_estimate((1.0 * each - read[first]) * len(each)), "+.0f"),
+        ]
+        for model, each in read.items()
+    ]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]{2,}", text.casefold())
+
+
+def _cell(estimate: Estimate, style: str) -> str:
+    return f"{estimate.value:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
+
+
+@click.command(help=__doc__)
+@click.option("--low-light", required=True, type=Path, help="A folder with dark/ and normal/.")
+@click.option("--medicines", required=True, type=Path, help="A folder of photos of packs.")
+@click.option("--names", type=Path, help="A CSV of each pack's image and the name printed on it.")
+@click.option("--captions", "file", required=True, type=Path, help="Written once, then read.")
+def main(low_light: Path, medicines: Path, names: Path | None, file: Path) -> None:
+    if not file.exists():
+        folders = {"lit": low_light / "normal", "dark": low_light / "dark", "packs": medicines}
+        written = {k: caption_folder(v, [*DEFAULT_PAIR, UNTUNED]) for k, v in folders.items()}
+        file.write_text(json.dumps(written, indent=1), encoding="utf-8")
+    captions, baseline = json.loads(file.read_bytes()), DEFAULT_PAIR[0]
+    headings = [
+        "Model",
+        "CIDEr, dark against lit",
+        "Times baseline's",
+        "Invents a person or animal",
+    ]
+    click.echo(tabulate(dark_rooms(captions["lit"], captions["dark"], baseline), headings))
+    if names:
+        with names.open(encoding="utf-8", newline="") as table:
+            printed = {Path(r["image"]).name: r["name"] for r in csv.DictReader(table) if r["name"]}
+        rows = names_read(captions["packs"], printed, baseline)
+        click.echo("\n" + tabulate(rows, ["Model", "Names read", "Minus baseline's"]))
+
+
+if __name__ == "__main__":
+    main()
