@@ -1,7 +1,15 @@
-"""Gather the household photos and their model-labelled captions into one data set."""
+"""Gather the household photos and their model-labelled captions into two data sets.
+
+`household` is for tuning on captions. `household-upright` is for training a vision encoder, which
+learns from it which way up things go.
+"""
 
 import csv
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from math import ceil
 from pathlib import Path
 
 import click
@@ -11,6 +19,33 @@ from qacap.photos.opening import open_photo, resize_long_side
 
 CAPTIONS = Path(__file__).parents[2] / "annotations" / "household-captions.csv"
 _LONGEST = 1024
+# Fifty cartons are of one brand, which a captioner would then guess for every carton.
+_MOST_WITH_ONE_NAME = 6
+
+
+@dataclass(frozen=True)
+class LabelledPhoto:
+    image: str
+    turns: int
+    name: str
+
+
+def write_set(
+    folder: Path, data: Path, captions: Mapping[LabelledPhoto, Sequence[str]], upright: bool
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "captions.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["image", "caption", "split"])
+        for label, texts in captions.items():
+            photo = open_photo(data / label.image).rotate(90 * label.turns * upright, expand=True)
+            if max(photo.size) > _LONGEST:
+                photo = resize_long_side(photo, _LONGEST)
+            name = label.image.replace("/", "-")
+            photo.save(folder / name, quality=95)
+            # The sets have test photos of their own, so both held-out tenths are for dev.
+            split = "train" if split_by_name(name) == "train" else "dev"
+            table.writerows([name, text, split] for text in texts)
 
 
 @click.command(help=__doc__)
@@ -21,26 +56,20 @@ _LONGEST = 1024
     help="The folder that holds medicines, groceries, vizwiz and low-light.",
 )
 @click.option("--output", required=True, type=Path)
-@click.option("--upright", is_flag=True, help="Turn each photo the right way up.")
-def main(data: Path, output: Path, upright: bool) -> None:
-    rows: dict[tuple[str, int], list[str]] = defaultdict(list)
+def main(data: Path, output: Path) -> None:
+    captions: dict[LabelledPhoto, list[str]] = defaultdict(list)
     with CAPTIONS.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            rows[row["image"], int(row["turn"])].append(row["caption"])
-    output.mkdir(parents=True, exist_ok=True)
-    with (output / "captions.csv").open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["image", "caption", "split"])
-        for (image, turns), captions in rows.items():
-            photo = open_photo(data / image).rotate(90 * turns * upright, expand=True)
-            if max(photo.size) > _LONGEST:
-                photo = resize_long_side(photo, _LONGEST)
-            name = image.replace("/", "-")
-            photo.save(output / name, quality=95)
-            # The sets have test photos of their own, so both held-out tenths are for dev.
-            split = "train" if split_by_name(name) == "train" else "dev"
-            table.writerows([name, caption, split] for caption in captions)
-    click.echo(output)
+            label = LabelledPhoto(row["image"], int(row["turn"]), row["name"])
+            captions[label].append(row["caption"])
+    write_set(output / "household-upright", data, captions, upright=True)
+    by_name: dict[str, list[LabelledPhoto]] = defaultdict(list)
+    for label in captions:
+        by_name[label.name or label.image].append(label)
+    # Evenly spaced, since neighbouring photos are of one product.
+    kept = (each[:: ceil(len(each) / _MOST_WITH_ONE_NAME)] for each in by_name.values())
+    varied = {label: captions[label] for label in chain.from_iterable(kept)}
+    write_set(output / "household", data, varied, upright=False)
 
 
 if __name__ == "__main__":
