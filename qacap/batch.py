@@ -9,6 +9,7 @@ from PIL import Image
 
 from qacap.caption import Caption
 from qacap.errors import PhotoError
+from qacap.models.naming import Model
 from qacap.photos.noise import Noise, open_view
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
@@ -23,26 +24,31 @@ _BATCH_PIXELS = 12_000_000
 
 def caption_files(
     files: Iterable[str],
-    models: Sequence[str],
+    models: Sequence[Model],
     noise: Noise | None = None,
     policy: Policy = DEFAULT_POLICY,
     contexts: Callable[[str], Sequence[str]] = lambda file: [""],
+    cached: bool = False,
 ) -> Iterator[tuple[str, list[Caption] | str]]:
     """Yield each file in order, with each model's caption or with why it cannot be read.
 
-    With several `contexts` for a file, all the captions in the first come first.
+    With several `contexts` for a file, all the captions in the first come first. With
+    `cached`, captions are taken from the shared cache and kept there, so they have no attention.
     """
     captioners: list[CheckedCaptioner] = []
-    remaining = iter(files)
+    remaining, writer = iter(files), None
     while batch := _open_batch(remaining, noise):
         jobs = [(photo, contexts(file)) for file, photo in batch if not isinstance(photo, str)]
         rows: Iterator[list[Caption]] = iter([])
         # The models load at the first good photo, so that a bad one is refused at once.
         if jobs:
             from qacap import pipeline
+            from qacap.models.writing import CaptionWriter
 
             captioners = captioners or [pipeline.CheckedCaptioner(m, policy) for m in models]
-            rows = iter(pipeline.describe_checked(captioners, jobs))
+            writer = writer or CaptionWriter([each.unchecked for each in captioners], noise, cached)
+            paths = [Path(file) for file, photo in batch if not isinstance(photo, str)]
+            rows = iter(pipeline.describe_checked(captioners, jobs, writer.write(paths, jobs)))
         for file, photo in batch:
             own = islice(rows, len(contexts(file)))
             yield file, photo if isinstance(photo, str) else list(chain.from_iterable(own))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from PIL import Image
 
@@ -9,9 +10,11 @@ from qacap.caption import Caption, Captioner
 from qacap.evidence.gathering import PhotoEvidence, gather_evidence
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import load_text_encoder
+from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
 from qacap.models.loading import Model, load_captioner
 from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import Job, describe_with_each
+from qacap.photos.opening import PhotoSource, open_photo
 from qacap.safety.calibration import find_calibration
 from qacap.safety.confidence import require_what_it_was_fitted_on, with_confidence
 from qacap.safety.policy import DEFAULT_POLICY, Policy
@@ -19,14 +22,17 @@ from qacap.safety.verdict import with_verdict
 
 
 def describe_checked(
-    captioners: Sequence["CheckedCaptioner"], jobs: Sequence[Job]
+    captioners: Sequence["CheckedCaptioner"],
+    jobs: Sequence[Job],
+    written: Sequence[Sequence[Caption]] | None = None,
 ) -> list[list[Caption]]:
     """Caption each photo in each of its contexts, and decide what its user is told.
 
     The answer has a row for each context of each photo, and in it a caption for each captioner.
+    A caller that has those rows already, from a cache or a file, gives them as `written`.
     """
     evidence = [gather_evidence(photo) for photo, _ in jobs]
-    written = describe_with_each([each.unchecked for each in captioners], jobs)
+    written = written or describe_with_each([each.unchecked for each in captioners], jobs)
     of_rows = [each for each, (_, contexts) in zip(evidence, jobs, strict=True) for _ in contexts]
     return [
         [each.check(caption, known) for each, caption in zip(captioners, row, strict=True)]
@@ -56,11 +62,17 @@ class CheckedCaptioner(Captioner):
     def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
         self.unchecked, self.check = load_captioner(model), Checker(model, policy)
         self.name, self.fingerprint = self.unchecked.name, self.unchecked.fingerprint
-        self.reads_context = self.unchecked.reads_context
+        self.model, self.reads_context = model, self.unchecked.reads_context
         # Now rather than at the first photo, so that a server loads them before anyone waits.
         Regions(Runtime.best()).load()
         if self.check.calibration or self.reads_context:
             load_text_encoder(Runtime.best())
+
+    def caption(self, image: PhotoSource, context: str = "") -> Caption:
+        if isinstance(self.unchecked, FileCaptioner) and not isinstance(image, Image.Image):
+            written = self.unchecked.find(Path(image)) or NOT_IN_FILE
+            return describe_checked([self], [(open_photo(image), [context])], [[written]])[0][0]
+        return super().caption(image, context)
 
     def describe(self, photo: Image.Image) -> Caption:
         return self.describe_in_context(photo, "")

@@ -9,11 +9,12 @@ import click
 from qacap.batch import caption_files
 from qacap.caption import Caption, caption_as_json
 from qacap.cli import options
+from qacap.data.listing import photos_under
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
-from qacap.models.loading import check_model
+from qacap.models.loading import parse_models
 from qacap.photos.noise import Noise
-from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.policy import Policy
+from qacap.text_table import one_line
 
 
 @click.command()
@@ -30,6 +31,8 @@ from qacap.safety.policy import Policy
 @options.severity
 @options.seed
 @click.option("--context", default="", metavar="TEXT", help="The text around the picture.")
+@options.prompt
+@options.cache
 @options.policy
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each image and model.")
 def caption(
@@ -39,6 +42,8 @@ def caption(
     severity: float | None,
     seed: int,
     context: str,
+    prompt: str | None,
+    cache: bool,
     policy: Policy,
     as_json: bool,
 ) -> None:
@@ -46,24 +51,28 @@ def caption(
     if severity is not None and kind is None:
         raise click.UsageError("--severity needs --noise.")
     noise = Noise(kind, severity, seed) if kind else None
-    models = models or ([CONTEXT_MODEL] if context.strip() else DEFAULT_PAIR)
-    for model in models:
-        check_model(model)
+    usual = [CONTEXT_MODEL] if context.strip() else DEFAULT_PAIR
+    named = parse_models(models or usual, prompt)
 
     failed = False
     files = _expand_folders(paths)
-    for image, outcome in caption_files(files, models, noise, policy, lambda _: [context]):
+    for image, outcome in caption_files(files, named, noise, policy, lambda _: [context], cache):
         if isinstance(outcome, str):
             failed = True
             click.echo(f"{click.format_filename(image)}: {outcome}", err=True)
             if as_json:
                 click.echo(json.dumps({"image": image, "error": outcome}))
             continue
-        for model, answer in zip(models, outcome, strict=True):
-            click.echo((_json_line if as_json else _text_line)(image, model, answer))
-            if context.strip() and (answer.notice or not answer.context):
+        for model, answer in zip(map(str, named), outcome, strict=True):
+            line = (
+                _json_line(image, model, answer, noise)
+                if as_json
+                else _text_line(image, model, answer)
+            )
+            click.echo(line)
+            if answer.notice or (context.strip() and not answer.context):
                 notice = answer.notice or "This model does not read context."
-                click.echo(f"{click.format_filename(image)}: {model}: {notice}", err=True)
+                click.echo(f"{click.format_filename(image)}: {model}: {one_line(notice)}", err=True)
     if failed:
         raise SystemExit(1)
 
@@ -71,23 +80,16 @@ def caption(
 def _expand_folders(paths: Sequence[str]) -> Iterator[str]:
     """Replace each folder by the photos under it. One without any stays, to be reported."""
     for path in paths:
-        folder = Path(path)
-        found = [
-            str(file)
-            for file in (sorted(folder.rglob("*")) if folder.is_dir() else [])
-            if file.suffix.lower() in PHOTO_SUFFIXES
-            and not file.is_dir()
-            # Hidden files include the "._photo.jpg" that macOS leaves on shared drives.
-            and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        ]
-        yield from found or [path]
+        found = photos_under(Path(path)) if Path(path).is_dir() else []
+        yield from map(str, found) if found else [path]
 
 
-def _json_line(image: str, model: str, answer: Caption) -> str:
-    return json.dumps({"image": image, "model": model} | caption_as_json(answer))
+def _json_line(image: str, model: str, answer: Caption, noise: Noise | None) -> str:
+    added = {"noise": noise.kind if noise else "none", "severity": noise and noise.severity}
+    return json.dumps({"image": image, "model": model} | caption_as_json(answer) | added)
 
 
 def _text_line(image: str, model: str, answer: Caption) -> str:
     confidence = "-" if answer.confidence is None else f"{answer.confidence:.0%}"
     columns = click.format_filename(image), model, confidence, answer.text, answer.verdict
-    return "\t".join(map(str, [*columns, answer.message]))
+    return "\t".join(one_line(str(cell)) for cell in [*columns, answer.message])

@@ -1,16 +1,18 @@
 """`qacap evaluate`."""
 
-from collections.abc import Sequence
+import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
 from qacap.cli import options
-from qacap.data import has_split, parse_split
-from qacap.errors import QacapError, SettingError
-from qacap.files import short_hash
-from qacap.models.loading import check_model
-from qacap.photos.noise import KINDS, Noise
+from qacap.errors import QacapError
+from qacap.evaluation.request import OPTIONAL_PARTS, EvaluationRequest
+from qacap.evaluation.results import Results
+from qacap.evaluation.summary import summarise
+from qacap.evaluation.tables import caption_table, finding_tables, full_table
+from qacap.photos.noise import KINDS
 
 
 @click.command()
@@ -26,9 +28,11 @@ from qacap.photos.noise import KINDS, Noise
     "--data",
     required=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A captioned data set's folder.",
+    help="A data set's folder, or a plain folder of photos.",
 )
-@click.option("--split", metavar="NAME", help="train, dev or test.  [default: test, or else dev]")
+@click.option(
+    "--split", metavar="NAME", help="train, dev, test or all.  [default: test, or else dev]"
+)
 @click.option(
     "--noise",
     "kinds",
@@ -47,64 +51,57 @@ from qacap.photos.noise import KINDS, Noise
 )
 @options.seed
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Use at most N photos.")
+@options.prompt
+@click.option(
+    "--without",
+    multiple=True,
+    type=click.Choice(OPTIONAL_PARTS, case_sensitive=False),
+    help="Save time by leaving out the verdicts, the photo match or the reading of text.",
+)
+@options.cache
 @click.option("--meteor", is_flag=True, help="Add METEOR, which needs Java and pycocoevalcap.")
 @click.option("--spice", is_flag=True, help="Add SPICE, which also needs Stanford CoreNLP.")
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    help="A folder for the results, charts and captions. A run with one resumes.",
+    help="A folder for the results, each photo's row, the charts and the captions.",
 )
+@click.option(
+    "--submission",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write every photo's caption to this file, as the VizWiz challenge takes them.",
+)
+@click.option("--full", is_flag=True, help="Print every score, group and interval.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result file's content.")
-def evaluate(
-    models: Sequence[str],
-    data: Path,
-    split: str | None,
-    kinds: Sequence[str],
-    severities: Sequence[float],
-    seed: int,
-    limit: int | None,
-    meteor: bool,
-    spice: bool,
-    output: Path | None,
-    as_json: bool,
-) -> None:
-    """Caption a data set with each model, and score the captions."""
-    for model in models:
-        check_model(model)
-    if severities and set(kinds) == {"none"}:
-        raise SettingError("--severity needs --noise.")
-    noises = dict.fromkeys(
-        None if kind == "none" else Noise(kind, severity, seed)
-        for kind in kinds
-        for severity in severities or (None,)
-    )
-    chosen = parse_split(split or ("test" if has_split(data, "test") else "dev"))
-    if output:
-        output.mkdir(parents=True, exist_ok=True)
-
-    from qacap.evaluation.evaluate import Evaluation
-    from qacap.evaluation.tables import caption_table, full_table
-    from qacap.ui.pages.results.reliability import write_charts
-
-    log_folder = output / "captions" if output else None
-    evaluation = Evaluation(data, chosen, list(noises), limit, meteor, spice, log_folder)
-    results = evaluation.run({model: [model] for model in models})
+def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
+    """Caption photos with each model, and find how the captions fail."""
+    outcome = EvaluationRequest(**asked).run()
+    results = outcome.results
     if as_json:
         click.echo(results.model_dump_json())
     else:
-        click.echo("\n\n".join(full_table(each).as_text() for each in results.slices))
-        if (whole := caption_table(results)).rows:
-            click.echo(f"\n{whole.as_text()}")
-        click.echo(f"\nThe {chosen} split. Brackets are 95% intervals; differences are paired.")
-        if results.note:
-            click.echo(results.note)
-        click.echo(f"Signature: {results.signature}")
-    if output:
-        asked = short_hash(f"{results.systems} {results.signature} {noises} {meteor} {spice}")
-        results.write(file := output / f"{results.data}-{chosen}-{asked}.json")
-        write_charts(results, charts := file.with_suffix(".html"))
-        click.echo(f"Wrote {file}, and its reliability diagrams to {charts}", err=True)
+        click.echo(_every_table(results) if full else summarise(results))
+    if outcome.file:
+        from qacap.ui.pages.results.reliability import write_charts
+
+        write_charts(results, charts := outcome.file.with_suffix(".html"))
+        click.echo(f"Wrote {outcome.file}, and its reliability diagrams to {charts}", err=True)
+        folder = shlex.quote(str(outcome.file.parent))
+        click.echo(
+            f"To see each photo, run `qacap serve --results {folder}` and open /failures.", err=True
+        )
     if results.unreadable:
         raise QacapError(
             f"Scored without {len(results.unreadable)} unreadable photo(s), named above."
         )
+
+
+def _every_table(results: Results) -> str:
+    tables = [*map(full_table, results.slices), *finding_tables(results), caption_table(results)]
+    notes = [
+        f"The {results.split} split. Brackets are 95% intervals; differences are paired.",
+        results.note,
+        f"Signature: {results.signature}",
+    ]
+    texts = [table.as_text() for table in tables if table.rows]
+    return "\n\n".join([*texts, "\n".join(filter(None, notes))])

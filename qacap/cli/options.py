@@ -9,7 +9,10 @@ import click
 from qacap.photos.noise import KINDS, MAX_SEED
 from qacap.safety.policy import Policy, Thresholds
 
-MODEL_HELP = "A shipped model, a checkpoint folder, hf:REPO or py:FILE.py:NAME."
+MODEL_HELP = (
+    "A shipped model, a checkpoint folder, hf:REPO, py:FILE.py:NAME, api:MODEL@URL or file:PATH. "
+    "NAME= in front names it."
+)
 
 noise_kind = click.Choice(KINDS, case_sensitive=False)
 severity = click.option(
@@ -24,6 +27,16 @@ seed = click.option(
     default=0,
     metavar="N",
     help="Combined with each photo's pixels to draw its noise.",
+)
+prompt = click.option(
+    "--prompt", metavar="TEXT", help="The instruction for base, hf: and api: models."
+)
+cache = click.option(
+    "--no-cache",
+    "cache",
+    flag_value=False,
+    default=True,
+    help="Caption every photo afresh, and keep no caption in the cache.",
 )
 
 _POLICY_HELP = {

@@ -1,6 +1,7 @@
 """Readers for caption data sets, recognised from their folder."""
 
 import hashlib
+from collections.abc import Collection
 from pathlib import Path
 
 from qacap.data import caption_table, coco, concadia, flickr8k, karpathy, vizwiz
@@ -8,7 +9,7 @@ from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.splits import MissingSplitError, parse_split
 from qacap.errors import QacapError
 
-__all__ = ["has_split", "parse_split", "read_split"]
+__all__ = ["has_split", "is_data_set", "parse_split", "read_split"]
 
 # The first layout that a folder matches is the one that is read.
 _LAYOUTS = (
@@ -43,6 +44,14 @@ def has_split(folder: Path, split: Split) -> bool:
     except MissingSplitError:
         return False
     return True
+
+
+def is_data_set(folder: Path, ignored: Collection[Path] = ()) -> bool:
+    """Whether the folder is in a known layout. The `ignored` tables hold no references."""
+    matching = [matches for matches, _ in _LAYOUTS if matches(folder)]
+    if matching == [caption_table.is_caption_table]:
+        return caption_table.has_references(folder, ignored)
+    return bool(matching)
 
 
 def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:

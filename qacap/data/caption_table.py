@@ -1,6 +1,7 @@
 """A folder of photos with a plain table of image, caption and perhaps split."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +25,11 @@ _COLUMNS = ("image", "caption")
 
 def is_caption_table(folder: Path) -> bool:
     return bool(_tables(folder))
+
+
+def has_references(folder: Path, ignored: Collection[Path]) -> bool:
+    """Whether a table other than the `ignored` ones may hold the photos' references."""
+    return any(table.resolve() not in ignored for table in _tables(folder))
 
 
 def read_caption_table(folder: Path, split: Split) -> list[CaptionedPhoto]:

@@ -1,160 +1,255 @@
-"""Scores for several systems on one split: by noise, by difficulty and by real flaw."""
+"""Evaluating several systems on one set of photos: caption, assess, then score by group."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
-from itertools import combinations
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from tqdm import tqdm
-
-from qacap.caption import Caption
-from qacap.data import read_split
-from qacap.data.photo import DIFFICULTIES, FLAWS, CaptionedPhoto, Split
 from qacap.errors import QacapError
+from qacap.evaluation import cautions
+from qacap.evaluation.assessment import Assessment, Assessor
 from qacap.evaluation.captioning import SetCaptioner
-from qacap.evaluation.reliability import Marked, ece_statistics, mark, reliability
-from qacap.evaluation.results import ALL_PHOTOS, Difference, Results, Run, Scores, Slice
+from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice
+from qacap.evaluation.results import ALL_PHOTOS, UNCAPTIONABLE, Results, Run, Slice
+from qacap.evaluation.rightness import RIGHT_FROM
+from qacap.evaluation.rows import NO_NOISE, PhotoRow
+from qacap.evaluation.slicing import (
+    MeasuredRun,
+    SystemRuns,
+    finding_statistics,
+    groups_of,
+    make_slice,
+    rounded,
+)
 from qacap.evaluation.trained_on import find_trained_on, trained_on_note
-from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics import java
-from qacap.metrics.intervals import Estimate
-from qacap.metrics.scores import Measurements, References, estimate, estimate_difference, signature
+from qacap.metrics.answers import response_statistics
+from qacap.metrics.intervals import bootstrap
+from qacap.metrics.inventions import accusations_of_people, marked_words, object_statistics, phrases
+from qacap.metrics.scores import Measurements, References, signature
+from qacap.models.external.file import caption_files_of
+from qacap.models.loading import Model, is_own
 from qacap.photos.noise import Noise
 from qacap.pipeline import Checker
+from qacap.safety.flaws import likely
+from qacap.version import VERSION
+
+log = logging.getLogger(__name__)
+
+Systems = Mapping[str, Sequence[Model]]
+# Under each noise, each model's assessed caption of each photo.
+_Assessed = Mapping[Noise | None, Mapping[str, Sequence[Assessment]]]
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """Which photos to evaluate on, under which noises, and which of the costly scores to add."""
+
     data: Path
-    split: Split
+    split: SplitChoice
     noises: Sequence[Noise | None] = (None,)
     limit: int | None = None
     meteor: bool = False
     spice: bool = False
     log_folder: Path | None = None
     skip: int = 0  # leading photos on which settings were chosen
-    confidences: bool = True  # whether to measure how far they can be trusted
+    confidences: bool = True  # whether to give verdicts, and measure how far they can be trusted
+    photo_match: bool = False
+    reading: bool = False  # whether the text in each photo supports a caption's names and numbers
+    every_photo: bool = False  # whether to caption photos that cannot be scored, for a submission
+    shared_cache: bool = True
 
-    def run(self, systems: Mapping[str, Sequence[str]]) -> Results:
+    def run(self, systems: Systems) -> Results:
         """`systems` names each list of models: one model, or one recipe's seeds."""
+        return self.run_with_rows(systems)[0]
+
+    def run_with_rows(self, systems: Systems) -> tuple[Results, list[PhotoRow]]:
+        """The scores, and a row for each photo, noise and model."""
         java.require(meteor=self.meteor, spice=self.spice)
-        listed = read_split(self.data, self.split)[self.skip :][: self.limit]
-        models = list(dict.fromkeys(model for runs in systems.values() for model in runs))
-        checkers = {model: Checker(model) for model in models if self.confidences}
-        writer = SetCaptioner(models, self.log_folder)
+        models = {str(model): model for runs in systems.values() for model in runs}
+        listed = self.listed_photos(list(models.values()))
+        checkers = {name: Checker(model) for name, model in models.items() if self.confidences}
+        writer = SetCaptioner(list(models.values()), self.log_folder, self.shared_cache)
+        data = self.data.resolve().name
+        warnings = [
+            *cautions.noise_cautions(writer.captioners, self.noises),
+            *cautions.calibration_cautions(checkers, data, self.split),
+        ]
+
         unreadable = writer.find_unreadable([photo.path for photo in listed], self.noises)
         photos = [photo for photo in listed if photo.path not in unreadable]
         if not photos:
             raise QacapError(f"None of the {len(listed)} photos could be read.")
+        # Those with references come first, and are the ones scored if there are any.
+        scored = [photo for photo in photos if photo.captions] or photos
+        paths, ids = [each.path for each in photos], {each.path: each.image_id for each in photos}
+        trained_on = find_trained_on(list(models.values()), paths[: len(scored)])
 
-        trained_on = find_trained_on(models, [photo.path for photo in photos])
-        known = set().union(*trained_on.values())
-        new = [at for at, photo in enumerate(photos) if photo.path not in known]
-
-        references, slices = References([photo.captions for photo in photos]), []
+        assessor = Assessor(checkers, self.photo_match, None)
+        assessed, first_cautions = {}, dict[str, list[str]]()
         for noise in self.noises:
-            contexts = [photo.context for photo in photos]
-            captions = writer.caption([photo.path for photo in photos], noise, contexts)
-            marked = _mark(captions, checkers, photos, noise)
-            measured = {m: self._measure(references, captions[m], marked.get(m)) for m in models}
-            # Difficulty and flaws are of the photo as it was taken.
-            groups = _groups(photos if noise is None else ())
-            if known and new and noise is None:
-                groups["not trained on"] = new
-            for group, members in ({ALL_PHOTOS: list(range(len(photos)))} | groups).items():
-                slices.append(_slice(noise, group, members, systems, measured, marked))
+            captions = writer.caption(paths, noise, [photo.context for photo in photos], ids)
+            for model, written in captions.items():
+                found = list(cautions.caption_cautions(model, written, photos, noise))
+                first_cautions[model] = first_cautions.get(model) or found
+            assessed[noise] = assessor.assess(photos, noise, captions)
+        warnings += [text for found in first_cautions.values() for text in found]
+        for warning in warnings:
+            log.warning("Warning: %s", warning)
 
-        data = self.data.resolve().name
-        return Results(
+        references = References([each.captions for each in scored]) if scored[0].captions else None
+        runs = {
+            noise: self._measure(systems, of_models, scored, references)
+            for noise, of_models in assessed.items()
+        }
+        people = accusations_of_people(
+            [photo.captions for photo in scored], list(map(assessor.other_sources, scored))
+        )
+        seeds = max(map(len, systems.values()))
+        results = Results(
             title=f"{', '.join(systems)} on {data}",
-            note=trained_on_note(trained_on, len(photos)),
+            note=trained_on_note(trained_on, len(scored)),
             data=data,
             split=self.split,
-            signature=signature(references, runs=max(map(len, systems.values()))),
+            signature=signature(references, runs=seeds)
+            if references
+            else f"images:{len(scored)}|refs:0|runs:{seeds}|qacap:{VERSION}",
             runtime=writer.runtime,
             systems={
                 name: [
-                    Run(model=Path(run).name, hash=writer.captioners[run].fingerprint)
-                    for run in runs
+                    Run(model=_shown(run), hash=writer.captioners[str(run)].fingerprint)
+                    for run in own
                 ]
-                for name, runs in systems.items()
+                for name, own in systems.items()
             },
-            unreadable=sorted(path.name for path in unreadable),
-            slices=slices,
+            unreadable=sorted(_text(path.name) for path in unreadable),
+            slices=list(_slices(runs, scored, set().union(*trained_on.values()))),
+            uncaptionable=list(_uncaptionable(systems, assessed, photos)),
+            people=rounded(bootstrap([people])) if people else {},
+            warnings=warnings,
         )
+        return results, list(self._rows(systems, assessed, runs, photos, assessor))
+
+    def listed_photos(self, models: Sequence[Model]) -> list[EvaluatedPhoto]:
+        """The photos that a run captions, readable or not."""
+        photo_set = PhotoSet(self.data, self.split, caption_files_of(models))
+        return photo_set.read(self.limit, self.skip, self.every_photo)
 
     def _measure(
-        self, references: References, captions: Sequence[Caption], marked: Sequence[Marked] | None
-    ) -> Measurements:
-        texts = [caption.text for caption in captions]
-        scores = java.measure(references, texts, meteor=self.meteor, spice=self.spice)
-        return Measurements({**scores.statistics, **ece_statistics(marked)}) if marked else scores
+        self,
+        systems: Systems,
+        assessed: Mapping[str, Sequence[Assessment]],
+        scored: Sequence[EvaluatedPhoto],
+        references: References | None,
+    ) -> SystemRuns:
+        runs = {}
+        for model, of_every_photo in assessed.items():
+            own = of_every_photo[: len(scored)]
+            texts, statistics = [each.caption.text for each in own], {}
+            if references:
+                ngrams = java.measure(references, texts, meteor=self.meteor, spice=self.spice)
+                objects = object_statistics(texts, [photo.captions for photo in scored])
+                statistics = {**ngrams.statistics, **objects}
+            statistics |= finding_statistics(own, self.photo_match)
+            runs[model] = MeasuredRun(own, Measurements(statistics))
+        return {name: [runs[str(model)] for model in own] for name, own in systems.items()}
+
+    def _rows(
+        self,
+        systems: Systems,
+        assessed: _Assessed,
+        runs: Mapping[Noise | None, SystemRuns],
+        photos: Sequence[EvaluatedPhoto],
+        assessor: Assessor,
+    ) -> Iterator[PhotoRow]:
+        for at, photo in enumerate(photos):
+            of_photo = {
+                "image": photo.name_in(self.data),
+                "image_id": photo.image_id,
+                "uncaptionable": photo.is_uncaptionable,
+                "references": photo.captions,
+                "reading": (assessor.readings or {}).get(photo.path, ()),
+                "context": photo.context,
+            }
+            for noise, of_systems in runs.items():
+                for system, models in systems.items():
+                    for model, run in zip(models, of_systems[system], strict=True):
+                        found = assessed[noise][str(model)][at]
+                        cider = run.measurements.cider_of_each[at] if photo.captions else None
+                        # People's votes are on the photo as it was taken.
+                        is_voted = photo.flaws is not None and noise is None
+                        flaws = photo.flaws if is_voted else likely(found.caption.flaws)
+                        yield _row(
+                            found,
+                            noise,
+                            **of_photo,
+                            system=system,
+                            model=_shown(model),
+                            cider=_short(cider),
+                            flaws=sorted(flaws or ()),
+                        )
 
 
-def _mark(
-    captions: Mapping[str, Sequence[Caption]],
-    checkers: Mapping[str, Checker],
-    photos: Sequence[CaptionedPhoto],
-    noise: Noise | None,
-) -> dict[str, list[Marked]]:
-    marked: dict[str, list[Marked]] = {model: [] for model in checkers}
-    looks, calibrated = DataSetEvidence(), any(check.calibration for check in checkers.values())
-    for at, photo in enumerate(tqdm(photos, "Confidences", unit="photo", delay=1)):
-        look = looks.get(photo.path, noise) if calibrated else None
-        for model, check in checkers.items():
-            caption = check(captions[model][at], look) if look else captions[model][at]
-            marked[model].append(mark(caption, photo.captions))
-    return marked
+def _slices(
+    runs: Mapping[Noise | None, SystemRuns], photos: Sequence[EvaluatedPhoto], trained_on: set[Path]
+) -> Iterator[Slice]:
+    # Difficulty and flaws are of the photo as it was taken.
+    groups = groups_of(photos)
+    new = [at for at, photo in enumerate(photos) if photo.path not in trained_on]
+    groups |= {"not trained on": new} if trained_on and new else {}
+    for noise, systems in runs.items():
+        yield make_slice(noise, ALL_PHOTOS, systems, runs.get(None) if noise else None)
+        for group, members in groups.items() if noise is None else ():
+            own = {name: [run.subset(members) for run in each] for name, each in systems.items()}
+            yield make_slice(noise, group, own)
 
 
-def _groups(photos: Sequence[CaptionedPhoto]) -> dict[str, list[int]]:
-    """The places of each group's photos. A photo can have several flaws."""
-    groups: dict[str, list[int]] = {name: [] for name in (*DIFFICULTIES, "no flaw", *FLAWS)}
-    for at, photo in enumerate(photos):
-        if photo.difficulty:
-            groups[photo.difficulty].append(at)
-        if photo.flaws is not None:
-            for flaw in photo.flaws or ["no flaw"]:
-                groups[flaw].append(at)
-    return {name: members for name, members in groups.items() if members}
+def _uncaptionable(
+    systems: Systems, assessed: _Assessed, photos: Sequence[EvaluatedPhoto]
+) -> Iterator[Slice]:
+    def measured(of_every_photo: Sequence[Assessment]) -> MeasuredRun:
+        own = [each for each, p in zip(of_every_photo, photos, strict=True) if p.is_uncaptionable]
+        statistics = response_statistics([each.caption.text for each in own])
+        findings = finding_statistics(own, match=False)
+        statistics |= {"withheld": findings["withheld"]} if "withheld" in findings else {}
+        return MeasuredRun(own, Measurements(statistics))
+
+    for noise, of_models in assessed.items() if any(p.is_uncaptionable for p in photos) else ():
+        runs = {name: [measured(of_models[str(m)]) for m in own] for name, own in systems.items()}
+        yield make_slice(noise, UNCAPTIONABLE, runs)
 
 
-def _slice(
-    noise: Noise | None,
-    group: str,
-    members: Sequence[int],
-    systems: Mapping[str, Sequence[str]],
-    measured: Mapping[str, Measurements],
-    marked: Mapping[str, Sequence[Marked]],
-) -> Slice:
-    runs = {name: [measured[run].subset(members) for run in each] for name, each in systems.items()}
-    return Slice(
-        noise=noise,
-        group=group,
-        photos=len(members),
-        scores={name: _rounded(estimate(each)) for name, each in runs.items()},
-        cider_of_runs={
-            name: [round(float(run.cider_of_each.mean()), 3) for run in each]
-            for name, each in runs.items()
-        },
-        differences=[
-            Difference(
-                system=later,
-                minus=earlier,
-                scores=_rounded(estimate_difference(runs[later], runs[earlier])),
-            )
-            for earlier, later in combinations(runs, 2)
-        ],
-        reliability={
-            name: reliability([[marked[run][at] for at in members] for run in each])
-            for name, each in systems.items()
-            if marked
-        },
+def _row(found: Assessment, noise: Noise | None, **known: Any) -> PhotoRow:
+    caption, objects, names = found.caption, found.objects, found.names
+    return PhotoRow(
+        **known,
+        noise=noise.kind if noise else NO_NOISE,
+        severity=noise.severity if noise else None,
+        seed=noise.seed if noise else None,
+        caption=_text(caption.text),
+        notice=caption.notice,
+        confidence=_short(caption.confidence),
+        raw_confidence=_short(caption.raw_confidence),
+        verdict=caption.verdict,
+        closeness=_short(found.closeness),
+        right=None if found.closeness is None else found.closeness >= RIGHT_FROM,
+        photo_match=_short(found.photo_match),
+        invented_objects=None if objects is None else phrases(caption.text, objects),
+        invented_names=None if names is None else phrases(caption.text, names),
+        marks=marked_words([*(objects or ()), *(names or ())]),
     )
 
 
-def _rounded(scores: Scores) -> Scores:
-    return {
-        name: Estimate(*(round(figure, 3) for figure in astuple(score)))
-        for name, score in scores.items()
-    }
+def _shown(model: Model) -> str:
+    """Without the folders above a checkpoint, which mean nothing on another machine."""
+    return str(model) if is_own(model) else Path(str(model)).name
+
+
+def _short(figure: float | None) -> float | None:
+    return None if figure is None else round(float(figure), 4)
+
+
+def _text(text: str) -> str:
+    """Without half characters, which JSON cannot store."""
+    return text.encode(errors="replace").decode()

@@ -14,8 +14,8 @@ from qacap.metrics.ter import right_words
 
 
 @dataclass(frozen=True)
-class Marked:
-    """A caption set against its references. `right` is left out for an uncalibrated one."""
+class CaptionOutcomes:
+    """A caption set against its references. `right` is None for an uncalibrated one."""
 
     caption: Caption
     raw_words: list[Outcome]
@@ -23,7 +23,8 @@ class Marked:
     right: bool | None
 
 
-def mark(caption: Caption, references: Sequence[str]) -> Marked:
+def find_outcomes(caption: Caption, references: Sequence[str]) -> CaptionOutcomes:
+    """Pair each confidence of a caption with whether the references bear it out."""
     raw, calibrated = [], []
     rights = right_words([word.text for word in caption.words], references)
     for word, right in zip(caption.words, rights, strict=True):
@@ -35,16 +36,16 @@ def mark(caption: Caption, references: Sequence[str]) -> Marked:
             raw.append((word.raw_confidence, right))
             calibrated.append((word.confidence, right))
     whole = is_right(caption.text, references) if caption.is_calibrated else None
-    return Marked(caption, raw, calibrated, whole)
+    return CaptionOutcomes(caption, raw, calibrated, whole)
 
 
-def ece_statistics(run: Sequence[Marked]) -> dict[str, Statistic]:
+def ece_statistics(run: Sequence[CaptionOutcomes]) -> dict[str, Statistic]:
     """A model that gives no word confidences gets no figure, rather than a perfect one."""
     kinds = {"raw_ece": [each.raw_words for each in run], "ece": [each.words for each in run]}
     return {name: ece_statistic(words) for name, words in kinds.items() if any(words)}
 
 
-def reliability(runs: Sequence[Sequence[Marked]]) -> Reliability:
+def reliability(runs: Sequence[Sequence[CaptionOutcomes]]) -> Reliability:
     """The words of several seeds are pooled."""
     pooled = [each for run in runs for each in run]
     calibrated = len(runs) == 1 and all(each.caption.is_calibrated for each in pooled)
@@ -55,17 +56,19 @@ def reliability(runs: Sequence[Sequence[Marked]]) -> Reliability:
     )
 
 
-def caption_reliability(marked: Sequence[Marked]) -> CaptionReliability:
-    outcomes = [(each.caption.confidence or 0, bool(each.right)) for each in marked]
+def caption_reliability(captions: Sequence[CaptionOutcomes]) -> CaptionReliability:
+    outcomes = [(each.caption.confidence or 0, bool(each.right)) for each in captions]
     return CaptionReliability(
         bins=reliability_bins(outcomes),
         right=mean_estimate([right for _, right in outcomes]),
         auroc=auroc(outcomes),
-        raw_auroc=auroc([(each.caption.raw_confidence or 0, bool(each.right)) for each in marked]),
+        raw_auroc=auroc(
+            [(each.caption.raw_confidence or 0, bool(each.right)) for each in captions]
+        ),
         brier_skill=brier_skill(outcomes),
         risk_ratio_at_70=risk_ratio(outcomes, 0.7),
         verdicts={
-            verdict: mean_estimate([each.caption.verdict == verdict for each in marked])
+            verdict: mean_estimate([each.caption.verdict == verdict for each in captions])
             for verdict in get_args(Verdict)
         },
     )

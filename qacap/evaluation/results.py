@@ -11,23 +11,33 @@ from qacap.errors import QacapError
 from qacap.files import read_versioned, write_atomically
 from qacap.metrics.ece import Bin
 from qacap.metrics.intervals import Estimate
+from qacap.metrics.titles import TITLES
 from qacap.photos.noise import Noise
 from qacap.settings import Settings
 
 FORMAT_VERSION = 1
 SHIPPED_RESULTS = Path(__file__).parents[1] / "results"
+# A few photos with references, and the rows that the failure explorer shows of them.
+SHIPPED_EXAMPLE = SHIPPED_RESULTS / "example"
 ALL_PHOTOS = "all"
+UNCAPTIONABLE = "people could not caption"
+# The first of these that a file has is the one that its summaries lead with.
+_HEADLINES = ("cider", "photo_match", "words")
 
 Scores = dict[str, Estimate]
 PaperTable = Literal["systems", "difficulty", "ablation"]
 
 
 class Run(Settings):
+    """One model of a system, with the hash of its weights."""
+
     model: str
     hash: str
 
 
 class Difference(Settings):
+    """One system's scores minus another's, paired over the photos."""
+
     system: str
     minus: str
     scores: Scores
@@ -62,19 +72,20 @@ class Slice(Settings):
     scores: dict[str, Scores]
     cider_of_runs: dict[str, list[float]]
     differences: list[Difference]
+    # Each system's scores on the clean photos minus those under this noise, paired.
+    losses: dict[str, Scores] = Field(default_factory=dict)
     reliability: dict[str, Reliability] = Field(default_factory=dict)
 
     @property
     def label(self) -> str:
         if self.group != ALL_PHOTOS:
             return f"flaw: {self.group}" if self.group in FLAWS else self.group
-        if self.noise is None:
-            return "no added noise"
-        kind, severity = self.noise.kind, self.noise.severity
-        return f"{kind} noise" if severity is None else f"{kind} at {severity:g}"
+        return noise_label(self.noise)
 
 
 class Results(Settings):
+    """The scores of one evaluation. Fields with a default are absent from earlier files."""
+
     format_version: int = FORMAT_VERSION
     title: str
     note: str = ""
@@ -87,12 +98,25 @@ class Results(Settings):
     systems: dict[str, list[Run]] = Field(min_length=1)
     unreadable: list[str]
     slices: list[Slice] = Field(min_length=1)
+    # One for each noise: how often a system declines or invents where people saw nothing.
+    uncaptionable: list[Slice] = Field(default_factory=list)
+    # How often the invention rates accuse the references themselves.
+    people: Scores = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+    # The data folder, as a path from the folder of this file, if its rows were kept beside it.
+    photo_folder: str | None = None
+
+    @property
+    def headline(self) -> str:
+        """The main score: CIDEr, or one that needs no references if there were none."""
+        scores = self.slices[0].scores.get(next(iter(self.systems)), {})
+        return next((name for name in _HEADLINES if name in scores), _HEADLINES[0])
 
     @model_validator(mode="after")
     def _every_system_is_scored(self) -> Self:
         for each in self.slices:
-            if any("cider" not in each.scores.get(system, {}) for system in self.systems):
-                raise ValueError(f"a system has no CIDEr for {each.label}")
+            if any(self.headline not in each.scores.get(name, {}) for name in self.systems):
+                raise ValueError(f"a system has no {TITLES[self.headline]} for {each.label}")
         return self
 
     @classmethod
@@ -106,7 +130,17 @@ class Results(Settings):
         write_atomically(file, (self.model_dump_json() + "\n").encode())
 
 
+def noise_label(noise: Noise | None) -> str:
+    """What tables call a noise."""
+    if noise is None:
+        return "no added noise"
+    return (
+        f"{noise.kind} noise" if noise.severity is None else f"{noise.kind} at {noise.severity:g}"
+    )
+
+
 def read_results(folder: Path) -> list[Results]:
+    """Read every result file in a folder, in name order."""
     files = sorted(file for file in folder.glob("*.json") if not file.name.startswith("."))
     if not files:
         raise QacapError(f"{folder} has no result files. `qacap evaluate --output` writes them.")

@@ -2,16 +2,19 @@
 
 from dataclasses import astuple
 
-from qacap.evaluation.results import Results, Scores, Slice
+from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
 from qacap.text_table import Table
 
 # Below this, a bootstrap interval is far too narrow, so none is shown.
 FEWEST_FOR_AN_INTERVAL = 10
+_FAILURES = ("invented_objects", "invented_names", "photo_match", "no_answer", "withheld", "words")
+_RESPONSES = ("declines", "vague", "invents", "withheld")
 
 
 def figure(score: Estimate, photos: int, sign: str = "", digits: int = 1) -> str:
+    """A score with its interval in brackets."""
     value, low, high = (f"{each:{sign}z.{digits}f}" for each in astuple(score))
     interval = "too few to tell" if photos < FEWEST_FOR_AN_INTERVAL else f"{low} to {high}"
     return f"{value} ({interval})"
@@ -23,16 +26,19 @@ def share(score: Estimate | None, photos: int) -> str:
 
 
 def cider_table(results: Results) -> Table:
-    """Each system on each slice, and its lead over the first system."""
+    """Each system on each slice, and its lead over the first system.
+
+    Without references there is no CIDEr, and the results' headline score takes its place.
+    """
     first, *others = results.systems
     names = [*results.systems, *(f"{name} minus {first}" for name in others)]
     columns = [
-        [figure(rows[name]["cider"], each.photos, _sign(name, each)) for name in names]
+        [figure(rows[name][results.headline], each.photos, _sign(name, each)) for name in names]
         for each in results.slices
         for rows in [_named_scores(each)]
     ]
     labels = list(map(_counted, results.slices))
-    caption = "CIDEr-D, with 95% intervals"
+    caption = f"{TITLES[results.headline]}, with 95% intervals"
     if len(labels) > len(names):
         rows = [[label, *column] for label, column in zip(labels, columns, strict=True)]
         return Table(caption, ["Photos (number)", *names], rows)
@@ -50,6 +56,56 @@ def full_table(each: Slice) -> Table:
     ]
     header = ["System", *(TITLES.get(metric, metric) for metric in metrics)]
     return Table(f"{each.label}: {each.photos:,} photo(s)", header, rows)
+
+
+def failure_table(results: Results) -> Table:
+    """How often each system invents or gives no answer, beside people. It may have no rows."""
+    whole = [each for each in results.slices if each.group == ALL_PHOTOS]
+    measured = [name for name in _FAILURES if name in next(iter(whole[0].scores.values()))]
+    rows = [
+        [f"{name}, {_counted(each)}", *(_cell(scores.get(metric), each) for metric in measured)]
+        for each in (whole if measured else ())
+        for name, scores in each.scores.items()
+    ]
+    if rows and results.people:
+        people = (_cell(results.people.get(metric), whole[0]) for metric in measured)
+        rows.append(["People, each against the other references", *people])
+    header = ["System and photos (number)", *(TITLES[metric] for metric in measured)]
+    return Table("Inventions and missing answers", header, rows)
+
+
+def loss_table(results: Results) -> Table:
+    """Each system's paired loss from the clean photos to each noise. It may have no rows."""
+    rows = [
+        [
+            _counted(each),
+            *(_cell(each.losses[name][results.headline], each) for name in results.systems),
+        ]
+        for each in results.slices
+        if each.losses
+    ]
+    caption = f"{TITLES[results.headline]} lost to noise: clean minus noisy, paired"
+    return Table(caption, ["Photos (number)", *results.systems], rows)
+
+
+def uncaptionable_table(results: Results) -> Table:
+    """What each system says where people saw nothing. It may have no rows."""
+    rows = [
+        [
+            f"{name}, {noise_label(each.noise)} ({each.photos:,})",
+            *(_cell(scores.get(metric), each) for metric in _RESPONSES),
+        ]
+        for each in results.uncaptionable
+        for name, scores in each.scores.items()
+    ]
+    header = ["System and photos (number)", *(TITLES[metric] for metric in _RESPONSES)]
+    return Table("Photos that people could not caption", header, rows)
+
+
+def finding_tables(results: Results) -> list[Table]:
+    """Those of the tables of failures, losses and uncaptionable photos that have rows."""
+    tables = failure_table(results), loss_table(results), uncaptionable_table(results)
+    return [table for table in tables if table.rows]
 
 
 def ece_table(results: Results) -> Table:

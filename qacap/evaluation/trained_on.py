@@ -8,14 +8,15 @@ from pathlib import Path
 from qacap.data.training_photos import PhotoSignature, TrainingPhotos
 from qacap.errors import PhotoError
 from qacap.models.checkpoint import UNTUNED, find_checkpoint
-from qacap.models.loading import is_own
+from qacap.models.loading import Model, is_own
+from qacap.models.naming import parse_model
 
 log = logging.getLogger(__name__)
 
 
-def find_trained_on(models: Iterable[str], photos: Sequence[Path]) -> dict[str, set[Path]]:
+def find_trained_on(models: Iterable[Model], photos: Sequence[Path]) -> dict[str, set[Path]]:
     """Map each model that was trained on some of these photos to those photos, and warn of it."""
-    records = {model: record for model in models if (record := _record_of(model))}
+    records = {str(model): record for model in models if (record := _record_of(model))}
     found: dict[str, set[Path]] = {}
     for path in photos if records else ():
         # Whoever captions an unreadable photo names it.
@@ -40,7 +41,8 @@ def trained_on_note(trained_on: Mapping[str, Collection[Path]], photos: int) -> 
     return f"{' '.join(counts)} A model does better on its training photos than on new ones."
 
 
-def _record_of(model: str) -> TrainingPhotos | None:
-    if is_own(model) or model == UNTUNED:
+def _record_of(model: Model) -> TrainingPhotos | None:
+    source = parse_model(model).source
+    if is_own(model) or source == UNTUNED:
         return None
-    return TrainingPhotos.read(find_checkpoint(model))
+    return TrainingPhotos.read(find_checkpoint(source))

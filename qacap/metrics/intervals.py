@@ -39,6 +39,12 @@ def mean_statistic(values: ArrayLike, counts: ArrayLike | None = None) -> Statis
     return Statistic(np.column_stack([sums, sizes]), _quotient)
 
 
+def percent_statistic(hits: ArrayLike, counts: ArrayLike | None = None) -> Statistic:
+    """The hits as a percentage of the counts, or of the images. With nothing counted, it is 0."""
+    rows = mean_statistic(hits, counts).rows
+    return Statistic(rows, lambda totals: 100 * totals[0] / np.maximum(totals[1], 1))
+
+
 def mean_estimate(values: ArrayLike, counts: ArrayLike | None = None) -> Estimate:
     """The mean and its interval. With `counts`, each value is the sum of a cluster."""
     return bootstrap([{"mean": mean_statistic(values, counts)}])["mean"]

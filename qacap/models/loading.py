@@ -1,45 +1,103 @@
 """From a model's name to a captioner. Nothing here imports torch until a model is loaded."""
 
-import os
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from qacap.caption import Captioner
+from qacap.errors import SettingError
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+from qacap.models.external.api import ApiCaptioner, Endpoint
+from qacap.models.external.file import FileCaptioner, systems_in
 from qacap.models.external.python import PythonCaptioner
+from qacap.models.naming import API, FILE, HUB, PYTHON, Model, NamedModel, parse_model
 
-Model = str | os.PathLike[str]
-_HUB, _PYTHON = "hf:", "py:"
+__all__ = ["Model", "check_model", "fingerprint_of", "is_own", "load_captioner", "parse_models"]
+
+log = logging.getLogger(__name__)
 
 
 def is_own(model: Model) -> bool:
     """Whether it is a user's own captioner, which has no checkpoint."""
-    return isinstance(model, str) and model.startswith((_HUB, _PYTHON))
+    return parse_model(model).prefix is not None
 
 
 def check_model(model: Model) -> None:
-    """Refuse a wrong name before any slow work."""
-    if not is_own(model):
-        find_checkpoint(model)
+    """Refuse a wrong name, address or file of captions before any slow work."""
+    named = parse_model(model)
+    if named.prefix is None:
+        find_checkpoint(named.source)
+    elif named.prefix == API:
+        Endpoint.parse(named.target)
+    elif named.prefix == FILE:
+        load_captioner(named)
+
+
+def parse_models(models: Iterable[Model], prompt: str | None = None) -> list[NamedModel]:
+    """Check the models of one command, and give the prompt to those that take one.
+
+    A file with several systems' captions becomes one model for each system.
+    """
+    named = [each for model in models for each in _each_system(parse_model(model))]
+    for model in named:
+        check_model(model)
+    for name, sources in Counter(model.name for model in dict.fromkeys(named)).items():
+        if sources > 1:
+            raise SettingError(f"Two models are called {name}. Name each with NAME= in front.")
+    if prompt is None:
+        return named
+    if not prompt.strip():
+        raise SettingError("The prompt is empty.")
+    fixed = [model.name for model in named if not model.takes_prompt]
+    if len(fixed) == len(named):
+        raise SettingError(f"A prompt needs a model that takes one: {UNTUNED}, {HUB} or {API}.")
+    if fixed:
+        log.warning("The prompt is not given to %s, which cannot take one.", ", ".join(fixed))
+    return [replace(model, prompt=prompt) if model.takes_prompt else model for model in named]
 
 
 def load_captioner(model: Model) -> Captioner:
-    if is_own(model):
-        return _load_own(str(model))
+    """Load a model as it is, without calibration or verdicts."""
+    named = parse_model(model)
+    if named.own is not None:
+        return PythonCaptioner(named.name, named.own)
+    if named.prefix == FILE:
+        return FileCaptioner(named.name, named.target)
+    if named.prefix == API:
+        return ApiCaptioner(named.name, Endpoint.parse(named.target), named.prompt)
+    if named.prefix is not None:
+        return _load_once(named)
     from qacap.models.trained import TrainedCaptioner
 
-    return TrainedCaptioner(model)
+    captioner = TrainedCaptioner(named.source, named.prompt)
+    captioner.name = named.name
+    return captioner
 
 
 def fingerprint_of(model: Model) -> str:
-    if is_own(model) or model == UNTUNED:
-        return load_captioner(model).fingerprint
-    return Checkpoint.read(find_checkpoint(model)).fingerprint
+    """A hash that changes with the model's weights or prompt. Loads the model only if it must."""
+    named = parse_model(model)
+    if named.prefix is not None or named.source == UNTUNED:
+        return load_captioner(named).fingerprint
+    return Checkpoint.read(find_checkpoint(named.source)).fingerprint
 
 
 @cache
-def _load_own(model: str) -> Captioner:
-    if model.startswith(_PYTHON):
-        return PythonCaptioner(model, model.removeprefix(_PYTHON))
+def _load_once(model: NamedModel) -> Captioner:
+    if model.prefix == PYTHON:
+        return PythonCaptioner(model.name, model.target)
     from qacap.models.external.hub import HubCaptioner
 
-    return HubCaptioner(model, model.removeprefix(_HUB))
+    return HubCaptioner(model.name, model.target, model.prompt)
+
+
+def _each_system(model: NamedModel) -> Iterator[NamedModel]:
+    systems = systems_in(model.target) if model.prefix == FILE else []
+    if len(systems) < 2 or model.name in systems:
+        yield model
+        return
+    for system in systems:
+        name = system if model.name == model.source else f"{model.name} {system}"
+        yield NamedModel(name, f"{model.source}#{system}")

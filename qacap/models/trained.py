@@ -21,17 +21,19 @@ Job = tuple[Image.Image, Sequence[str]]
 
 
 class TrainedCaptioner(Captioner):
-    def __init__(self, model: str | os.PathLike[str]) -> None:
+    def __init__(self, model: str | os.PathLike[str], prompt: str | None = None) -> None:
         folder = find_checkpoint(model)
         checkpoint = Checkpoint.read(folder)
         self.name, self.fingerprint = os.fspath(model), checkpoint.fingerprint
         self.config = config = checkpoint.config
-        self.network = find_family(config.family)(config.network, Runtime.best())
+        settings = config.network | ({"instruction": prompt} if prompt else {})
+        self.network = find_family(config.family)(settings, Runtime.best())
         self.reads_context = self.network.reads_context
         self.network.weights.eval().requires_grad_(False)
         if model == UNTUNED:
             # A new adapter changes nothing and, shaped like the pair's, shares their batch.
-            self.fingerprint = hashlib.sha256(config.network["revision"].encode()).hexdigest()
+            identity = config.network["revision"] + (prompt or "")
+            self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()
             return
         try:
             self.network.load_weights(load_tensors(checkpoint.weights))

@@ -14,6 +14,7 @@ from qacap.files import read_versioned, write_atomically
 from qacap.metrics.risk import Outcome
 from qacap.models.checkpoint import UNTUNED, find_checkpoint
 from qacap.models.loading import Model, fingerprint_of, is_own
+from qacap.models.naming import parse_model
 from qacap.settings import Settings
 
 FORMAT_VERSION = 2
@@ -54,7 +55,7 @@ class Calibration(Settings):
 def calibration_file(model: Model) -> Path:
     """Beside a checkpoint's weights. A user's own captioner has none, so it goes by fingerprint."""
     if not is_own(model):
-        return find_checkpoint(model) / CALIBRATION_FILE
+        return find_checkpoint(parse_model(model).source) / CALIBRATION_FILE
     folder = os.environ.get("QACAP_CALIBRATIONS") or user_data_path("qacap") / "calibrations"
     return Path(folder, f"{fingerprint_of(model)}.json")
 
@@ -62,7 +63,7 @@ def calibration_file(model: Model) -> Path:
 def find_calibration(model: Model) -> Calibration | None:
     """Read a model's calibration, if it has one."""
     file = calibration_file(model)
-    if model == UNTUNED or not file.exists():
+    if parse_model(model).source == UNTUNED or not file.exists():
         return None
     stored = read_versioned(file, "calibration", FORMAT_VERSION)
     if stored["format_version"] == 1:

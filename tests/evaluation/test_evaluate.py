@@ -12,6 +12,8 @@ from qacap.evaluation.results import SHIPPED_RESULTS, Results, read_results
 from qacap.metrics.scores import References
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
 from qacap.models.families.recurrent.network import WordNetwork
+from qacap.models.features import FeatureCache
+from qacap.models.runtime.tensor_cache import cache_folder
 
 PAIR = "--model aoanet --model aoanet-dualnet"
 
@@ -19,9 +21,10 @@ PAIR = "--model aoanet --model aoanet-dualnet"
 @pytest.fixture
 def run(tmp_path, monkeypatch, captioned_folder):
     monkeypatch.chdir(tmp_path)
+    shutil.rmtree(cache_folder() / "captions", ignore_errors=True)
     monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     shutil.copytree(captioned_folder, "mini")
-    command = ["evaluate", "--data", "mini"]
+    command = ["evaluate", "--data", "mini", "--without", "match", "--without", "reading"]
     return lambda line: CliRunner().invoke(main, command + line.split(), catch_exceptions=False)
 
 
@@ -50,7 +53,7 @@ def test_scores_are_those_of_the_captions_that_a_user_gets(run, captioned_folder
 
 
 def test_confidences_are_measured_for_each_model_and_group_and_charted(run, tmp_path):
-    result = run(f"{PAIR} --output out")
+    result = run(f"{PAIR} --output out --full")
     assert "Word ECE" in result.stdout
     assert "Brier skill" in result.stdout
     whole, easy, *_ = read_results(tmp_path / "out")[0].slices
@@ -71,7 +74,7 @@ def test_a_missing_photo_is_named_and_counted(run, tmp_path):
     assert result.exit_code == 1
     assert "Cat.png: The file does not exist." in result.stderr
     assert "without 1 unreadable" in result.stderr
-    assert "no added noise: 4 photo(s)" in result.stdout
+    assert "4 photo(s) of mini, dev split" in result.stdout
     assert read_results(tmp_path / "out")[0].unreadable == ["Cat.png"]
 
 
@@ -79,9 +82,19 @@ def test_a_run_resumes_from_its_captions_even_if_a_line_was_cut(run, tmp_path, m
     first = run("--model aoanet --output out")
     (log,) = (tmp_path / "out/captions").iterdir()
     log.write_bytes(log.read_bytes()[:-9])
+    shutil.rmtree(cache_folder() / "captions")
+    again = run("--model aoanet --output out")
+    assert (again.stdout, "4 of 5 captions come from" in again.stderr) == (first.stdout, True)
+    monkeypatch.delattr(WordNetwork, "decode")
     assert run("--model aoanet --output out").stdout == first.stdout
-    monkeypatch.delattr(WordNetwork, "_to_caption")
-    assert run("--model aoanet --output out").stdout == first.stdout
+
+
+def test_cached_captions_need_no_features_even_under_another_name(run, monkeypatch):
+    first = json.loads(run("--model aoanet --without confidence --json").stdout)
+    monkeypatch.delattr(FeatureCache, "get")
+    monkeypatch.delattr(FeatureCache, "fill")
+    again = json.loads(run("--model mine=aoanet --without confidence --json").stdout)
+    assert again["slices"][0]["scores"]["mine"] == first["slices"][0]["scores"]["aoanet"]
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,12 @@
 import hashlib
 import importlib
 import sys
+import uuid
 from dataclasses import replace
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from PIL import Image
 
@@ -17,21 +19,21 @@ from qacap.errors import QacapError, SettingError
 class PythonCaptioner(Captioner):
     """Wraps a `Captioner`, its class, or a function from a photo to a caption."""
 
-    def __init__(self, name: str, target: str) -> None:
-        place, _, attribute = target.rpartition(":")
-        if not place:
-            raise SettingError(f"Write {name} as py:FILE.py:NAME or py:MODULE:NAME.")
+    def __init__(self, name: str, target: object) -> None:
+        """`target` is the text after `py:`, or the object itself."""
         try:
-            module = _import(place)
-            found = getattr(module, attribute)
+            found, source = _find(name, target) if isinstance(target, str) else (target, None)
             self._own = found() if isinstance(found, type) else found
+        except SettingError:
+            raise
         except Exception as error:
             raise QacapError(f"Cannot load {name}: {type(error).__name__}: {error}") from error
         if not (isinstance(self._own, Captioner) or callable(self._own)):
             raise SettingError(f"{name} is neither a function nor a qacap.Captioner.")
-        source = Path(module.__file__).read_bytes() if module.__file__ else b""
         stated = str(getattr(self._own, "fingerprint", ""))
-        identity = stated.encode() or source + attribute.encode()
+        # Nothing tells when an object in memory has changed, so it is never taken for another.
+        self.is_recognisable = bool(stated or source)
+        identity = stated.encode() or source or uuid.uuid4().bytes
         self.name, self.fingerprint = name, hashlib.sha256(identity).hexdigest()
         self.reads_context = isinstance(self._own, Captioner) and self._own.reads_context
 
@@ -61,6 +63,16 @@ class PythonCaptioner(Captioner):
         if caption.words and [word.text for word in caption.words] != caption.text.split():
             raise QacapError(f"{self.name} gave words that are not its text, split at spaces.")
         return caption
+
+
+def _find(name: str, target: str) -> tuple[Any, bytes]:
+    """The named object, and the source text that identifies it."""
+    place, _, attribute = target.rpartition(":")
+    if not place:
+        raise SettingError(f"Write {name} as py:FILE.py:NAME or py:MODULE:NAME.")
+    module = _import(place)
+    source = Path(module.__file__).read_bytes() if module.__file__ else b""
+    return getattr(module, attribute), source + attribute.encode()
 
 
 def _import(place: str) -> ModuleType:

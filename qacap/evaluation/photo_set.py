@@ -1,0 +1,104 @@
+"""The photos that one evaluation is about."""
+
+import hashlib
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from qacap.data import has_split, is_data_set, parse_split, read_split
+from qacap.data.entry_index import id_in_name
+from qacap.data.listing import ListedPhoto, list_split, photos_under
+from qacap.data.photo import CaptionedPhoto, Split
+from qacap.errors import QacapError, SettingError
+
+SplitChoice = Split | Literal["all"]
+
+
+@dataclass(frozen=True)
+class EvaluatedPhoto(CaptionedPhoto):
+    """A photo whose `captions`, the references, may be none."""
+
+    image_id: int | str | None = None
+    is_uncaptionable: bool = False  # people tried to caption it, and could not
+
+    def name_in(self, folder: Path) -> str:
+        """The photo's path from the folder, without any bytes that JSON cannot store."""
+        return Path(os.path.relpath(self.path, folder)).as_posix().encode(errors="replace").decode()
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    """A data set's split, or a plain folder of photos."""
+
+    folder: Path
+    split: SplitChoice
+    # Files of systems' captions. One that lies in the folder is not a table of references.
+    caption_files: Collection[Path] = ()
+
+    def read(self, limit: int | None, skip: int, every_photo: bool) -> list[EvaluatedPhoto]:
+        """Read the photos, in a fixed shuffled order with the captioned ones first.
+
+        Beside captioned photos, those without references are left out, unless people gave up on
+        them or `every_photo` is set.
+        """
+        if self.is_plain:
+            return self._plain_photos()[skip:][:limit]
+        splits = get_args(Split) if self.split == "all" else (self.split,)
+        listed = {photo.path: photo for each in splits for photo in list_split(self.folder, each)}
+        if not listed and self.split != "all":
+            captioned = read_split(self.folder, self.split)
+        else:
+            held = [each for each in splits if has_split(self.folder, each)]
+            captioned = [photo for each in held for photo in read_split(self.folder, each)]
+        with_references = _shuffled([_evaluated(each, listed.get(each.path)) for each in captioned])
+        rest = listed.keys() - {photo.path for photo in captioned}
+        others = _shuffled([_evaluated(CaptionedPhoto(path, ()), listed[path]) for path in rest])
+        if not with_references:
+            if not others:
+                raise QacapError(f"{self.folder} lists no photos.")
+            return others[skip:][:limit]
+        chosen = with_references[skip:][:limit]
+        others = [photo for photo in others if every_photo or photo.is_uncaptionable]
+        # A part of the captioned photos comes with the same part of the others.
+        return [*chosen, *others[: len(others) * len(chosen) // len(with_references)]]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the folder holds photos and nothing that says what is in them."""
+        if not self.folder.is_dir():
+            return False
+        ignored = {file.resolve() for file in self.caption_files}
+        return not is_data_set(self.folder, ignored) and bool(photos_under(self.folder))
+
+    def _plain_photos(self) -> list[EvaluatedPhoto]:
+        if self.split != "all":
+            raise SettingError(f"{self.folder} is a plain folder of photos, so it has no splits.")
+        return _shuffled([EvaluatedPhoto(path, ()) for path in photos_under(self.folder)])
+
+
+def choose_split(
+    folder: Path, name: str | None, caption_files: Collection[Path], for_submission: bool
+) -> SplitChoice:
+    """The named split, or else test, or dev where there are no test captions to score against."""
+    if name:
+        return "all" if name.strip().lower() == "all" else parse_split(name)
+    if PhotoSet(folder, "all", caption_files).is_plain:
+        return "all"
+    is_listed = for_submission and list_split(folder, "test")
+    return "test" if is_listed or has_split(folder, "test") else "dev"
+
+
+def _evaluated(photo: CaptionedPhoto, listed: ListedPhoto | None) -> EvaluatedPhoto:
+    if listed is None:
+        return EvaluatedPhoto(**vars(photo), image_id=id_in_name(photo.path.name))
+    is_uncaptionable = listed.was_given_up and not photo.captions
+    return EvaluatedPhoto(
+        **vars(photo), image_id=listed.image_id, is_uncaptionable=is_uncaptionable
+    )
+
+
+def _shuffled(photos: Sequence[EvaluatedPhoto]) -> list[EvaluatedPhoto]:
+    """In the order of `read_split`, so that a higher limit only adds photos."""
+    return sorted(photos, key=lambda photo: hashlib.sha1(os.fsencode(photo.path.name)).digest())

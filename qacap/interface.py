@@ -1,0 +1,96 @@
+"""The functions of the Python interface. Each imports what it needs only when it is called."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from qacap.caption import Captioner
+
+_Path = str | os.PathLike[str]
+_Model = _Path | Captioner | Callable[..., Any]
+
+
+class Rows(list[dict[str, Any]]):
+    """A list with a dictionary for each caption. `scores` has one for each overall figure."""
+
+    def __init__(
+        self, rows: Iterable[dict[str, Any]], scores: list[dict[str, Any]], warnings: list[str]
+    ) -> None:
+        super().__init__(rows)
+        self.scores, self.warnings = scores, warnings
+
+
+def load(model: _Model, *, prompt: str | None = None) -> Captioner:
+    """Load a model by any name that the commands take, or wrap a function from a photo to text."""
+    from qacap.models.loading import parse_models
+    from qacap.models.naming import parse_model
+    from qacap.pipeline import CheckedCaptioner
+
+    return CheckedCaptioner(
+        parse_model(model) if prompt is None else parse_models([model], prompt)[0]
+    )
+
+
+def evaluate(
+    models: _Model | Sequence[_Model] | Mapping[str, _Model],
+    data: _Path,
+    *,
+    split: str | None = None,
+    noise: str | Sequence[str] = "none",
+    severity: float | Sequence[float] | None = None,
+    seed: int = 0,
+    limit: int | None = None,
+    prompt: str | None = None,
+    without: str | Sequence[str] = (),
+    meteor: bool = False,
+    spice: bool = False,
+    cache: bool = True,
+    output: _Path | None = None,
+    submission: _Path | None = None,
+) -> Rows:
+    """Do what `qacap evaluate` does, and return a row for each photo, noise and system.
+
+    `models` is one model, a list of them, or a dictionary that gives each its name in tables.
+    """
+    from dataclasses import replace
+
+    from qacap.evaluation.records import score_records
+    from qacap.evaluation.request import EvaluationRequest
+    from qacap.models.naming import NamedModel, parse_model
+    from qacap.pipeline import CheckedCaptioner
+
+    def named(model: _Model) -> NamedModel:
+        # What `load` returned would otherwise be calibrated twice.
+        return parse_model(model.model if isinstance(model, CheckedCaptioner) else model)
+
+    if isinstance(models, Mapping):
+        chosen = [replace(named(model), name=str(name)) for name, model in models.items()]
+    else:
+        chosen = list(map(named, _listed(models)))
+    outcome = EvaluationRequest(
+        models=chosen,
+        data=Path(data),
+        split=split,
+        kinds=_listed(noise),
+        severities=_listed(severity),
+        seed=seed,
+        limit=limit,
+        prompt=prompt,
+        without=_listed(without),
+        meteor=meteor,
+        spice=spice,
+        cache=cache,
+        output=Path(output) if output else None,
+        submission=Path(submission) if submission else None,
+    ).run()
+    results = outcome.results
+    warnings = [*results.warnings, *filter(None, [results.note])]
+    warnings += [f"{name} could not be read, and is left out." for name in results.unreadable]
+    return Rows((row.as_dict() for row in outcome.rows), score_records(results), warnings)
+
+
+def _listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

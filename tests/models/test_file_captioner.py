@@ -1,0 +1,124 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import qacap
+from qacap.models.loading import load_captioner, parse_models
+from qacap.models.naming import parse_model
+from qacap.photos.noise import Noise
+
+CAT = "A cat, asleep."
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def loaded(name, content, model="file:{}"):
+        Path(name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        return load_captioner(model.format(name))
+
+    return loaded
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", f'image,caption\ncat.jpg,"{CAT}"\ndog.jpg,NA\n'),
+        ("a.csv", f"Audit\n\nFileName;Description\nC:\\Photos\\CAT.HEIC;{CAT}\nC:\\Photos\\dog;\n"),
+        ("a.json", [{"image_id": 7, "caption": CAT}, {"image_id": "08", "caption": None}]),
+        ("a.json", {"7": [CAT], "8": ""}),
+        (
+            "a.json",
+            f'{{"image": "x/cat.jpg", "text": "{CAT}"}}\n{{"image": "x/bad.jpg", "error": "No."}}\n'
+            '{"image": "x/dog.jpg", "text": ""}\n',
+        ),
+    ],
+)
+def test_each_layout_gives_the_same_captions_and_may_have_an_empty_one(load, name, content):
+    captioner = load(name, content)
+    found = [
+        captioner.find(Path(f"set/{n}.jpg"), None, i)
+        for n, i in [("cat", 7), ("dog", 8), ("bad", 9)]
+    ]
+    assert [each and each.text for each in found] == [CAT, "", None]
+
+
+def test_a_number_in_a_name_is_an_id_only_where_it_is_one(load):
+    captioner = load("a.json", [{"image_id": 7, "caption": CAT}])
+    assert captioner.find(Path("COCO_val2014_000000000007.jpg")).text == CAT
+    assert captioner.find(Path("VizWiz_val_00000007.jpg")) is None
+    assert captioner.find(Path("7.jpg"), None, image_id=3) is None
+
+
+def test_photos_of_one_name_are_told_apart_by_their_folders(load):
+    captioner = load("a.csv", "image,caption\nmay/1.jpg,First.\njune/1.jpg,Second.\n")
+    assert captioner.find(Path("all/june/1.jpg")).text == "Second."
+    assert captioner.find(Path("all/july/1.jpg")) is None
+    with pytest.raises(qacap.QacapError, match="more than one caption"):
+        captioner.find(Path("1.jpg"))
+
+
+def test_a_file_of_several_systems_and_noises(load):
+    table = "image,system,noise,caption,confidence\n"
+    table += "a.jpg,x,none,One.,62%\na.jpg,y,none,Two.,\na.jpg,y,Dark,Three.,0.5\n"
+    assert load("a.csv", table, "file:{}#x").find(Path("a.jpg")).confidence == 0.62
+    named = load("a.csv", table, "y=file:{}")
+    assert named.find(Path("a.jpg"), Noise("dark")).text == "Three."
+    with pytest.raises(qacap.QacapError, match="only for these noises: dark, none"):
+        named.find(Path("a.jpg"), Noise("flip"))
+    assert [model.name for model in parse_models(["file:a.csv"])] == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "photo id,words\n1,2\n", "caption"),
+        (
+            "a.csv",
+            "image,caption,confidence\na.jpg,A cat.,62\n",
+            "line 2: a confidence is a number",
+        ),
+        ("a.json", "[", "not JSON"),
+        ("a.json", [], "no captions"),
+        ("a.json", [{"image_id": 1}], "entry 1: there is no caption"),
+        ("a.json", [{"image_id": 1, "caption": {"en": "A cat."}}], "one piece of text"),
+    ],
+)
+def test_a_faulty_file_is_named_with_the_cause(load, name, content, cause):
+    with pytest.raises(qacap.QacapError, match=cause):
+        load(name, content)
+
+
+def test_an_equals_sign_names_a_model_unless_it_is_part_of_a_path(tmp_path):
+    (folder := tmp_path / "lambda=0.1").mkdir()
+    (folder / "config.json").touch()
+    sources = [str(folder), f"mine={folder}", "file:a=b.csv", "Seeing AI=file:a=b.csv"]
+    assert [(each.name, each.source) for each in map(parse_model, sources)] == [
+        (str(folder), str(folder)),
+        ("mine", str(folder)),
+        ("file:a=b.csv", "file:a=b.csv"),
+        ("Seeing AI", "file:a=b.csv"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("models", "prompt", "cause"),
+    [
+        (["a=aoanet", "a=dualnet"], None, "Two models are called a"),
+        (["=aoanet"], None, "NAME=MODEL"),
+        (["dualnet"], "Read the label.", "needs a model that takes one"),
+        (["file:absent.csv"], None, "no file of captions"),
+    ],
+)
+def test_a_wrong_list_of_models(models, prompt, cause):
+    with pytest.raises(qacap.QacapError, match=cause):
+        parse_models(models, prompt)
+
+
+def test_python_loads_a_file_or_a_function(load, photos):
+    load("a.csv", "image,caption\ncat.png,\n")
+    photos["Cat"].save("cat.png")
+    assert qacap.load("file:a.csv").caption("cat.png").verdict == "withhold"
+    assert qacap.load(lambda photo: f"{photo.width} wide.").caption("cat.png").text == "451 wide."
