@@ -11,7 +11,7 @@ from qacap.evaluation import cautions
 from qacap.evaluation.assessment import Assessment, Assessor
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice
-from qacap.evaluation.results import ALL_PHOTOS, UNCAPTIONABLE, Results, Run, Slice
+from qacap.evaluation.results import ALL_PHOTOS, NOT_TRAINED_ON, UNCAPTIONABLE, Results, Run, Slice
 from qacap.evaluation.rightness import RIGHT_FROM
 from qacap.evaluation.rows import NO_NOISE, PhotoRow
 from qacap.evaluation.slicing import (
@@ -197,7 +197,7 @@ def _slices(
     # Difficulty and flaws are of the photo as it was taken.
     groups = groups_of(photos)
     new = [at for at, photo in enumerate(photos) if photo.path not in trained_on]
-    groups |= {"not trained on": new} if trained_on and new else {}
+    groups |= {NOT_TRAINED_ON: new} if trained_on and new else {}
     for noise, systems in runs.items():
         yield make_slice(noise, ALL_PHOTOS, systems, runs.get(None) if noise else None)
         for group, members in groups.items() if noise is None else ():

@@ -20,6 +20,7 @@ SHIPPED_RESULTS = Path(__file__).parents[1] / "results"
 # A few photos with references, and the rows that the failure explorer shows of them.
 SHIPPED_EXAMPLE = SHIPPED_RESULTS / "example"
 ALL_PHOTOS = "all"
+NOT_TRAINED_ON = "not trained on"
 UNCAPTIONABLE = "people could not caption"
 # The first of these that a file has is the one that its summaries lead with.
 _HEADLINES = ("cider", "photo_match", "words")

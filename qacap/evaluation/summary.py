@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
+from qacap.evaluation.results import ALL_PHOTOS, NOT_TRAINED_ON, Results, Scores, Slice, noise_label
 from qacap.evaluation.tables import figure
 from qacap.metrics.titles import TITLES
 from qacap.text_table import one_line
@@ -22,7 +22,7 @@ _Line = list[str]
 
 def summarise(results: Results) -> str:
     """The main figures. Where they would not fit, the noises that cost least are left out."""
-    whole = [each for each in results.slices if each.group == ALL_PHOTOS]
+    whole = [each for each in results.slices if each.group in (ALL_PHOTOS, NOT_TRAINED_ON)]
     where = results.data if results.split == "all" else f"{results.data}, {results.split} split"
     title = _cut(f"{whole[0].photos:,} photo(s) of {where}", COLUMNS)
     after = [*_uncaptionable(results), "", *_footnotes(results)]
@@ -69,9 +69,9 @@ def _block(results: Results, each: Slice) -> list[_Line]:
             cells.append(f"{scores[name].value:{sign}z.1f}{unit}")
         return cells
 
-    first, label = next(iter(results.systems)), noise_label(each.noise)
+    first, label = next(iter(results.systems)), each.label
     leads = {gap.system: gap.scores for gap in each.differences if gap.minus == first}
-    lines = [[label[0].upper() + label[1:]]]
+    lines = [[label if each.group == ALL_PHOTOS else f"{label}: {each.photos:,} photo(s)"]]
     for name, scores in each.scores.items():
         lines.append(line(f" {name}", scores, each.losses.get(name), ""))
         # With more systems, the differences would fill the screen.
