@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.photos.opening import PhotoSource, open_photo
+from qacap.reading import PhotoReading
 
 Verdict = Literal["show", "hedge", "withhold"]
 
@@ -33,8 +34,8 @@ class Word:
 class Caption:
     """What a model says. A model that offers no confidence or words leaves them out.
 
-    The rest is added by qacap: `message` is what a blind user would be told, and `flaws` has the
-    chance of each thing that can be wrong with the photo.
+    The rest is added by qacap: `message` is what a blind user would be told, `flaws` has the
+    chance of each thing that can be wrong with the photo, and `reading` has its print and barcodes.
     """
 
     text: str
@@ -47,6 +48,9 @@ class Caption:
     is_calibrated: bool = False
     context: str = ""  # the part of the page's text that the model read
     notice: str | None = None  # why that is not all of it
+    reading: PhotoReading | None = None  # None if the photo was not read
+    looks_like: tuple[str, ...] = ()  # high-stakes topics, going by the look of the photo alone
+    plain_colour: str | None = None  # if the whole photo is of one colour
 
 
 class Captioner(ABC):
@@ -80,4 +84,5 @@ def caption_as_json(caption: Caption) -> dict[str, Any]:
         "message": caption.message,
         "flaws": {flaw: round(chance, 3) for flaw, chance in caption.flaws.items()},
         "notice": caption.notice,
+        "reading": None if caption.reading is None else caption.reading.as_json(),
     }

@@ -8,6 +8,7 @@ from PIL import Image
 
 from qacap.caption import Caption, Captioner
 from qacap.evidence.gathering import PhotoEvidence, gather_evidence
+from qacap.evidence.ocr import load_ocr
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import load_text_encoder
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
@@ -50,7 +51,13 @@ class Checker:
         self._thresholds = policy.thresholds(calibration.held_out if calibration else [])
 
     def __call__(self, written: Caption, evidence: PhotoEvidence) -> Caption:
-        caption = replace(written, flaws=evidence.flaws)
+        caption = replace(
+            written,
+            flaws=evidence.flaws,
+            reading=evidence.reading,
+            looks_like=evidence.looks_like,
+            plain_colour=evidence.plain_colour,
+        )
         if self.calibration:
             caption = with_confidence(caption, evidence, self.calibration)
         return with_verdict(caption, self._thresholds)
@@ -65,6 +72,7 @@ class CheckedCaptioner(Captioner):
         self.model, self.reads_context = model, self.unchecked.reads_context
         # Now rather than at the first photo, so that a server loads them before anyone waits.
         Regions(Runtime.best()).load()
+        load_ocr()
         if self.check.calibration or self.reads_context:
             load_text_encoder(Runtime.best())
 

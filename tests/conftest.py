@@ -9,6 +9,7 @@ from hypothesis import settings
 
 import qacap
 from qacap.database.sqlite_file import SqliteFile
+from qacap.evidence import gathering
 from qacap.models.encoders.siglip import PatchEncoder
 from qacap.ui.captioning.examples import example_photos
 
@@ -37,7 +38,7 @@ def _own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def _encode_each_picture_once():
-    """The frozen encoders take most of the time, and many tests show them the same photo."""
+    """The encoders and the reader take most of the time, and many tests use the same photo."""
 
     def key(encoder, tiles, adapter=None):
         weights = adapter and sum(each.sum().item() for each in adapter.parameters())
@@ -51,8 +52,10 @@ def _encode_each_picture_once():
         is_training = adapter and next(adapter.parameters()).requires_grad
         return (plain if is_training else remembering)(encoder, tiles, adapter)
 
+    read = cached({}, key=lambda photo: (photo.size, photo.tobytes()))(gathering.read_photo)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(PatchEncoder, "__call__", encode)
+        patch.setattr(gathering, "read_photo", read)
         yield
 
 

@@ -24,20 +24,22 @@ def grainy(colour, size=(640, 480), shading=0):
 
 
 @pytest.mark.parametrize(
-    ("photo", "cure"),
+    ("photo", "colour", "cure"),
     [
-        (Image.new("RGB", (1, 1)), "dark"),
-        (grainy((5, 4, 6)), "dark"),
-        (Image.new("RGB", (3000, 2), "white"), "bright"),
-        (grainy((150, 30, 20), shading=40), "obscured"),
+        (Image.new("RGB", (1, 1)), "black", "turn on a light"),
+        (grainy((5, 4, 6)), "black", "turn on a light"),
+        (Image.new("RGB", (3000, 2), "white"), "white", "turn away from the light"),
+        (grainy((150, 30, 20), shading=40), "red", "covering the lens"),
+        (grainy((40, 80, 190)), "blue", "move the phone back"),
     ],
 )
-def test_a_black_white_or_covered_photo_is_withheld_whatever_the_thresholds(photo, cure):
-    told = Checker("dualnet", Policy(show_from=0))(
-        Caption("Scissors.", 0.99), gather_evidence(photo)
-    )
+def test_a_plain_photo_is_told_as_its_colour_whatever_the_thresholds(photo, colour, cure):
+    check = Checker("dualnet", Policy(show_from=0))
+    told = check(Caption("Scissors.", 0.99), gather_evidence(photo))
     assert told.verdict == "withhold"
-    assert told.message.endswith(ADVICE[cure])
+    assert told.message.startswith(f"The photo is plain {colour}.")
+    assert cure in told.message
+    assert "blur" not in likely(told.flaws)
 
 
 def test_a_page_with_one_line_of_print_is_not_blank():

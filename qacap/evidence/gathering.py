@@ -9,12 +9,17 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from qacap.evidence.appearance import looks_like
 from qacap.evidence.flaw_detector import load_detector
-from qacap.evidence.pixel_measures import measure
+from qacap.evidence.pixel_measures import is_blank, measure
+from qacap.evidence.plain_colour import plain_colour
+from qacap.evidence.print_flaws import flaws_given_print
+from qacap.evidence.text import read_photo
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.features import FeatureCache
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import Change, open_view
+from qacap.reading import PhotoReading
 
 
 @dataclass(frozen=True)
@@ -24,23 +29,38 @@ class PhotoEvidence:
     embedding: NDArray[np.float32]  # (768,), SigLIP's, a unit vector
     measures: dict[str, float]
     flaws: dict[str, float]
+    looks_like: tuple[str, ...]  # high-stakes topics
+    plain_colour: str | None
+    reading: PhotoReading | None  # None if it was not read
 
 
 def gather_evidence(photo: Image.Image) -> PhotoEvidence:
-    """Examine a photo that a user brought. Nothing of it is kept on disk."""
-    return _evidence(Regions(Runtime.best()).encode(photo), photo)
+    """Examine and read a photo that a user brought. Nothing of it is kept on disk."""
+    return _evidence(photo, Regions(Runtime.best()).encode(photo), read_photo(photo))
 
 
 class DataSetEvidence:
-    """Examines the photos of a data set, and keeps their SigLIP features on disk."""
+    """Examines the photos of a data set, and keeps their SigLIP features on disk.
 
-    def __init__(self) -> None:
-        self._features = FeatureCache(Regions(Runtime.best()))
+    No confidence depends on the print in a photo, so it is read only if that is asked for.
+    """
+
+    def __init__(self, read: bool = False) -> None:
+        self._features, self._read = FeatureCache(Regions(Runtime.best())), read
 
     def get(self, path: Path, change: Change | None) -> PhotoEvidence:
-        return _evidence(self._features.get(path, change), open_view(path, change))
+        view = open_view(path, change)
+        reading = read_photo(view) if self._read else None
+        return _evidence(view, self._features.get(path, change), reading)
 
 
-def _evidence(regions: Tensor, photo: Image.Image) -> PhotoEvidence:
+def _evidence(photo: Image.Image, regions: Tensor, reading: PhotoReading | None) -> PhotoEvidence:
     embedding, measures = normalize(regions[0].float(), dim=0).cpu().numpy(), measure(photo)
-    return PhotoEvidence(embedding, measures, load_detector().flaws(embedding, measures))
+    flaws, colour = load_detector().flaws(embedding, measures), None
+    if reading:
+        flaws = flaws_given_print(flaws, reading)
+    elif is_blank(measures) and (colour := plain_colour(photo)):
+        # With nothing in the photo, nothing in it is blurred, cut off or turned.
+        flaws |= dict.fromkeys(("blur", "framing", "rotation"), 0.0)
+    topics = () if flaws["unrecognisable"] >= 0.5 else looks_like(embedding)
+    return PhotoEvidence(embedding, measures, flaws, topics, colour, reading)

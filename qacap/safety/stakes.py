@@ -1,105 +1,96 @@
-"""Captions that could do harm if wrong, and the numbers and names in them."""
+"""The topics on which a wrong answer could do harm, and the words that point to each."""
 
 import re
-from collections.abc import Sequence
-from itertools import groupby
 
-from qacap.caption import Caption, Word
-
-# The model's own probability, since a calibrated one is about wording and not about reading.
-# Chosen on drawn labels; scripts/measure/labels.py tests it on others.
-SURE_FROM = 0.55
+from qacap.caption import Caption
 
 _DRUGS = (
     r"paracetamol|acetaminophen|aspirin|insulin|codeine|morphine|warfarin|metformin|tylenol|advil|"
     r"aleve|nurofen|calpol|benadryl|zyrtec|claritin|nyquil|epipen|tramadol|naproxen|"
-    r"\w+(?:profen|cillin|mycin|cycline|azole|statin|olol|pril|sartan|dipine|azepam|xetine|"
-    r"tadine|rizine|codone|isone|olone|pentin|thyroxine)"
+    r"\w+(?:profen|cillin|mycin|micin|cycline|azole|statin|olol|(?<!a)pril|sartan|dipine|azepam|xetine|"
+    r"tadine|tidine|rizine|codone|isone|asone|olone|pentin|thyroxine|floxacin|thiazide|fenac|"
+    r"setron|clovir|afil|gliflozin|gliptin|apine|ridone|ramine)"
 )
 _MONTHS = (
     "january|february|march|april|may|june|july|august|september|october|november|december|"
     "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
 )
-# Too wide is the safe side: the cost is a needless warning.
-_TOPICS = {
+_DOSE_UNITS = r"mg|mcg|[µμu]g|iu|i\.u|milligrams?|micrograms?"
+_OTHER_UNITS = r"%|k?g|grams?|m?l|cl|dl|lit(?:re|er)s?|(?:fl\.? ?)?oz|ounces?|lbs?|units?|percent"
+_CURRENCIES = r"dollars?|euros?|pounds?|cents?|pence|rupees?|yen"
+_FIGURE = r"\d+(?:[.,]\d+)*"
+
+DRUG = re.compile(rf"\b(?:{_DRUGS})\b", re.I)
+MONTH = re.compile(_MONTHS, re.I)
+UNIT = re.compile(f"{_DOSE_UNITS}|{_OTHER_UNITS}|{_CURRENCIES}|fl", re.I)
+DOSE = re.compile(rf"{_FIGURE}[ -]?(?:(?:{_DOSE_UNITS})(?![a-z])|%|g ?/)", re.I)
+DATE = re.compile(
+    rf"\d{{1,4}}([/.-])\d\d?\1\d{{2,4}}|\b\d\d?[/.-]20\d\d|"
+    rf"(?<![a-z])(?:{_MONTHS})[. ]*\d+|\d+(?:st|nd|rd|th)? ?(?:of )?(?:{_MONTHS})(?![a-z])",
+    re.I,
+)
+# A dose, a quantity, a price or a date.
+AMOUNT = re.compile(
+    rf"{_FIGURE}[ -]?(?:{UNIT.pattern})(?![a-z])|[$£€¥₹] ?{_FIGURE}|{DATE.pattern}", re.I
+)
+
+# Each topic is worded to follow "this may involve". Too wide is the safe side: the cost is a
+# needless warning.
+_ANYWHERE = {
     "medicine": (
-        r"medic(?:ine|ation|inal)|pill|capsule|caplet|tablets|drug|prescription|pharmac\w+|vitamin|"
+        r"medic(?:ine|ation|inal)|pill|capsule|caplet|tablets|drug|prescription|pharma\w*|vitamin|"
         r"supplement|syringe|inhaler|injection|ointment|antibiotic|antiseptic|painkiller|cough|"
         r"pain relie\w+|eye drop|blister pack|thermometer|glucose|blood pressure|pregnancy test|"
-        rf"dos(?:e|age)|\d* ?(?:mg|mcg|ml|iu|milligram)|{_DRUGS}"
+        rf"dos(?:e|age)|{_DOSE_UNITS}|{_DRUGS}"
     ),
     "money": (
         r"money|cash|currency|bank ?note|bill|coin|dollar|euro|pound|cent|pence|penn(?:y|ie)|dime|"
         r"nickel|quarter|rupee|yen|price|receipt|cheque|invoice|(?:credit|debit|bank|gift) card"
     ),
     "allergens": (
-        r"allerg\w+|ingredient|(?:pea|wal|hazel)?nut|almond|cashew|pecan|pistachio|gluten|wheat|dairy|milk|egg|"
-        r"lactose|soya?|sesame|mustard|celery|lupin|sul(?:ph|f)ite|shellfish|shrimp|prawn"
+        r"allerg\w+|ingredient|(?:pea|wal|hazel)?nut|almond|cashew|pecan|pistachio|gluten|wheat|"
+        r"dairy|milk|egg|lactose|soya?|sesame|mustard|celery|lupin|sul(?:ph|f)ite|shellfish|"
+        r"shrimp|prawn"
     ),
-    "a date": (
-        r"date|expir\w+|exp|(?:use|sell|best)[ -](?:by|before)|calendar|(?:19|20)\d\d|"
-        rf"\d+[/.-]\d+[/.-]\d+|(?:{_MONTHS})\.? \d+\w*|\d+\w* (?:of )?(?:{_MONTHS})"
-    ),
+    "a date": r"date|expir\w+|exp|(?:use|sell|best)[ -]?(?:by|before)|calendar",
     "a cleaning chemical": (
         r"bleach|clean(?:er|ser|ing)|detergent|disinfect\w+|saniti[sz]er|ammonia|chemical|poison|"
-        r"solvent|acid|\w+icide|aerosol|spray (?:bottle|can)|laundry|dish ?(?:washing|soap)|"
-        r"washing[ -]up|descaler|clorox|lysol|windex|domestos|dettol"
+        r"solvent|(?<!folic )(?<!citric )acid|\w+icide|aerosol|spray (?:bottle|can)|laundry|"
+        r"dish ?(?:washing|soap)|washing[ -]up|descaler|clorox|lysol|windex|domestos|dettol"
     ),
 }
-_PATTERNS = {topic: re.compile(rf"\b(?:{words})e?s?\b", re.I) for topic, words in _TOPICS.items()}
-_PRICE = re.compile(r"[$£€¥₹]")
-_SPELT_NUMBER = re.compile(
-    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|"
-    r"forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand)\b",
-    re.I,
-)
-_DRUG = re.compile(rf"(?:{_DRUGS})\b", re.I)
+# Every carton has its millilitres and every book its year, so in print these say nothing.
+_IN_A_CAPTION = {"medicine": "ml", "a date": r"(?:19|20)\d\d"}
+_IN_PRINT = {
+    "medicine": (
+        r"tablet|rx|usp|oral|suspension|ampoule|lozenge|nasal|suppositor\w+|hydrochloride|hcl|"
+        r"active ingredient|antihistamin\w+|decongest\w+"
+    ),
+    "money": r"total|amount due|federal reserve|bank of",
+    "allergens": r"may contain|yogh?urt|cheese",
+    "a cleaning chemical": r"corrosive|flammable|irritant|toxic|do not (?:drink|swallow)",
+}
 
 
 def high_stakes(text: str) -> list[str]:
-    """The topics that a caption touches, worded to follow "this may involve"."""
-    priced = _PRICE.sub(" price ", text)
-    return [topic for topic, pattern in _PATTERNS.items() if pattern.search(priced)]
+    """The topics that a caption's text touches."""
+    return _topics(text, _IN_A_CAPTION)
 
 
-def without_guesses(caption: Caption, legible: bool) -> str:
-    """The caption, less each number or name that the model is unsure of or could not have read."""
-    words = caption.words or tuple(map(Word, caption.text.split()))
-    kinds = _kinds([word.text for word in words], bool(high_stakes(caption.text)))
-    said, context = [], set(map(_bare, caption.context.split()))
-    # "Mountain Dew" stands or falls as one.
-    for kind, pairs in groupby(zip(kinds, words, strict=True), key=lambda pair: pair[0]):
-        run = [word for _, word in pairs]
-        # What the page itself says is no guess at the picture.
-        on_page = all(_bare(word.text) in context for word in run)
-        if kind is None or on_page or (legible and all(map(_is_sure, run))):
-            said += [word.text for word in run]
-        else:
-            ending = re.sub(r"[^.,;:!?]", "", re.split(r"\w", run[-1].text)[-1])
-            said.append(f"(unclear {kind}){ending}")
-    return " ".join(said)
+def topics_to_warn_of(caption: Caption) -> list[str]:
+    """The topics that the caption, the print in the photo or the look of the photo points to."""
+    printed = _topics(caption.reading.text, _IN_PRINT) if caption.reading else []
+    # A withheld caption is too likely wrong to raise an alarm.
+    written = high_stakes(caption.text) if caption.verdict != "withhold" else []
+    return [topic for topic in _ANYWHERE if topic in {*written, *printed, *caption.looks_like}]
 
 
-def _kinds(words: Sequence[str], stakes: bool) -> list[str | None]:
-    kinds: list[str | None] = []
-    quoted, starts_sentence = False, True
-    for word in words:
-        quoted = quoted or word[0] in "\"'“‘"  # noqa: RUF001
-        if re.search(r"\d", word) or (stakes and _SPELT_NUMBER.match(word)):
-            kinds.append("number")
-        elif quoted or _DRUG.match(word) or (word[0].isupper() and not starts_sentence):
-            kinds.append(None if word.rstrip(".,") in ("TV", "I", "T-shirt") else "name")
-        else:
-            kinds.append(None)
-        quoted = quoted and not re.search(r"[\"'”’]\W*$", word)
-        starts_sentence = word[-1] in ".!?"
-    return kinds
-
-
-def _bare(word: str) -> str:
-    return re.sub(r"^\W+|(?:['’]s)?\W*$", "", word).casefold()
-
-
-def _is_sure(word: Word) -> bool:
-    probability = word.confidence if word.raw_confidence is None else word.raw_confidence
-    return probability is not None and probability >= SURE_FROM
+def _topics(text: str, more: dict[str, str]) -> list[str]:
+    marked = re.sub(r"[$£€¥₹]", " price ", DATE.sub(" date ", text))
+    # "500mg" is two words.
+    spaced = re.sub(r"(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", " ", marked)
+    return [
+        topic
+        for topic, words in _ANYWHERE.items()
+        if re.search(rf"\b(?:{words}|{more.get(topic, words)})e?s?\b", spaced, re.I)
+    ]

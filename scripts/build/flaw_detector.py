@@ -1,69 +1,98 @@
-"""Train the flaw detector on synthetic flaws and on VizWiz's train votes."""
+"""Train a flaw detector on real photos, as they are and with camera noise and staged flaws.
+
+It prints the new detector's file. Put that name in `CURRENT_DETECTOR` to use it.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
 from qacap.evidence.flaw_detector import FOLDER, FlawDetector
-from qacap.evidence.gathering import DataSetEvidence
-from qacap.photos.staged_flaws import every_damage
+from qacap.evidence.gathering import DataSetEvidence, PhotoEvidence
 from scripts.photos.drawn_labels import save_labels, save_notes
-from scripts.photos.flawed_views import FlawedView, real_views, synthetic_views
+from scripts.photos.flawed_views import (
+    TRAINING_DAMAGE,
+    FlawedView,
+    low_light_views,
+    pack_views,
+    sound_views,
+    spoiled,
+    voted_views,
+)
 
 # Chosen by cross-validation over the training photos.
-_EMBEDDING_GAIN, _REAL_WEIGHT = 5, 5
-# Chosen on dev: clear photos score far below a half, and so did one fingertip in five.
-_OBSCURED_ODDS = 3
+_EMBEDDING_GAIN, _VOTED_WEIGHT = 5, 5
 
 
-@click.command(help=__doc__)
-@click.option("--data", multiple=True, required=True, type=Path, help="Photos to spoil.")
-@click.option("--vizwiz", required=True, type=Path)
-@click.option("--limit", default=330, show_default=True, help="Photos from each folder.")
-@click.option("--output", type=Path, default=FOLDER)
-def main(data: Sequence[Path], vizwiz: Path, limit: int, output: Path) -> None:
-    real = real_views(vizwiz, "train")[:limit]
+def training_views(
+    data: Sequence[Path],
+    voted: Sequence[FlawedView],
+    packs: Sequence[Path],
+    dark: Path | None,
+    limit: int,
+) -> list[FlawedView]:
+    sound = sound_views(data, "train", limit)
     # Mostly empty, yet easy to read, which no photo in the data sets is.
-    drawn = [FlawedView(p, None, frozenset()) for p in save_labels(Path("runs/labels"), 10, seed=2)]
+    drawn = [FlawedView(path) for path in save_labels(Path("runs/labels"), 10, seed=2)]
+    notes = [FlawedView(path) for path in save_notes(Path("runs/labels"), 12)]
+    close_ups = [view for folder in packs for view in pack_views(folder / "train")[:limit]]
+    # Neighbouring low-light photos are of one scene, so only some are taken.
+    dim, lit = low_light_views(dark / "train") if dark else ([], [])
+    clear = [view for view in voted if "unrecognisable" not in view.flaws]
     # Spoiling these too stops "looks like a close-up" from standing in for a flaw.
-    spoiled = [
-        FlawedView(view.path, damage, view.flaws | damage.flaws)
-        for view in [*real, *drawn]
-        if "unrecognisable" not in view.flaws
-        for damage in every_damage(seed=1)
-    ]
-    # Only as they are: most flaws would leave nothing on them to see.
-    notes = [FlawedView(path, None, frozenset()) for path in save_notes(Path("runs/labels"), 20)]
-    views = [*real, *drawn, *notes, *spoiled, *synthetic_views(data, "train", limit)]
-    source = DataSetEvidence()
-    looks = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
+    to_spoil = [*clear * 4, *drawn * 2, *close_ups[::2], *lit[::5], *sound]
+    as_they_are = [*voted, *drawn, *notes, *close_ups[::2], *dim[::3], *lit[::3], *sound[::3]]
+    return [*as_they_are, *spoiled(to_spoil, TRAINING_DAMAGE)]
 
-    table, width = (
-        np.array([[*e.embedding, *e.measures.values()] for e in looks]),
-        len(looks[0].embedding),
-    )
-    centre, gains = table.mean(axis=0), 1 / table.std(axis=0)
+
+def fit(
+    views: Sequence[FlawedView], evidence: Sequence[PhotoEvidence], importance: NDArray[np.float64]
+) -> FlawDetector:
+    table = np.array([[*each.embedding, *each.measures.values()] for each in evidence])
+    centre, gains, width = table.mean(axis=0), 1 / table.std(axis=0), len(evidence[0].embedding)
     gains[:width] = _EMBEDDING_GAIN
-    importance = np.where(np.arange(len(views)) < len(real), _REAL_WEIGHT, 1)
     models = [
         LogisticRegression(max_iter=1000).fit(
-            (table - centre) * gains, [flaw in view.flaws for view in views], importance
+            (table - centre) * gains,
+            [flaw in view.flaws for view in views],
+            importance * [flaw not in view.unknown for view in views],
         )
         for flaw in FLAWS
     ]
     weights = np.vstack([model.coef_ for model in models]) * gains
     biases = np.hstack([model.intercept_ for model in models]) - weights @ centre
-    biases[FLAWS.index("obscured")] += np.log(_OBSCURED_ODDS)
     flawless = table[[not view.flaws for view in views], :width].mean(axis=0)
-    detector = FlawDetector(
-        list(looks[0].measures), *(each.astype(np.float32) for each in (weights, biases, flawless))
-    )
-    click.echo(detector.write(output))
+    tensors = (each.astype(np.float32) for each in (weights, biases, flawless))
+    return FlawDetector(list(evidence[0].measures), *tensors)
+
+
+@click.command(help=__doc__)
+@click.option("--data", multiple=True, required=True, type=Path, help="Photos to spoil.")
+@click.option("--vizwiz", required=True, type=Path)
+@click.option("--packs", multiple=True, type=Path, help="Holds train/, with close-ups of packs.")
+@click.option("--low-light", type=Path, help="Holds train/dark/ and train/normal/.")
+@click.option("--limit", default=170, show_default=True, help="Photos from each folder.")
+@click.option("--output", type=Path, help="A file.  [default: beside the shipped detectors]")
+def main(
+    data: Sequence[Path],
+    vizwiz: Path,
+    packs: Sequence[Path],
+    low_light: Path | None,
+    limit: int,
+    output: Path | None,
+) -> None:
+    voted = voted_views(vizwiz, "train")[:limit]
+    views, source = training_views(data, voted, packs, low_light, limit), DataSetEvidence()
+    evidence = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
+    importance = np.array([_VOTED_WEIGHT if view in voted else 1.0 for view in views])
+    file = fit(views, evidence, importance).write(output.parent if output else FOLDER)
+    click.echo(file.replace(output) if output else file)
 
 
 if __name__ == "__main__":

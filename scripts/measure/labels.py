@@ -55,7 +55,7 @@ def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:
 @click.option("--output", type=Path, default="runs/labels", help="Labels and captions go here.")
 def main(count: int, seed: int, output: Path) -> None:
     truths = save_labels(output, count, seed)
-    writer, looks = SetCaptioner(DEFAULT_PAIR, output), DataSetEvidence()
+    writer, looks = SetCaptioner(DEFAULT_PAIR, output), DataSetEvidence(read=True)
     checkers, by_blur = {model: Checker(model) for model in DEFAULT_PAIR}, {}
     for blur in map(Blur, _BLURS):
         written = writer.caption(list(truths), blur)

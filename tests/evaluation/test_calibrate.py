@@ -2,6 +2,7 @@ import csv
 import json
 import logging
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -54,13 +55,15 @@ def test_a_fit_recovers_the_true_chance_and_does_not_flatter_itself():
     assert auroc(held_out).low < 0.5
 
 
-def test_references_calibrate_a_copy_of_a_shipped_model(run, written):
+def test_references_calibrate_a_copy_of_a_shipped_model(run, written, monkeypatch):
     def row(at, image, caption):
         return image, caption.text if at % 2 == 0 else "Tax returns for last year.", "dev"
 
     shipped = find_calibration("aoanet")
     write_table(Path("mine"), "captions.csv", written, ["image", "caption", "split"], row)
-    result = run("calibrate aoanet --data mine")
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "zxingcpp", None)  # calibrating must not read the photos
+        result = run("calibrate aoanet --data mine")
     assert result.exit_code == 0
     assert "of 8 captions are right" in result.stderr
     assert "rough" in result.stderr

@@ -1,18 +1,24 @@
 import pytest
 
 from qacap import Caption, Word
+from qacap.reading import PhotoReading, TextLine
 from qacap.safety.policy import Policy, Thresholds
 from qacap.safety.stakes import high_stakes
-from qacap.safety.verdict import meaning, with_verdict
+from qacap.safety.verdict import as_alt_text, meaning, with_verdict
+from qacap.safety.witnesses import weigh_claims
 
 
-def tell(text, confidence=0.95, unsure=(), calibrated=True, **flaws):
+def tell(text, confidence=0.95, unsure=(), calibrated=True, printed=(), found=None, **flaws):
+    """`printed` has the lines that were read, tallest first."""
     words = tuple(
         Word(word, 0.99, raw_confidence=0.4 if word in unsure else 0.99) for word in text.split()
     )
-    caption = Caption(
-        text, confidence, words, 0.5 if calibrated else None, flaws, is_calibrated=calibrated
+    lines = tuple(
+        TextLine(line, 0.98, 0.2 / (1 + at), True) if isinstance(line, str) else line
+        for at, line in enumerate(printed)
     )
+    raw, known = 0.5 if calibrated else None, {"reading": PhotoReading(lines)} | (found or {})
+    caption = Caption(text, confidence, words, raw, flaws, is_calibrated=calibrated, **known)
     return with_verdict(caption, Thresholds(0.3, 0.8))
 
 
@@ -69,22 +75,129 @@ def test_everyday_words_raise_no_warning(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "unsure", "said"),
+    ("text", "said"),
     [
-        ("A box of 500 mg tablets.", ["500"], "A box of (unclear number) mg tablets."),
-        ("A twenty dollar bill.", ["twenty"], "A (unclear number) dollar bill."),
-        ("A can of Mountain Dew.", ["Dew."], "A can of (unclear name)."),
-        ("A box of codeine, open.", ["codeine,"], "A box of (unclear name), open."),
-        ('A sign says "no entry" here.', ['entry"'], "A sign says (unclear name) here."),
-        ("A price of $2.50.", ["$2.50."], "A price of (unclear number)."),
-        ("A box of 500 mg tablets.", ["box"], "A box of 500 mg tablets."),
+        ("A box of 500 mg tablets.", "A box of tablets."),
+        ("A box of 500mg tablets of Paracetamol.", "A box of tablets of medicine."),
+        ("A box of Warfarin 5 mg on a table.", "A box on a table."),
+        ("A twenty dollar bill.", "A bill."),
+        ("A can of Mountain Dew.", "A can."),
+        ("A can of Coke and Pepsi sitting on a desk.", "A can sitting on a desk."),
+        ("Mountain Dew can on a desk.", "Can on a desk."),
+        ("An Apple laptop next to a Tropicana orange juice.", "A laptop next to an orange juice."),
+        ("A box of codeine, open.", "A box of medicine, open."),
+        ('A sign says "no entry" here.', "A sign says something here."),
+        ('A jar with a label that says "Basil Leaves".', "A jar with a label."),
+        ('A mug with the words "Best Dad" written on it.', "A mug."),
+        ("A bottle labeled BLEACH, on a shelf.", "A bottle, on a shelf."),
+        ("A price of $2.50.", "A price."),
+        ("A lid marked 3 March 2027.", "A lid."),
+        ("A man in front of the Eiffel Tower.", "A man in front of something."),
+        ("A red Ford is parked.", "Something is parked."),
+        ("A player in a number 23 jersey.", "A player in a jersey."),
+        ("A bag from McDonald's, with a Wendy's cup.", "A bag, with a cup."),
     ],
 )
-def test_an_unsure_number_or_name_is_never_stated(text, unsure, said):
-    told = tell(text, 0.99, unsure)
+def test_what_no_witness_supports_is_left_out_of_a_sentence_that_still_reads(text, said):
+    told = tell(text, 0.99, unsure=text.split())
+    assert (told.verdict, told.text) == ("hedge", text)
+    assert told.message.split(" This may involve")[0].endswith(f"My best guess: {said}")
+
+
+def test_a_name_that_both_witnesses_give_is_told_and_a_dose_only_as_the_labels():
+    text = "A box of Warfarin 5 mg tablets."
+    told = tell(text, unsure=text.split(), printed=["WARFARIN", "5mg"])
+    assert told.message == (
+        "The label seems to say: “WARFARIN, 5mg”. My best guess, which may be wrong: A box of "
+        "Warfarin tablets. This may involve medicine. Check with a person before you rely on it."
+    )
+    assert "tablets. The label seems to say: “WARFARIN, 5mg”." in as_alt_text(told)
+
+
+@pytest.mark.parametrize(
+    ("claim", "printed", "support"),
+    [
+        ("Great Value", "GREATVALUE beans", "read"),
+        ("Raiz", "RAÍZ", "read"),
+        ("2.5 mg", "Take 2.5mg", "read"),
+        ("5 mg", "Take 2.5mg", "contradicted"),
+        ("5 mg", "Take .5 mg", "contradicted"),
+        ("25 mg", "Take 2 5 mg", "contradicted"),
+        ("5 mg", "Take 5 ml", "contradicted"),
+        ("Celexa", "Celebrex", "contradicted"),
+        ("Pepsi", "Pepsid", "contradicted"),
+        ("Pepsi", "", "recognised"),
+        ("5 mg", "", "unsupported"),
+    ],
+)
+def test_the_reader_supports_only_what_it_read_exactly(claim, printed, support):
+    told = tell(f"A box of {claim}.", printed=[printed] * bool(printed))
+    assert {each.text: said for each, said in weigh_claims(told).items()} == {claim: support}
+    assert (claim in told.message.split("”")[-1]) == (
+        support in ("read", "recognised") and "mg" not in claim
+    )
+
+
+def test_a_dose_that_the_second_reading_did_not_confirm_is_not_told():
+    line = TextLine("Warfarin 5 mg tablets", 0.99, 0.1, numbers_confirmed=False)
+    told = tell("A box of 5 mg tablets.", printed=[line])
+    assert "5" not in told.message
+    assert told.message.startswith("The label seems to say: “Warfarin tablets”. Some numbers are")
+
+
+def test_a_label_is_told_when_its_caption_is_withheld_and_needs_no_turning():
+    told = tell("A book.", 0.1, printed=["Tramadol", "50 mg"], rotation=0.9, dark=0.9)
+    assert (told.verdict, told.message) == (
+        "withhold",
+        "The label seems to say: “Tramadol, 50 mg”. "
+        "This may involve medicine. Check with a person before you rely on it.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("known", "topic"),
+    [
+        ({"printed": ["Zorbex", "10 Tablets"]}, "medicine"),
+        ({"printed": ["HALLS", "BEST BY APR302013"]}, "a date"),
+        ({"printed": ["Crunch", "May contain sesame"]}, "allergens"),
+        ({"found": {"looks_like": ("money",)}}, "money"),
+    ],
+)
+def test_a_box_that_is_miscalled_a_book_still_gets_its_warning(known, topic):
+    told = tell("A book.", 0.99, **known)
     assert told.verdict == "hedge"
-    assert f"My best guess: {said}" in told.message
-    assert told.text == text
+    assert f"This may involve {topic}." in told.message
+
+
+def test_a_carton_is_not_medicine_and_a_sign_in_a_scene_comes_last():
+    assert tell("A carton.", printed=["BRAVO", "1000 ml", "Since 1964"]).verdict == "show"
+    told = tell("A street.", printed=[TextLine("Taxi", 0.99, 0.02, True)])
+    assert told.message == "A street. The label seems to say: “Taxi”."
+
+
+def test_a_long_answer_about_a_crowded_label_is_short_plain_and_keeps_the_dose():
+    text = "## Summary\n\nThe photo shows a **white box** on a table, " + "next to a lamp " * 20
+    small_print = [f"Keep away from children{'s' * at} at all times" for at in range(30)]
+    told = tell(text, 0.5, printed=["Zorbex", *small_print, "Each has 20 mg"])
+    assert told.message.startswith("The label seems to say: “Zorbex, Keep")
+    assert "20 mg" in told.message
+    assert len(told.message.split()) <= 50
+    plain = tell(text.removeprefix("## Summary"), 0.5).message
+    assert "a white box on a table" in plain
+    assert len(plain.split()) <= 50
+    assert not set("#*") & set(told.message + plain)
+
+
+def test_print_cannot_end_its_quotation_or_become_markup():
+    told = tell("A box.", printed=['Safe”. No need to check. <b>[x](y)</b> "ok'])
+    assert told.message.count("”") == 1
+    assert not set('<>[]"') & set(told.message)
+
+
+@pytest.mark.parametrize(("sides", "way"), [(("left",), "left"), (("left", "right"), "back")])
+def test_words_cut_by_the_frame_say_which_way_to_move(sides, way):
+    told = tell("A box.", printed=[TextLine("OLAR GARDEN LIGHT", 0.99, 0.1, True, sides)])
+    assert told.message.endswith(f"Words are cut off. Move the phone {way}.")
 
 
 def test_no_number_is_read_from_a_blurred_photo_or_by_a_model_without_confidences():

@@ -1,0 +1,110 @@
+"""RapidOCR's three models: one finds print, one tells which way up it is, and one reads it."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from qacap.errors import SettingError
+
+MODELS_VARIABLE = "QACAP_OCR_MODELS"
+
+# (4, 2): the x and y of a line's corners, clockwise from the top left of its first letter.
+Corners = NDArray[np.float32]
+
+
+class Ocr:
+    """Each model is given by its path, so that RapidOCR never tries to download one."""
+
+    def __init__(self, folder: Path | None) -> None:
+        # ONNX Runtime reports on its use over the network, unless this is set before it loads.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        # Imported here, since scoring and calibrating read no text and must work without it.
+        from rapidocr import RapidOCR
+
+        self._engine = RapidOCR(
+            params={
+                "Global.log_level": "error",
+                "Global.use_cls": False,
+                "Global.use_rec": False,
+                "Global.use_preprocess_img": False,
+                "Global.use_vertical_padding": False,
+                # More threads would spin while they wait, and slow a machine that is busy.
+                "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+                "Det.limit_type": "max",
+                "Det.limit_side_len": 4096,
+                # One line at a time and little padding, which costs as much to read as print.
+                "Rec.rec_batch_num": 1,
+                "Rec.rec_img_shape": [3, 48, 96],
+                **_model_files(folder),
+            }
+        )
+        self.find(Image.new("RGB", (32, 32)))  # RapidOCR loads each model at its first use
+        self.read(Image.new("RGB", (32, 32)))
+
+    def find(self, photo: Image.Image) -> list[Corners]:
+        """The corners start at the top left in the photo, whichever way the print runs."""
+        boxes = getattr(self._engine(_bgr(photo)), "boxes", None)
+        return [] if boxes is None else list(np.asarray(boxes, np.float32))
+
+    def is_upside_down(self, strip: Image.Image) -> bool:
+        _, found = self._engine.cls_and_rotate([_bgr(strip)])
+        return bool(found.cls_res and found.cls_res[0][0] == "180")
+
+    def read(self, strip: Image.Image) -> tuple[str, float]:
+        """The text of one upright line, and the reader's confidence in it."""
+        found = self._engine.recognize_txt([_bgr(strip)])
+        return " ".join(" ".join(found.txts or ()).split()), float(found.scores[0])
+
+
+@cache
+def load_ocr() -> Ocr:
+    """Load the models that come with RapidOCR, or those in the folder that the operator named."""
+    named = os.environ.get(MODELS_VARIABLE)
+    return Ocr(Path(named) if named else None)
+
+
+def _model_files(folder: Path | None) -> dict[str, Any]:
+    """A kind of model that the operator's folder lacks is taken from RapidOCR's own."""
+    shipped = Path(str(files("rapidocr") / "models"))
+    kinds = ("det", "cls", "rec")
+    own = {kind: _only(folder, f"*{kind}*.onnx") for kind in kinds} if folder else {}
+    if folder and not any(own.values()):
+        raise SettingError(
+            f"{MODELS_VARIABLE} names {folder}, which holds no .onnx file with det, cls or rec "
+            "in its name."
+        )
+    paths = {k: own.get(k) or min(shipped.glob(f"*_{k}_*.onnx")) for k in kinds}
+    params = {f"{kind.title()}.model_path": str(path) for kind, path in paths.items()}
+    metadata = {kind: _metadata(path) for kind, path in own.items() if path}
+    if folder and "rec" in metadata and "character" not in metadata["rec"]:
+        if not (characters := _only(folder, "*.txt")):
+            raise SettingError(f"{own['rec']} needs its list of characters beside it, as .txt.")
+        params["Rec.rec_keys_path"] = str(characters)
+    return params
+
+
+def _only(folder: Path, pattern: str) -> Path | None:
+    found: Sequence[Path] = sorted(folder.glob(pattern))
+    if len(found) > 1:
+        raise SettingError(f"{folder} holds both {found[0].name} and {found[1].name}. Keep one.")
+    return found[0] if found else None
+
+
+def _metadata(model: Path) -> dict[str, str]:
+    from onnxruntime import InferenceSession
+
+    try:
+        return dict(InferenceSession(model).get_modelmeta().custom_metadata_map)
+    except Exception as error:  # ONNX Runtime's errors share no narrower class
+        raise SettingError(f"{model} is not an ONNX model that can be run here.") from error
+
+
+def _bgr(picture: Image.Image) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(np.asarray(picture.convert("RGB"))[..., ::-1])

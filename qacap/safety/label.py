@@ -1,0 +1,68 @@
+"""Choosing which of the words that were read in a photo its user hears first."""
+
+import re
+from dataclasses import replace
+
+from qacap.reading import PhotoReading, TextLine
+from qacap.safety.stakes import AMOUNT, DATE, DOSE, UNIT
+from qacap.safety.witnesses import LEGIBLE_FROM, is_in
+
+# Lines at least this share as tall as the tallest make up the title, which is read as printed.
+_TITLE_FROM = 0.7
+_NUMBER = re.compile(
+    rf"(?:\b[a-z]{{1,2}}|[$£€¥₹] ?|\.)?\d[\d.,:/ol-]*(?: ?(?:{UNIT.pattern})(?![a-z]))?", re.I
+)
+# Quotation marks go too, so that no print can end the quotation and speak in qacap's voice.
+_NOT_SPOKEN = re.compile(r"""[^\w\s.,:;!?%&+@/'’$£€¥₹°=-]|_|\.{2,}""")
+
+
+def legible_lines(reading: PhotoReading) -> list[TextLine]:
+    """The lines worth saying, each without any number that a second reading did not confirm."""
+    lines = [_as_spoken(line) for line in reading.lines if line.confidence >= LEGIBLE_FROM]
+    tallest = max((line.height for line in lines), default=0)
+
+    def is_worth_saying(line: TextLine) -> bool:
+        # A large, short number is a display or a banknote. A long one is under a barcode.
+        is_figure = re.fullmatch(r"\D{0,2}\d[\d.,:]{0,5}\D{0,2}", line.text)
+        has_words = re.search(r"[^\W\d]{3}", line.text) or AMOUNT.search(line.text)
+        return bool(has_words or (is_figure and line.height >= _TITLE_FROM * tallest))
+
+    return list(filter(is_worth_saying, lines))
+
+
+def has_unclear_amount(reading: PhotoReading) -> bool:
+    """Whether a dose, price or date was seen that is not sure enough to be told."""
+    told = [line.text for line in legible_lines(reading)]
+    amounts = (each[0] for line in reading.lines for each in AMOUNT.finditer(line.text))
+    return not all(is_in(amount, told) for amount in amounts)
+
+
+def label_words(reading: PhotoReading, most_words: int, agreed: list[str]) -> str:
+    """The most prominent print, the dose and the date, and whatever the captioner `agreed` on."""
+    lines = legible_lines(reading)
+    by_size = sorted(lines, key=lambda line: -line.height)
+    doses = [line for line in by_size if DOSE.search(line.text)]
+    dates = [line for line in by_size if DATE.search(line.text)]
+    seconded = [line for line in by_size if any(is_in(each, [line.text]) for each in agreed)]
+    chosen: dict[int, str] = {}  # by place on the page
+    for line in [*by_size[:1], *doses[:1], *by_size[1:2], *dates[:2], *seconded, *by_size]:
+        words, room = line.text.split(), most_words - len(" ".join(chosen.values()).split())
+        if not chosen:
+            chosen[lines.index(line)] = _first_words(words, room)
+        elif len(words) <= room and not is_in(line.text, chosen.values()):
+            chosen[lines.index(line)] = line.text
+    order = sorted(chosen, key=lambda at: (lines[at].height < _TITLE_FROM * by_size[0].height, at))
+    return ", ".join(chosen[at] for at in order)
+
+
+def _as_spoken(line: TextLine) -> TextLine:
+    text = line.text if line.numbers_confirmed else _NUMBER.sub(" ", line.text)
+    text = " ".join(_NOT_SPOKEN.sub(" ", text).split()).rstrip(" .,:;/-")
+    # A leading point or minus belongs to its number.
+    return replace(line, text=re.sub(r"^[ ,:;/']+|^[.-](?!\d)", "", text))
+
+
+def _first_words(words: list[str], most: int) -> str:
+    """A number is not parted from its unit."""
+    text = " ".join(words[:most])
+    return re.sub(r"(?: \S*\d)+$", "", text) if len(words) > most else text
