@@ -15,10 +15,16 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 @click.command()
 @click.option(
-    "--references", type=_FILE, required=True, help="Captions in COCO's or VizWiz's layout."
+    "--references",
+    type=_FILE,
+    required=True,
+    help="Captions in COCO's or VizWiz's layout, or {id: [captions]}.",
 )
 @click.option(
-    "--predictions", type=_FILE, required=True, help='[{"image_id": 1, "caption": "..."}]'
+    "--predictions",
+    type=_FILE,
+    required=True,
+    help='[{"image_id": 1, "caption": "..."}], or {id: caption}.',
 )
 @click.option("--baseline", type=_FILE, help="Predictions for the same images, to compare with.")
 @click.option("--meteor", is_flag=True, help="Add METEOR, which needs Java and pycocoevalcap.")
@@ -33,7 +39,7 @@ def score(
     as_json: bool,
 ) -> None:
     """Score captions with BLEU, ROUGE-L and CIDEr-D."""
-    from qacap.data.coco import read_references
+    from qacap.data.references import read_references
     from qacap.metrics import java, scores
     from qacap.metrics.predictions import name_ids
 
@@ -64,6 +70,7 @@ def score(
     referenced = sum(map(bool, captions.values()))
     results |= {
         "images": len(images),
+        "empty_predictions": len(_empty(predicted)),
         "referenced_images": referenced,
         "coverage": len(images) / referenced,
         "signature": scores.signature(counted),
@@ -85,7 +92,16 @@ def _read_scorable(file: Path, captions: dict[int | str, tuple[str, ...]]) -> di
         )
     if not scorable:
         raise QacapError(f"Nothing to score: no image in {file} has a usable reference.")
+    if empty := _empty(scorable):
+        click.echo(
+            f"{file}: {len(empty):,} empty prediction(s) count as misses, for {name_ids(empty)}.",
+            err=True,
+        )
     return scorable
+
+
+def _empty(predicted: dict[int | str, str]) -> list[int | str]:
+    return [image for image, text in predicted.items() if not text.strip()]
 
 
 def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
@@ -104,11 +120,13 @@ def _text(results: dict[str, Any]) -> str:
         if "baseline" in results:
             rows[-1] += [_cell(results["baseline"], name), _cell(results["difference"], name, "+")]
     table = [f"{title:9}{''.join(f'{cell:25}' for cell in cells)}" for title, *cells in rows]
+    empty = results["empty_predictions"]
+    misses = f" {empty:,} had an empty prediction." if empty else ""
     return "\n".join(
         [
             *map(str.rstrip, table),
             f"Scored {results['images']:,} of {results['referenced_images']:,} referenced images "
-            f"({results['coverage']:.1%}).",
+            f"({results['coverage']:.1%}).{misses}",
             f"Signature: {results['signature']}",
         ]
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.reading import FileName, read_json
+from qacap.data.reading import FileName, in_shape, load_json
 from qacap.data.splits import MissingSplitError, split_by_name
 from qacap.errors import QacapError
 
@@ -34,7 +34,7 @@ class _CaptionFile:
 
 
 @dataclass(slots=True)
-class _Answers:
+class _ImageCaptions:
     """What the workers wrote about one image."""
 
     file_name: str | None
@@ -42,9 +42,9 @@ class _Answers:
     count: int = 0
 
 
-def read_references(file: Path) -> dict[int | str, tuple[str, ...]]:
-    """Map each image's id to its usable captions, of which there may be none."""
-    return {image_id: tuple(each.usable) for image_id, each in _read_answers(file).items()}
+def usable_captions(content: object, file: Path) -> dict[int | str, tuple[str, ...]]:
+    """Map each image's id in a caption file's content to its usable captions, perhaps none."""
+    return {image: tuple(each.usable) for image, each in _by_image(content, file).items()}
 
 
 def read_photos(file: Path, photo_folder: Path) -> list[tuple[CaptionedPhoto, int]]:
@@ -52,7 +52,7 @@ def read_photos(file: Path, photo_folder: Path) -> list[tuple[CaptionedPhoto, in
     if not file.exists():
         raise MissingSplitError(f"{file} does not exist.")
     photos = []
-    for image_id, answers in _read_answers(file).items():
+    for image_id, answers in _by_image(load_json(file), file).items():
         if answers.file_name is None:
             raise QacapError(f"{file} gives no file_name for image {image_id!r}.")
         if answers.usable:
@@ -110,13 +110,13 @@ def _official_file(folder: Path, part: str) -> Path:
     return folder / "annotations" / f"captions_{part}.json"
 
 
-def _read_answers(file: Path) -> dict[int | str, _Answers]:
-    content = read_json(file, _CaptionFile, "COCO's caption layout")
+def _by_image(loaded: object, file: Path) -> dict[int | str, _ImageCaptions]:
+    content = in_shape(loaded, file, _CaptionFile, "COCO's caption layout")
     if not content.annotations:
         raise MissingSplitError(f"{file} has no annotations.")
-    by_id: dict[int | str, _Answers] = {}
+    by_id: dict[int | str, _ImageCaptions] = {}
     for image in content.images:
-        first = by_id.setdefault(image.id, _Answers(image.file_name))
+        first = by_id.setdefault(image.id, _ImageCaptions(image.file_name))
         if first.file_name != image.file_name:
             raise QacapError(
                 f"{file} gives the id {image.id!r} to both {first.file_name} and {image.file_name}."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,11 +16,22 @@ _Shape = TypeVar("_Shape")
 _MAX_TEXT_BYTES = 100_000_000
 
 
-def decode_text(content: bytes) -> str:
+@dataclass(frozen=True)
+class DecodedFile:
+    """A file's text, and what is needed to write it back as it was."""
+
+    text: str
+    encoding: str
+    byte_order_mark: bytes
+
+
+def decode(content: bytes) -> DecodedFile:
     """Turn a file that a person saved in UTF-8, UTF-16 or Windows-1252 into text."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    read = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    mark = content[: len(content) - len(read.markup)]
+    return DecodedFile(read.unicode_markup or "", read.original_encoding or "utf-8", mark)
 
 
 def read_text(file: Path) -> str:

@@ -17,6 +17,7 @@ from qacap.metrics.intervals import Estimate, Floats, Statistic, bootstrap, mean
 from qacap.metrics.ngrams import ReferenceNgrams, lengths
 from qacap.metrics.rouge import rouge_l
 from qacap.metrics.tokenizer import tokenize
+from qacap.metrics.writing_systems import script_warnings
 from qacap.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,8 @@ class References:
                 "With one image, CIDEr is 0 whatever the caption says, because it weighs words by "
                 "how rare they are among the scored images. Intervals need more images too."
             )
+        for warning in script_warnings(list(chain.from_iterable(references))):
+            log.warning("%s", warning)
         self.tokens = [[tokenize(caption) for caption in captions] for captions in references]
         words = [_words(tokens) for tokens in chain.from_iterable(self.tokens)]
         self._lengths = lengths(words)

@@ -6,21 +6,26 @@ token. Oddities are kept on purpose, because published scores include them.
 
 import html
 import re
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
 
-_NOT_LETTERS = r"²³¹¼-¾\u2070-\u209f\u2150-\u218f\u2460-\u27ff\U00010000-\U0010ffff"  # yet in \w
-_LETTER = rf"(?:[^\W\d_{_NOT_LETTERS}]|[\u0300-\u036f])"
-_ALNUM = rf"(?:{_LETTER}|\d)"
+from qacap.metrics.ptb_characters import LETTER_OR_DIGIT, MARK, SYMBOL
+
+# Shapes are matched on a copy of the text in which one character stands for each class.
+_ANY_LETTER, _ANY_DIGIT, _ANY_MARK, _UNKNOWN = "é", "\u0660", "\u0300", "\ufffd"
+_LETTER = f"[A-Za-z{_ANY_LETTER}{_ANY_MARK}]"
+_ALNUM = rf"[A-Za-z{_ANY_LETTER}{_ANY_MARK}\d]"
+_UNMARKED = rf"[A-Za-z{_ANY_LETTER}\d]"
 _WORD = rf"{_LETTER}{_ALNUM}*(?:[.!?]{_LETTER}{_ALNUM}*)*"
 _APOSTROPHE = r"['\u2019]"
 _ANY_APOSTROPHE = r"['`\u2018\u2019]"
 _CLITIC = rf"{_APOSTROPHE}(?i:[msd]|re|ve|ll)"
 _NOT = rf"[nN]{_ANY_APOSTROPHE}[tT]"
-_PART = rf"(?:[dDoOlL]{_ANY_APOSTROPHE}{_ALNUM})?{_ALNUM}+"
-_COMPOUND = rf"{_PART}(?:[-_\u2010\u2011]{_PART})*"
-_DOTTED_COMPOUND = r"[A-Za-z\d][A-Za-z\d.,]*(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z\d]+))+"
+_PART = rf"(?:[dDoOlL]{_ANY_APOSTROPHE}{_UNMARKED})?{_UNMARKED}+"
+_COMPOUND = rf"{_PART}(?:[-_\u058a\u2010\u2011]{_PART})*"
+_DOTTED_COMPOUND = r"[A-Za-z0-9][A-Za-z0-9.,]*(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z0-9]+))+"
 _JOINED_CAPITALS = r"[A-Z]+(?:[+&][A-Z]+)+"
-_SLASHED_PART = r"[A-Za-z\d]+(?:-[A-Za-z]+){0,2}"
+_SLASHED_PART = r"[A-Za-z0-9]+(?:-[A-Za-z]+){0,2}"
 _FILE_SUFFIXES = "bmp|docx?|exe|gif|html?|jpe?g|mov|mp3|pdf|png|ppt|txt|wav|xml|zip"
 _URL_PATH = r"""[^\s"<>|()]+[^\s"<>|.!?(){},-]"""
 
@@ -56,6 +61,7 @@ _SHAPES = [
         _NOT,
         # Words that keep an apostrophe.
         rf"{_APOSTROPHE}(?i:n{_APOSTROPHE}|n(?!\S)|em|[2-9]0s|till?|cause|\d\d(?!\S))",
+        r"\u2019[nN]",
         rf"(?i:[ldj]|dunkin|somethin|ol){_APOSTROPHE}",
         rf"([yY]{_APOSTROPHE}){_LETTER}",
         r"(?i:('t)(?:is|was))",
@@ -77,9 +83,10 @@ _SHAPES = [
         rf"({_BEFORE_NUMBER})\s?\d",
         *(rf"({word}\.)[,;:]" for word in [_WORD, _COMPOUND, _DOTTED_COMPOUND, _JOINED_CAPITALS]),
         # Numbers, dates, fractions and telephone numbers.
-        r"[-+]?(?:\d*(?:[.:,]\d+)+|\d+)",
+        r"[-+]?(?:\d*(?:[.:,\u066b\u066c]\d+)+|\d+)",
+        r"[\u207a\u207b\u208a\u208b]?(?:[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+|[\u2080-\u2089]+)",
         r"\d{1,2}[-/]\d{1,2}[-/]\d{2,4}",
-        r"(?:\d{1,4}[- ])?\d{1,4}/\d{1,4}",
+        r"(?:\d{1,4}[- ])?\d{1,4}[/\u2044]\d{1,4}",
         r"(?:\(\d{2,3}\) ?|\+{0,2}(?:\d{2,4}[- ])?\d{2,4}[- ])\d{3,4}[- ]?\d{3,5}",
         r"[A-Z]*\$",
         # Addresses, handles and markup.
@@ -87,7 +94,7 @@ _SHAPES = [
         rf"""(?i:www)\.(?:[^\s"<>|.!?(){{}},]+\.)+[a-zA-Z]{{2,4}}(?:/{_URL_PATH})?""",
         rf"""(?:[^\s"`'|!(){{}}$,-_]+\.)+(?i:com|net|org|edu)(?:/{_URL_PATH})?""",
         r"""[a-zA-Z\d][^\s"<>|(){}]*@(?:[^\s"<>|(){}.]+\.)*[^\s"<>|(){}.]+""",
-        rf"@[a-zA-Z_]\w*|#{_LETTER}+",
+        rf"@[a-zA-Z_][a-zA-Z_0-9]*|#{_LETTER}+",
         rf"({_ALNUM}+(?:\.{_ALNUM}+)*\.(?i:{_FILE_SUFFIXES}))[\s.?!,]",
         r"</?[A-Za-z][\w:.-]*/?>",
         # Smileys and runs of marks.
@@ -118,6 +125,7 @@ _SYMBOLS = {
     "£": "#",
     "€": "$",
     "¤": "$",
+    "₠": "$",
     "¢": "cents",
     "¼": "1/4",
     "½": "1/2",
@@ -125,23 +133,28 @@ _SYMBOLS = {
     "⅓": "1/3",
     "⅔": "2/3",
 }
-_DROPPED = re.compile(
-    r"""[.?!,:;"'`\u2010-\u2015\u2039\u203a…]|''|``|-{1,4}|\.{3,}"""
-    # Stanford's tokeniser deletes what it does not know, such as control characters and emoji.
-    r"|[\x00-\x1f\x7f-\x9f\u200b-\u200f\u2024-\u202e\u2045-\u206f\u20a1-\u20a3\u20a5-\u20ff"
-    r"\u2150-\u2152\u215f-\u218f\u2e00-\u2fff\u3008-\u3011\ud800-\uf8ff\ufe00-\ufeff\ufff0-\U0010ffff]"
-)
+_PUNCTUATION = re.compile(r"""[.?!,:;"'`\x00-\x1f\x7f]|''|``|-{1,4}|\.{3,}""")
 
 
 def tokenize(text: str) -> list[str]:
-    """A caption's tokens, in lower case and without punctuation."""
-    return [token for chunk in _CHUNK.findall(text) for token in _split_chunk(chunk)]
+    """Split a caption into tokens, in lower case and without punctuation."""
+    # Stanford's tokeniser would tell an accented letter from the same letter and a separate accent.
+    chunks = _CHUNK.findall(unicodedata.normalize("NFC", text))
+    return [token for chunk in chunks for token in _split_chunk(chunk)]
+
+
+@cache
+def is_deleted(character: str) -> bool:
+    """Whether the tokeniser does not know a character, as with emoji and some scripts' vowels."""
+    classes = (LETTER_OR_DIGIT, MARK, SYMBOL)
+    return not (character.isascii() or any(each.match(character) for each in classes))
 
 
 @lru_cache(maxsize=2**16)
 def _split_chunk(chunk: str) -> tuple[str, ...]:
     chunk = _ENTITY.sub(lambda entity: html.unescape(entity[0]), chunk).translate(_REPAIRED)
-    text = f"{chunk}  "  # some shapes look two characters past their token
+    # Some shapes look two characters past their token.
+    text = "".join(map(_stand_in, chunk)) + "  "
     tokens = []
     position = 0
     while position < len(chunk):
@@ -150,10 +163,20 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
             continue
         matches = filter(None, (shape.match(text, position) for shape in _SHAPES))
         longest = max(matches, key=re.Match.end)
-        token = longest[longest.lastindex or 0]
-        position += len(token)
-        tokens.append(_spell(token))
-    return tuple(token for token in tokens if not _DROPPED.fullmatch(token))
+        start, position = longest.span(longest.lastindex or 0)
+        token = chunk[start:position]
+        if len(token) > 1 or token in _SYMBOLS or not is_deleted(token):
+            tokens.append(_spell(token))
+    return tuple(token for token in tokens if not _PUNCTUATION.fullmatch(token))
+
+
+@cache
+def _stand_in(character: str) -> str:
+    if LETTER_OR_DIGIT.match(character):
+        return _ANY_DIGIT if character.isdecimal() else _ANY_LETTER
+    if MARK.match(character):
+        return _ANY_MARK
+    return _UNKNOWN if character.isdecimal() and not character.isascii() else character
 
 
 def _spell(token: str) -> str:

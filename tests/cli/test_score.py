@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from qacap.cli import main
+from qacap.files import MAX_JSON_BYTES
 
 ANNOTATIONS = [
     {"image_id": 1, "caption": "A brown dog runs outside."},
@@ -73,6 +74,58 @@ def test_a_baseline_on_other_images_is_refused(score):
     assert "Only one of them has image 3" in result.stderr
 
 
+@pytest.mark.parametrize("nothing", ["", " ", None, [], float("nan")])
+def test_an_empty_prediction_is_a_miss_and_is_counted(score, nothing):
+    content = as_json([RIGHT[0], (2, nothing)])
+    result = score(content, "--json")
+    results = json.loads(result.stdout)
+    assert (results["images"], results["empty_predictions"]) == (2, 1)
+    assert (results["rouge_l"], results["cider"]) == pytest.approx((50, 500))
+    assert "1 empty prediction(s) count as misses, for image 2" in result.stderr
+    assert "1 had an empty prediction" in score(content).stdout
+
+
+@pytest.mark.parametrize("wrap", [str, lambda text: [text], lambda text: [{"caption": text}]])
+def test_both_files_may_list_captions_by_image(score, wrap):
+    expected = score(as_json(MIXED), "--json").stdout
+    usable = [each for each in ANNOTATIONS if len(each) == 2]
+    Path("refs.json").write_text(json.dumps({e["image_id"]: wrap(e["caption"]) for e in usable}))
+    assert score(json.dumps({i: wrap(text) for i, text in MIXED}), "--json").stdout == expected
+
+
+def test_an_id_that_the_references_repeat_keeps_both_captions(score):
+    Path("refs.json").write_text('{"1": "a dog", "2": "a cup", "1": "a cat"}')
+    assert json.loads(score('{"1": "a dog", "2": "a cup"}', "--json").stdout)["rouge_l"] == 100
+
+
+def test_an_accent_scores_the_same_in_either_form(score):
+    apart = [RIGHT[0], (2, "one cup of cafe\u0301 latte")]
+    assert score(as_json(apart)).stdout == score(as_json(RIGHT)).stdout
+
+
+@pytest.mark.parametrize(
+    ("caption", "warning"),
+    [
+        ("一只猫在睡觉", "no spaces between words"),
+        ("แมวนอนอยู่บนโซฟาในห้องนั่งเล่น มันหลับ", "no spaces between words"),
+        ("බල්ලෙක් දුවනවා", "(Sinhala) that the tokeniser deletes"),
+        ("一只 猫 在 睡觉", ""),
+        ("ஒரு பூனை \u2764\ufe0f", ""),
+    ],
+)
+def test_a_script_whose_tokens_are_not_words_draws_a_warning(score, caption, warning):
+    Path("refs.json").write_text(content := json.dumps({1: caption, 2: "a dog"}))
+    said = score(content).stderr
+    assert warning in said if warning else not said
+
+
+@pytest.mark.parametrize("option", ["--references", "--baseline"])
+def test_a_huge_file_is_refused_unread(score, option):
+    with Path("huge.json").open("wb") as file:
+        file.truncate(MAX_JSON_BYTES + 1)
+    assert "over the limit of 500 MB" in score(as_json(RIGHT), option, "huge.json").stderr
+
+
 def test_one_image_explains_its_cider_of_zero(score):
     assert "With one image, CIDEr is 0" in score(as_json(RIGHT[:1])).stderr
 
@@ -89,15 +142,15 @@ def test_spelling_order_and_encoding_change_nothing(score, ids, encoding):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (as_json([(1, " "), (2, None)]), "unscored): images 1, 2"),
+        ('{"1": "a", "1": "b", "2": ["a", "b"]}', "(keep one): images 1, 2"),
         (as_json([*RIGHT, ("2", "again")]), "More than one caption (keep one): image 2"),
         (as_json([(image, "a") for image in range(5, 20)]), "13, 14 and 5 more"),
         (as_json([(4, "a blur")]), "Nothing to score"),
         (as_json([(True, "a")]), "entry 1 (image_id"),
-        (as_json([RIGHT[0], (2, ["a"])]), "entry 2 (caption"),
+        (as_json([RIGHT[0], (2, ["a", "b"])]), "entry 2 (caption"),
         ('[{"image_id": 1}]', "entry 1 (caption"),
         ('["a dog"]', "entry 1 (not an object)"),
-        ('{"1": "a dog"}', "no list of predictions"),
+        ("{}", "no list of predictions"),
         ("[]", "no list of predictions"),
         ("", "is not JSON"),
     ],

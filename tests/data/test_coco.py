@@ -4,7 +4,7 @@ import pytest
 
 from qacap import QacapError
 from qacap.data import has_split, read_split
-from qacap.data.coco import read_references
+from qacap.data.references import read_references
 
 
 def caption_file(*names):

@@ -1,8 +1,11 @@
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from qacap.metrics.tokenizer import tokenize
+from tests.support.peer_scores import peer_tokens
 
 
 # The expected tokens are pycocoevalcap 1.2's.
@@ -41,10 +44,24 @@ from qacap.metrics.tokenizer import tokenize
         ("a dog.The cat,sits on a mat., wow!!", "a dog.the cat sits on a mat. wow !!"),
         ("A café 😀 at 50°F,\tU.S.A.\nmade", "a café at 50 ° f u.s.a. made"),
         ("... ?", ""),
+        ("ஒரு பூனை தூங்குகிறது.", "ஒரு பூனை தூங்குகிறது"),
+        ("एक कुत्ता दौड़ रहा है।", "एक कुत्ता दौड़ रहा है ।"),
+        ("كَلْبٌ يَجْرِي", "كَلْبٌ يَجْرِي"),
+        ("แมวสีดำ นั่งอยู่", "แมวสีดำ นั่งอยู่"),
     ],
 )
 def test_tokens_are_those_of_pycocoevalcap(text, tokens):
     assert " ".join(tokenize(text)) == tokens
+
+
+@pytest.mark.usefixtures("_java")
+def test_characters_of_every_script_are_classed_as_pycocoevalcap_classes_them():
+    # Every third of the alphabets and symbols, and fewer of the ideographs.
+    points = [*range(0xA1, 0x3100, 3), *range(0x3100, 0xD800, 97), *range(0xF900, 0x20000, 97)]
+    characters = [unicodedata.normalize("NFC", chr(point)) for point in points]
+    texts = [f"zq{each}qz zq-{each}z 7{each}7 z" for each in characters if not each.isspace()]
+    texts = [unicodedata.normalize("NFC", text) for text in texts]
+    assert [" ".join(tokenize(text)) for text in texts] == peer_tokens([texts])[0]
 
 
 @given(st.text() | st.text("ab1 .'-(|\r\n\u2028"))

@@ -10,7 +10,7 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
-from qacap.data.coco import read_references
+from qacap.data.references import read_references
 from qacap.metrics.scores import References, estimate
 
 Captions = Sequence[Sequence[str]]
