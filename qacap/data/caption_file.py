@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qacap.caption import Caption, Word
-from qacap.data.reading import decode_text
+from qacap.data.reading import decode
 from qacap.data.table import open_table
 from qacap.data.table.cells import is_missing
 from qacap.data.table.header import MissingColumnsError
@@ -67,7 +67,7 @@ def _records(file: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
 
 
 def _text_of(file: Path) -> str:
-    return decode_text(read_limited(file, MAX_JSON_BYTES))
+    return decode(read_limited(file, MAX_JSON_BYTES)).text
 
 
 def _json_values(file: Path, text: str) -> Iterator[tuple[str, Any]]:
