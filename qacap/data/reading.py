@@ -34,6 +34,11 @@ def decode(content: bytes) -> DecodedFile:
     return DecodedFile(read.unicode_markup or "", read.original_encoding or "utf-8", mark)
 
 
+def decode_text(content: bytes) -> str:
+    """Return only the text of `decode`, for a file that is not written back."""
+    return decode(content).text
+
+
 def read_text(file: Path) -> str:
     """Read a file whose format is always UTF-8, as TOML and Flickr8k's lists are."""
     try:

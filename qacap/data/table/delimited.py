@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from qacap.data.reading import decode
+from qacap.data.reading import decode_text
 from qacap.data.table.header import MOST_LINES_ABOVE, MissingColumnsError, missing_columns
 from qacap.data.table.rows import MAX_TABLE_BYTES, Record, SavedTable, check_size
 from qacap.errors import QacapError
@@ -21,7 +21,7 @@ csv.field_size_limit(MAX_TABLE_BYTES)
 
 
 def read_delimited(file: Path, required: Sequence[str]) -> SavedTable:
-    text = decode(read_limited(file, MAX_TABLE_BYTES)).text
+    text = decode_text(read_limited(file, MAX_TABLE_BYTES))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     check_size(file, text.count("\n"), max(map(text.count, _DELIMITERS)))
     # Spaces after a closing quote would be an error to the strict parser. Files that were joined

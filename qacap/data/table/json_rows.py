@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from qacap.data.reading import decode
+from qacap.data.reading import decode_text
 from qacap.data.table.cells import cell_text
 from qacap.data.table.header import MissingColumnsError, missing_columns
 from qacap.data.table.label_studio import is_task, task_rows
@@ -18,7 +18,7 @@ _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 
 
 def read_json_rows(file: Path, required: Sequence[str]) -> SavedTable:
-    values = list(_top_values(file, decode(read_limited(file, MAX_TABLE_BYTES)).text))
+    values = list(_top_values(file, decode_text(read_limited(file, MAX_TABLE_BYTES))))
     unit = "line"
     if len(values) == 1 and (entries := _entries(values[0][1], required)) is not None:
         unit, values = "entry", list(enumerate(entries, 1))
