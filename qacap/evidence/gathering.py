@@ -14,6 +14,7 @@ from qacap.evidence.flaw_detector import load_detector
 from qacap.evidence.pixel_measures import is_blank, measure
 from qacap.evidence.plain_colour import plain_colour
 from qacap.evidence.print_flaws import flaws_given_print
+from qacap.evidence.stored_readings import stored_reading
 from qacap.evidence.text import read_photo
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.features import FeatureCache
@@ -40,7 +41,7 @@ def gather_evidence(photo: Image.Image) -> PhotoEvidence:
 
 
 class DataSetEvidence:
-    """Examines the photos of a data set, and keeps their SigLIP features on disk.
+    """Examines the photos of a data set, and keeps their features and readings on disk.
 
     No confidence depends on the print in a photo, so it is read only if that is asked for.
     """
@@ -50,7 +51,7 @@ class DataSetEvidence:
 
     def get(self, path: Path, change: Change | None) -> PhotoEvidence:
         view = open_view(path, change)
-        reading = read_photo(view) if self._read else None
+        reading = stored_reading(path, change) if self._read else None
         return _evidence(view, self._features.get(path, change), reading)
 
 

@@ -15,6 +15,8 @@ from qacap.evidence.ocr import Ocr, load_ocr
 from qacap.photos.opening import resize_long_side
 from qacap.reading import PhotoReading, TextLine
 
+# Raise this when a photo would be read differently: readings kept on disk depend on it.
+READER_VERSION = 1
 # Lines are found in a small copy of the photo, and read from a large one. In pixels, the long side.
 _FINDING_SIDES, _READING_SIDE = (480, 960), 2600
 # The largest lines are read, so that a page of small print takes seconds and not minutes.

@@ -8,7 +8,9 @@ from qacap.safety.stakes import AMOUNT, DATE, DOSE, UNIT
 from qacap.safety.witnesses import LEGIBLE_FROM, is_in
 
 # Lines at least this share as tall as the tallest make up the title, which is read as printed.
-_TITLE_FROM = 0.7
+_TITLE_FROM = 0.8
+# Print under half as tall as the tallest is misread more often, so the reader must be surer of it.
+_SMALL_PRINT_LEGIBLE_FROM = 0.96
 _NUMBER = re.compile(
     rf"(?:\b[a-z]{{1,2}}|[$£€¥₹] ?|\.)?\d[\d.,:/ol-]*(?: ?(?:{UNIT.pattern})(?![a-z]))?", re.I
 )
@@ -22,9 +24,13 @@ def legible_lines(reading: PhotoReading) -> list[TextLine]:
     tallest = max((line.height for line in lines), default=0)
 
     def is_worth_saying(line: TextLine) -> bool:
+        if AMOUNT.search(line.text):
+            return True
+        if line.height < tallest / 2 and line.confidence < _SMALL_PRINT_LEGIBLE_FROM:
+            return False
         # A large, short number is a display or a banknote. A long one is under a barcode.
         is_figure = re.fullmatch(r"\D{0,2}\d[\d.,:]{0,5}\D{0,2}", line.text)
-        has_words = re.search(r"[^\W\d]{3}", line.text) or AMOUNT.search(line.text)
+        has_words = re.search(r"[^\W\d]{3}", line.text)
         return bool(has_words or (is_figure and line.height >= _TITLE_FROM * tallest))
 
     return list(filter(is_worth_saying, lines))
@@ -51,8 +57,13 @@ def label_words(reading: PhotoReading, most_words: int, agreed: list[str]) -> st
             chosen[lines.index(line)] = _first_words(words, room)
         elif len(words) <= room and not is_in(line.text, chosen.values()):
             chosen[lines.index(line)] = line.text
-    order = sorted(chosen, key=lambda at: (lines[at].height < _TITLE_FROM * by_size[0].height, at))
-    return ", ".join(chosen[at] for at in order)
+
+    def is_title(line: TextLine) -> bool:
+        return line.height >= _TITLE_FROM * by_size[0].height and not AMOUNT.match(line.text)
+
+    return ", ".join(
+        chosen[at] for at in sorted(chosen, key=lambda at: (not is_title(lines[at]), at))
+    )
 
 
 def _as_spoken(line: TextLine) -> TextLine:

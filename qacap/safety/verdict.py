@@ -14,7 +14,7 @@ from qacap.safety.witnesses import weigh_claims
 _ANY_ADVICE = "Try again from a little further away, or ask a person."
 # A message is heard, not skimmed. These keep it to about 50 words.
 _MOST_WORDS, _SHORT_CAPTION_WORDS = 50, 12
-_FEWEST_LABEL_WORDS, _MOST_LABEL_WORDS = 12, 22
+_FEWEST_LABEL_WORDS, _MOST_LABEL_WORDS = 12, 18
 # One line of print lower than this share of the photo is a detail of a scene, and is told last.
 _PROMINENT_FROM = 0.06
 

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 
 from qacap import QacapError
 from qacap.evidence.ocr import Ocr
+from qacap.evidence.stored_readings import stored_reading
 from qacap.evidence.text import read_photo
 from qacap.reading import Barcode
 
@@ -61,3 +62,11 @@ def test_the_operators_folder_of_models_is_used_or_refused_by_name(tmp_path):
     (shipped,) = (files("rapidocr") / "models").glob("*_rec_*.onnx")
     shutil.copy(shipped, tmp_path / "own_rec.onnx")
     assert Ocr(tmp_path).read(WARFARIN.crop((30, 30, 450, 100)))[0] == "Warfarin tablets"
+
+
+def test_a_data_sets_photo_is_read_once(tmp_path, monkeypatch):
+    WARFARIN.save(file := tmp_path / "label.png")
+    first = stored_reading(file)
+    monkeypatch.setattr(Ocr, "find", None)
+    assert stored_reading(file) == first
+    assert first.lines[0].text == "Warfarin tablets"
