@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 import qacap
 from qacap.cli import main
 from qacap.data.photo import FLAWS
+from qacap.training.progress import SavedProgress
 
 QACAP = Path(sys.executable).with_name("qacap")
 
@@ -136,9 +137,27 @@ def test_training_offline_resumes_after_a_kill_to_the_same_weights(run, data_fol
     assert qacap.load("runs/tiny").fingerprint == qacap.load("whole").fingerprint
 
 
-def test_training_changes_every_weight_of_a_smolvlm_adapter(run, data_folder):
+def test_smolvlm_training_changes_every_weight_and_resumes_to_the_same(
+    run, data_folder, monkeypatch
+):
     Path("tiny.toml").write_text(
-        'augment = true\nconsistency = "distillation"\nmax_photos = 1\n[network]\nfirst_layer = 30'
+        'augment = true\nconsistency = "distillation"\nmax_photos = 1\nepochs = 2\n'
+        "[network]\nfirst_layer = 30"
     )
-    assert run(f"train tiny.toml --data {data_folder}").exit_code == 0
-    assert all(weight.any() for weight in load_file("runs/tiny/weights.safetensors").values())
+    line = f"train tiny.toml --data {data_folder}"
+    assert run(f"{line} --output whole").exit_code == 0
+    assert all(weight.any() for weight in load_file("whole/weights.safetensors").values())
+
+    save = SavedProgress.save
+
+    def save_and_die(progress, step):
+        save(progress, step)
+        raise KeyboardInterrupt
+
+    # The test above kills a real process. This one would take a minute to load its model again.
+    with monkeypatch.context() as patch:
+        patch.setattr(SavedProgress, "save", save_and_die)
+        assert run(line).exit_code == 1
+    assert "Resuming after step 1 of 2" in run(line).stderr
+    cut, whole = (Path(each, "weights.safetensors").read_bytes() for each in ("runs/tiny", "whole"))
+    assert cut == whole
