@@ -5,48 +5,49 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.errors import SettingError
 
 MODELS_VARIABLE = "QACAP_OCR_MODELS"
+# Calling the engine only finds lines, in a photo of the size given. qacap runs the other steps.
+_SETTINGS = {
+    "Global.log_level": "error",
+    "Global.use_cls": False,
+    "Global.use_rec": False,
+    "Global.use_preprocess_img": False,
+    "Global.use_vertical_padding": False,
+    "Det.limit_type": "max",
+    "Det.limit_side_len": 4096,
+    "Rec.rec_img_shape": [3, 48, 96],  # little padding, which costs as much to read as print
+}
 
 # (4, 2): the x and y of a line's corners, clockwise from the top left of its first letter.
 Corners = NDArray[np.float32]
 
 
 class Ocr:
-    """Each model is given by its path, so that RapidOCR never tries to download one."""
+    """RapidOCR is handed its models ready loaded, so that it never tries to download one."""
 
     def __init__(self, folder: Path | None) -> None:
         # ONNX Runtime reports on its use over the network, unless this is set before it loads.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        # Imported here, since scoring and calibrating read no text and must work without it.
+        # Imported here, since scoring and calibrating read no text and must work without them.
+        from omegaconf import DictConfig
         from rapidocr import RapidOCR
 
-        self._engine = RapidOCR(
-            params={
-                "Global.log_level": "error",
-                "Global.use_cls": False,
-                "Global.use_rec": False,
-                "Global.use_preprocess_img": False,
-                "Global.use_vertical_padding": False,
-                # More threads would spin while they wait, and slow a machine that is busy.
-                "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-                "Det.limit_type": "max",
-                "Det.limit_side_len": 4096,
-                # One line at a time and little padding, which costs as much to read as print.
-                "Rec.rec_batch_num": 1,
-                "Rec.rec_img_shape": [3, 48, 96],
-                **_model_files(folder),
-            }
-        )
-        self.find(Image.new("RGB", (32, 32)))  # RapidOCR loads each model at its first use
-        self.read(Image.new("RGB", (32, 32)))
+        self._engine = engine = RapidOCR(params=_SETTINGS)
+        engine.cfg = settings = DictConfig(engine.cfg, flags={"allow_objects": True})
+        for kind, file in _model_files(folder).items():
+            settings[kind.title()].session = _load_model(file)
+        if folder and "character" not in settings.Rec.session.get_modelmeta().custom_metadata_map:
+            if not (characters := _only(folder, "*.txt")):
+                raise SettingError(f"The rec model in {folder} needs its characters, as a .txt.")
+            settings.Rec.rec_keys_path = str(characters)
 
     def find(self, photo: Image.Image) -> list[Corners]:
         """The corners start at the top left in the photo, whichever way the print runs."""
@@ -70,24 +71,16 @@ def load_ocr() -> Ocr:
     return Ocr(Path(named) if named else None)
 
 
-def _model_files(folder: Path | None) -> dict[str, Any]:
+def _model_files(folder: Path | None) -> dict[str, Path]:
     """A kind of model that the operator's folder lacks is taken from RapidOCR's own."""
-    shipped = Path(str(files("rapidocr") / "models"))
-    kinds = ("det", "cls", "rec")
+    shipped, kinds = Path(str(files("rapidocr") / "models")), ("det", "cls", "rec")
     own = {kind: _only(folder, f"*{kind}*.onnx") for kind in kinds} if folder else {}
     if folder and not any(own.values()):
         raise SettingError(
             f"{MODELS_VARIABLE} names {folder}, which holds no .onnx file with det, cls or rec "
             "in its name."
         )
-    paths = {k: own.get(k) or min(shipped.glob(f"*_{k}_*.onnx")) for k in kinds}
-    params = {f"{kind.title()}.model_path": str(path) for kind, path in paths.items()}
-    metadata = {kind: _metadata(path) for kind, path in own.items() if path}
-    if folder and "rec" in metadata and "character" not in metadata["rec"]:
-        if not (characters := _only(folder, "*.txt")):
-            raise SettingError(f"{own['rec']} needs its list of characters beside it, as .txt.")
-        params["Rec.rec_keys_path"] = str(characters)
-    return params
+    return {kind: own.get(kind) or min(shipped.glob(f"*_{kind}_*.onnx")) for kind in kinds}
 
 
 def _only(folder: Path, pattern: str) -> Path | None:
@@ -97,13 +90,18 @@ def _only(folder: Path, pattern: str) -> Path | None:
     return found[0] if found else None
 
 
-def _metadata(model: Path) -> dict[str, str]:
-    from onnxruntime import InferenceSession
+def _load_model(file: Path) -> object:
+    from onnxruntime import InferenceSession, SessionOptions
 
+    options = SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.enable_cpu_mem_arena = False  # it would keep the memory that the largest photo took
+    # Threads that spin while they wait make a busy machine many times slower.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        return dict(InferenceSession(model).get_modelmeta().custom_metadata_map)
+        return InferenceSession(file, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower class
-        raise SettingError(f"{model} is not an ONNX model that can be run here.") from error
+        raise SettingError(f"{file} is not an ONNX model that can be run here.") from error
 
 
 def _bgr(picture: Image.Image) -> NDArray[np.uint8]:

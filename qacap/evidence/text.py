@@ -19,6 +19,7 @@ from qacap.reading import PhotoReading, TextLine
 READER_VERSION = 1
 # Lines are found in a small copy of the photo, and read from a large one. In pixels, the long side.
 _FINDING_SIDES, _READING_SIDE = (480, 960), 2600
+_GLANCE_SIDE = 640
 # The largest lines are read, so that a page of small print takes seconds and not minutes.
 MOST_LINES = 60
 _PERSIST_WITH = 12  # the largest lines, which are tried in several ways
@@ -55,7 +56,10 @@ def read_photo(photo: Image.Image) -> PhotoReading:
         photo = resize_long_side(photo, _READING_SIDE)
     lit = _brightened(photo)
     photo, ocr = lit or photo, load_ocr()
-    attempts = _read_lines(ocr, photo, 0)
+    # A glance at a smaller copy spares a large photo with no print most of the work.
+    is_large = max(photo.size) > _GLANCE_SIDE
+    has_no_print = is_large and not _find_lines(ocr, resize_long_side(photo, _GLANCE_SIDE), 0)
+    attempts = [] if has_no_print else _read_lines(ocr, photo, 0)
     # Print is found far better when it is upright.
     if turns := _usual_turn(attempts):
         attempts = max(_read_lines(ocr, photo, turns), attempts, key=_total_merit)
