@@ -73,7 +73,7 @@ def read_photo(photo: Image.Image) -> PhotoReading:
 
 def _brightened(photo: Image.Image) -> Image.Image | None:
     """None if there is light enough."""
-    brightest = np.percentile(resize_long_side(photo, 256).convert("L"), 99.5)
+    brightest = np.percentile(np.asarray(resize_long_side(photo, 256).convert("L")), 99.5)
     gain = 230 / max(float(brightest), 8)
     return photo.point(lambda v: min(255, round(v * gain))) if brightest < _DARK_BELOW else None
 
@@ -99,7 +99,7 @@ def _find_lines(ocr: Ocr, photo: Image.Image, quarter_turns: int) -> list[LineBo
         shares = corners / np.array(small.size, np.float32)
         for _ in range(quarter_turns):
             shares = np.stack([1 - shares[:, 1], shares[:, 0]], axis=1)
-        boxes.append(LineBox(shares * np.array(photo.size, np.float32)))
+        boxes.append(LineBox(np.asarray(shares * photo.size, np.float32)))
     return boxes
 
 

@@ -15,6 +15,7 @@ from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evidence.gathering import DataSetEvidence
+from qacap.models.checkpoint import UNTUNED
 from qacap.pipeline import Checker
 from qacap.safety.flaws import likely
 from qacap.safety.stakes import DOSE, topics_to_warn_of
@@ -25,13 +26,17 @@ from scripts.measure.counts import count
 _PACKS = Path(__file__).with_name("medicine_packs.csv")
 # Also model-labelled: a finger or the carton's angle hides some or all of the brand.
 _BRAND_HIDDEN = {89, 91, 95, 96, 98, 99, 103, 104, 111, 116, 119, 120}
+# It is long, so it leaves the label the fewest words.
+_WRONG_CAPTION = "A thick book with a white cover lying on a wooden table."
 
 Figures = dict[str, Sequence[bool]]
 
 
-def tell(model: str, photos: Sequence[Path], written: Sequence[Caption] = ()) -> list[Caption]:
-    written = written or SetCaptioner([model]).caption(photos, None)[model]
-    check, evidence = Checker(model), DataSetEvidence(read=True)
+def tell(model: str | None, photos: Sequence[Path], texts: Sequence[str] = ()) -> list[Caption]:
+    written = [Caption(text) for text in texts or [_WRONG_CAPTION] * len(photos)]
+    if model:
+        written = SetCaptioner([model]).caption(photos, None)[model]
+    check, evidence = Checker(model or UNTUNED), DataSetEvidence(read=True)
     pairs = zip(tqdm(photos, "Reading", mininterval=10), written, strict=True)
     return [check(caption, evidence.get(photo, None)) for photo, caption in pairs]
 
@@ -44,7 +49,7 @@ def says(caption: Caption, choices: str) -> bool:
     return any(is_in(each, [caption.message or ""]) for each in choices.split("|"))
 
 
-def measure_packs(model: str, folder: Path, show: bool) -> Figures:
+def measure_packs(model: str | None, folder: Path, show: bool) -> Figures:
     rows = rows_of(_PACKS)
     packs = list(zip(rows, tell(model, [folder / "test" / r["image"] for r in rows]), strict=True))
     for row, caption in packs if show else ():
@@ -68,7 +73,7 @@ def measure_packs(model: str, folder: Path, show: bool) -> Figures:
     }
 
 
-def measure_cartons(model: str, folder: Path, show: bool) -> Figures:
+def measure_cartons(model: str | None, folder: Path, show: bool) -> Figures:
     rows = [row for row in rows_of(folder / "labels.csv") if row["image"].startswith("test/")]
     told = tell(model, [folder / row["image"] for row in rows])
     for row, caption in zip(rows, told, strict=True) if show else ():
@@ -84,10 +89,10 @@ def measure_cartons(model: str, folder: Path, show: bool) -> Figures:
     }
 
 
-def measure_scenes(model: str, folder: Path, limit: int) -> Figures:
+def measure_scenes(folder: Path, limit: int) -> Figures:
     """A person's caption stands in for the model's, which saves most of the time."""
     photos = read_split(folder, "test", limit)
-    told = tell(model, [p.path for p in photos], [Caption(p.captions[0], 1.0) for p in photos])
+    told = tell(None, [each.path for each in photos], [each.captions[0] for each in photos])
     return {
         "Scenes: medicine warning": ["medicine" in topics_to_warn_of(each) for each in told],
         "Scenes: any warning": [bool(topics_to_warn_of(each)) for each in told],
@@ -96,14 +101,14 @@ def measure_scenes(model: str, folder: Path, limit: int) -> Figures:
 
 
 @click.command(help=__doc__)
-@click.option("--model", default="dualnet", show_default=True)
+@click.option("--model", help="Left out, every pack gets one wrong caption, which is no help.")
 @click.option("--medicines", type=Path, help="Holds test/, with the packs.")
 @click.option("--groceries", type=Path, help="Holds labels.csv and test/, with the cartons.")
 @click.option("--scenes", type=Path, help="Flickr8k, on which a warning is a false alarm.")
-@click.option("--limit", default=100, show_default=True, help="How many scenes.")
+@click.option("--limit", default=80, show_default=True, help="How many scenes.")
 @click.option("--show", is_flag=True, help="Print each message too.")
 def main(
-    model: str,
+    model: str | None,
     medicines: Path | None,
     groceries: Path | None,
     scenes: Path | None,
@@ -112,9 +117,11 @@ def main(
 ) -> None:
     figures = measure_packs(model, medicines, show) if medicines else {}
     figures |= measure_cartons(model, groceries, show) if groceries else {}
-    figures |= measure_scenes(model, scenes, limit) if scenes else {}
+    figures |= measure_scenes(scenes, limit) if scenes else {}
     rows = [[name, count(happened)] for name, happened in figures.items()]
-    click.echo(Table(model, ["Measure", "Photos (95% interval)"], rows).as_text())
+    click.echo(
+        Table(model or "With a wrong caption", ["Measure", "Photos (95% interval)"], rows).as_text()
+    )
 
 
 if __name__ == "__main__":
