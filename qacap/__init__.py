@@ -5,7 +5,7 @@ The names in `__all__` are the whole public interface. Every submodule is intern
 
 from qacap.caption import Caption, Captioner, Word
 from qacap.errors import QacapError
-from qacap.interface import evaluate, load
+from qacap.interface import evaluate, load, score
 from qacap.photos.noise import add_noise
 from qacap.threads import let_idle_threads_sleep
 
@@ -17,6 +17,7 @@ __all__ = [
     "add_noise",
     "evaluate",
     "load",
+    "score",
 ]
 
 let_idle_threads_sleep()

@@ -90,6 +90,31 @@ def evaluate(
     return Rows((row.as_dict() for row in outcome.rows), score_records(results), warnings)
 
 
+def score(
+    references: _Path,
+    predictions: _Path,
+    *,
+    baseline: _Path | None = None,
+    meteor: bool = False,
+    spice: bool = False,
+) -> Rows:
+    """Do what `qacap score` does, and return a row for each image."""
+    from qacap.evaluation.scoring import score_file
+
+    other = os.fspath(baseline) if baseline else None
+    scored = score_file(Path(references), os.fspath(predictions), other, meteor, spice)
+    figures = scored.figures
+    kinds = {"score": figures} | {
+        kind: figures[kind] for kind in ("baseline", "difference", "people") if kind in figures
+    }
+    scores = [
+        {"kind": kind, "score": name, "value": found[name], "low": low, "high": high}
+        for kind, found in kinds.items()
+        for name, (low, high) in found["intervals"].items()
+    ]
+    return Rows(scored.rows, scores, figures["warnings"])
+
+
 def _listed(given: Any) -> list[Any]:
     if given is None:
         return []

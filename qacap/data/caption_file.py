@@ -1,8 +1,12 @@
 """Files of captions that some system wrote: tables, COCO results, and what qacap itself writes."""
 
 import json
+import math
+import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +15,7 @@ from qacap.data.reading import decode
 from qacap.data.table import open_table
 from qacap.data.table.cells import is_missing
 from qacap.data.table.header import MissingColumnsError
-from qacap.errors import QacapError
+from qacap.errors import QacapError, SettingError
 from qacap.files import MAX_JSON_BYTES, read_limited
 
 ROWS_SUFFIX = ".rows.jsonl"
@@ -54,6 +58,16 @@ def read_caption_file(file: Path) -> list[WrittenCaption]:
     return entries
 
 
+def split_system(target: str) -> tuple[Path, str]:
+    """Split PATH#SYSTEM. Either can hold a # too, so the longest path that exists wins."""
+    places = [len(target), *(at for at in reversed(range(len(target))) if target[at] == "#")]
+    for at in places:
+        # A shell does not expand the ~ in file:~/captions.csv.
+        if (file := Path(os.path.expanduser(target[:at]))).exists() and not file.is_dir():  # noqa: PTH111
+            return file, target[at + 1 :]
+    raise SettingError(f"There is no file of captions at {target!r}.")
+
+
 def _records(file: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
     # JSON is read here and not as a table, since it can hold each word's confidence.
     text = "" if file.suffix.lower() in _TABLES else _text_of(file)
@@ -72,7 +86,7 @@ def _text_of(file: Path) -> str:
 
 def _json_values(file: Path, text: str) -> Iterator[tuple[str, Any]]:
     try:
-        whole = json.loads(text)
+        whole = json.loads(text, object_pairs_hook=partial(_without_repeats, file))
     except (ValueError, RecursionError) as error:
         if text.lstrip().startswith("["):
             raise QacapError(f"{file} is not JSON: {error}.") from None
@@ -89,6 +103,13 @@ def _json_values(file: Path, text: str) -> Iterator[tuple[str, Any]]:
         yield "line 1", whole
     else:
         yield from ((f"image {key}", {"id": key, "text": each}) for key, each in whole.items())
+
+
+def _without_repeats(file: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(values := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise QacapError(f"{file} gives {key!r} more than once. Keep one.")
+    return values
 
 
 def _json_lines(file: Path, text: str) -> Iterator[tuple[str, Any]]:
@@ -117,7 +138,10 @@ def _table_records(file: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
 def _entry(record: Mapping[str, Any]) -> WrittenCaption:
     def first(keys: tuple[str, ...]) -> str:
         given = (record[key] for key in keys if record.get(key) not in (None, ""))
-        return str(next(given, "")).strip()
+        value = next(given, "")
+        if isinstance(value, bool | list | dict):
+            raise ValueError(f"the {keys[0]} should be a number or text")
+        return str(value).strip()
 
     if not (image := first((*_NAME_KEYS, *_ID_KEYS))):
         raise ValueError("no image is named. Give its file name as image, or its image_id")
@@ -136,9 +160,11 @@ def _caption(record: Mapping[str, Any]) -> Caption:
     key = next((key for key in _TEXT_KEYS if key in record), None)
     if key is None:
         raise ValueError("there is no caption. For no answer, give an empty one")
-    given = (
-        record[key][0] if isinstance(record[key], list) and len(record[key]) == 1 else record[key]
-    )
+    given = record[key]
+    if isinstance(given, list) and len(given) < 2:
+        given = given[0] if given else None
+    if isinstance(given, float) and math.isnan(given):  # as pandas writes no value
+        given = None
     if not isinstance(given, str | None):
         raise ValueError(f"the {key} should be one piece of text")
     spelt = (given or "").encode(errors="replace").decode().split()
@@ -163,7 +189,7 @@ def _own_confidence(record: Mapping[str, Any]) -> float | None:
 
 
 def _share(given: Any, what: str) -> float | None:
-    if given is None or not (text := str(given).strip()):
+    if given is None or is_missing(text := str(given).strip()):
         return None
     try:
         value = float(text.removesuffix("%").replace(",", ".")) / (100 if text[-1] == "%" else 1)

@@ -43,10 +43,10 @@ class _Listing:
 def list_split(folder: Path, split: Split) -> list[ListedPhoto]:
     """The photos of a split in VizWiz's layout or COCO's single file. Other layouts give none."""
     if coco.is_single_file(folder):
-        photos = _read(folder / coco.SINGLE_FILE, folder / "images")
+        photos = list_file(folder / coco.SINGLE_FILE, folder / "images")
         return [photo for photo in photos if split_by_name(photo.path.name) == split]
     file = folder / "annotations" / f"{_VIZWIZ_PARTS[split]}.json"
-    return _read(file, folder / file.stem) if file.is_file() else []
+    return list_file(file, folder / file.stem) if file.is_file() else []
 
 
 def photos_under(folder: Path) -> list[Path]:
@@ -60,7 +60,8 @@ def photos_under(folder: Path) -> list[Path]:
     ]
 
 
-def _read(file: Path, photo_folder: Path) -> list[ListedPhoto]:
+def list_file(file: Path, photo_folder: Path) -> list[ListedPhoto]:
+    """The photos that a file in COCO's layout lists."""
     listing = read_json(file, _Listing, "COCO's caption layout")
     given_up = {answer.image_id for answer in listing.annotations if answer.is_precanned}
     return [

@@ -2,17 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from tqdm import tqdm
 
 from qacap.caption import Caption
 from qacap.evaluation.photo_match import PhotoEmbeddings, photo_match
 from qacap.evaluation.photo_set import EvaluatedPhoto
+from qacap.evaluation.photo_text import PhotoTexts
 from qacap.evaluation.reliability import CaptionOutcomes, find_outcomes
 from qacap.evaluation.rightness import closeness
 from qacap.evidence.gathering import DataSetEvidence
-from qacap.metrics.inventions import Invention, invented_names, invented_objects
+from qacap.metrics.intervals import Statistic
+from qacap.metrics.inventions import (
+    Invention,
+    accusations_of_people,
+    held_out,
+    invented_names,
+    invented_objects,
+)
 from qacap.photos.noise import Noise
 from qacap.pipeline import Checker
 
@@ -31,12 +38,11 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Assessor:
-    """Assesses captions. Without `checkers` and `match`, it runs no network."""
+    """Assesses captions. Without `checkers`, `match` and `texts`, it runs no network."""
 
     checkers: Mapping[str, Checker]
     match: bool
-    # The lines of text in each photo as it was taken, if the photos were read.
-    readings: Mapping[Path, Sequence[str]] | None
+    texts: PhotoTexts | None
 
     def assess(
         self,
@@ -58,9 +64,24 @@ class Assessor:
                 assessed[model].append(self._assess_one(caption, photo, match))
         return assessed
 
-    def other_sources(self, photo: EvaluatedPhoto) -> list[str]:
-        """Where a name or a number can come from, besides the references."""
-        return [*(self.readings or {}).get(photo.path, ()), photo.context]
+    def accusations_of_people(self, photos: Sequence[EvaluatedPhoto]) -> dict[str, Statistic]:
+        """How often the same rules accuse each reference, set against the photo's others."""
+        sources = []
+        for photo in photos:
+            pairs = held_out(photo.captions)
+            doubted = any(invented_names(own, [*rest, photo.context]) for own, rest in pairs)
+            sources.append([photo.context, *(self._lines(photo) if doubted else ())])
+        return accusations_of_people([photo.captions for photo in photos], sources)
+
+    def _invented_names(self, text: str, photo: EvaluatedPhoto) -> list[Invention]:
+        # Reading takes seconds, so a photo is read only if that could clear a word.
+        sources = [*photo.captions, photo.context]
+        return invented_names(text, sources) and invented_names(
+            text, [*sources, *self._lines(photo)]
+        )
+
+    def _lines(self, photo: EvaluatedPhoto) -> list[str]:
+        return self.texts.lines(photo.path) if self.texts else []
 
     def _assess_one(
         self, caption: Caption, photo: EvaluatedPhoto, match: float | None
@@ -68,12 +89,11 @@ class Assessor:
         text, references = caption.text, photo.captions
         # Where people saw nothing, every object that a caption names is invented.
         has_truth = bool(references) or photo.is_uncaptionable
-        sources = [*references, *self.other_sources(photo)]
         is_compared = bool(self.checkers and references)
         return Assessment(
             caption=caption,
             objects=invented_objects(text, references) if has_truth else None,
-            names=invented_names(text, sources) if has_truth or self.readings is not None else None,
+            names=self._invented_names(text, photo) if has_truth or self.texts else None,
             photo_match=match,
             closeness=(closeness(text, references) if text else 0.0) if is_compared else None,
             outcomes=find_outcomes(caption, references) if is_compared else None,

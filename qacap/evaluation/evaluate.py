@@ -4,16 +4,16 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from qacap.errors import QacapError
 from qacap.evaluation import cautions
 from qacap.evaluation.assessment import Assessment, Assessor
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice
+from qacap.evaluation.photo_text import PhotoTexts
 from qacap.evaluation.results import ALL_PHOTOS, NOT_TRAINED_ON, UNCAPTIONABLE, Results, Run, Slice
-from qacap.evaluation.rightness import RIGHT_FROM
-from qacap.evaluation.rows import NO_NOISE, PhotoRow
+from qacap.evaluation.row_building import Assessed, Systems, make_rows, shown_name, storable
+from qacap.evaluation.rows import PhotoRow
 from qacap.evaluation.slicing import (
     MeasuredRun,
     SystemRuns,
@@ -26,20 +26,15 @@ from qacap.evaluation.trained_on import find_trained_on, trained_on_note
 from qacap.metrics import java
 from qacap.metrics.answers import response_statistics
 from qacap.metrics.intervals import bootstrap
-from qacap.metrics.inventions import accusations_of_people, marked_words, object_statistics, phrases
+from qacap.metrics.inventions import object_statistics
 from qacap.metrics.scores import Measurements, References, signature
 from qacap.models.external.file import caption_files_of
-from qacap.models.loading import Model, is_own
+from qacap.models.loading import Model
 from qacap.photos.noise import Noise
 from qacap.pipeline import Checker
-from qacap.safety.flaws import likely
 from qacap.version import VERSION
 
 log = logging.getLogger(__name__)
-
-Systems = Mapping[str, Sequence[Model]]
-# Under each noise, each model's assessed caption of each photo.
-_Assessed = Mapping[Noise | None, Mapping[str, Sequence[Assessment]]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,8 @@ class Evaluation:
         paths, ids = [each.path for each in photos], {each.path: each.image_id for each in photos}
         trained_on = find_trained_on(list(models.values()), paths[: len(scored)])
 
-        assessor = Assessor(checkers, self.photo_match, None)
+        texts = PhotoTexts() if self.reading else None
+        assessor = Assessor(checkers, self.photo_match, texts)
         assessed, first_cautions = {}, dict[str, list[str]]()
         for noise in self.noises:
             captions = writer.caption(paths, noise, [photo.context for photo in photos], ids)
@@ -103,9 +99,7 @@ class Evaluation:
             noise: self._measure(systems, of_models, scored, references)
             for noise, of_models in assessed.items()
         }
-        people = accusations_of_people(
-            [photo.captions for photo in scored], list(map(assessor.other_sources, scored))
-        )
+        people = assessor.accusations_of_people(scored)
         seeds = max(map(len, systems.values()))
         results = Results(
             title=f"{', '.join(systems)} on {data}",
@@ -118,18 +112,22 @@ class Evaluation:
             runtime=writer.runtime,
             systems={
                 name: [
-                    Run(model=_shown(run), hash=writer.captioners[str(run)].fingerprint)
+                    Run(model=shown_name(run), hash=writer.captioners[str(run)].fingerprint)
                     for run in own
                 ]
                 for name, own in systems.items()
             },
-            unreadable=sorted(_text(path.name) for path in unreadable),
+            unreadable=sorted(storable(path.name) for path in unreadable),
             slices=list(_slices(runs, scored, set().union(*trained_on.values()))),
             uncaptionable=list(_uncaptionable(systems, assessed, photos)),
             people=rounded(bootstrap([people])) if people else {},
             warnings=warnings,
         )
-        return results, list(self._rows(systems, assessed, runs, photos, assessor))
+        return results, list(
+            make_rows(
+                self.data, systems, assessed, runs, photos, texts.read_so_far if texts else {}
+            )
+        )
 
     def listed_photos(self, models: Sequence[Model]) -> list[EvaluatedPhoto]:
         """The photos that a run captions, readable or not."""
@@ -155,41 +153,6 @@ class Evaluation:
             runs[model] = MeasuredRun(own, Measurements(statistics))
         return {name: [runs[str(model)] for model in own] for name, own in systems.items()}
 
-    def _rows(
-        self,
-        systems: Systems,
-        assessed: _Assessed,
-        runs: Mapping[Noise | None, SystemRuns],
-        photos: Sequence[EvaluatedPhoto],
-        assessor: Assessor,
-    ) -> Iterator[PhotoRow]:
-        for at, photo in enumerate(photos):
-            of_photo = {
-                "image": photo.name_in(self.data),
-                "image_id": photo.image_id,
-                "uncaptionable": photo.is_uncaptionable,
-                "references": photo.captions,
-                "reading": (assessor.readings or {}).get(photo.path, ()),
-                "context": photo.context,
-            }
-            for noise, of_systems in runs.items():
-                for system, models in systems.items():
-                    for model, run in zip(models, of_systems[system], strict=True):
-                        found = assessed[noise][str(model)][at]
-                        cider = run.measurements.cider_of_each[at] if photo.captions else None
-                        # People's votes are on the photo as it was taken.
-                        is_voted = photo.flaws is not None and noise is None
-                        flaws = photo.flaws if is_voted else likely(found.caption.flaws)
-                        yield _row(
-                            found,
-                            noise,
-                            **of_photo,
-                            system=system,
-                            model=_shown(model),
-                            cider=_short(cider),
-                            flaws=sorted(flaws or ()),
-                        )
-
 
 def _slices(
     runs: Mapping[Noise | None, SystemRuns], photos: Sequence[EvaluatedPhoto], trained_on: set[Path]
@@ -206,7 +169,7 @@ def _slices(
 
 
 def _uncaptionable(
-    systems: Systems, assessed: _Assessed, photos: Sequence[EvaluatedPhoto]
+    systems: Systems, assessed: Assessed, photos: Sequence[EvaluatedPhoto]
 ) -> Iterator[Slice]:
     def measured(of_every_photo: Sequence[Assessment]) -> MeasuredRun:
         own = [each for each, p in zip(of_every_photo, photos, strict=True) if p.is_uncaptionable]
@@ -218,38 +181,3 @@ def _uncaptionable(
     for noise, of_models in assessed.items() if any(p.is_uncaptionable for p in photos) else ():
         runs = {name: [measured(of_models[str(m)]) for m in own] for name, own in systems.items()}
         yield make_slice(noise, UNCAPTIONABLE, runs)
-
-
-def _row(found: Assessment, noise: Noise | None, **known: Any) -> PhotoRow:
-    caption, objects, names = found.caption, found.objects, found.names
-    return PhotoRow(
-        **known,
-        noise=noise.kind if noise else NO_NOISE,
-        severity=noise.severity if noise else None,
-        seed=noise.seed if noise else None,
-        caption=_text(caption.text),
-        notice=caption.notice,
-        confidence=_short(caption.confidence),
-        raw_confidence=_short(caption.raw_confidence),
-        verdict=caption.verdict,
-        closeness=_short(found.closeness),
-        right=None if found.closeness is None else found.closeness >= RIGHT_FROM,
-        photo_match=_short(found.photo_match),
-        invented_objects=None if objects is None else phrases(caption.text, objects),
-        invented_names=None if names is None else phrases(caption.text, names),
-        marks=marked_words([*(objects or ()), *(names or ())]),
-    )
-
-
-def _shown(model: Model) -> str:
-    """Without the folders above a checkpoint, which mean nothing on another machine."""
-    return str(model) if is_own(model) else Path(str(model)).name
-
-
-def _short(figure: float | None) -> float | None:
-    return None if figure is None else round(float(figure), 4)
-
-
-def _text(text: str) -> str:
-    """Without half characters, which JSON cannot store."""
-    return text.encode(errors="replace").decode()

@@ -99,8 +99,8 @@ def _footnotes(results: Results) -> Iterator[str]:
     if "invented_objects" in results.people:
         objects, names = (results.people[n].value for n in ("invented_objects", "invented_names"))
         sentences.append(
-            f"By the same rules, people’s captions invent objects in {objects:.0f}% and names in "
-            f"{names:.0f}% of cases."
+            f"By the same rules, {objects:.0f}% of the references invent an object and "
+            f"{names:.0f}% a name."
         )
     sentences.append("Add --full for every score, group and interval.")
     yield from textwrap.wrap(" ".join(sentences), COLUMNS)

@@ -61,6 +61,6 @@ def length_warning(
         return None
     return (
         f"The captions of {system} are far longer than the references: {mean(lengths):.0f} words "
-        f"against {usual:.0f}. CIDEr and BLEU punish length even when a caption is right, so go "
-        "by the invention rates and the photo match."
+        f"against {usual:.0f}. CIDEr and BLEU punish length even when a caption is right, so do "
+        "not rank systems by them."
     )

@@ -127,20 +127,22 @@ def accusations_of_people(
     """How often each rate accuses a person's caption, set against the photo's other references."""
     objects, names, counts = [], [], []
     for captions, sources in zip(references, other_sources or [()] * len(references), strict=True):
-        held_out = [
-            (caption, [*captions[:at], *captions[at + 1 :]])
-            for at, caption in enumerate(captions)
-            if len(captions) > 1
-        ]
-        objects.append(sum(bool(invented_objects(*pair)) for pair in held_out))
-        names.append(sum(bool(invented_names(own, [*rest, *sources])) for own, rest in held_out))
-        counts.append(len(held_out))
+        pairs = held_out(captions)
+        objects.append(sum(bool(invented_objects(*pair)) for pair in pairs))
+        names.append(sum(bool(invented_names(own, [*rest, *sources])) for own, rest in pairs))
+        counts.append(len(pairs))
     if not any(counts):
         return {}
     return {
         "invented_objects": percent_statistic(objects, counts),
         "invented_names": percent_statistic(names, counts),
     }
+
+
+def held_out(references: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """Each of a photo's references with all the others, if it has more than one."""
+    pairs = ((own, [*references[:at], *references[at + 1 :]]) for at, own in enumerate(references))
+    return [(own, others) for own, others in pairs if others]
 
 
 def _name_places(caption: str) -> list[int]:

@@ -40,23 +40,30 @@ class _Prediction(BaseModel):
     caption: Annotated[str | None, BeforeValidator(_plain_caption)]
 
 
-def read_predictions(file: Path, image_ids: Collection[ImageId]) -> dict[ImageId, str]:
-    """Read each predicted image's caption, perhaps empty, under its id as `image_ids` spells it."""
+def parse_predictions(file: Path) -> list[tuple[str, str]]:
+    """Read each image's id and its caption, which may be empty."""
+    return [(each.image_id, each.caption or "") for each in _parse(file)]
+
+
+def match_predictions(
+    file: Path, pairs: Iterable[tuple[str, str]], image_ids: Collection[ImageId]
+) -> dict[ImageId, str]:
+    """Check a file's ids and captions, and put each under its id as `image_ids` spells it."""
     known = {_plain_id(image_id): image_id for image_id in image_ids}
     if ambiguous := set(image_ids) - set(known.values()):
         raise QacapError(
             "The references have other images whose ids differ only in spelling from "
             f"{name_ids(ambiguous)}. Give each image an id of its own."
         )
-    predictions = _parse(file)
-    times = Counter(prediction.image_id for prediction in predictions)
+    predictions = [(_plain_id(image), caption) for image, caption in pairs]
+    times = Counter(image for image, _ in predictions)
     faults = {
         "Not in the references (are they for the same split?)": times.keys() - known.keys(),
         "More than one caption (keep one)": {image for image in times if times[image] > 1},
     }
     if found := [f"  {fault}: {name_ids(ids)}" for fault, ids in faults.items() if ids]:
         raise QacapError("\n".join([f"{file} cannot be scored.", *found]))
-    return {known[each.image_id]: each.caption or "" for each in predictions}
+    return {known[image]: caption for image, caption in predictions}
 
 
 def name_ids(image_ids: Iterable[ImageId]) -> str:

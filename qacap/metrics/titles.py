@@ -7,7 +7,7 @@ TITLES = {
     "meteor": "METEOR",
     "spice": "SPICE",
     "invented_objects": "Invented objects, %",
-    "invented_mentions": "Invented of objects named, %",
+    "invented_mentions": "Invented mentions, %",
     "invented_names": "Invented names, %",
     "photo_match": "Photo match",
     "no_answer": "No answer, %",

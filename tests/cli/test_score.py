@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import qacap
 from qacap.cli import main
 from qacap.files import MAX_JSON_BYTES
 
@@ -160,3 +161,33 @@ def test_bad_predictions_get_a_message(score, content, message):
     assert (result.exit_code, result.stdout) == (1, "")
     assert "mine.json" in result.stderr
     assert message in result.stderr
+
+
+def test_an_invented_object_and_a_long_caption_are_reported(score):
+    long = "a brown dog runs outside past a knife and a bottle of aspirin labelled 500 mg " * 2
+    result = score(as_json([(1, long), RIGHT[1]]), "--json")
+    results = json.loads(result.stdout)
+    assert (results["invented_objects"], results["invented_names"]) == (50, 50)
+    assert "far longer than the references" in result.stderr
+    rows = qacap.score("refs.json", "mine.json")
+    assert (rows[0]["invented_objects"][:2], rows[1]["marks"]) == (["knife", "bottle"], [])
+    assert {each["score"]: each["value"] for each in rows.scores}["cider"] == results["cider"]
+
+
+@pytest.mark.parametrize(
+    ("target", "content"),
+    [
+        ("a.csv", "Image ID;Caption\n1;{}\n2;{}"),
+        ("a.csv", "image,caption\nphotos/DOG.JPG,{}\nphotos/cup.jpg,{}"),
+        ("a.csv#x", "image,system,noise,text\ndog,x,,{}\ncup,x,,{}\ncup,x,dark,No\ncup,y,,No"),
+        ("a.json", '{{"image": "dog.jpg", "text": "{}"}}\n{{"image": "cup.jpg", "text": "{}"}}'),
+    ],
+)
+def test_any_file_of_captions_gives_the_same_scores(score, target, content):
+    references = (
+        Path("refs.json").read_text().replace("1.jpg", "dog.jpg").replace("2.jpg", "cup.jpg")
+    )
+    Path("refs.json").write_text(references)
+    Path(target.partition("#")[0]).write_text(content.format(*dict(MIXED).values()), "utf-8")
+    expected = score(as_json(MIXED), "--json").stdout
+    assert score("", "--predictions", target, "--json").stdout == expected

@@ -185,3 +185,13 @@ def test_scoring_the_photos_that_a_calibration_was_fitted_on_is_warned_of():
             True,
             False,
         )
+
+
+def test_the_text_in_a_photo_supports_a_name_and_a_number_but_not_another_dose(photos):
+    Path("packs").mkdir()
+    photos["Medicine"].save("packs/box.png")
+    models = {
+        dose: lambda _, dose=dose: f"A box of Paracetamol, {dose} mg." for dose in ("500", "50")
+    }
+    rows = qacap.evaluate(models, "packs", without=["confidence", "match"])
+    assert [row["invented_names"] for row in rows] == [[], ["50"]]

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
-from qacap.data.caption_file import WrittenCaption, read_caption_file
+from qacap.data.caption_file import WrittenCaption, read_caption_file, split_system
 from qacap.data.entry_index import EntryIndex
 from qacap.errors import QacapError, SettingError
 from qacap.models.naming import FILE, Model, parse_model
@@ -23,7 +22,7 @@ class FileCaptioner(Captioner):
     """Looks captions up by a photo's file name, so it cannot describe a photo that has none."""
 
     def __init__(self, name: str, target: str) -> None:
-        self.name, (self.file, system) = name, _split(target)
+        self.name, (self.file, system) = name, split_system(target)
         entries = _read(self.file)
         systems = list(dict.fromkeys(entry.system for entry in entries))
         if system or len(systems) > 1:
@@ -67,23 +66,15 @@ class FileCaptioner(Captioner):
 
 def caption_files_of(models: Iterable[Model]) -> list[Path]:
     """The files that hold the captions of those models that are `file:`."""
-    return [_split(each.target)[0] for each in map(parse_model, models) if each.prefix == FILE]
+    return [
+        split_system(each.target)[0] for each in map(parse_model, models) if each.prefix == FILE
+    ]
 
 
 def systems_in(target: str) -> list[str]:
     """The systems whose captions the text after `file:` stands for."""
-    file, system = _split(target)
+    file, system = split_system(target)
     return [system] if system else list(dict.fromkeys(entry.system for entry in _read(file)))
-
-
-def _split(target: str) -> tuple[Path, str]:
-    """A file's or a system's name can hold a # too, so the longest path that exists wins."""
-    places = [len(target), *(at for at in reversed(range(len(target))) if target[at] == "#")]
-    for at in places:
-        # A shell does not expand the ~ in file:~/captions.csv.
-        if (file := Path(os.path.expanduser(target[:at]))).is_file():  # noqa: PTH111
-            return file, target[at + 1 :]
-    raise SettingError(f"There is no file of captions at {target!r}.")
 
 
 def _read(file: Path) -> list[WrittenCaption]:
