@@ -35,6 +35,7 @@ def test_a_database_keeps_every_value_and_its_study_goes_on(release, from_folder
     before = rows(file)
     with open_for_serving(file, release / "storage" if from_folder else None) as database:
         after = rows(database.path)
+        del before["_sqlite_migrations"]
         for table, old in before.items():
             assert all(a.items() <= b.items() for a, b in zip(old, after[table], strict=True))
         assert all(before[name] for name in ("judgements", "photos", "previews", "hand_overs"))

@@ -23,7 +23,7 @@ def report(name: str, db: Path, as_json: bool) -> None:
     # The records hold no cycles, and searching them for some would add a tenth to the time.
     gc.disable()
     try:
-        results = build_report(read_records(SqliteFile.existing(db), name))
+        results = build_report(read_records(SqliteFile.existing(db, read_only=True), name))
     finally:
         gc.enable()
     click.echo(results.as_json() if as_json else as_text(results))
@@ -59,7 +59,7 @@ def export(name: str | None, output: Path, page: str | None, force: bool, db: Pa
 
     if bool(page) == bool(name):
         raise SettingError("Give either a study's name or --compare-page or --preview-page.")
-    database = SqliteFile.existing(db)
+    database = SqliteFile.existing(db, read_only=True)
     source = PAGE_FILES[page](database) if page else StudyFiles(database, str(name))
     write_export(source, output, force)
     click.echo(f"Wrote {output}.", err=True)

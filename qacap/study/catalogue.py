@@ -1,14 +1,17 @@
-"""Finding and listing the studies in a database."""
+"""Finding the studies in a database."""
 
 import hmac
+import unicodedata
 from dataclasses import dataclass
+from typing import Literal
 
 from sqlite_utils import Database
 
-from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.design import StudySettings
 from qacap.study.protocol import Protocol
+
+StudyState = Literal["open", "paused", "closed"]
 
 
 class UnknownStudyError(QacapError):
@@ -17,6 +20,8 @@ class UnknownStudyError(QacapError):
 
 @dataclass(frozen=True)
 class Study:
+    """A stored study's protocol, settings and state, as they were when it was read."""
+
     id: int
     name: str
     created_at: str
@@ -28,27 +33,31 @@ class Study:
     # The most that one rater can be asked.
     most_items: int
     salt: str
+    state: StudyState
 
     def rater_hash(self, rater_id: str) -> str:
         """Salted, so that one person's answers cannot be linked across studies' exports."""
-        return hmac.new(self.salt.encode(), rater_id.strip().encode(), "sha256").hexdigest()[:16]
+        return self._digest(unicodedata.normalize("NFC", rater_id.strip().casefold()))
 
+    def possible_hashes(self, rater_id: str) -> list[str]:
+        """A database from qacap 0.1.0 holds the hash of the ID exactly as it was spelt."""
+        return [self._digest(rater_id.strip()), self.rater_hash(rater_id)]
 
-@dataclass(frozen=True)
-class Progress:
-    study: Study
-    raters: int
-    ratings: int
-    # Of the items that are asked, those that have their quota in at least one group.
-    full_items: int
-    items: int
+    def erasure_mark(self, rater_hash: str) -> str:
+        """What is kept of an erased rater. It cannot be turned back into their hash."""
+        return self._digest(f" erased {rater_hash}")
+
+    def _digest(self, text: str) -> str:
+        return hmac.new(self.salt.encode(), text.encode(), "sha256").hexdigest()[:16]
 
 
 def study_names(db: Database) -> list[str]:
+    """The name of every study, newest first."""
     return [name for (name,) in db.execute("select name from studies order by id desc")]
 
 
 def find_study(db: Database, name: str) -> Study:
+    """The study of that name, in any letter case."""
     for row in db.query("select * from studies where name = ?", [name]):
         row["protocol"] = Protocol.model_validate_json(row["protocol"])
         row["settings"] = StudySettings.model_validate_json(row["settings"])
@@ -57,42 +66,8 @@ def find_study(db: Database, name: str) -> Study:
     raise UnknownStudyError(f"There is no study named {name!r}. This database has: {known}.")
 
 
-def list_progress(database: SqliteFile) -> list[Progress]:
-    """Every study, newest first."""
-    with database.reading() as db:
-        return [_progress(db, find_study(db, name)) for name in study_names(db)]
-
-
-def _progress(db: Database, study: Study) -> Progress:
-    counts = db.execute(
-        """with rated as (
-            select item_id, count(*) as ratings from assignments
-            where state = 'rated' and rater_id in (select id from raters where study_id = :study)
-            group by item_id, rater_group
-        )
-        select
-            (select count(*) from raters where study_id = :study),
-            (select ifnull(sum(ratings), 0) from rated),
-            (select count(distinct item_id) from rated where ratings >= :quota),
-            (select count(distinct item_id) from coverage where study_id = :study)""",
-        {"study": study.id, "quota": study.settings.raters_per_item},
-    ).fetchone()
-    return Progress(study, *counts)
-
-
-def describe(database: SqliteFile, study: Study) -> str:
-    """A study's size, in a few sentences for the person who has just created it."""
-    with database.reading() as db:
-        photos, referenced, systems, items, ties = db.execute(
-            """select count(*), count(*) filter (where reference_captions != '[]'),
-                (select count(*) from systems where study_id = :study),
-                (select count(*) from items where study_id = :study),
-                (select count(*) from items where study_id = :study and identical)
-            from study_photos where study_id = :study""",
-            {"study": study.id},
-        ).fetchone()
-    return (
-        f"Photos: {photos}, of which {referenced} have reference captions. Systems: {systems}. "
-        f"Items: {items}, of which {ties} are identical pairs and count as ties. "
-        f"Raters for each item: {study.settings.raters_per_item}."
-    )
+def find_rater(db: Database, study: Study, hashes: list[str]) -> int | None:
+    """The row of the first of these hashes that is a rater's in the study."""
+    query = "select id from raters where study_id = ? and hash = ?"
+    rows = (db.execute(query, [study.id, each]).fetchone() for each in hashes)
+    return next((int(row[0]) for row in rows if row), None)

@@ -1,10 +1,11 @@
 """What raters are asked: a small TOML file, frozen into each study that uses it."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from qacap.data.reading import read_text
 from qacap.errors import SettingError
@@ -13,45 +14,109 @@ from qacap.settings import Settings
 VERSION = 1
 SHIPPED = Path(__file__).parent / "protocols"
 DEFAULT = "pairwise"
+NONE = "none"
+"""The answer that no choice applies, or that no word is wrong."""
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
 Group = Literal["sighted", "screen_reader"]
 GROUPS: tuple[Group, ...] = get_args(Group)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
 
 
+def _identifier(given: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", given):
+        raise ValueError(
+            f"{given[:60]!r} cannot be an id. Use up to 40 small letters, digits and underscores, "
+            "starting with a letter"
+        )
+    return given
+
+
+Identifier = Annotated[str, AfterValidator(_identifier)]
+
+
 class Option(Settings):
+    """One step of a scale."""
+
     value: float
     label: Text
 
 
+class Choice(Settings):
+    """One answer to a single-choice or multiple-choice question."""
+
+    id: Identifier
+    label: Text
+
+
 class Question(Settings):
-    id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
-    kind: Literal["preference", "scale", "yes_no", "correction", "comment"]
+    """One thing that raters are asked of each item, or of each caption in it."""
+
+    id: Identifier
+    kind: Literal[
+        "preference",
+        "scale",
+        "yes_no",
+        "single_choice",
+        "multiple_choice",
+        "wrong_words",
+        "correction",
+        "comment",
+    ]
     text: Text
     hint: str = ""
     # A question is taken to need sight until its author says otherwise.
     asked_of: Literal["sighted", "screen_reader", "everyone"] = "sighted"
     options: tuple[Option, ...] = Field(default=(), max_length=11)
+    choices: tuple[Choice, ...] = Field(default=(), max_length=20)
     level: Literal["ordinal", "interval"] = "ordinal"
     # This scale's share in a caption's total score, if the rubric has one.
     weight: float | None = None
     # What it takes for a caption to count as right: a scale's mean, or most raters' answer.
     right_from: float | None = None
-    right_if: Literal["yes", "no"] | None = None
+    right_if: str | None = None
 
     @property
     def per_caption(self) -> bool:
-        return self.kind in ("scale", "yes_no", "correction")
+        return self.kind not in ("preference", "comment")
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Each choice's id and label. Ticking nothing is no answer, so "none" is a choice too."""
+        own = {choice.id: choice.label for choice in self.choices}
+        return own | {NONE: "None of these"} if self.kind == "multiple_choice" else own
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check_scale(self) -> Self:
         if self.kind != "scale" and (self.options or {self.weight, self.right_from} != {None}):
             raise ValueError("only a scale has options, a weight or right_from")
-        if self.kind != "yes_no" and self.right_if:
-            raise ValueError("only a yes_no question has right_if")
         values = [option.value for option in self.options]
         if self.kind == "scale" and not 2 <= len(values) == len(set(values)):
             raise ValueError("a scale needs two or more options, each with its own value")
+        return self
+
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        ids = [choice.id for choice in self.choices]
+        if self.kind not in ("single_choice", "multiple_choice"):
+            if ids:
+                raise ValueError("only a single_choice or multiple_choice question has choices")
+        elif not 2 <= len(ids) == len(set(ids)):
+            raise ValueError("this question needs two or more choices, each with its own id")
+        if self.kind == "multiple_choice" and NONE in ids:
+            raise ValueError(f'qacap adds the choice "{NONE}" itself, so leave it out')
+        allowed = {
+            "yes_no": ["yes", "no"],
+            "single_choice": ids,
+            "multiple_choice": [NONE],
+            "wrong_words": [NONE],
+        }.get(self.kind, [])
+        if self.right_if is not None and self.right_if not in allowed:
+            raise ValueError(
+                f"right_if must be {' or '.join(allowed)}"
+                if allowed
+                else f"a {self.kind} question has no right_if"
+            )
         return self
 
 
@@ -71,6 +136,8 @@ class Check(Settings):
 
 
 class Protocol(Settings):
+    """The instructions, consent text, questions and attention checks of a study."""
+
     format_version: int
     title: Text
     instructions: Text
@@ -93,7 +160,13 @@ class Protocol(Settings):
         return self
 
 
+def markable_words(shown: str) -> list[str]:
+    """The parts of a caption that a rater can mark. Chinese and Japanese go by the character."""
+    return re.findall(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+", shown)
+
+
 def shipped_protocols() -> list[str]:
+    """The names of the protocols that come with qacap."""
     return sorted(file.stem for file in SHIPPED.glob("*.toml") if file.stem != "defaults")
 
 

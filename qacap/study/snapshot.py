@@ -2,17 +2,25 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import filterfalse
+from typing import Literal, NamedTuple
 
 from sqlite_utils import Database
 
 from qacap.database.sqlite_file import SqliteFile
 from qacap.study.catalogue import Study, find_study
 from qacap.study.protocol import Group
+from qacap.study.rating.standing import EXCLUSIONS, Exclusion, idle_raters
 
 WHOLE_ITEM = 0
+Omission = Exclusion | Literal["changed_group"]
+"""Why the report leaves out something that a rater did."""
+OMISSIONS: dict[Omission, str] = {
+    **dict[Omission, str](EXCLUSIONS.items()),
+    "changed_group": "changed group",
+}
 
 _ITS_PHOTOS = "select id from study_photos where study_id = ?"
 _ITS_VIEWS = f"select id from views where photo_id in ({_ITS_PHOTOS})"
@@ -32,6 +40,8 @@ class StudyPhoto:
     hash: str
     context: str
     references: tuple[str, ...]
+    question: str
+    right_answer: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +81,8 @@ class StudyItem:
 
 @dataclass(frozen=True, slots=True)
 class Rater:
+    """A person in one study. Their raw ID is not here, so no report or export can hold it."""
+
     id: int
     hash: str
     group: Group
@@ -78,6 +90,9 @@ class Rater:
     finished_at: str | None
     checks_passed: int
     checks_failed: int
+    exclusion: Exclusion | None
+    exclusion_note: str
+    stopped_early: bool
 
     @property
     def flagged(self) -> bool:
@@ -117,6 +132,7 @@ class Rating(NamedTuple):
     id: int
     item: StudyItem
     rater: Rater
+    group: Group
     swapped: bool
     saved_at: str
     seconds: float
@@ -125,18 +141,29 @@ class Rating(NamedTuple):
 
     @property
     def answers(self) -> list[RaterAnswer]:
-        return self.stored.by_rating[self.id]
+        return self.stored.by_rating.get(self.id, [])
 
 
 class Skip(NamedTuple):
     item: StudyItem
     rater: Rater
+    group: Group
     saved_at: str
     reason: str
 
 
+class StudyChange(NamedTuple):
+    """Something that the operator did to the running study."""
+
+    changed_at: str
+    action: str
+    detail: str
+
+
 @dataclass(frozen=True)
 class Records:
+    """A study and its answers. `ratings` and `skips` are those that the report uses."""
+
     study: Study
     systems: list[System]
     photos: list[StudyPhoto]
@@ -147,20 +174,32 @@ class Records:
     ratings: list[Rating]
     answers: StoredAnswers
     skips: list[Skip]
+    omitted_ratings: list[Rating]
+    omitted_skips: list[Skip]
+    changes: list[StudyChange]
+    erased_raters: int
 
     @property
     def automatic_ties(self) -> list[StudyItem]:
         return [item for item in self.items if item.identical]
 
 
-def read_records(database: SqliteFile, name: str) -> Records:
+def omission(work: Rating | Skip) -> Omission | None:
+    """Why the report leaves out a rating or skip, or None if it is used."""
+    return work.rater.exclusion or (None if work.group == work.rater.group else "changed_group")
+
+
+def read_records(database: SqliteFile, name: str, with_answers: bool = True) -> Records:
+    """Read a whole study. Counting needs no answers, and is much quicker without them."""
     with database.reading() as db:
         study = find_study(db, name)
         systems, photos = _systems(db, study), _photos(db, study)
         views = _views(db, study, photos)
         captions = _captions(db, study, views, systems)
         items, raters = _items(db, study, captions), _raters(db, study)
-        answers = _answers(db, study, captions)
+        answers = StoredAnswers(_answer_rows(db, study) if with_answers else [], captions)
+        ratings = _ratings(db, study, items, raters, answers)
+        skips = _skips(db, study, items, raters)
         return Records(
             study,
             systems=list(systems.values()),
@@ -169,9 +208,13 @@ def read_records(database: SqliteFile, name: str) -> Records:
             captions=list(captions.values()),
             items=list(items.values()),
             raters=list(raters.values()),
-            ratings=_ratings(db, study, items, raters, answers),
+            ratings=list(filterfalse(omission, ratings)),
             answers=answers,
-            skips=_skips(db, study, items, raters),
+            skips=list(filterfalse(omission, skips)),
+            omitted_ratings=list(filter(omission, ratings)),
+            omitted_skips=list(filter(omission, skips)),
+            changes=_changes(db, study),
+            erased_raters=db.table("erased_raters").count_where("study_id = ?", [study.id]),
         )
 
 
@@ -187,11 +230,11 @@ def _systems(db: Database, study: Study) -> dict[int, System]:
 
 
 def _photos(db: Database, study: Study) -> dict[int, StudyPhoto]:
-    query = """select id, file, hash, context, reference_captions
+    query = """select id, file, hash, context, reference_captions, question, right_answer
         from study_photos where study_id = ? order by id"""
     return {
-        key: StudyPhoto(key, file, pixels, context, tuple(json.loads(references)))
-        for key, file, pixels, context, references in db.execute(query, [study.id])
+        key: StudyPhoto(key, file, pixels, context, tuple(json.loads(references)), *asked)
+        for key, file, pixels, context, references, *asked in db.execute(query, [study.id])
     }
 
 
@@ -223,16 +266,24 @@ def _items(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> di
 
 def _raters(db: Database, study: Study) -> dict[int, Rater]:
     query = """select id, hash, rater_group, consented_at, finished_at,
-            count(*) filter (where passed), count(*) filter (where not passed)
+            count(*) filter (where passed), count(*) filter (where not passed),
+            exclusion, exclusion_note, stopped_early
         from raters left join checks on rater_id = id where study_id = ? group by id order by id"""
-    return {row[0]: Rater(*row) for row in db.execute(query, [study.id])}
+    raters = {row[0]: Rater(*row) for row in db.execute(query, [study.id])}
+    # The database marks these only when the next rater asks for an item.
+    return raters | {key: replace(raters[key], exclusion="idle") for key in idle_raters(db, study)}
 
 
-def _answers(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> StoredAnswers:
+def _answer_rows(db: Database, study: Study) -> list[tuple[int, str, int, str | float]]:
     # A join would go rater by rater, all over the file, and take twice as long.
     query = f"""select assignment_id, question, ifnull(caption_id, {WHOLE_ITEM}), value from answers
         where assignment_id in (select id from assignments where rater_id in ({_ITS_RATERS}))"""
-    return StoredAnswers(db.execute(query, [study.id]).fetchall(), captions)
+    return db.execute(query, [study.id]).fetchall()
+
+
+def _changes(db: Database, study: Study) -> list[StudyChange]:
+    query = "select changed_at, action, detail from study_changes where study_id = ? order by id"
+    return [StudyChange(*row) for row in db.execute(query, [study.id])]
 
 
 def _ratings(
@@ -242,18 +293,30 @@ def _ratings(
     raters: dict[int, Rater],
     answers: StoredAnswers,
 ) -> list[Rating]:
-    query = f"""select id, item_id, rater_id, swapped, saved_at, seconds, changes
+    query = f"""select id, item_id, rater_id, rater_group, swapped, saved_at, seconds, changes
         from assignments where state = 'rated' and rater_id in ({_ITS_RATERS}) order by id"""
     return [
-        Rating(key, items[item], raters[rater], bool(swapped), saved_at, seconds, changes, answers)
-        for key, item, rater, swapped, saved_at, seconds, changes in db.execute(query, [study.id])
+        Rating(
+            key,
+            items[item],
+            raters[rater],
+            group,
+            bool(swapped),
+            saved_at,
+            seconds,
+            changes,
+            answers,
+        )
+        for key, item, rater, group, swapped, saved_at, seconds, changes in db.execute(
+            query, [study.id]
+        )
     ]
 
 
 def _skips(
     db: Database, study: Study, items: dict[int, StudyItem], raters: dict[int, Rater]
 ) -> list[Skip]:
-    query = f"""select item_id, rater_id, saved_at, skip_reason
+    query = f"""select item_id, rater_id, rater_group, saved_at, skip_reason
         from assignments where state = 'skipped' and rater_id in ({_ITS_RATERS}) order by id"""
     rows = db.execute(query, [study.id])
     return [Skip(items[item], raters[rater], *rest) for item, rater, *rest in rows]

@@ -1,9 +1,17 @@
+from functools import partial
+
 import pytest
 
 from qacap import Caption
 from qacap.study.creation.freeze import freeze
 from qacap.study.design import Design, DraftView, StudySettings
 from qacap.study.protocol import read_protocol
+from tests.support import raters
+
+
+@pytest.fixture
+def rate_all(database):
+    return partial(raters.rate_all, database)
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.study.catalogue import Study
 from qacap.study.creation.freeze import freeze
 from qacap.study.design import CLEAN, Design, DraftView, StudySettings
-from qacap.study.protocol import Group, Question, read_protocol
+from qacap.study.protocol import NONE, Group, Question, read_protocol
+from qacap.study.rating.fields import AnswerField
 from qacap.study.snapshot import FrozenCaption, RaterAnswer, Records, StudyItem, read_records
 
 NAME = "simulated"
@@ -92,6 +93,7 @@ def store(database: SqliteFile, study: Study, responses: Iterable[Response]) -> 
                 saved_at=now,
                 number=number,
                 seconds=8,
+                counted=not person.flagged,
                 **group,
             )
             db.conn.executemany(
@@ -159,3 +161,10 @@ def _answers(question: Question, item: StudyItem, draw: random.Random) -> Iterat
             yield RaterAnswer(question.id, caption, values[int(seems(caption) * len(values))])
         elif question.kind == "yes_no":
             yield RaterAnswer(question.id, caption, float(seems(caption) < 0.2))
+        elif question.kind == "single_choice":
+            choice = question.choices[int((1 - seems(caption)) * 0.999 * len(question.choices))]
+            yield RaterAnswer(question.id, caption, choice.id)
+        elif question.kind in ("multiple_choice", "wrong_words"):
+            boxes = list(AnswerField(question, 0, caption.shown).choices)[:-1]
+            ticked = [box for box in boxes if draw.random() > 0.5 + seems(caption)]
+            yield RaterAnswer(question.id, caption, " ".join(ticked) or NONE)

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Build:
+    """Turns planned photos into a design."""
+
     request: StudyRequest
     photos: Sequence[PlannedPhoto]
     # Told the stage, how many are done, and of how many.
@@ -36,9 +38,10 @@ class Build:
         request = self.request
         with tempfile.TemporaryDirectory(prefix="qacap-") as spool:
             views = self._views(Path(spool))
-            if request.models:
+            if request.running_models:
                 views = list(self._captioned(views))
-            fingerprints = {name: fingerprint_of(each) for name, each in request.systems.items()}
+            systems = request.written_systems
+            fingerprints = {name: fingerprint_of(each) for name, each in systems.items()}
             yield Design(request.name, request.protocol, request.settings, views, fingerprints)
 
     def _views(self, spool: Path) -> list[DraftView]:
@@ -75,6 +78,8 @@ class Build:
                 distortion=distortion,
                 context=planned.context,
                 references=planned.references,
+                question=planned.question,
+                right_answer=planned.right_answer,
             )
 
     def _captioned(self, views: Sequence[DraftView]) -> Iterator[DraftView]:
@@ -85,11 +90,18 @@ class Build:
             alike = [view for view in views if view.condition == condition]
             files = [str(request.images / view.file) for view in alike]
             noise = request.noise(condition)
-            outcomes = caption_files(files, request.models, noise, contexts=contexts.__getitem__)
+            outcomes = caption_files(
+                files,
+                request.running_models,
+                noise,
+                contexts=contexts.__getitem__,
+                cached=request.cache,
+            )
             for view in alike:
                 self.progress("Writing captions", done, len(views))
                 _, captions = self.run(partial(next, outcomes))
                 if isinstance(captions, str):
                     raise QacapError(f"{view.file}: {captions}")
                 done += 1
-                yield replace(view, captions=dict(zip(request.systems, captions, strict=True)))
+                written = dict(zip(request.written_systems, captions, strict=True))
+                yield replace(view, captions={**written, **view.captions})

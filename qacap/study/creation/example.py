@@ -18,11 +18,16 @@ SETTINGS = StudySettings(raters_per_item=1000, severity=0.7)
 
 
 def find_study_or_example(database: SqliteFile, name: str) -> Study:
+    """The study of that name. The example is created if it is asked for and is not there."""
     with database.reading() as db:
         if name != NAME or NAME in map(str.lower, study_names(db)):
             return find_study(db, name)
     request = StudyRequest(
-        NAME, FOLDER / "photos", read_protocol(DEFAULT), SETTINGS, captions=FOLDER / "captions.csv"
+        NAME,
+        FOLDER / "photos",
+        read_protocol(DEFAULT),
+        SETTINGS,
+        captions=[FOLDER / "captions.csv"],
     )
     # Another visitor may have got there first.
     with suppress(NameTakenError), Build(request, plan_photos(request)).design() as design:

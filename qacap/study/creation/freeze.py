@@ -4,8 +4,8 @@ import hashlib
 import json
 import random
 import secrets
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -17,7 +17,8 @@ from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_study
 from qacap.study.creation.blinding import blind
 from qacap.study.design import Design, DraftView
-from qacap.study.protocol import GROUPS, Group, Protocol
+from qacap.study.protocol import GROUPS
+from qacap.study.rating.fields import has_something_to_ask
 from qacap.version import VERSION
 
 
@@ -31,14 +32,15 @@ class _Item:
     view_id: int
     systems: tuple[str, ...]
     caption_ids: tuple[int, ...]
-    identical: bool
+    texts: frozenset[str]
 
-    def is_asked_of(self, group: Group, protocol: Protocol) -> bool:
-        questions = protocol.questions_for(group)
-        return any(each.per_caption or not self.identical for each in questions)
+    @property
+    def identical(self) -> bool:
+        return len(self.texts) < len(self.systems)
 
 
 def refuse_taken_name(db: Database, name: str) -> None:
+    """Called before the slow work too, so that a taken name wastes no time."""
     if db.table("studies").count_where("name = ?", [name]):
         raise NameTakenError(f"There is already a study named {name}. Choose another name.")
 
@@ -53,25 +55,47 @@ def freeze(database: SqliteFile, design: Design) -> Study:
             name=design.name,
             created_at=timestamp(),
             qacap_version=VERSION,
-            fingerprint=_fingerprint(design),
+            fingerprint=fingerprint_of_design(design),
             protocol=design.protocol.model_dump_json(),
             settings=design.settings.model_dump_json(),
             most_items=0,
             salt=secrets.token_hex(16),
         )
-        items = _insert_views(db, study_id, design)
-        _insert_items(db, study_id, design, items)
-        db.table("studies").update(study_id, {"most_items": _most_items(design, items)})
+        system_ids = {
+            name: _insert(
+                db,
+                "systems",
+                study_id=study_id,
+                name=name,
+                fingerprint=design.fingerprints.get(name),
+            )
+            for name in design.systems
+        }
+        store_views(db, study_id, design, system_ids)
         return find_study(db, design.name)
 
 
-def _insert_views(db: Database, study_id: int, design: Design) -> list[_Item]:
-    system_ids = {
-        name: _insert(
-            db, "systems", study_id=study_id, name=name, fingerprint=design.fingerprints.get(name)
-        )
-        for name in dict.fromkeys(name for view in design.views for name in view.captions)
-    }
+def store_views(db: Database, study_id: int, design: Design, system_ids: Mapping[str, int]) -> None:
+    """Add a design's photos, captions and items to a study. Pairs follow the systems' order."""
+    _insert_items(db, study_id, design, _insert_views(db, study_id, design, system_ids))
+    (most,) = db.execute(
+        # A rater meets each photo under one condition only.
+        """select ifnull(sum(fullest), 0) from (
+            select max(asked) as fullest from (
+                select photo_id, count(distinct item_id) as asked
+                from coverage join items on items.id = item_id join views on views.id = view_id
+                where coverage.study_id = ? group by view_id
+            ) group by photo_id
+        )""",
+        [study_id],
+    ).fetchone()
+    most = min(most, design.settings.items_per_rater or most)
+    db.execute("update studies set most_items = ? where id = ?", [most, study_id])
+
+
+def _insert_views(
+    db: Database, study_id: int, design: Design, system_ids: Mapping[str, int]
+) -> list[_Item]:
     photo_ids: dict[str, int] = {}
     items = []
     for view in design.views:
@@ -83,6 +107,8 @@ def _insert_views(db: Database, study_id: int, design: Design) -> list[_Item]:
                 file=view.file,
                 hash=view.photo_hash,
                 context=view.context,
+                question=view.question,
+                right_answer=view.right_answer,
                 reference_captions=json.dumps(list(view.references), ensure_ascii=False),
             )
         photo_id = photo_ids[view.file]
@@ -104,9 +130,9 @@ def _insert_views(db: Database, study_id: int, design: Design) -> list[_Item]:
             if name in shown
         }
         for names in combinations(caption_ids, 2 if design.protocol.compares_pairs else 1):
-            identical = len({shown[name] for name in names}) < len(names)
+            texts = frozenset(shown[name] for name in names)
             ids = tuple(caption_ids[name] for name in names)
-            items.append(_Item(photo_id, view_id, names, ids, identical))
+            items.append(_Item(photo_id, view_id, names, ids, texts))
     return items
 
 
@@ -141,7 +167,7 @@ def _insert_items(db: Database, study_id: int, design: Design, items: Sequence[_
             starts_swapped=item in swapped,
         )
         for group in GROUPS:
-            if item.is_asked_of(group, design.protocol):
+            if has_something_to_ask(design.protocol.questions_for(group), item.texts):
                 _insert(
                     db,
                     "coverage",
@@ -165,21 +191,17 @@ def _half_of_each_pairing(items: Sequence[_Item], draw: random.Random) -> set[_I
     }
 
 
-def _most_items(design: Design, items: Sequence[_Item]) -> int:
-    asked = Counter(
-        (item.photo_id, item.view_id)
-        for item in items
-        if any(item.is_asked_of(group, design.protocol) for group in GROUPS)
-    )
-    fullest_view: Counter[int] = Counter()
-    for (photo_id, _), count in asked.items():
-        fullest_view[photo_id] = max(fullest_view[photo_id], count)
-    return min(fullest_view.total(), design.settings.items_per_rater or len(items))
-
-
-def _fingerprint(design: Design) -> str:
+def fingerprint_of_design(design: Design) -> str:
     views = sorted(
-        (view.view_hash, view.condition, view.context, system, caption.text)
+        (
+            view.view_hash,
+            view.condition,
+            view.context,
+            view.question,
+            view.right_answer,
+            system,
+            caption.text,
+        )
         for view in design.views
         for system, caption in view.captions.items()
     )

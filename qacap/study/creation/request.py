@@ -2,17 +2,21 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.photo import Split
 from qacap.errors import QacapError, SettingError
-from qacap.models.loading import check_model
+from qacap.models.loading import parse_models
+from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise
+from qacap.study.creation.file_models import add_file_captions
 from qacap.study.creation.folder import PhotoFolder
-from qacap.study.creation.plan import PlannedPhoto
+from qacap.study.creation.merging import merge_tables
+from qacap.study.creation.plan import PlannedPhoto, some_of
 from qacap.study.creation.tables import add_contexts, read_captions
 from qacap.study.design import CLEAN, StudySettings, check_name
 from qacap.study.protocol import Protocol
@@ -24,24 +28,45 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class StudyRequest:
+    """What a researcher asks for, on the command line or in the app."""
+
     name: str
     images: Path
     protocol: Protocol
     settings: StudySettings = field(default_factory=StudySettings)
     models: Sequence[str] = ()
-    captions: Path | None = None
+    prompt: str | None = None
+    # Whether captions are taken from the cache that all commands share, and kept there.
+    cache: bool = True
+    captions: Sequence[Path] = ()
     contexts: Path | None = None
     without_context: bool = False
     # Each is a condition beside the clean photo.
     noises: Sequence[str] = ()
     split: Split | None = None
     limit: int | None = None
+    # When a study is extended, the photos that it has.
+    existing_files: Collection[str] = ()
+
+    @cached_property
+    def named_models(self) -> list[NamedModel]:
+        return parse_models(self.models, self.prompt)
 
     @property
-    def systems(self) -> dict[str, str]:
-        """The model of each system that a model writes for."""
-        ablated = {each + WITHOUT_CONTEXT: each for each in self.models if self.without_context}
-        return {each: each for each in self.models} | ablated
+    def running_models(self) -> list[NamedModel]:
+        """Those that look at the photos. A `file:` model's captions are only looked up."""
+        return [each for each in self.named_models if each.prefix != FILE]
+
+    @property
+    def written_systems(self) -> dict[str, NamedModel]:
+        """The model behind each system whose captions are still to be written, in their order."""
+        endings = ("", WITHOUT_CONTEXT) if self.without_context else ("",)
+        return {each.name + end: each for end in endings for each in self.running_models}
+
+    @property
+    def systems(self) -> dict[str, NamedModel]:
+        """The model behind each system that is not a table's."""
+        return {each.name: each for each in self.named_models} | self.written_systems
 
     def noise(self, condition: str) -> Noise | None:
         if condition == CLEAN:
@@ -50,13 +75,17 @@ class StudyRequest:
 
 
 def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
+    """Check a request, and list the photos that it takes with any ready-made captions."""
     _check(request)
     folder = PhotoFolder(request.images)
     if request.captions:
-        photos = read_captions(request.captions, folder, request.protocol.compares_pairs)
+        photos = _read_tables(request, folder)
     else:
         photos = [PlannedPhoto(file, {CLEAN: {}}) for file in folder.files]
     _add_noises(photos, request.noises)
+    if files := [each for each in request.named_models if each.prefix == FILE]:
+        needed = (2 if request.protocol.compares_pairs else 1) - len(request.written_systems)
+        photos = add_file_captions(photos, files, folder.path, request.noise, needed)
     photos = _chosen(photos, folder, request)
     if (views := sum(len(photo.captions) for photo in photos)) > MAX_VIEWS:
         raise QacapError(
@@ -77,25 +106,36 @@ def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
 
 def _check(request: StudyRequest) -> None:
     check_name(request.name)
-    if bool(request.models) == bool(request.captions):
-        raise SettingError("Give either models or a table of captions.")
-    if len(set(request.models)) < len(request.models):
+    if not request.models and not request.captions:
+        raise SettingError("Give models, a table of captions, or both.")
+    if len(set(request.named_models)) < len(request.named_models):
         raise SettingError("Give each model once.")
-    if len(request.systems) == 1 and request.protocol.compares_pairs:
+    if len(request.systems) == 1 and not request.captions and request.protocol.compares_pairs:
         raise SettingError("This protocol compares captions, so give two or more models.")
-    if request.without_context and not request.models:
+    if request.without_context and not request.running_models:
         raise SettingError("--without-context needs a model.")
-    for model in request.models:
-        check_model(model)
     for kind in request.noises:
         request.noise(kind)
+
+
+def _read_tables(request: StudyRequest, folder: PhotoFolder) -> list[PlannedPhoto]:
+    # A table that is one source among several need not hold a pair by itself.
+    needs_pairs = request.protocol.compares_pairs and not request.models
+    stands_alone = needs_pairs and len(request.captions) == 1
+    tables = {file: read_captions(file, folder, stands_alone) for file in request.captions}
+    photos = merge_tables(tables, request.systems, needs_pairs)
+    named = {*request.existing_files, *(photo.file for photo in photos)}
+    if unnamed := [file for file in folder.files if file not in named]:
+        log.warning("Photos that no table names are left out: %s.", some_of(unnamed))
+    return photos
 
 
 def _add_noises(photos: Sequence[PlannedPhoto], noises: Sequence[str]) -> None:
     in_table = {condition for photo in photos for condition in photo.captions} - {CLEAN}
     if in_table and noises and in_table != set(noises):
         raise SettingError(
-            f"The table's noise column has {', '.join(sorted(in_table))}. Choose no other noise."
+            f"The table's noise column has {', '.join(sorted(in_table))}, but the study's noises "
+            f"are {', '.join(sorted(noises))}. They must be the same."
         )
     if in_table or not noises:
         return
@@ -108,6 +148,11 @@ def _add_noises(photos: Sequence[PlannedPhoto], noises: Sequence[str]) -> None:
 def _chosen(
     photos: list[PlannedPhoto], folder: PhotoFolder, request: StudyRequest
 ) -> list[PlannedPhoto]:
+    if kept := [photo.file for photo in photos if photo.file in request.existing_files]:
+        log.warning("Photos whose names the study already has are left out: %s.", some_of(kept))
+        photos = [photo for photo in photos if photo.file not in request.existing_files]
+        if not photos:
+            raise QacapError("The study already has a photo of each of these names.")
     if request.split:
         in_split = set(folder.in_split(request.split))
         photos = [photo for photo in photos if photo.file in in_split]

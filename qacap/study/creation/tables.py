@@ -21,12 +21,12 @@ from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.noise import KINDS
 from qacap.study.creation.folder import PhotoFolder
-from qacap.study.creation.plan import PlannedPhoto, refuse
+from qacap.study.creation.plan import PHOTO_TEXTS, PlannedPhoto, refuse, some_of
 from qacap.study.design import CLEAN
 
 MAX_SYSTEMS = 20
 _REQUIRED = ("image", "system", "caption")
-_OPTIONAL = ("confidence", "context", "noise")
+_OPTIONAL = ("confidence", "noise", *PHOTO_TEXTS)
 _REFERENCE_COLUMN = re.compile(r"(?:references?|refs?)(?:captions?)?[#.]?\d*")
 # These hold one reference a line. In any other, a line break is part of the text.
 _PLURAL_COLUMNS = ("references", "refs", "referencecaptions")
@@ -62,13 +62,15 @@ def read_captions(file: Path, folder: PhotoFolder, in_pairs: bool) -> list[Plann
     spellings.report()
     if (systems := len({system for *_, system in first_rows})) > MAX_SYSTEMS:
         raise QacapError(f"{file} has {systems} systems, and the limit is {MAX_SYSTEMS}.")
+    if empty := [row.place for row in rows if not row.cells["caption"]]:
+        log.warning("An empty caption counts as no answer: %s, %s.", file.name, some_of(empty))
     if in_pairs:
         _refuse_lone_captions(photos, first_rows, systems)
     return list(photos.values())
 
 
 def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]) -> None:
-    """Give the photos their contexts, from a table with the columns image and context."""
+    """Give the photos their contexts, questions and right answers, from a table of their own."""
     planned = {photo.file: photo for photo in photos}
 
     def add(row: Row) -> None:
@@ -76,7 +78,10 @@ def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]
         if photo := planned.get(folder.find(row.cells["image"])):
             _add_context(photo, row)
 
-    _for_each(read_table(file, ("image", "context")), add)
+    rows = read_table(file, ("image",), tuple(PHOTO_TEXTS))
+    if rows and len(rows[0].cells) == 1:
+        raise QacapError(f"{file} needs a column named {' or '.join(PHOTO_TEXTS)}.")
+    _for_each(rows, add)
 
 
 def _read_rows(file: Path) -> tuple[list[Row], list[str]]:
@@ -117,10 +122,15 @@ def _refuse_lone_captions(
 
 def _check_required(row: Row) -> None:
     # A system may be called "none", but no caption says only that.
-    has_no_value = {"image": is_missing, "system": is_missing, "caption": is_placeholder}
+    has_no_value = {"image": is_missing, "system": is_missing, "caption": _is_lost_caption}
     for column, text in row.cells.items():
         if column in has_no_value and has_no_value[column](text):
             raise QacapError(describe_missing(column, text))
+
+
+def _is_lost_caption(text: str) -> bool:
+    """An empty cell says that the system gave no answer. NA may only be a failed look-up."""
+    return bool(text) and is_placeholder(text)
 
 
 def _within_limit(column: str, text: str) -> str:
@@ -138,6 +148,8 @@ def _texts(row: Row, column: str) -> list[str]:
 
 
 def _caption(row: Row) -> str:
+    if not row.cells["caption"]:
+        return ""
     if len(texts := _texts(row, "caption")) != 1:
         raise QacapError("the caption is a list. Give each row one caption.")
     return _within_limit("caption", texts[0])
@@ -169,13 +181,8 @@ def _confidence(row: Row) -> float | None:
 
 
 def _add_context(photo: PlannedPhoto, row: Row) -> None:
-    context = _within_limit("context", "\n".join(_texts(row, "context")))
-    if context and photo.context not in ("", context):
-        raise QacapError(
-            f"{photo.file} has another context above. For two contexts, copy the photo under a "
-            "second name."
-        )
-    photo.context = context or photo.context
+    for column in PHOTO_TEXTS:
+        photo.set_text(column, _within_limit(column, "\n".join(_texts(row, column))))
 
 
 def _references(row: Row, columns: Iterable[str]) -> list[str]:

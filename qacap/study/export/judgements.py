@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from qacap.study.export.table import VERSION, Cell, Columns, ExportTable
-from qacap.study.protocol import Question
-from qacap.study.snapshot import Rater, Rating, Records, StudyItem, StudyView
+from qacap.study.export.weights import WEIGHTS, answer_weights, tie_weights_by_group
+from qacap.study.protocol import NONE, Group, Protocol, markable_words
+from qacap.study.rating.standing import WITHDRAWALS
+from qacap.study.snapshot import Rating, Records, Skip, StudyItem, StudyView, omission
 
 AUTOMATIC = "(automatic)"
 
@@ -37,6 +39,10 @@ _LAST_COLUMNS: Columns = {
     "seconds": "float64",
     "changes": "int64",
     "saved_at": "string",
+    "question": "string",
+    "right_answer": "string",
+    "exclusion": "string",
+    **dict.fromkeys(WEIGHTS, "float64"),
 }
 
 
@@ -58,7 +64,13 @@ def judgement_table(records: Records) -> ExportTable:
         for prefix in sides if question.per_caption else "q":
             numeric = question.kind in ("scale", "yes_no")
             columns[f"{prefix}_{question.id}"] = "float64" if numeric else "string"
-    return ExportTable(columns | _LAST_COLUMNS, list(_rows(records)))
+    marked: Columns = {
+        f"words_{side}_{question.id}": "string"
+        for question in protocol.questions
+        if question.kind == "wrong_words"
+        for side in sides
+    }
+    return ExportTable(columns | _LAST_COLUMNS | marked, list(_rows(records)))
 
 
 def _rows(records: Records) -> Iterator[dict[str, Cell]]:
@@ -68,14 +80,20 @@ def _rows(records: Records) -> Iterator[dict[str, Cell]]:
         "blinded": True,
     }
     items = {item.id: _item(item) | study for item in records.items}
-    for rating in records.ratings:
-        yield items[rating.item.id] | _rater(rating.rater) | _rating(rating)
-    for skip in records.skips:
+    protocol = records.study.protocol
+    marking = {each.id for each in protocol.questions if each.kind == "wrong_words"}
+    for rating in filter(_may_be_shared, [*records.ratings, *records.omitted_ratings]):
+        yield items[rating.item.id] | _rating(rating, marking) | _rater(rating)
+    for skip in filter(_may_be_shared, [*records.skips, *records.omitted_skips]):
         reason = {"status": "skipped", "skip_reason": skip.reason, "saved_at": skip.saved_at}
-        yield items[skip.item.id] | _rater(skip.rater) | reason
-    ties = _ties(records.study.protocol.questions)
-    for item in records.automatic_ties:
-        yield items[item.id] | ties
+        yield items[skip.item.id] | reason | _rater(skip)
+    for item, group, weights in tie_weights_by_group(records):
+        yield items[item.id] | _tie(protocol, group) | weights
+
+
+def _may_be_shared(work: Rating | Skip) -> bool:
+    """Someone who withdrew has not agreed to their answers being published."""
+    return work.rater.exclusion not in WITHDRAWALS
 
 
 def _item(item: StudyItem) -> dict[str, Cell]:
@@ -90,6 +108,8 @@ def _item(item: StudyItem) -> dict[str, Cell]:
         "noise": view.noise,
         "severity": view.severity,
         "context": view.photo.context,
+        "question": view.photo.question,
+        "right_answer": view.photo.right_answer,
     }
     for side, caption in (("a", item.a), ("b", item.b)):
         if caption:
@@ -98,11 +118,19 @@ def _item(item: StudyItem) -> dict[str, Cell]:
     return cells
 
 
-def _rater(rater: Rater) -> dict[str, Cell]:
-    return {"rater": rater.hash, "rater_group": rater.group, "flagged": rater.flagged}
+def _rater(work: Rating | Skip) -> dict[str, Cell]:
+    rater = work.rater
+    cells: dict[str, Cell] = {
+        "rater": rater.hash,
+        "rater_group": work.group,
+        "flagged": rater.flagged,
+    }
+    if reason := omission(work):
+        cells |= {"status": "excluded", "exclusion": reason}
+    return cells | answer_weights(work)
 
 
-def _rating(rating: Rating) -> dict[str, Cell]:
+def _rating(rating: Rating, marking: set[str]) -> dict[str, Cell]:
     cells: dict[str, Cell] = {
         "status": "rated",
         "seconds": rating.seconds,
@@ -114,9 +142,14 @@ def _rating(rating: Rating) -> dict[str, Cell]:
     for question, caption, value in rating.answers:
         prefix = "q" if caption is None else "a" if caption.id == rating.item.a.id else "b"
         cells[f"{prefix}_{question}"] = value
+        if caption and question in marking:
+            words = markable_words(caption.shown)
+            places = (int(each) for each in str(value).split() if each != NONE)
+            cells[f"words_{prefix}_{question}"] = " ".join(words[place - 1] for place in places)
     return cells
 
 
-def _ties(questions: tuple[Question, ...]) -> dict[str, Cell]:
-    votes = {f"q_{each.id}": "tie" for each in questions if each.kind == "preference"}
-    return {"status": "automatic_tie", "rater": AUTOMATIC, **votes}
+def _tie(protocol: Protocol, group: Group) -> dict[str, Cell]:
+    asked = protocol.questions_for(group)
+    votes = {f"q_{each.id}": "tie" for each in asked if each.kind == "preference"}
+    return {"status": "automatic_tie", "rater": AUTOMATIC, "rater_group": group, **votes}

@@ -1,8 +1,9 @@
-"""A study's main results as LaTeX tables, one for each rater group."""
+"""A study's main results as LaTeX tables, for each rater group, with and without flagged raters."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from qacap.study.export.table import VERSION
 from qacap.study.protocol import Group
@@ -39,6 +40,7 @@ class _Column:
     percent: bool = False
     alpha: Figure | None = None
     note: str = ""
+    level: str = "nominal"
 
 
 def latex_tables(report: Report) -> str:
@@ -46,17 +48,20 @@ def latex_tables(report: Report) -> str:
         f"% qacap export format {VERSION}. Study {report.study}, {report.fingerprint[:12]}.",
         r"% Needs \usepackage{booktabs}.",
     ]
-    for group in report.participation:
-        columns = [
-            column
+    for group, without_flagged in product(report.participation, (False, True)):
+        analysed = [
+            (question.measure, results)
             for question in report.questions
-            if group in question.groups
-            for column in _columns(question.measure, question.groups[group].everyone)
+            if (both := question.groups.get(group))
+            and (results := both.without_flagged if without_flagged else both.everyone)
         ]
+        columns = [column for each in analysed for column in _columns(*each)]
+        name = f"tab:{report.study}-{group}{'-without-flagged' if without_flagged else ''}"
         for start in range(0, len(columns), _COLUMNS_A_TABLE):
             some = columns[start : start + _COLUMNS_A_TABLE]
-            label = f"tab:{report.study}-{group}-{start // _COLUMNS_A_TABLE + 1}".replace("_", "-")
-            lines += _table(report.systems, some, _caption(report, group, some), label)
+            label = f"{name}-{start // _COLUMNS_A_TABLE + 1}".replace("_", "-")
+            raters = _raters(report, group, without_flagged, analysed)
+            lines += _table(report.systems, some, _caption(raters, group, some), label)
     if not report.questions:
         lines.append("% There are no answers yet.")
     return "\n".join(lines) + "\n"
@@ -64,8 +69,10 @@ def latex_tables(report: Report) -> str:
 
 def _columns(measure: Measure, results: MeasureResults) -> Iterator[_Column]:
     percent = measure.kind != "scale"
-    statistic = NOUNS[measure.kind] + (" (%)" if percent else "")
-    yield _Column(measure.title, statistic, results.systems, percent, results.agreement.alpha)
+    noun = NOUNS.get(measure.kind)
+    statistic = noun + (" (%)" if percent else "") if noun else "all choices"
+    alpha = results.agreement.alpha
+    yield _Column(measure.title, statistic, results.systems, percent, alpha, level=measure.level)
     if ranking := results.bradley_terry:
         note = (
             f"In the Bradley-Terry fit, {FITS[ranking.fit]}"
@@ -77,17 +84,30 @@ def _columns(measure: Measure, results: MeasureResults) -> Iterator[_Column]:
         )
 
 
-def _caption(report: Report, group: Group, columns: Sequence[_Column]) -> str:
+def _raters(
+    report: Report,
+    group: Group,
+    without_flagged: bool,
+    analysed: Sequence[tuple[Measure, MeasureResults]],
+) -> str:
     took_part = report.participation[group]
-    asked = [question for question in report.questions if group in question.groups]
-    photos = max(question.groups[group].everyone.photos for question in asked)
-    levels = listed(dict.fromkeys(question.measure.level for question in asked))
-    flagged = f", including {took_part.flagged:,} who failed an attention check"
+    photos = counted(max(results.photos for _, results in analysed), "photo")
+    flagged = f"{took_part.flagged:,} who failed an attention check"
+    if without_flagged:
+        raters = counted(took_part.raters - took_part.flagged, RATERS[group])
+        return f"Blinded evaluation on {photos} by {raters}, leaving out {flagged}."
+    return (
+        f"Blinded evaluation by {counted(took_part.raters, RATERS[group])}"
+        f"{f', including {flagged}' if took_part.flagged else ''}: "
+        f"{counted(took_part.judgements, 'judgement')} on {photos}."
+    )
+
+
+def _caption(raters: str, group: Group, columns: Sequence[_Column]) -> str:
+    levels = listed(dict.fromkeys(column.level for column in columns))
     return " ".join(
         [
-            f"Blinded evaluation by {counted(took_part.raters, RATERS[group])}"
-            f"{flagged if took_part.flagged else ''}: "
-            f"{counted(took_part.judgements, 'judgement')} on {counted(photos, 'photo')}.",
+            raters,
             "Brackets hold 95% intervals from a two-way jackknife over photos and raters, where "
             "the data allow one.",
             *dict.fromkeys(column.note for column in columns if column.note),

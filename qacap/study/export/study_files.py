@@ -15,6 +15,8 @@ from qacap.study.snapshot import Records, read_picture, read_records
 
 
 class StudyFiles:
+    """One snapshot of a study, in each of the formats that it can be exported in."""
+
     def __init__(self, database: SqliteFile, name: str) -> None:
         self._database = database
         self._records = read_records(database, name)
@@ -32,8 +34,9 @@ class StudyFiles:
             "tables.tex": "The main results.",
             "methods.txt": "The paragraph above.",
             "captions.csv": "Corrected captions, for `qacap train --data FOLDER`.",
-            "verdicts.csv": "For `qacap calibrate MODEL --data FOLDER`. Only sighted raters who "
-            f"passed every attention check count. {verdict_rule(self._records.study.protocol)}",
+            "verdicts.csv": "For `qacap calibrate MODEL --data FOLDER`. Only raters who saw the "
+            "photo and failed no attention check count. "
+            f"{verdict_rule(self._records.study.protocol)}",
         }
         title = f"{report.study}: {report.title}"
         return dataset_files(
@@ -61,7 +64,9 @@ def _facts(records: Records) -> dict[str, Any]:
         "created_at": study.created_at,
         "created_by": f"qacap {study.qacap_version}",
         "systems": [asdict(system) for system in records.systems],
-        "settings": study.settings.model_dump(exclude={"completion_code"}),
+        "settings": study.settings.model_dump(exclude={"completion_code", "no_consent_code"}),
+        "state": study.state,
+        "changes": [change._asdict() for change in records.changes],
         "protocol": study.protocol.model_dump(),
         "verdict_rule": verdict_rule(study.protocol),
     }

@@ -1,6 +1,6 @@
 """What people made of each caption, for `qacap calibrate` and `qacap train`.
 
-Only raters who saw the photo and passed every attention check have a say.
+Only raters who saw the photo and failed no attention check have a say.
 """
 
 from collections import defaultdict
@@ -61,7 +61,7 @@ def correction_table(records: Records) -> bytes:
 
 def deciding_questions(protocol: Protocol) -> list[Question]:
     """The most direct evidence that the protocol has."""
-    asked = protocol.questions_for("sighted")
+    asked = protocol.questions_for("sighted") if protocol.shows_photo else []
     return (
         [each for each in asked if each.right_from is not None or each.right_if]
         or [each for each in asked if each.kind == "correction"]
@@ -77,7 +77,7 @@ def verdict_rule(protocol: Protocol) -> str:
 def _rule(question: Question) -> str:
     if question.kind == "scale":
         return f"its mean {question.id} is at least {question.right_from:g}"
-    if question.kind == "yes_no":
+    if question.right_if:
         return f"most answers to {question.id} are {question.right_if}"
     if question.kind == "correction":
         return f"most answers to {question.id} left its words unchanged"
@@ -88,9 +88,10 @@ def _rule(question: Question) -> str:
 
 
 def _trusted(records: Records) -> Iterator[Rating]:
-    return (
-        each for each in records.ratings if each.rater.group == "sighted" and not each.rater.flagged
-    )
+    if records.study.protocol.shows_photo:
+        yield from (
+            each for each in records.ratings if each.group == "sighted" and not each.rater.flagged
+        )
 
 
 def _evidence(
@@ -108,6 +109,8 @@ def _evidence(
                     yield name, side, accepted
         elif question.kind == "correction":
             yield name, caption, not is_edit(str(value), caption)
+        elif isinstance(value, str):
+            yield name, caption, value == question.right_if
         else:
             yield name, caption, 1 - float(value) if question.right_if == "no" else float(value)
 

@@ -22,7 +22,10 @@ _SUFFIXES = (".csv", ".jsonl", ".tex", ".zip")
 def write_export(source: StudyFiles | PageFiles, output: Path, overwrite: bool = False) -> None:
     """A name with no suffix is a folder, and .zip is that folder in one file."""
     suffix = _suffix(output)
-    _refuse_to_overwrite(output, suffix, overwrite)
+    if suffix:
+        refuse_to_overwrite(output, overwrite)
+    elif output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise QacapError(f"{output} exists and is not an empty folder. Name a new one.")
     output = output.resolve()
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(".partial", ".", output.parent) as scratch:
@@ -59,13 +62,10 @@ def _suffix(output: Path) -> str:
     return suffix
 
 
-def _refuse_to_overwrite(output: Path, suffix: str, overwrite: bool) -> None:
-    if not output.exists():
-        return
-    if not suffix and (not output.is_dir() or any(output.iterdir())):
-        raise QacapError(f"{output} exists and is not an empty folder. Name a new one.")
-    if suffix and not overwrite and output.stat().st_size:
-        raise QacapError(f"{output} exists. Name another file, or add --force to replace it.")
+def refuse_to_overwrite(file: Path, overwrite: bool) -> None:
+    """A file that holds anything is replaced only on request."""
+    if not overwrite and file.exists() and file.stat().st_size:
+        raise QacapError(f"{file} exists. Name another file, or add --force to replace it.")
 
 
 def _write_folder(folder: Path, files: Iterable[File]) -> None:

@@ -2,73 +2,84 @@
 
 import secrets
 from dataclasses import dataclass
-from datetime import timedelta
+from typing import Self
 
 from sqlite_utils import Database
 
 from qacap.database.sqlite_file import timestamp
 from qacap.study.catalogue import Study
 from qacap.study.protocol import Group
+from qacap.study.rating.standing import Exclusion
 
 
 @dataclass(frozen=True)
 class RaterState:
-    """A rater in a study, and how many items they have rated or skipped."""
+    """Where one rater stands in a study. `done` counts the items that they rated or skipped."""
 
     study: Study
-    rater: int
+    id: int
     group: Group
     done: int
+    final_items: int
     finished: bool
+    stopped_early: bool
+    from_prolific: bool
+    flagged: bool
+    exclusion: Exclusion | None
+
+    @classmethod
+    def read(cls, db: Database, study: Study, rater: int) -> Self:
+        row = db.execute(
+            """select id, rater_group,
+                (select ifnull(max(number), 0) from assignments where rater_id = raters.id),
+                final_items, finished_at is not null, stopped_early, prolific_id is not null,
+                exists (select 1 from checks where rater_id = raters.id and not passed), exclusion
+            from raters where id = ?""",
+            [rater],
+        ).fetchone()
+        return cls(study, *row)
+
+    @property
+    def is_paid(self) -> bool:
+        return bool(self.from_prolific or self.study.settings.completion_code)
 
     @property
     def parameters(self) -> dict[str, int | str]:
         return {
             "study": self.study.id,
-            "rater": self.rater,
+            "rater": self.id,
             "group": self.group,
+            "counted": not self.flagged,
             "quota": self.study.settings.raters_per_item,
         }
 
 
-def lease_item(db: Database, seat: RaterState) -> str | None:
+def lease_item(db: Database, rater: RaterState) -> str | None:
     """Return the token of the rater's open lease or of a new one, or None if nothing is left."""
-    # Someone who has their completion code must find it again, not more work.
-    is_paid_off = seat.finished and seat.study.settings.completion_code
-    if is_paid_off or seat.done >= seat.study.most_items:
+    if rater.done >= rater.study.most_items:
         return None
-    _expire_leases(db, seat.study)
-    return _resume(db, seat) or _lease_least_covered(db, seat)
+    return _resume(db, rater) or _lease_least_covered(db, rater)
 
 
-def most_items(db: Database, seat: RaterState) -> int:
+def most_items(db: Database, rater: RaterState) -> int:
     """The most that this rater will have done by the end: others may take some items first."""
     (count,) = db.execute(
         """select count(*) from (
             select 1 from coverage
             where study_id = :study and rater_group = :group and taken < :quota limit :most
         )""",
-        seat.parameters | {"most": max(0, seat.study.most_items - seat.done - 1)},
+        rater.parameters | {"most": max(0, rater.study.most_items - rater.done - 1)},
     ).fetchone()
-    return max(seat.done, min(seat.done + 1 + int(count), seat.study.most_items))
+    return max(rater.done, min(rater.done + 1 + int(count), rater.study.most_items))
 
 
-def _expire_leases(db: Database, study: Study) -> None:
-    db.execute(
-        """update assignments indexed by open_leases set state = 'expired'
-        where state = 'leased' and leased_at < ?
-            and (select study_id from raters where id = rater_id) = ?""",
-        [timestamp(ago=timedelta(minutes=study.settings.lease_minutes)), study.id],
-    )
-
-
-def _resume(db: Database, seat: RaterState) -> str | None:
+def _resume(db: Database, rater: RaterState) -> str | None:
     """The rater's open lease, or else a lapsed one whose item nobody else has filled."""
     row = db.execute(
         """select token, state from assignments join coverage using (item_id, rater_group)
         where rater_id = :rater and number is null and (state = 'leased' or taken < :quota)
         order by state = 'leased' desc limit 1""",
-        seat.parameters,
+        rater.parameters,
     ).fetchone()
     if row is None:
         return None
@@ -79,18 +90,20 @@ def _resume(db: Database, seat: RaterState) -> str | None:
     return str(token)
 
 
-def _lease_least_covered(db: Database, seat: RaterState) -> str | None:
+def _lease_least_covered(db: Database, rater: RaterState) -> str | None:
     token = secrets.token_hex(16)
     leased = db.execute(
         """insert into assignments
-            (token, rater_id, rater_group, item_id, photo_id, view_id, swapped, state, leased_at)
+            (token, rater_id, rater_group, item_id, photo_id, view_id, swapped, state, leased_at,
+                counted)
         select :token, :rater, :group, items.id, views.photo_id, views.id,
             -- The side that this item has had less often.
             caption_b is not null and not identical and (
                 select 2 * total(swapped) - count(*) < starts_swapped from assignments
                 where item_id = items.id and rater_group = :group and state in ('leased', 'rated')
+                    and counted = :counted
             ),
-            'leased', :now
+            'leased', :now, :counted
         from coverage
         cross join items on items.id = coverage.item_id
         cross join views on views.id = items.view_id
@@ -102,6 +115,6 @@ def _lease_least_covered(db: Database, seat: RaterState) -> str | None:
                     and (seen.item_id = items.id or seen.view_id != views.id)
             )
         order by taken, place limit 1""",
-        seat.parameters | {"token": token, "now": timestamp()},
+        rater.parameters | {"token": token, "now": timestamp()},
     ).rowcount
     return token if leased else None

@@ -1,4 +1,4 @@
-"""A rater's way through a study. Every action can be repeated without harm."""
+"""The things that a rater can do. Every one can be repeated without harm."""
 
 from collections.abc import Mapping
 
@@ -6,17 +6,26 @@ from sqlite_utils import Database
 
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
-from qacap.study.catalogue import Study, find_study
+from qacap.study.catalogue import Study, find_rater, find_study
 from qacap.study.protocol import Group
-from qacap.study.rating.answer_form import AnswerForm
-from qacap.study.rating.assignment import RaterState, lease_item
-from qacap.study.rating.steps import AnswerError, CheckStep, Finish, Step, Task, checked_text
+from qacap.study.rating.answer_form import AnswerForm, TooLateError
+from qacap.study.rating.assignment import RaterState
+from qacap.study.rating.fields import AnswerError, checked_text
+from qacap.study.rating.next_step import finish, next_step
+from qacap.study.rating.standing import recount, set_exclusion
+from qacap.study.rating.steps import Finish, Interruption, Step, Task
 
 MAX_RATER_ID_LENGTH = 200
+# A shorter ID, such as "ann", may be an ordinary word of an answer.
+_SHORTEST_HIDDEN_ID = 16
 
 
 class UnknownRaterError(QacapError):
-    """Someone who has not consented, or who has been erased."""
+    """Someone who has not consented."""
+
+
+class ErasedRaterError(QacapError):
+    """Someone who has been erased, and cannot join the study again."""
 
 
 class RaterSession:
@@ -27,49 +36,60 @@ class RaterSession:
             raise AnswerError(f"A rater ID must have 1 to {MAX_RATER_ID_LENGTH} characters.")
         self._database = database
         self._study = study
-        self._hash = study.rater_hash(rater_id)
+        self._id = rater_id.strip()
+        self._hashes = study.possible_hashes(rater_id)
 
-    def join(self, group: Group) -> Step:
+    def join(self, group: Group, from_prolific: bool = False) -> Step:
         """Record consent. A rater who has joined before keeps their group."""
-        if not self._study.protocol.questions_for(group):
-            needs = "sight" if group == "screen_reader" else "a screen-reader user"
-            raise AnswerError(
-                f"Sorry: every question in this study needs {needs}. Nothing was stored.", "group"
-            )
+        self._refuse_group_without_questions(group)
         with self._database.writing() as db:
-            db.execute(
-                """insert into raters (study_id, hash, rater_group, consented_at)
-                values (?, ?, ?, ?) on conflict do nothing""",
-                [self._study.id, self._hash, group, timestamp()],
-            )
-            return self._advance(db)
+            study = find_study(db, self._study.name)
+            if find_rater(db, study, self._hashes) is None:
+                self._refuse_if_erased(db)
+                if turned_away := closed_door(study):
+                    return turned_away
+                raw_id = self._id if from_prolific else None
+                db.execute(
+                    """insert into raters (study_id, hash, rater_group, consented_at, prolific_id)
+                    values (?, ?, ?, ?, ?)""",
+                    [study.id, study.rater_hash(self._id), group, timestamp(), raw_id],
+                )
+            return self._next(db)
 
     def resume(self) -> Step:
         with self._database.writing() as db:
-            return self._advance(db)
+            return self._next(db)
 
     def revisit(self, number: int) -> Step:
-        """An item that the rater has done, or failing that the place where they are."""
+        """An item that the rater can still change, or failing that the place where they are."""
         with self._database.reading() as db:
-            earlier = _earlier_task(db, self._seat(db), number)
+            earlier = _earlier_task(db, self._rater(db), number)
         return earlier or self.resume()
 
     def task(self, token: str) -> Task:
         """One of the rater's items, without writing anything."""
         with self._database.reading() as db:
-            return AnswerForm.open(db, self._seat(db), token).as_task()
+            return AnswerForm.open(db, self._rater(db), token).as_task()
 
-    def answer(self, token: str, form: Mapping[str, str]) -> Step:
+    def is_changed(self, token: str, form: Mapping[str, str]) -> bool:
+        """Whether the form of one of the rater's items holds anything that is not saved."""
+        with self._database.reading() as db:
+            return AnswerForm.open(db, self._rater(db), token).is_changed_by(form)
+
+    def answer(self, token: str, form: Mapping[str, str], then: int | None = None) -> Step:
+        """Save an answer, and go to the item numbered `then` or else to the one after this."""
         with self._database.writing() as db:
-            AnswerForm.open(db, self._seat(db), token).save(form)
-            return self._advance(db)
+            item = AnswerForm.open(db, self._rater(db), token)
+            item.save({name: self._without_own_id(text) for name, text in form.items()})
+            return self._after(db, item, then)
 
     def skip(self, token: str, reason: str) -> Step:
         if not reason.strip():
             raise AnswerError("Please say why you are skipping this item.", "reason")
         with self._database.writing() as db:
-            AnswerForm.open(db, self._seat(db), token).skip(checked_text(reason.strip(), "reason"))
-            return self._advance(db)
+            item = AnswerForm.open(db, self._rater(db), token)
+            item.skip(checked_text(self._without_own_id(reason.strip()), "reason"))
+            return self._after(db, item, None)
 
     def answer_check(self, number: int, answer: str) -> Step:
         """The first answer stands. A wrong one flags the rater, who is not told."""
@@ -78,78 +98,118 @@ class RaterSession:
             raise AnswerError("Please choose an answer.", "answer")
         passed = answer == checks[number - 1].answer
         with self._database.writing() as db:
+            rater = self._rater(db)
+            if rater.study.state == "closed":
+                raise TooLateError("That question is no longer needed.")
             db.execute(
                 "insert into checks values (?, ?, ?, ?, ?) on conflict do nothing",
-                [self._seat(db).rater, number, answer, passed, timestamp()],
+                [rater.id, number, answer, passed, timestamp()],
             )
-            return self._advance(db)
+            if not passed:
+                recount(db, rater.id)
+            return self._next(db)
 
-    def _seat(self, db: Database) -> RaterState:
-        row = db.execute(
-            """select id, rater_group,
-                (select ifnull(max(number), 0) from assignments where rater_id = raters.id),
-                finished_at is not null
-            from raters where study_id = ? and hash = ?""",
-            [self._study.id, self._hash],
-        ).fetchone()
-        if row is None:
+    def change_group(self, group: Group) -> Step:
+        """Answers given in the other group are kept, but count only if the rater changes back."""
+        self._refuse_group_without_questions(group)
+        with self._database.writing() as db:
+            rater = self._rater(db)
+            if group != rater.group:
+                _refuse_if_final(rater)
+                query = "delete from assignments where rater_id = ? and number is null"
+                db.execute(query, [rater.id])
+                db.execute("update raters set rater_group = ? where id = ?", [group, rater.id])
+                recount(db, rater.id)
+            return self._next(db)
+
+    def finish_early(self) -> Step:
+        """Finish during a pause, for a paid rater whose time is running."""
+        with self._database.writing() as db:
+            step = self._next(db)
+            if isinstance(step, Interruption) and step.cause == "paused":
+                return finish(db, self._rater(db), early=True)
+            return step
+
+    def leave(self) -> Step:
+        """Withdraw. The rater's answers are kept unused, and their items go to others."""
+        with self._database.writing() as db:
+            rater = self._rater(db)
+            if rater.exclusion in (None, "idle"):
+                _refuse_if_final(rater)
+                set_exclusion(db, rater.id, "left")
+            return self._next(db)
+
+    def rejoin(self) -> Step:
+        """Undo `leave`."""
+        with self._database.writing() as db:
+            rater = self._rater(db)
+            if rater.exclusion == "left":
+                _refuse_if_final(rater)
+                set_exclusion(db, rater.id, None)
+            return self._next(db)
+
+    def _rater(self, db: Database) -> RaterState:
+        # Read afresh: the operator may have paused or extended the study, from any process.
+        study = find_study(db, self._study.name)
+        if (rater := find_rater(db, study, self._hashes)) is None:
+            self._refuse_if_erased(db)
             raise UnknownRaterError("You have not joined this study. Open its link again.")
-        return RaterState(self._study, *row)
+        return RaterState.read(db, study, rater)
 
-    def _advance(self, db: Database) -> Step:
-        seat = self._seat(db)
-        if check := _due_check(db, seat, at_end=False):
-            return check
-        if token := lease_item(db, seat):
-            return AnswerForm.open(db, seat, token).as_task()
-        if seat.done == 0:
-            return Finish(0, None)
-        if check := _due_check(db, seat, at_end=True):
-            return check
-        query = "update raters set finished_at = ? where id = ? and finished_at is null"
-        db.execute(query, [timestamp(), seat.rater])
-        return Finish(seat.done, self._study.settings.completion_code)
+    def _next(self, db: Database) -> Step:
+        return next_step(db, self._rater(db))
+
+    def _after(self, db: Database, item: AnswerForm, then: int | None) -> Step:
+        rater = self._rater(db)
+        if then is None:
+            then = item.number + 1 if item.number else 0
+        return _earlier_task(db, rater, then) or next_step(db, rater)
+
+    def _without_own_id(self, text: str) -> str:
+        """Paid raters often sign their comments, and comments are exported."""
+        return text.replace(self._id, "[ID]") if len(self._id) >= _SHORTEST_HIDDEN_ID else text
+
+    def _refuse_if_erased(self, db: Database) -> None:
+        query = "select 1 from erased_raters where study_id = ? and mark in (?, ?)"
+        marks = map(self._study.erasure_mark, self._hashes)
+        if db.execute(query, [self._study.id, *marks]).fetchone():
+            raise ErasedRaterError(
+                "The answers given under this ID have been erased, and it cannot take part again."
+            )
+
+    def _refuse_group_without_questions(self, group: Group) -> None:
+        if not self._study.protocol.questions_for(group):
+            needs = "sight" if group == "screen_reader" else "a screen-reader user"
+            raise AnswerError(
+                f"Sorry: every question in this study needs {needs}. Nothing was stored.",
+                "screen_reader",
+            )
+
+
+def closed_door(study: Study) -> Step | None:
+    """What a newcomer is told in place of the consent form, unless the study is open."""
+    if study.state == "paused":
+        return Interruption("paused")
+    return Finish(0, None, cause="closed") if study.state == "closed" else None
 
 
 def assigned_picture(database: SqliteFile, token: str) -> bytes | None:
+    """The JPEG of the item that was assigned under this token."""
     with database.reading() as db:
         query = "select jpeg from assignments join pictures using (view_id) where token = ?"
         row = db.execute(query, [token]).fetchone()
     return None if row is None else bytes(row[0])
 
 
-def erase_rater(database: SqliteFile, study_name: str, rater: str) -> int:
-    """Erase a rater, given their ID or the hash that exports show. Return how many items they did.
-
-    Their items go back to the other raters.
-    """
-    theirs = "study_id = :study and hash in (:hashed, :given)"
-    with database.erasing() as db:
-        study = find_study(db, study_name)
-        keys = {"study": study.id, "hashed": study.rater_hash(rater), "given": rater.strip()}
-        (done,) = db.execute(
-            f"""select count(number) from assignments
-            where rater_id in (select id from raters where {theirs})""",
-            keys,
-        ).fetchone()
-        if not db.execute(f"delete from raters where {theirs}", keys).rowcount:
-            raise UnknownRaterError(f"{study.name} has no rater with that ID. Nothing was erased.")
-    return int(done)
-
-
-def _earlier_task(db: Database, seat: RaterState, number: int) -> Task | None:
-    if not 1 <= number <= seat.done:
+def _earlier_task(db: Database, rater: RaterState, number: int) -> Task | None:
+    may_change = rater.study.state != "closed" and rater.exclusion in (None, "idle")
+    if not (may_change and rater.final_items < number <= rater.done):
         return None
     query = "select token from assignments where rater_id = ? and number = ?"
-    (token,) = db.execute(query, [seat.rater, number]).fetchone()
-    return AnswerForm.open(db, seat, token).as_task()
+    (token,) = db.execute(query, [rater.id, number]).fetchone()
+    return AnswerForm.open(db, rater, token).as_task()
 
 
-def _due_check(db: Database, seat: RaterState, at_end: bool) -> CheckStep | None:
-    """A rater who runs out of items early still gets every check."""
-    rows = db.execute("select number from checks where rater_id = ?", [seat.rater])
-    answered = {number for (number,) in rows}
-    for number, check in enumerate(seat.study.protocol.checks, 1):
-        if number not in answered and (at_end or check.after <= seat.done):
-            return CheckStep(number, check.text, check.options, seat.group)
-    return None
+def _refuse_if_final(rater: RaterState) -> None:
+    if rater.finished or rater.study.state == "closed":
+        raise TooLateError("That can no longer be changed. Ask the person who gave you the link.")

@@ -1,85 +1,39 @@
 """What a rater is shown. Nothing here says which system wrote a caption, so no page can."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from qacap.errors import QacapError
-from qacap.feedback.judgement import MAX_TEXT_LENGTH
-from qacap.study.protocol import Group, Question
-
-SIDES = ("A", "B")
-_CHOICES = {
-    "preference": {
-        "a": "Caption A",
-        "b": "Caption B",
-        "tie": "Equally good",
-        "both_bad": "Both are bad",
-    },
-    "yes_no": {"1": "Yes", "0": "No"},
-}
-
-
-class AnswerError(QacapError):
-    """An answer that is missing or not allowed, with the form field that it belongs to."""
-
-    def __init__(self, message: str, field_name: str = "") -> None:
-        super().__init__(message)
-        self.field_name = field_name
-
-
-@dataclass(frozen=True)
-class AnswerField:
-    """A question about the whole item, or about the caption at `side` on the screen."""
-
-    question: Question
-    side: int | None = None
-
-    @property
-    def name(self) -> str:
-        suffix = "" if self.side is None else f".{SIDES[self.side]}"
-        return f"q.{self.question.id}{suffix}"
-
-    @property
-    def choices(self) -> dict[str, str]:
-        """Each value with its label. Empty where the answer is free text."""
-        scale = {str(option.value): option.label for option in self.question.options}
-        return _CHOICES.get(self.question.kind, scale)
-
-    def read(self, form: Mapping[str, str]) -> str | float | None:
-        """The answer in a submitted form, or None for a comment left blank."""
-        given = form.get(self.name, "").replace("\r\n", "\n").strip()
-        if not given and self.question.kind == "comment":
-            return None
-        if not given or (self.choices and given not in self.choices):
-            raise AnswerError(f"Please answer: {self.question.text}", self.name)
-        if self.question.kind in ("scale", "yes_no"):
-            return float(given)
-        return checked_text(given, self.name)
-
-    def write(self, value: str | float) -> str:
-        """A stored answer as the form holds it."""
-        return str(int(value) if self.question.kind == "yes_no" else value)
+from qacap.study.protocol import Group
+from qacap.study.rating.fields import AnswerField
+from qacap.study.rating.standing import Exclusion
 
 
 @dataclass(frozen=True)
 class Task:
-    """An item, with its captions in the order of the screen and any earlier answers."""
+    """An item, with its captions in the order of the screen and what its form holds."""
 
     token: str
     number: int
     most: int
     captions: Sequence[str]
     context: str
+    question: str
+    right_answer: str
     shows_photo: bool
-    prompts: Sequence[AnswerField]
+    fields: Sequence[AnswerField]
+    answers: Mapping[str, str]
+    # The rater's group now. They may have answered this item before they changed it.
     group: Group
-    answers: Mapping[str, str] = field(default_factory=dict)
-    is_done: bool = False
-    skip_reason: str | None = None
+    is_done: bool
+    skip_reason: str | None
+    can_go_back: bool
 
 
 @dataclass(frozen=True)
 class CheckStep:
+    """An attention check."""
+
     number: int
     text: str
     options: Sequence[str]
@@ -92,23 +46,24 @@ class CheckStep:
 
 @dataclass(frozen=True)
 class Finish:
+    """The end. `done` includes the items that were skipped, and only an answer earns the code."""
+
     done: int
     completion_code: str | None
+    skipped: int = 0
+    cause: Literal["no_more_items", "paused", "closed", "excluded"] = "no_more_items"
+
+    @property
+    def answered(self) -> int:
+        return self.done - self.skipped
 
 
-Step = Task | CheckStep | Finish
+@dataclass(frozen=True)
+class Interruption:
+    """The rater cannot go on for now, and has not finished."""
+
+    cause: Literal["paused"] | Exclusion
+    answered: int = 0
 
 
-def prompts_for(questions: Sequence[Question], captions: int) -> Iterator[AnswerField]:
-    """Identical captions are shown as one, and then there is no preference to ask."""
-    for question in questions:
-        if question.per_caption:
-            yield from (AnswerField(question, side) for side in range(captions))
-        elif question.kind != "preference" or captions == 2:
-            yield AnswerField(question)
-
-
-def checked_text(text: str, field_name: str) -> str:
-    if len(text) > MAX_TEXT_LENGTH:
-        raise AnswerError(f"Please keep it under {MAX_TEXT_LENGTH:,} characters.", field_name)
-    return text
+Step = Task | CheckStep | Finish | Interruption

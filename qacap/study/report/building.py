@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 
+from qacap.study.catalogue import StudyState
+from qacap.study.design import NO_ANSWER
 from qacap.study.protocol import GROUPS, Group
 from qacap.study.report.methods import methods_paragraph
-from qacap.study.report.participation import Participation, participation
-from qacap.study.snapshot import Records
+from qacap.study.report.participation import OmittedWork, Participation, omitted_work, participation
+from qacap.study.snapshot import Omission, Records
 from qacap.study.statistics.arrays import Answers, Arrays, Items, as_arrays
 from qacap.study.statistics.measures import Measure, measures_of
 from qacap.study.statistics.preferences import preference_results
@@ -32,11 +34,21 @@ class GroupResults:
 class QuestionResults:
     measure: Measure
     groups: dict[Group, GroupResults]
-    """Never pooled: only sighted raters see the photo."""
+    """Never pooled: the groups may be asked different things, and see different things."""
+
+
+@dataclass(frozen=True)
+class NoAnswers:
+    """How many of a system's captions were empty, and how many it had in all."""
+
+    empty: int
+    captions: int
 
 
 @dataclass(frozen=True)
 class Report:
+    """All of a study's results."""
+
     format_version: int
     study: str
     fingerprint: str
@@ -50,13 +62,22 @@ class Report:
     skip_reasons: dict[str, int]
     questions: list[QuestionResults]
     methods: str
+    state: StudyState
+    raters_per_item: int
+    absent_groups: list[Group]
+    """Those that the protocol has questions for, but that nobody has come from."""
+    omitted: dict[Omission, OmittedWork]
+    no_answers: dict[str, NoAnswers]
+    """Empty if every system always said something."""
 
     def as_json(self) -> str:
         return json.dumps(asdict(self), allow_nan=False)
 
 
 def build_report(records: Records) -> Report:
-    arrays, groups = as_arrays(records), participation(records)
+    """Work out every figure of a study."""
+    arrays, asked = as_arrays(records), participation(records)
+    groups = {group: each for group, each in asked.items() if each.raters}
     names = [system.name for system in records.systems]
 
     def of_question(measure: Measure) -> QuestionResults:
@@ -71,6 +92,7 @@ def build_report(records: Records) -> Report:
     with ThreadPoolExecutor(2) as threads:
         every = threads.map(of_question, measures_of(records.study.protocol))
     questions = [each for each in every if each.groups]
+    analysed = [(one.measure, each.everyone) for one in questions for each in one.groups.values()]
     return Report(
         VERSION,
         study=records.study.name,
@@ -84,8 +106,19 @@ def build_report(records: Records) -> Report:
         participation=groups,
         skip_reasons=dict(Counter(skip.reason for skip in records.skips).most_common()),
         questions=questions,
-        methods=methods_paragraph(records, groups, [each.measure for each in questions]),
+        methods=methods_paragraph(records, groups, analysed),
+        state=records.study.state,
+        raters_per_item=records.study.settings.raters_per_item,
+        absent_groups=[group for group in asked if group not in groups],
+        omitted=omitted_work(records),
+        no_answers=_no_answers(records),
     )
+
+
+def _no_answers(records: Records) -> dict[str, NoAnswers]:
+    empty = Counter(each.system for each in records.captions if each.shown == NO_ANSWER)
+    totals = Counter(each.system for each in records.captions)
+    return {name: NoAnswers(empty[name], total) for name, total in totals.items() if empty}
 
 
 def _group_results(

@@ -13,7 +13,14 @@ from qacap.study.statistics.results import MeasureResults, SystemComparison
 from qacap.study.statistics.settling import POWER
 from qacap.text_table import Table
 
-NOUNS = {"preference": "win rate", "scale": "mean", "yes_no": "yes rate", "correction": "edit rate"}
+NOUNS = {
+    "preference": "win rate",
+    "scale": "mean",
+    "yes_no": "yes rate",
+    "correction": "edit rate",
+    "choice": "rate",
+    "wrong_words": "marked-word rate",
+}
 FITS = {
     "separated": "some systems never lost to the others, so no finite scores fit. These have one "
     "tie added to each pair, and no intervals.",
@@ -38,6 +45,18 @@ def question_section(question: QuestionResults) -> Section:
     return Section(measure.title, text + scale, blocks)
 
 
+def sample_sizes(question: QuestionResults) -> str:
+    return " ".join(
+        f"{title}: {counted(each.answers, _unit_of(question.measure))} by "
+        f"{counted(each.raters, 'rater')} on {counted(each.photos, 'photo')}."
+        for title, each in panels(question)
+    )
+
+
+def _unit_of(measure: Measure) -> str:
+    return "word judgement" if measure.kind == "wrong_words" else "answer"
+
+
 def _style_of(measure: Measure) -> str:
     return ".2f" if measure.kind == "scale" else ".1%"
 
@@ -46,18 +65,13 @@ def _systems(question: QuestionResults) -> Block:
     measure, shown = question.measure, dict(panels(question))
     noun, style = NOUNS[measure.kind], _style_of(measure)
     series = {title: results.systems for title, results in shown.items()}
-    table = _grid(f"{noun.capitalize()}s", "System", series, style)
-    sizes = " ".join(
-        f"{title}: {counted(each.answers, 'answer')} by {counted(each.raters, 'rater')} on "
-        f"{counted(each.photos, 'photo')}."
-        for title, each in shown.items()
-    )
+    table = grid(f"{noun.capitalize()}s", "System", series, style)
     findings = [
         f"for {group_name(group)}, {_best(results.everyone.systems, noun, style, measure)}"
         + ("" if _clear_leader(results.everyone, measure) else ", but no system is clearly ahead")
         for group, results in question.groups.items()
     ]
-    return Block(_sentence(findings), table, _plot(measure, series), [sizes])
+    return Block(_sentence(findings), table, _plot(measure, series), [sample_sizes(question)])
 
 
 def _bradley_terry(question: QuestionResults) -> Block:
@@ -76,7 +90,7 @@ def _bradley_terry(question: QuestionResults) -> Block:
     worth_a_chart = max(map(len, series.values())) > 2
     return Block(
         _sentence(findings),
-        _grid("Bradley-Terry scores", "System", series, "+.2f"),
+        grid("Bradley-Terry scores", "System", series, "+.2f"),
         Plot("Bradley-Terry score (log-odds)", series, False, 0) if worth_a_chart else None,
         [f"{title}: {FITS[each.fit]}" for title, each in rankings.items() if each.fit in FITS],
     )
@@ -85,8 +99,8 @@ def _bradley_terry(question: QuestionResults) -> Block:
 def _head_to_head(question: QuestionResults) -> Block:
     measure = question.measure
     voted = measure.kind == "preference"
-    noun, style = ("vote", ".1%") if voted else ("answer", f"+{_style_of(measure)}")
-    counts = ["Won", "Lost", "Tie", "Both bad", "Identical"] if voted else ["Answers"]
+    noun, style = ("vote", ".1%") if voted else (_unit_of(measure), f"+{_style_of(measure)}")
+    counts = ["Won", "Lost", "Tie", "Both bad", "Identical"] if voted else [f"{noun.capitalize()}s"]
     figure = "Win rate of the first" if voted else "First less second"
     rows = [
         [
@@ -130,7 +144,7 @@ def _by_noise(measure: Measure, group: Group, by_noise: Mapping[str, MeasureResu
             series.setdefault(system, {})[noise_name(condition)] = figure
         leader = _clear_leader(results, measure) or "no system"
         leaders.setdefault(leader, []).append(noise_name(condition))
-    table = _grid(
+    table = grid(
         f"{noun.capitalize()}s by noise, for {group_name(group)}",
         "Noise",
         series,
@@ -141,7 +155,7 @@ def _by_noise(measure: Measure, group: Group, by_noise: Mapping[str, MeasureResu
     return Block(_sentence(findings), table, _plot(measure, series))
 
 
-def _grid(caption: str, corner: str, series: Series, style: str) -> Table:
+def grid(caption: str, corner: str, series: Series, style: str) -> Table:
     names = dict.fromkeys(name for figures in series.values() for name in figures)
     rows = [[name, *(cell(each.get(name), style) for each in series.values())] for name in names]
     return Table(caption, [corner, *series], rows)

@@ -2,11 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby
 
 from qacap.study.report.blocks import Block, Plot, Section, Series, group_name, panels
 from qacap.study.report.building import Report
-from qacap.study.report.cells import NO_FIGURE, cell
+from qacap.study.report.cells import cell
+from qacap.study.report.choice_section import choice_section
+from qacap.study.report.progress_section import progress_section
 from qacap.study.report.question_section import question_section
 from qacap.study.report.wording import counted, listed
 from qacap.study.statistics.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
@@ -15,13 +17,13 @@ from qacap.text_table import Table, one_line
 
 # Krippendorff's lowest for drawing tentative conclusions.
 _TENTATIVE_ALPHA = 0.667
-_SKIP_REASONS_SHOWN = 10
 _PREDICTOR_NAMES = {"confidence": "confidence", "cider": "CIDEr"}
 _Shares = list[tuple[str, str, Proportion]]
 
 
 def sections(report: Report) -> list[Section]:
-    found = [_progress(report), *map(question_section, report.questions)]
+    """The report in the order in which it is read."""
+    found = [progress_section(report), *_question_sections(report)]
     if report.questions:
         about_raters = [_agreement(report), *_position_bias(report)]
         found += [Section("Reliability", "", about_raters), _prediction(report)]
@@ -29,6 +31,7 @@ def sections(report: Report) -> list[Section]:
 
 
 def summary(report: Report) -> str:
+    """The report's opening sentences."""
     return (
         f"{counted(report.judgements, 'judgement')} by {counted(report.raters, 'rater')}, of "
         f"{listed(report.systems)} on {counted(report.photos, 'photo')}. Brackets hold 95% "
@@ -38,6 +41,8 @@ def summary(report: Report) -> str:
 
 
 def as_text(report: Report) -> str:
+    """The report for a terminal."""
+
     def wrap(text: str) -> str:
         return textwrap.fill(one_line(text), 100, break_on_hyphens=False)
 
@@ -49,36 +54,11 @@ def as_text(report: Report) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _progress(report: Report) -> Section:
-    groups = report.participation
-    ties = f"{counted(report.automatic_ties, 'pair')} of identical captions, tied without a vote."
-    introduction = f"The study has {ties}" if report.automatic_ties else ""
-    if not groups:
-        return Section("Progress", f"Nobody has rated anything yet. {introduction}".strip(), [])
-    header = ["Group", "Raters", "Flagged", "Judgements", "Skips", "Items at quota", "Median time"]
-    rows = [
-        [
-            group_name(group).capitalize(),
-            *(f"{count:,}" for count in (each.raters, each.flagged, each.judgements, each.skips)),
-            f"{each.items_at_quota:,} of {each.items_asked:,}",
-            NO_FIGURE if each.median_seconds is None else f"{each.median_seconds:.1f} s",
-        ]
-        for group, each in groups.items()
-    ]
-    flagged = sum(each.flagged for each in groups.values())
-    finding = (
-        f"{flagged:,} of {counted(report.raters, 'rater')} failed an attention check, and figures "
-        'include them unless marked "without flagged".'
-        if flagged
-        else "No rater failed an attention check."
-    )
-    blocks = [Block(finding, Table("Raters", header, rows))]
-    if reasons := report.skip_reasons:
-        commonest = islice(reasons.items(), _SKIP_REASONS_SHOWN)
-        rows = [[_shortened(reason), f"{times:,}"] for reason, times in commonest]
-        finding = f"No figure includes the {counted(sum(reasons.values()), 'skip')}."
-        blocks.append(Block(finding, Table("Commonest reasons to skip", ["Reason", "Skips"], rows)))
-    return Section("Progress", introduction, blocks)
+def _question_sections(report: Report) -> Iterator[Section]:
+    for _, same in groupby(report.questions, lambda each: each.measure.question):
+        parts = list(same)
+        choices = [each for each in parts if each.measure.kind == "choice"]
+        yield choice_section(choices) if choices else question_section(parts[0])
 
 
 def _agreement(report: Report) -> Block:
@@ -133,8 +113,9 @@ def _prediction(report: Report) -> Section:
     title = "Confidence and CIDEr"
     introduction = (
         "Concordance is how often the caption with the higher confidence or CIDEr is the one that "
-        "people preferred, scored higher, left unedited or said yes to (or no, where no means "
-        "right, as for harm). Chance is 50%. For a yes-or-no question it is the AUROC."
+        "people preferred, scored higher, left unedited or unmarked, called right or said yes to "
+        "(or no, where no means right, as for harm). Chance is 50%. "
+        "For a yes-or-no question it is the AUROC."
     )
     blocks, known = [], set()
     for group in report.participation:
@@ -186,7 +167,3 @@ def _furthest_from_chance(shares: _Shares) -> tuple[str, str, Proportion]:
         )
 
     return max(shares, key=strength)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 80 else f"{text[:79]}…"

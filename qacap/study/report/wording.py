@@ -19,3 +19,12 @@ def listed(phrases: Iterable[str]) -> str:
 
 def noise_name(condition: str) -> str:
     return "no noise" if condition == CLEAN else condition
+
+
+def quota_rule(quota: int, groups: int) -> str:
+    """Which answers fill a quota, for a protocol that has questions for so many rater groups."""
+    apart = ", counted apart for sighted raters and screen-reader users" if groups > 1 else ""
+    return (
+        f"The quota is {counted(quota, 'rater')} for each item{apart}. Raters who failed an "
+        "attention check or were excluded fill no quota."
+    )

@@ -55,7 +55,7 @@ class Answers(_Rows):
     flagged: Flags
     swapped: Flags
     units: Integers
-    """What raters may agree on: a pair, or one wording of a caption for one view."""
+    """What raters may agree on: a pair, one wording of a caption for one view, or a word of it."""
     predictors: Floats
     """For a preference, the system's less its rival's."""
 
@@ -97,8 +97,9 @@ def as_arrays(records: Records) -> Arrays:
     }
     readings, answers = readings_of(records), {}
     for measure in measures_of(records.study.protocol):
-        rating, caption, values = readings[measure.id]
+        rating, caption, values, words = readings[measure.id]
         item, paired = rated[rating], measure.kind == "preference"
+        units = item if paired else wordings[caption]
         everyone = Answers(
             photos[caption],
             conditions[caption],
@@ -108,7 +109,7 @@ def as_arrays(records: Records) -> Arrays:
             raters=raters[rating],
             flagged=flagged[rating],
             swapped=swapped[rating],
-            units=item if paired else wordings[caption],
+            units=units if words is None else units * (words.max(initial=0) + 1) + words,
             predictors=predictors[caption] - (predictors[b[item]] if paired else 0),
         )
         order = np.lexsort((everyone.raters, everyone.photos))

@@ -18,19 +18,34 @@ NEGLIGIBLE = 0.05
 
 @dataclass(frozen=True)
 class Measure:
-    """A yes counts 1 and a no 0. A correction counts 1 if the rater changed a word."""
+    """One number for each answer to a question.
+
+    A yes counts 1 and a no 0. A correction counts 1 if the rater changed a word. A `choice` counts
+    1 if that choice was ticked, and `wrong_words` has a 1 or a 0 for every word. A `category` is
+    which choice was made, on which raters can agree but which has no mean.
+    """
 
     id: str
     text: str
-    kind: Literal["preference", "scale", "yes_no", "correction"]
+    kind: Literal[
+        "preference", "scale", "yes_no", "correction", "choice", "category", "wrong_words"
+    ]
     level: Level = "nominal"
     bounds: tuple[float, float] = (0, 1)
     negligible: float = NEGLIGIBLE
     lower_is_better: bool = False
+    label: str = ""
+    """Of a choice, whose measure's id is QUESTION.CHOICE."""
+    is_ordered: bool = True
+    """Whether it is known which end is the better one."""
+
+    @property
+    def question(self) -> str:
+        return self.id.partition(".")[0]
 
     @property
     def title(self) -> str:
-        return self.id.replace("_", " ").capitalize()
+        return self.id.replace("_", " ").replace(".", ": ").capitalize()
 
 
 def measures_of(protocol: Protocol) -> list[Measure]:
@@ -59,9 +74,24 @@ def _measure(question: Question) -> Iterator[Measure]:
         values = [option.value for option in question.options]
         bounds, negligible = (min(values), max(values)), NEGLIGIBLE * (max(values) - min(values))
         yield Measure(question.id, question.text, "scale", question.level, bounds, negligible)
+    elif question.kind in ("single_choice", "multiple_choice"):
+        yield from _choice_measures(question)
     elif question.kind != "comment":
-        marks_a_fault = question.kind == "correction" or question.right_if == "no"
+        marks_a_fault = question.kind in ("correction", "wrong_words") or question.right_if == "no"
         yield Measure(question.id, question.text, question.kind, lower_is_better=marks_a_fault)
+
+
+def _choice_measures(question: Question) -> Iterator[Measure]:
+    if question.kind == "single_choice":
+        yield Measure(question.id, question.text, "category", is_ordered=False)
+    for choice, label in question.labels.items():
+        yield Measure(
+            f"{question.id}.{choice}",
+            question.text,
+            "choice",
+            label=label,
+            is_ordered=choice == question.right_if,
+        )
 
 
 def weights_of(protocol: Protocol) -> dict[str, float]:

@@ -70,20 +70,25 @@ def preference_results(votes: Answers, items: Items, names: Sequence[str]) -> Me
     )
 
 
-def _with_automatic_ties(votes: Answers, items: Items, systems: int) -> _Games:
+def tie_weights(votes: Answers, items: Items, systems: int) -> Floats:
     """Each pair of identical captions weighs as much as the average item of those two systems.
 
     At one vote each, ties would count for too little in a finished study. At a full quota each,
-    they would swamp a study that has just begun.
+    they would swamp a study that has just begun. Every other item gets 0.
     """
 
     def of_each_pair(rows: Answers | Items) -> Integers:
         return np.bincount(rows.systems * systems + rows.rivals, minlength=systems**2)
 
     asked = of_each_pair(items.where(~items.identical))
-    always_identical = len(votes) / asked.sum()
+    always_identical = len(votes) / max(asked.sum(), 1)
     votes_an_item = np.where(asked, of_each_pair(votes) / np.maximum(asked, 1), always_identical)
-    weights = votes_an_item[items.systems * systems + items.rivals] * items.identical
+    weights: Floats = votes_an_item[items.systems * systems + items.rivals] * items.identical
+    return weights
+
+
+def _with_automatic_ties(votes: Answers, items: Items, systems: int) -> _Games:
+    weights = tie_weights(votes, items, systems)
     ties = items.where(weights > 0)
     return _Games(
         photos=np.append(votes.photos, ties.photos),

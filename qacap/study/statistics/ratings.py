@@ -20,6 +20,8 @@ from qacap.study.statistics.settling import outlook
 
 
 def rating_results(answers: Answers, measure: Measure, names: Sequence[str]) -> MeasureResults:
+    if measure.kind == "category":
+        return MeasureResults(*count(answers), {}, [], agreement_of(answers, measure.level), {})
     of_system = {
         each: answers.where(answers.systems == each) for each in np.unique(answers.systems)
     }
@@ -33,7 +35,7 @@ def rating_results(answers: Answers, measure: Measure, names: Sequence[str]) -> 
             _compare(answers, measure, a, b, names) for a, b in combinations(of_system, 2)
         ],
         agreement=agreement_of(answers, measure.level),
-        prediction=dict(_predictions(answers, measure)),
+        prediction=dict(_predictions(answers, measure)) if measure.is_ordered else {},
     )
 
 

@@ -25,7 +25,8 @@ function showProblem(form, text, fieldName) {
   tell("", text);
   const field = fieldName && form.querySelector(`[name="${CSS.escape(fieldName)}"]`);
   if (!field) return;
-  const holder = field.type === "radio" ? field.closest("fieldset") : field;
+  const holder = (field.matches("[type=radio], [type=checkbox]") && field.closest("fieldset")) || field;
+  field.closest("details")?.setAttribute("open", "");
   holder.dataset.describedby = holder.getAttribute("aria-describedby") ?? "";
   holder.setAttribute("aria-describedby", `problem ${holder.dataset.describedby}`);
   if (holder === field) field.setAttribute("aria-invalid", "true");
@@ -50,13 +51,13 @@ function showPage(page) {
   first.tabIndex = -1;
   first.focus({ preventScroll: true });
   scrollTo(0, 0);
-  tell(byId("notice", page).textContent, "");
+  tell(byId("notice", page).textContent, byId("problem", page).textContent);
   document.dispatchEvent(new Event("swapped"));
 }
 
-function send(form) {
+function send(form, submitter) {
   const url = form.getAttribute("action") ?? location.pathname;
-  const fields = new FormData(form);
+  const fields = new FormData(form, submitter);
   if (form.dataset.busy) {
     tell(form.dataset.busy, "");
     return fetchPage(url, { method: "POST", body: fields });
@@ -73,10 +74,11 @@ document.addEventListener("submit", async (event) => {
   sending = true;
   clearProblem();
   try {
-    const { response, page } = await send(form);
+    const { response, page } = await send(form, event.submitter);
     const problem = byId("problem", page);
     if (response.redirected) location.assign(response.url);
-    else if (response.ok) showPage(page);
+    // 409 says that things have moved on, and brings the page as it now stands.
+    else if (response.ok || response.status === 409) showPage(page);
     else showProblem(form, problem.textContent, problem.dataset.field);
   } catch (error) {
     const silent = "The server did not reply. What you entered is still here: try again.";
@@ -94,7 +96,9 @@ document.addEventListener("click", (event) => {
 setInterval(async () => {
   const live = byId("live");
   if (!live || !("poll" in live.dataset)) return;
-  const { page } = await fetchPage(location.pathname).catch(() => ({}));
+  const { response, page } = await fetchPage(location.pathname).catch(() => ({}));
+  // A restart signs the operator out, and what is on screen would stay there for ever.
+  if (response?.status === 401) return location.reload();
   const latest = page && byId("live", page);
   if (!latest) return;
   live.toggleAttribute("data-poll", "poll" in latest.dataset);

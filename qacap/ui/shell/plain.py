@@ -15,7 +15,7 @@ from starlette.routing import Route
 from qacap.database.sqlite_file import UnavailableDatabaseError
 from qacap.errors import QacapError
 from qacap.study.catalogue import UnknownStudyError
-from qacap.study.rating.steps import AnswerError
+from qacap.study.rating.fields import AnswerError
 from qacap.ui.shell.templating import render
 
 MAX_FORM_BYTES = 2_000_000

@@ -10,7 +10,7 @@ from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.flaws import likely
 from qacap.safety.verdict import as_alt_text, meaning
-from qacap.study.rating.steps import SIDES
+from qacap.study.rating.fields import SIDES
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS
 from qacap.ui.shell.assets import ROOTS
 from qacap.ui.shell.pictures import heatmap_uri, photo_uri

@@ -13,8 +13,10 @@ from qacap.cli import main
 from qacap.database.sqlite_file import SqliteFile
 from qacap.photos.opening import photo_hash
 from qacap.study.creation.example import find_study_or_example
+from qacap.study.design import NO_ANSWER
 from qacap.study.rating.session import RaterSession
 from qacap.study.snapshot import read_picture, read_records
+from tests.support.raters import first_choices, rate_all
 
 HEADER = "image,system,caption\n"
 TABLE = HEADER + "a.jpg,x,A cat\na.jpg,y,A dog\n"
@@ -79,7 +81,7 @@ def test_raters_get_an_upright_photo_with_no_metadata():
         (TABLE + "b.jpg,x,A\nc.jpg,x,A\n", "line 4: there is no photo b.jpg in photos.\nt.csv, l"),
         (TABLE + "\nA.jpg,x,A cat\n", "line 5: x already has a caption of a.jpg on line 2"),
         (TABLE + "café.png,x,Tea\n", "line 4: no other system"),
-        (TABLE + "café.png,x,\n", "line 4: the caption is empty"),
+        (TABLE + "café.png,,Tea\n", "line 4: the system is empty"),
         (TABLE + "../outside.jpg,x,A\n", "line 4: there is no photo"),
         (TABLE + "empty.jpg,x,A\nempty.jpg,y,B\n", "line 4: empty.jpg: The file is empty"),
         ("image,system,caption,confidence\na.jpg,x,A,62\n", "line 2: the confidence"),
@@ -100,8 +102,9 @@ def test_a_fault_is_named_with_its_line_before_anything_is_written(table, cause)
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("s", "either models or a table"),
-        ("s --model aoanet --captions t.csv", "either models or a table"),
+        ("s", "models, a table of captions, or both"),
+        ("s --captions t.csv --completion-code a/b", "a code has up to 40 letters"),
+        ("s --captions t.csv --completion-code A --no-consent-code A", "must differ"),
         ("s --model aoanet", "two or more"),
         ("s --model aoanet --model aoanet", "each model once"),
         ("s --model aoanet --model nonesuch", "Unknown model"),
@@ -152,11 +155,13 @@ def test_models_caption_each_condition_as_the_caption_command_does():
 
 def test_a_study_of_ready_made_captions_needs_neither_torch_nor_gradio():
     Path("t.csv").write_text(TABLE)
+    Path("u.csv").write_text("image,caption\na.jpg,A cow")
     script = """import sys, qacap.cli, qacap.ui.pages.rating.page
-qacap.cli.main("study create s --images photos --captions t.csv".split(), standalone_mode=False)
+call = "study create s --images photos --captions t.csv --model z=file:u.csv"
+qacap.cli.main(call.split(), standalone_mode=False)
 sys.exit(bool({"torch", "gradio"} & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-    assert len(records().items) == 1
+    assert [each.name for each in records().systems] == ["x", "y", "z"]
 
 
 def test_the_erase_command_names_what_it_cannot_find():
@@ -176,3 +181,58 @@ def test_the_example_is_made_once_from_the_files_in_annotations(database):
     assert {each.file for each in frozen.photos} == {each.name for each in folder.glob("photos/*")}
     assert [system.name for system in frozen.systems] == ["baseline", "dualnet"]
     assert study.most_items >= 5
+
+
+def test_an_item_carries_a_question_and_its_answer_and_a_system_may_say_nothing(caplog):
+    table = "image,system,caption,question,answer\na.jpg,x,Soup,What is it?,Beans\na.jpg,y,,,\n"
+    assert create(table, "--protocol", "failures")[0] == 0
+    assert "An empty caption counts as no answer: t.csv, line 3." in caplog.text
+    assert "no table names are left out: more/Cafe\u0301.png" in caplog.text
+    tasks = rate_all(SqliteFile(DATABASE), records().study, "ann", first_choices)[:2]
+    assert {(task.question, task.right_answer) for task in tasks} == {("What is it?", "Beans")}
+    assert {task.captions[0]: len(task.fields) for task in tasks} == {"Soup.": 3, NO_ANSWER: 2}
+    assert "In 1 of 2 cases a system gave no answer" in " ".join(run("report", "s")[1].split())
+
+
+def test_models_and_several_tables_make_one_study():
+    Path("v.csv").write_text("image,caption\na.jpg,A hat\n")
+    Path("u.csv").write_text(HEADER + "a.jpg,z,A cow\n")
+    more = ("--captions", "u.csv", "--model", "file:v.csv")
+    assert "in another table too" in create(HEADER + "a.jpg,z,A cat\n", *more)[1]
+    assert create(HEADER + "a.jpg,x,A cat\n", *more)[0] == 0
+    assert [each.text for each in records().captions] == ["A cat", "A cow", "A hat"]
+    assert len(records().items) == 3
+
+
+def test_a_file_model_is_left_out_where_it_has_no_caption(caplog):
+    Path("t.csv").write_text(TABLE + "café.png,x,Tea\n", encoding="utf-8")
+    assert run("create", "s", "--images", "photos", "--model", "file:t.csv")[0] == 0
+    assert "y is not rated where its file has no caption: more/" in caplog.text
+    assert [(each.system, each.text) for each in records().captions] == [
+        ("x", "A cat"),
+        ("y", "A dog"),
+    ]
+
+
+def test_more_photos_get_the_studys_own_noises_and_order_of_systems():
+    create(TABLE, "--noise", "dark", "--raters-per-item", 1)
+    before = records().study
+    rate_all(SqliteFile(DATABASE), before, "ann")
+
+    def extend(rows):
+        Path("more.csv").write_text(TABLE + rows, encoding="utf-8")
+        return run("extend", "s", "--images", "photos", "--captions", "more.csv")
+
+    assert "already has a photo of each" in extend("")[1]
+    assert "own systems, x and y" in extend("café,y,Tea\ncafé,z,Milk\n")[1]
+    assert extend("café,y,Tea\ncafé,x,Milk\n")[0] == 0
+    after = records()
+    assert [(item.view.condition, item.a.text) for item in after.items[2:]] == [
+        ("none", "Milk"),
+        ("dark", "Milk"),
+    ]
+    assert (after.study.most_items, after.study.fingerprint != before.fingerprint) == (2, True)
+    assert sorted(RaterSession(SqliteFile(DATABASE), before, "ann").resume().captions) == [
+        "Milk.",
+        "Tea.",
+    ]

@@ -2,6 +2,8 @@ import csv
 import hashlib
 import io
 import json
+import random
+from statistics import fmean
 from zipfile import ZipFile
 
 import pytest
@@ -16,8 +18,10 @@ from qacap.data import has_split, read_split
 from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import JudgedCaptions, Judgement
 from qacap.feedback.judgement_store import JudgementStore
+from qacap.study.management.exclusion import exclude_rater
 from qacap.study.rating.session import RaterSession
-from qacap.study.snapshot import RaterAnswer
+from qacap.study.report.building import build_report
+from qacap.study.snapshot import RaterAnswer, read_records
 from tests.support.simulated_study import (
     NAME,
     Person,
@@ -227,3 +231,54 @@ def test_nothing_is_overwritten_unasked_or_left_half_written(database, export, t
     assert "a_harm" in export("mine/out.csv", "--force").read_text(encoding="utf-8")
     (tmp_path / "empty").mkdir()
     assert (export("empty") / "manifest.json").is_file()
+
+
+def test_a_weighted_mean_of_the_csv_gives_each_win_rate_of_the_report(database, export):
+    same = dict.fromkeys(CAPTIONS, Caption("A cat."))
+    records = freeze_study(database, "pairwise", [CAPTIONS] * 5 + [same] * 2, ["none", "dark"])
+    people = [Person("a"), Person("b"), Person("c", flagged=True), Person("gone"), Person("left")]
+    asked = [(who, "preference") for who in people] + [(Person("d", "screen_reader"), "usefulness")]
+    draw = random.Random(0)
+    votes = [
+        Response(item, who, [RaterAnswer(question, None, draw.choice(["a", "a", "b", "tie"]))])
+        for item in records.items[:10]
+        for who, question in asked
+        if draw.random() < 0.7
+    ]
+    store(database, records.study, votes)
+    exclude_rater(database, NAME, "gone")
+    RaterSession(database, records.study, "left").leave()
+    rows = csv_rows(export("out.csv"))
+    assert {row["exclusion"] for row in rows if row["status"] == "excluded"} == {"operator"}
+    assert records.study.rater_hash("left") not in {row["rater"] for row in rows}
+
+    def win_rate(question, weight, conditions=("none", "dark")):
+        voted = [row for row in rows if row[question] and row["condition"] in conditions]
+        points = [{"a": 1, "b": 0}.get(row[question], 0.5) for row in voted]
+        return pytest.approx(fmean(points, [float(row[weight]) for row in voted]))
+
+    report = build_report(read_records(database, NAME))
+    sighted, listening = (next(iter(each.groups.values())) for each in report.questions)
+    for results, expected in [
+        (sighted.everyone, win_rate("q_preference", "weight")),
+        (sighted.without_flagged, win_rate("q_preference", "weight_without_flagged")),
+        (sighted.by_noise["dark"], win_rate("q_preference", "weight_in_condition", ["dark"])),
+        (listening.everyone, win_rate("q_usefulness", "weight")),
+    ]:
+        assert results.systems["new"].value == expected
+
+    tables = export("out.tex").read_text().split(r"\begin{table*}")
+    (without,) = [each for each in tables if "without-flagged" in each]
+    assert "by 2 sighted raters, leaving out 1 who failed an attention check" in without
+    assert f"{{new}} & ${100 * sighted.without_flagged.systems['new'].value:.1f}$" in without
+
+
+def test_marked_words_are_exported_by_place_and_as_words(database, export):
+    records = freeze_study(database, "failures", [CAPTIONS])
+    item = records.items[0]
+    marks = [RaterAnswer("wrong_words", item.a, "2 3"), RaterAnswer("outcome", item.a, "wrong")]
+    store(database, records.study, [Response(item, Person("ann"), marks)])
+    folder = export("all")
+    (row,) = csv_rows(folder / "judgements.csv")
+    assert (row["a_wrong_words"], row["words_a_wrong_words"]) == ("2 3", "red cup.")
+    assert [each["right"] for each in csv_rows(folder / "verdicts.csv")] == ["0"]

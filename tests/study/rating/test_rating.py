@@ -7,41 +7,15 @@ import pytest
 from qacap import QacapError
 from qacap.database import sqlite_file
 from qacap.database.sqlite_file import UnavailableDatabaseError
+from qacap.study.management.exclusion import erase_rater
 from qacap.study.protocol import Protocol, read_protocol, shipped_protocols
-from qacap.study.rating.session import RaterSession, UnknownRaterError, erase_rater
-from qacap.study.rating.steps import AnswerError, CheckStep, Finish, Task
+from qacap.study.rating.answer_form import TooLateError
+from qacap.study.rating.fields import AnswerError
+from qacap.study.rating.session import RaterSession, UnknownRaterError
+from qacap.study.rating.steps import Finish, Task
 from qacap.study.snapshot import read_records
+from tests.support.raters import TIE, first_choices, let_time_pass, prefer_x
 from tests.support.simulated_study import fill
-
-TIE = {"q.preference": "tie"}
-
-
-def prefer_x(task):
-    return {task.prompts[0].name: "a" if task.captions[0].startswith("X") else "b"}
-
-
-def first_choices(task):
-    return {prompt.name: next(iter(prompt.choices), "007") for prompt in task.prompts}
-
-
-@pytest.fixture
-def rate_all(database):
-    def rate(study, rater, answers=prefer_x, group="sighted"):
-        sitting = RaterSession(database, study, rater)
-        steps = [sitting.join(group)]
-        while not isinstance(step := steps[-1], Finish):
-            if isinstance(step, CheckStep):
-                steps.append(sitting.answer_check(step.number, step.options[2]))
-            else:
-                steps.append(sitting.answer(step.token, answers(step)))
-        return steps
-
-    return rate
-
-
-def let_leases_lapse(database):
-    with database.writing() as db:
-        db.execute("update assignments set leased_at = '2000-01-01' where state = 'leased'")
 
 
 def test_raters_at_once_fill_each_quota_exactly_and_see_a_photo_under_one_noise(
@@ -111,9 +85,9 @@ def test_a_lease_holds_an_item_until_it_lapses_and_a_late_answer_is_kept(databas
     ann, bob = (RaterSession(database, study, name) for name in ("ann", "bob"))
     held = ann.join("sighted")
     assert bob.join("sighted") == Finish(0, None)
-    let_leases_lapse(database)
+    let_time_pass(database)
     assert ann.resume() == held
-    let_leases_lapse(database)
+    let_time_pass(database)
     assert sorted(bob.resume().captions) == sorted(held.captions)
     assert ann.resume() == Finish(0, None)
     assert ann.answer(held.token, TIE) == Finish(1, "C1")
@@ -127,19 +101,19 @@ def test_a_rater_who_comes_back_gets_freed_items_unless_they_have_a_code(
     study = make_study(2, raters_per_item=1, completion_code=code)
     RaterSession(database, study, "ann").join("sighted")
     assert rate_all(study, "bob")[-1] == Finish(1, code)
-    let_leases_lapse(database)
+    let_time_pass(database)
     assert isinstance(RaterSession(database, study, "bob").resume(), then)
 
 
 def test_a_repeat_stores_one_answer_and_a_change_replaces_it(database, make_study):
-    sitting = RaterSession(database, make_study(), "ann")
-    first = sitting.join("sighted")
+    session = RaterSession(database, make_study(), "ann")
+    first = session.join("sighted")
     with ThreadPoolExecutor(4) as pool:
-        second, *rest = pool.map(lambda _: sitting.answer(first.token, TIE), range(4))
+        second, *rest = pool.map(lambda _: session.answer(first.token, TIE), range(4))
     assert rest == [second] * 3
-    assert sitting.revisit(1).answers == TIE
-    assert sitting.answer(first.token, prefer_x(first)) == second
-    assert sitting.revisit(1).answers == prefer_x(first)
+    assert session.revisit(1).answers == TIE
+    assert session.answer(first.token, prefer_x(first)) == second
+    assert session.revisit(1).answers == prefer_x(first)
     (rating,) = read_records(database, "s").ratings
     assert (rating.changes, [answer.value for answer in rating.answers]) == (1, ["a"])
 
@@ -150,7 +124,7 @@ def test_a_skip_needs_a_reason_and_frees_the_item_for_others(database, make_stud
     task = ann.join("sighted")
     with pytest.raises(AnswerError, match="why"):
         ann.skip(task.token, " ")
-    assert isinstance(ann.skip(task.token, "Too dark"), Finish)
+    assert ann.skip(task.token, "Too dark") == Finish(1, None, skipped=1)
     assert isinstance(RaterSession(database, study, "bob").join("sighted"), Task)
     records = read_records(database, "s")
     assert ([skip.reason for skip in records.skips], records.ratings) == (["Too dark"], [])
@@ -163,22 +137,24 @@ def test_a_wrong_or_borrowed_answer_stores_nothing(database, make_study):
     with pytest.raises(UnknownRaterError):
         bob.answer(token, TIE)
     bob.join("sighted")
-    for sitting, form in ((bob, TIE), (ann, {}), (ann, {"q.preference": "x"})):
+    for session, form in ((bob, TIE), (ann, {}), (ann, {"q.preference": "x"})):
         with pytest.raises(AnswerError):
-            sitting.answer(token, form)
+            session.answer(token, form)
     assert read_records(database, "s").ratings == []
 
 
 @pytest.mark.parametrize("name", shipped_protocols())
 def test_each_protocol_is_rated_and_a_failed_check_only_flags(database, make_study, rate_all, name):
     study = make_study(1, protocol=read_protocol(name))
-    steps = rate_all(study, "ann", first_choices)
+    steps = rate_all(study, "ann", first_choices, failed_checks=1)
     tasks = [step for step in steps if isinstance(step, Task)]
     records = read_records(database, "s")
     (rater,) = records.raters
     assert (rater.checks_passed, rater.checks_failed, rater.flagged) == (1, 1, True)
-    assert [len(each.answers) for each in records.ratings] == [len(each.prompts) for each in tasks]
-    assert RaterSession(database, study, "ann").revisit(1).answers == first_choices(tasks[0])
+    assert [len(each.answers) for each in records.ratings] == [len(each.fields) for each in tasks]
+    assert RaterSession(database, study, "ann").task(tasks[0].token).answers == first_choices(
+        tasks[0]
+    )
 
 
 def test_screen_reader_users_have_their_own_questions_and_quota(database, make_study, rate_all):
@@ -217,13 +193,13 @@ def test_an_erased_rater_leaves_the_file_and_frees_their_items(database, make_st
 
 
 def test_a_full_disk_is_named_and_keeps_the_earlier_answer(database, make_study, monkeypatch):
-    sitting = RaterSession(database, make_study(protocol=read_protocol("correction")), "ann")
-    token, field = sitting.join("sighted").token, "q.corrected_caption.A"
-    sitting.answer(token, {field: "007"})
+    session = RaterSession(database, make_study(protocol=read_protocol("correction")), "ann")
+    token, field = session.join("sighted").token, "q.corrected_caption.A"
+    session.answer(token, {field: "007"})
     monkeypatch.setattr(sqlite_file, "_WRITER_PRAGMAS", "pragma max_page_count = 1")
     with pytest.raises(UnavailableDatabaseError, match="disk is full"):
-        sitting.answer(token, {field: "\N{CAMERA}" * 5000})
-    assert sitting.revisit(1).answers == {field: "007"}
+        session.answer(token, {field: "\N{CAMERA}" * 5000})
+    assert session.revisit(1).answers == {field: "007"}
 
 
 def test_assignment_does_no_more_work_in_a_fuller_study(database, make_study, monkeypatch):
@@ -236,13 +212,88 @@ def test_assignment_does_no_more_work_in_a_fuller_study(database, make_study, mo
             connection.set_progress_handler(lambda: steps.update([rater]), 10)
             return connection
 
-        sitting = RaterSession(database, study, rater)
-        task = sitting.join("sighted")
+        session = RaterSession(database, study, rater)
+        task = session.join("sighted")
         with monkeypatch.context() as patch:
             patch.setattr(sqlite3, "connect", counting)
-            sitting.answer(task.token, TIE)
+            session.answer(task.token, TIE)
 
     count_steps("first")
     fill(database, study, 2000)
     count_steps("last")
     assert 0 < steps["last"] < 1.3 * steps["first"]
+
+
+def test_a_changed_answer_leads_to_the_next_item_and_not_to_the_newest(database, make_study):
+    session = RaterSession(database, make_study(5), "ann")
+    first = step = session.join("sighted")
+    for _ in range(3):
+        step = session.answer(step.token, TIE)
+    assert (step.number, session.answer(first.token, prefer_x(first)).number) == (4, 2)
+    assert session.skip(first.token, "Unsure").number == 2
+
+
+def test_finishing_makes_answers_final_but_a_retry_still_succeeds(database, make_study, rate_all):
+    study = make_study(2)
+    *_, last, end = rate_all(study, "ann")
+    session = RaterSession(database, study, "ann")
+    assert session.answer(last.token, prefer_x(last)) == session.revisit(1) == end
+    for change in (
+        lambda: session.answer(last.token, TIE),
+        lambda: session.skip(last.token, "No"),
+        lambda: session.change_group("screen_reader"),
+        session.leave,
+    ):
+        with pytest.raises(TooLateError):
+            change()
+    assert {each.answers[0].value for each in read_records(database, "s").ratings} == {"a"}
+
+
+def test_skipping_everything_earns_no_code_until_something_is_answered(database, make_study):
+    session = RaterSession(database, make_study(2, completion_code="C1"), "ann")
+    step = first = session.join("sighted")
+    while isinstance(step, Task):
+        step = session.skip(step.token, "No photo")
+    assert (step.answered, step.completion_code) == (0, None)
+    session.answer(first.token, TIE)
+    assert session.resume() == Finish(2, "C1", skipped=1)
+
+
+def test_one_id_in_two_spellings_is_one_rater(database, make_study):
+    study = make_study()
+    first = RaterSession(database, study, "José").join("sighted")
+    assert RaterSession(database, study, " JOSE\u0301").resume() == first
+
+
+def test_answers_given_in_the_wrong_group_are_kept_and_count_only_after_changing_back(
+    database, make_study
+):
+    session = RaterSession(database, make_study(3), "ann")
+    task = session.join("screen_reader")
+    session.answer(task.token, prefer_x(task))
+    task = session.change_group("sighted")
+    assert (task.shows_photo, task.fields[0].name) == (True, "q.preference")
+    session.answer(task.token, TIE)
+    for group, question in [("sighted", "preference"), ("screen_reader", "usefulness")]:
+        session.change_group(group)
+        records = read_records(database, "s")
+        assert [each.answers[0].question for each in records.ratings] == [question]
+        assert len(records.omitted_ratings) == 1
+
+
+def test_several_ticks_need_an_answer_and_cannot_be_both_some_and_none(database, make_study):
+    study = make_study(1, "x", protocol=read_protocol("failures"))
+    session = RaterSession(database, study, "ann")
+    task = session.join("sighted")
+    form = {"q.outcome.A": "wrong", "q.wrong_words.A.3": "on", "q.wrong_words.A.1": "on"}
+    for boxes, cause in [
+        ((), "or tick"),
+        (("nonesuch",), "or tick"),
+        (("none", "vague"), "untick"),
+    ]:
+        with pytest.raises(AnswerError, match=cause):
+            session.answer(task.token, form | {f"q.failures.A.{box}": "on" for box in boxes})
+    session.answer(task.token, form | {"q.failures.A.vague": "on", "q.failures.A.invented": "on"})
+    (rating,) = read_records(database, "s").ratings
+    stored = {answer.question: answer.value for answer in rating.answers}
+    assert stored == {"outcome": "wrong", "failures": "invented vague", "wrong_words": "1 3"}

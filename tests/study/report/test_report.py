@@ -1,6 +1,10 @@
 import json
+import os
+import shutil
 from collections import defaultdict
+from pathlib import Path
 
+import krippendorff
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -256,3 +260,69 @@ def test_an_unknown_study_is_refused_with_the_known_names(database):
     result = run_report(database, "typo")
     assert result.exit_code == 1
     assert NAME in result.stderr
+
+
+def test_choices_and_marked_words_get_rates_and_the_krippendorff_packages_alpha(
+    database, report_of
+):
+    records = freeze_study(database, "failures", [{"new": Caption("A red cup.")}] * 3)
+    given = {
+        "outcome": [["right"] * 3, ["wrong", "wrong", "partly_right"], ["wrong", "right", "wrong"]],
+        "failures": [["none"] * 3, ["invented vague", "invented", "vague"], ["invented"] * 3],
+        "wrong_words": [["none"] * 3, ["2 3", "3", "3"], ["2", "none", "2"]],
+    }
+    report = report_of(
+        records,
+        [
+            rate(item, person, **{name: values[row][column] for name, values in given.items()})
+            for row, item in enumerate(records.items)
+            for column, person in enumerate(PEOPLE)
+        ],
+    )
+    found = {each.measure.id: each.groups["sighted"].everyone for each in report.questions}
+    rates = {"outcome.wrong": 4 / 9, "failures.invented": 5 / 9, "wrong_words": 6 / 27}
+    assert {name: found[name].systems["new"].value for name in rates} == pytest.approx(rates)
+    by_unit = {
+        "outcome": [[1, 1, 1], [3, 3, 2], [3, 1, 3]],
+        "failures.invented": [["invented" in each for each in row] for row in given["failures"]],
+        "wrong_words": [[w in each for each in row] for row in given["wrong_words"] for w in "123"],
+    }
+    for name, units in by_unit.items():
+        alpha = krippendorff.alpha(np.array(units, float).T, level_of_measurement="nominal")
+        assert found[name].agreement.alpha.value == pytest.approx(alpha)
+    assert 'raters most often chose "Names something that is not there"' in as_text(report)
+
+
+@pytest.mark.parametrize("protocol", ["no-sight", "thumb"])
+def test_the_methods_say_only_what_follows_from_the_protocol_and_the_data(
+    database, report_of, protocol
+):
+    records = freeze_study(database, protocol, [{"new": Caption("A cup.")}] * 3)
+    assert "no judgements" in build_report(records).methods
+    question = records.study.protocol.questions[0].id
+    methods = report_of(records, [rate(records.items[0], PEOPLE[0], **{question: 3})]).methods
+    assert ("saw the photo" in methods) == (protocol == "thumb")
+    for true in (
+        "We evaluated 1",
+        "cover 1 of these",
+        "1 did not reach every check",
+        "not been closed",
+    ):
+        assert true in methods
+    for untrue in ("compared", "jackknife", "alpha", "Bradley", "pair", "noise", "were given"):
+        assert untrue not in methods
+
+
+def test_a_database_that_cannot_be_written_is_reported_on_and_left_as_it_is(tmp_path, monkeypatch):
+    folder = tmp_path / "archive"
+    folder.mkdir()
+    released = Path(__file__).parents[2] / "released" / "0.1.0" / "judgements.db"
+    file = Path(shutil.copy(released, folder))
+    folder.chmod(0o555)
+    # Root may write anywhere.
+    monkeypatch.setattr(os, "access", lambda _, mode, **__: not mode & os.W_OK)
+    for command in (["report"], ["raters"], ["export", "--output", str(tmp_path / "out.csv")]):
+        result = CliRunner().invoke(main, ["study", *command, "pilot", "--db", str(file)])
+        assert result.exit_code == 0, result.output
+    folder.chmod(0o755)
+    assert [each.read_bytes() for each in folder.iterdir()] == [released.read_bytes()]

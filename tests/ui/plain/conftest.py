@@ -79,7 +79,7 @@ def captions_table(tmp_path):
 @pytest.fixture
 def new_study(site, captions_table):
     def create(*options):
-        name = os.urandom(4).hex()
+        name = f"Pilot-{os.urandom(4).hex()}"
         files = ["--images", example.FOLDER / "photos", "--captions", captions_table]
         arguments = ["study", "create", name, *files, "--db", site.database.path, *options]
         status = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

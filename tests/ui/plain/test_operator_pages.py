@@ -10,10 +10,12 @@ from starlette.testclient import TestClient
 from qacap.errors import SettingError
 from qacap.feedback.handover import HandOver
 from qacap.study.creation import example
+from qacap.study.creation.build_status import BuildStatus, save_status
 from qacap.study.rating.session import RaterSession
 from qacap.ui.pages.operator.sign_in import Operator, choose_secret
 from qacap.ui.plain_routes import plain_routes
 from qacap.ui.services import Services
+from tests.support.raters import TIE, rate_all
 
 
 @pytest.fixture
@@ -69,35 +71,120 @@ def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
     site, signed_in, captions_table, assert_accessible
 ):
     page = signed_in("/operator/new")
-    cat, coffee, rocket = (
-        example.FOLDER / "photos" / f"{name}.jpg" for name in ("cat", "coffee", "rocket")
+    cat, coffee, rocket, coins = (
+        example.FOLDER / "photos" / f"{name}.jpg" for name in ("cat", "coffee", "rocket", "coins")
     )
     page.get_by_label("Name", exact=True).fill("pilot")
     page.get_by_label("Photos", exact=True).set_input_files([cat, coffee])
-    page.get_by_label("table of captions").set_input_files(captions_table)
+    page.get_by_label("Tables of captions").set_input_files(captions_table)
     page.get_by_text("Noise, page context").click()
-    page.get_by_label("Completion code").fill("DONE1")
+    page.get_by_label("Completion code").fill("DONE 1")
+    page.get_by_role("checkbox", name="dark", exact=True).check()
+    page.get_by_role("button", name="Create").click()
+    expect(page.get_by_role("alert")).to_contain_text(
+        "completion code: a code has up to 40 letters"
+    )
+    expect(page.get_by_label("Completion code")).to_be_focused()
+    page.get_by_label("Completion code").fill(
+        "https://app.prolific.com/submissions/complete?cc=DONE1"
+    )
     page.get_by_role("button", name="Create").click()
     expect(page.get_by_role("alert")).to_have_text(
         "captions.csv, line 6: there is no photo rocket.jpg in uploaded photos."
     )
     assert_accessible(page)
 
-    page.get_by_label("Photos", exact=True).set_input_files([cat, coffee, rocket])
+    page.get_by_label("Photos", exact=True).set_input_files([cat, coffee, rocket, coins])
     page.get_by_role("button", name="Create").click()
-    expect(page.locator("#live")).to_contain_text("pilot is ready. Photos: 3")
+    for news in (
+        "pilot is ready, with warnings. Photos: 3",
+        "names no noise",
+        "left out: coins.jpg",
+    ):
+        expect(page.locator("#live")).to_contain_text(news)
     page.get_by_role("link", name="Reload the list").click()
     card, study = page.get_by_role("region", name="pilot"), site.records("pilot").study
     expect(card.get_by_role("link", name=f"{site.url}/study/pilot")).to_be_visible()
     assert study.settings.completion_code == "DONE1"
 
+    card.get_by_role("link", name="Manage").click()
     RaterSession(site.database, study, "ann").join("sighted")
-    card.get_by_text("Erase a rater").click()
-    card.get_by_label("Rater ID").fill("ann")
+    page.reload()
+    for button, left in [("Cancel", 1), ("Erase for good", 0)]:
+        page.get_by_text("Erase a rater").click()
+        page.get_by_label("Rater ID").fill("ann")
+        page.get_by_role("button", name="Erase").click()
+        expect(page.get_by_text("This cannot be undone")).to_be_in_viewport()
+        page.get_by_text(button).click()
+        expect(page.get_by_role("heading", name="Manage pilot")).to_be_visible()
+        assert len(site.records("pilot").raters) == left
+    expect(page.get_by_text("Erased the rater")).to_be_in_viewport()
+    expect(page.get_by_text("Erased the rater")).to_be_focused()
+
+
+def test_the_operator_manages_a_paid_study(site, new_study, signed_in, assert_accessible, tmp_path):
+    name = new_study("--completion-code", "C1", "--raters-per-item", 1)
+    study = site.records(name).study
+    rate_all(site.database, study, "abc123", lambda _: TIE, from_prolific=True)
+    page = signed_in(f"/operator/studies/{name}/manage")
+    sighted = page.get_by_role("row", name="Sighted raters")
+
+    def press(button, outcome):
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#outcome")).to_contain_text(outcome)
+
+    expect(page.get_by_role("row", name="Screen-reader users")).to_contain_text("0 of 3")
+    expect(page.get_by_text("counted apart for sighted raters and")).to_be_visible()
+    press(f"Exclude {study.rater_hash('abc123')}", "Excluded")
+    expect(sighted).to_contain_text("0 of 3")
     assert_accessible(page)
-    card.get_by_role("button", name="Erase").click()
-    expect(page.locator("#notice")).to_contain_text("Erased")
-    assert site.records("pilot").raters == []
+    press("Include", "Included")
+    expect(sighted).to_contain_text("3 of 3")
+    for button, state in [("Pause", "paused"), ("Close", "closed"), ("Reopen", "open")]:
+        press(button, f"is {state}")
+    page.get_by_label("Raters for each item").fill("2")
+    press("Change the quota", ": 2")
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="IDs to approve (1)").click()
+    assert download.value.path().read_text() == "abc123\n"
+    (tmp_path / "export.csv").write_text("Participant id,Status\nabc123,RETURNED\n")
+    page.get_by_label("export of submissions").set_input_files(tmp_path / "export.csv")
+    press("Read the export", "Places freed: 1")
+    page.get_by_role("button", name="Delete the IDs").click()
+    press("Delete for good", "Deleted 1")
+
+    (tmp_path / "more.csv").write_text("image,system,caption\ncoins,Zephyr,A\ncoins,Quokka,B")
+    page.get_by_text("Add photos", exact=True).click()
+    page.get_by_label("Photos", exact=True).set_input_files(example.FOLDER / "photos" / "coins.jpg")
+    page.get_by_label("Tables of captions").set_input_files(tmp_path / "more.csv")
+    page.get_by_role("button", name="Add the photos").click()
+    expect(page.locator("#live")).to_contain_text(f"{name} is ready. Photos: 4")
+
+
+def test_a_creation_that_fails_or_is_cut_short_says_so(site, signed_in, tmp_path):
+    (tmp_path / "t.csv").write_text("image,system,caption\na,x,A\na,y,B")
+    (tmp_path / "a.jpg").write_bytes(b"not a photo")
+    page = signed_in("/operator/new", java_script_enabled=False)
+    page.get_by_label("Name", exact=True).fill("doomed")
+    for code in ("A B", "AB"):
+        page.get_by_label("Photos", exact=True).set_input_files(tmp_path / "a.jpg")
+        page.get_by_label("Tables of captions").set_input_files(tmp_path / "t.csv")
+        page.get_by_text("Noise, page context").click()
+        page.get_by_label("Completion code").fill(code)
+        expect(page.get_by_label("Name", exact=True)).to_have_value("doomed")
+        page.get_by_role("button", name="Create").click()
+    expect(page).to_have_url("/operator")
+    while page.locator("[data-poll]").count():
+        page.reload()
+    expect(page.locator(".operator-failed")).to_contain_text("Error: doomed was not created.")
+
+    site.kill()
+    save_status(site.database, BuildStatus("slow", extends=False))
+    site.start()
+    expect(signed_in("/operator").locator(".operator-failed")).to_contain_text(
+        "slow was not created. The server stopped"
+    )
 
 
 def test_the_form_cannot_name_a_file_on_the_server(site):

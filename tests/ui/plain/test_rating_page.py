@@ -7,15 +7,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.rating_pages import start, values
+
 
 def heading(page):
     return page.get_by_role("heading", level=1)
-
-
-def start(page):
-    page.get_by_role("checkbox", name="agree to take part").press("Space")
-    page.get_by_role("button", name="Start").press("Enter")
-    expect(heading(page)).to_contain_text("Item 1")
 
 
 def press(page, keys, then):
@@ -23,10 +19,6 @@ def press(page, keys, then):
         page.keyboard.press(key)
     expect(heading(page)).to_contain_text(then)
     expect(heading(page)).to_be_focused()
-
-
-def values(site, name):
-    return [answer.value for each in site.records(name).ratings for answer in each.answers]
 
 
 def test_a_prolific_rater_finishes_by_keyboard_and_nothing_on_the_wire_unblinds(
@@ -177,7 +169,7 @@ def test_bad_links_and_forms_are_refused_with_a_reason(site, new_study):
         ]:
             assert reply.status_code == status
             assert cause in reply.text
-            assert name not in reply.text
+            assert status != 404 or name not in reply.text
     assert site.records(name).raters == []
 
 

@@ -1,64 +1,68 @@
-"""The operator's pages: the list of studies, creating one, and erasing a rater."""
+"""The operator's pages: the list of studies, and creating one."""
+
+from typing import Any
 
 from starlette.responses import Response
 from starlette.routing import Route
 
+from qacap.errors import QacapError
 from qacap.models.checkpoint import shipped_models
 from qacap.photos.noise import KINDS
-from qacap.study.catalogue import list_progress
 from qacap.study.creation import example
 from qacap.study.design import StudySettings
+from qacap.study.management.progress import list_progress
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
-from qacap.study.rating.session import erase_rater
-from qacap.ui.pages.operator.new_study import MAX_UPLOAD_BYTES, NewStudies
+from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
+from qacap.ui.pages.operator.manage import ManagePages
 from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
-from qacap.ui.shell.plain import MAX_FILES, Call, page, redirect
+from qacap.ui.shell.plain import MAX_FILES, Call, page, problem_page, redirect
 
 
 def routes(services: Services) -> list[Route]:
     database, operator = services.database, services.operator
-    new_studies = NewStudies(database, services.worker)
+    builds = StudyBuilds(database, services.worker)
 
-    def overview(call: Call, notice: str = "") -> Response:
+    def overview(call: Call) -> Response:
         # Read first: a study that is said to be ready must be in the list.
-        is_busy, status = new_studies.is_busy, new_studies.status
+        build = builds.status
         studies = list_progress(database)
         return page(
             "operator/studies",
             studies=studies,
             has_example=any(each.study.name.lower() == example.NAME for each in studies),
             address=f"{call.request.url.scheme}://{call.request.url.netloc}",
-            is_busy=is_busy,
-            creation=status,
+            build=build,
             has_hand_over=services.hand_over is not None,
-            notice=notice,
             warning=services.storage_warning,
         )
 
-    def form(_: Call) -> Response:
-        return page(
-            "operator/new_study",
-            protocols={name: read_protocol(name).title for name in shipped_protocols()},
-            default_protocol=DEFAULT,
-            models=shipped_models(),
-            noises=KINDS,
-            defaults=StudySettings(),
-            limits=f"{MAX_FILES:,} files and {MAX_UPLOAD_BYTES // 10**6:,} MB",
-        )
-
     def create(call: Call) -> Response:
-        new_studies.start(call)
+        try:
+            builds.start(call)
+        except QacapError as error:
+            return problem_page(error, "operator/new_study", **_form_values(call))
         return redirect(HOME)
-
-    def erase(call: Call) -> Response:
-        done = erase_rater(database, call.path["name"], call.form.get("rater", ""))
-        return overview(call, f"Erased the rater, with their answers to {done} of the items.")
 
     return [
         *operator.routes(),
         operator.route(HOME, overview),
-        operator.route(f"{HOME}/new", form),
+        operator.route(
+            f"{HOME}/new", lambda call: page("operator/new_study", **_form_values(call))
+        ),
         operator.route(f"{HOME}/new", create, "POST", MAX_UPLOAD_BYTES),
-        operator.route(f"{HOME}/studies/{{name}}/erase", erase, "POST"),
+        *ManagePages(database, builds).routes(operator),
     ]
+
+
+def _form_values(call: Call) -> dict[str, Any]:
+    """With what was sent, so that a browser that runs no script keeps it after a refusal."""
+    defaults = StudySettings().model_dump(exclude_none=True) | {"protocol": DEFAULT}
+    return {
+        "protocols": {name: read_protocol(name).title for name in shipped_protocols()},
+        "models": shipped_models(),
+        "noises": KINDS,
+        "sent": defaults | call.form,
+        "ticked": call.ticked,
+        "limits": f"{MAX_FILES:,} files and {MAX_UPLOAD_BYTES // 10**6:,} MB",
+    }

@@ -19,7 +19,7 @@ from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.previews import Feedback, save_feedback
 from qacap.photos.stored_copies import as_jpeg
-from qacap.study.rating.steps import AnswerError
+from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.views import ChosenPhoto, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker

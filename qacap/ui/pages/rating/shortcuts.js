@@ -8,14 +8,18 @@ function applySetting() {
   if (chosen) toggle().checked = chosen === "on";
 }
 
-// A digit answers the first open question. When none is open, it changes the one in focus.
+// A digit answers the first open question. When none is open, it changes the one in focus. It stays
+// with a question that takes several ticks, until 0 has said "none" or Tab has moved on.
 function choose(number) {
   const questions = [...document.querySelectorAll("#answer fieldset")];
   const question =
+    document.activeElement.closest("[data-several]:not(:has([data-none]:checked))") ??
     questions.find((each) => !each.querySelector(":checked")) ??
     document.activeElement.closest("#answer fieldset") ??
     questions[0];
-  const option = question?.querySelectorAll("input")[number - 1];
+  const option = number
+    ? question?.querySelectorAll("input")[number - 1]
+    : question?.querySelector("[data-none]");
   option?.focus();
   option?.click();
 }
@@ -34,7 +38,7 @@ document.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea, [type=text]")) return;
   const key = event.key.toLowerCase();
   const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (/^[1-9]$/.test(key)) choose(Number(key));
+  if (/^[0-9]$/.test(key)) choose(Number(key));
   else if (control) press(control);
   else if (key === "enter" && !event.target.matches("button, a, summary")) {
     document.getElementById("answer").requestSubmit();

@@ -1,0 +1,1 @@
+"""What the operator can do to a running study, and to its raters."""

@@ -1,0 +1,127 @@
+"""A question as fields of a form, and the way between a form's values and a stored answer."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from qacap.errors import QacapError
+from qacap.feedback.judgement import MAX_TEXT_LENGTH
+from qacap.study.design import NO_ANSWER
+from qacap.study.protocol import NONE, Question, markable_words
+
+SIDES = ("A", "B")
+_FIXED_CHOICES = {
+    "preference": {
+        "a": "Caption A",
+        "b": "Caption B",
+        "tie": "Equally good",
+        "both_bad": "Both are bad",
+    },
+    "yes_no": {"1": "Yes", "0": "No"},
+}
+
+
+class AnswerError(QacapError):
+    """An answer that is missing or not allowed, with the form field that it belongs to."""
+
+    def __init__(self, message: str, field_name: str = "") -> None:
+        super().__init__(message)
+        self.field_name = field_name
+
+
+@dataclass(frozen=True)
+class AnswerField:
+    """A question about the whole item, or about the `caption` at `side` on the screen.
+
+    Where several answers can be ticked, each has a box named NAME.VALUE, and the stored answer is
+    the ticked values with spaces between. A word's value is its place in the caption, from 1.
+    """
+
+    question: Question
+    side: int | None = None
+    caption: str = ""
+
+    @property
+    def name(self) -> str:
+        suffix = "" if self.side is None else f".{SIDES[self.side]}"
+        return f"q.{self.question.id}{suffix}"
+
+    @property
+    def takes_several(self) -> bool:
+        return self.question.kind in ("multiple_choice", "wrong_words")
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """Each value with its label. Empty where the answer is free text."""
+        question = self.question
+        if question.kind == "wrong_words":
+            words = enumerate(markable_words(self.caption), 1)
+            return {str(place): word for place, word in words} | {NONE: "None of the words"}
+        if question.kind == "scale":
+            return {str(option.value): option.label for option in question.options}
+        return _FIXED_CHOICES.get(question.kind, question.labels)
+
+    @property
+    def starting_values(self) -> dict[str, str]:
+        """What the form holds before the rater has touched it."""
+        is_prefilled = self.question.kind == "correction" and self.caption != NO_ANSWER
+        return {self.name: self.caption} if is_prefilled else {}
+
+    def values_in(self, form: Mapping[str, str]) -> dict[str, str]:
+        """The part of a submitted form that belongs to this field, less what is blank."""
+        if self.takes_several:
+            boxes = (f"{self.name}.{value}" for value in self.choices)
+            return {box: "on" for box in boxes if form.get(box)}
+        given = form.get(self.name, "").replace("\r\n", "\n").strip()
+        return {self.name: given} if given else {}
+
+    def read(self, form: Mapping[str, str]) -> str | float | None:
+        """The answer in a submitted form, or None for a comment left blank."""
+        values = self.values_in(form)
+        if self.takes_several:
+            return self._read_boxes([box.rpartition(".")[2] for box in values])
+        given = values.get(self.name, "")
+        if not given and self.question.kind == "comment":
+            return None
+        if not given or (self.choices and given not in self.choices):
+            raise AnswerError(f"Please answer: {self.question.text}", self.name)
+        if self.question.kind in ("scale", "yes_no"):
+            return float(given)
+        return checked_text(given, self.name)
+
+    def write(self, value: str | float) -> dict[str, str]:
+        """A stored answer as the form holds it."""
+        if self.takes_several:
+            return {f"{self.name}.{each}": "on" for each in str(value).split()}
+        return {self.name: str(int(value) if self.question.kind == "yes_no" else value)}
+
+    def _read_boxes(self, ticked: list[str]) -> str:
+        none, first_box = self.choices[NONE], f"{self.name}.{next(iter(self.choices))}"
+        if not ticked:
+            raise AnswerError(f'Please answer, or tick "{none}": {self.question.text}', first_box)
+        if NONE in ticked and len(ticked) > 1:
+            raise AnswerError(f'Please untick either "{none}" or the rest.', f"{self.name}.{NONE}")
+        return " ".join(ticked)
+
+
+def fields_for(questions: Sequence[Question], captions: Sequence[str]) -> Iterator[AnswerField]:
+    """Identical captions are shown as one, and then there is no preference to ask."""
+    for question in questions:
+        if question.per_caption:
+            for side, caption in enumerate(captions):
+                if question.kind != "wrong_words" or caption != NO_ANSWER:
+                    yield AnswerField(question, side, caption)
+        elif question.kind != "preference" or len(captions) == 2:
+            yield AnswerField(question)
+
+
+def has_something_to_ask(questions: Sequence[Question], captions: Collection[str]) -> bool:
+    """Whether an item with these distinct captions is worth a rater's time."""
+    only_comments = all(each.kind == "comment" for each in questions)
+    fields = fields_for(questions, list(captions))
+    return any(only_comments or each.question.kind != "comment" for each in fields)
+
+
+def checked_text(text: str, field_name: str) -> str:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise AnswerError(f"Please keep it under {MAX_TEXT_LENGTH:,} characters.", field_name)
+    return text

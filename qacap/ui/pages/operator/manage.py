@@ -1,0 +1,145 @@
+"""The page on which the operator controls one study, and its raters and their payment."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from qacap.database.sqlite_file import SqliteFile
+from qacap.errors import QacapError
+from qacap.models.checkpoint import shipped_models
+from qacap.study.management import control, exclusion, prolific
+from qacap.study.management.progress import study_progress
+from qacap.study.management.roster import roster, roster_table
+from qacap.study.rating.fields import AnswerError
+from qacap.study.report.wording import counted
+from qacap.study.snapshot import read_records
+from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
+from qacap.ui.pages.operator.sign_in import HOME, Operator
+from qacap.ui.pages.operator.study_form import save_upload
+from qacap.ui.shell.plain import Call, page, redirect
+
+_STUDY = f"{HOME}/studies/{{name}}"
+_MAX_SUBMISSIONS_BYTES = 20_000_000
+# Given the study's name and the request, an action does its work and says what it did.
+_Action = Callable[[str, Call], str]
+
+
+class ManagePages:
+    def __init__(self, database: SqliteFile, builds: StudyBuilds) -> None:
+        self._database = database
+        self._builds = builds
+
+    def routes(self, operator: Operator) -> list[Route]:
+        submissions = partial(self._act, self._submissions)
+        return [
+            operator.route(f"{_STUDY}/manage", self._show),
+            operator.route(f"{_STUDY}/approve.txt", self._payment_file),
+            operator.route(f"{_STUDY}/review.csv", self._payment_file),
+            operator.route(f"{_STUDY}/confirm-erase", self._confirm_erase, "POST"),
+            operator.route(f"{_STUDY}/confirm-delete-ids", self._confirm_delete_ids, "POST"),
+            operator.route(f"{_STUDY}/extend", self._extend, "POST", MAX_UPLOAD_BYTES),
+            operator.route(f"{_STUDY}/submissions", submissions, "POST", _MAX_SUBMISSIONS_BYTES),
+            *(
+                operator.route(f"{_STUDY}/{name}", partial(self._act, action), "POST")
+                for name, action in self._actions().items()
+            ),
+        ]
+
+    def _actions(self) -> dict[str, _Action]:
+        database = self._database
+        return {
+            **{name: partial(self._set_state, name) for name in control.ACTIONS},
+            "quota": lambda study, call: control.set_quota(
+                database, study, call.form.get("raters_per_item", "")
+            ),
+            "exclude": lambda study, call: exclusion.exclude_rater(
+                database, study, call.form.get("rater", ""), call.form.get("reason", "")
+            ),
+            "include": lambda study, call: exclusion.include_rater(
+                database, study, call.form.get("rater", "")
+            ),
+            "erase": self._erase,
+            "delete-ids": lambda study, _: prolific.delete_raw_ids(database, study),
+        }
+
+    def _act(self, action: _Action, call: Call) -> Response:
+        return self._show(call, action(call.path["name"], call))
+
+    def _show(self, call: Call, outcome: str = "") -> Response:
+        records = read_records(self._database, call.path["name"])
+        raters = roster(records)
+        return page(
+            "operator/manage",
+            study=records.study,
+            outcome=outcome,
+            state_meaning=control.STATES[records.study.state],
+            progress=study_progress(records),
+            raters=raters,
+            roster=roster_table(raters),
+            payment=prolific.payment_lists(self._database, records.study, raters),
+            systems=[each.name for each in records.systems],
+            models=[each.name for each in records.systems if each.name in shipped_models()],
+            address=f"{call.request.url.scheme}://{call.request.url.netloc}",
+        )
+
+    def _set_state(self, action: str, study: str, _: Call) -> str:
+        return control.set_state(self._database, study, control.ACTIONS[action])
+
+    def _extend(self, call: Call) -> Response:
+        self._builds.start(call, existing=call.path["name"])
+        return redirect(HOME)
+
+    def _confirm_erase(self, call: Call) -> Response:
+        study = call.path["name"]
+        found = exclusion.look_up_rater(self._database, study, call.form.get("rater", ""))
+        return page(
+            "operator/confirm",
+            name=study,
+            question=f"Erase rater {found.hash}?",
+            effect=f"This erases their answers to {counted(found.done, 'item')} and any Prolific "
+            "ID, and they cannot join again. To keep the answers, exclude the rater instead.",
+            action="erase",
+            rater=found.hash,
+            button="Erase for good",
+        )
+
+    def _erase(self, study: str, call: Call) -> str:
+        done = exclusion.erase_rater(self._database, study, call.form.get("rater", ""))
+        return f"Erased the rater, with their answers to {done} of the items."
+
+    def _confirm_delete_ids(self, call: Call) -> Response:
+        return page(
+            "operator/confirm",
+            name=call.path["name"],
+            question="Delete the Prolific IDs?",
+            effect="The lists to approve and to review will be empty, so pay everyone first. The "
+            "answers are kept.",
+            action="delete-ids",
+            rater="",
+            button="Delete for good",
+        )
+
+    def _submissions(self, study: str, call: Call) -> str:
+        if not (sent := call.files("submissions")):
+            raise AnswerError("Choose Prolific's export.", "submissions")
+        with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
+            file = save_upload(sent[0], Path(folder))
+            try:
+                return prolific.apply_submissions(self._database, study, file)
+            except QacapError as error:
+                raise AnswerError(str(error).replace(str(file), file.name), "submissions") from None
+
+    def _payment_file(self, call: Call) -> Response:
+        records = read_records(self._database, call.path["name"], with_answers=False)
+        lists = prolific.payment_lists(self._database, records.study, roster(records))
+        file = call.request.url.path.rpartition("/")[2]
+        is_text = file.endswith(".txt")
+        return Response(
+            lists.approval_text() if is_text else lists.review_csv(),
+            headers={"Content-Disposition": f'attachment; filename="{records.study.name}-{file}"'},
+            media_type="text/plain" if is_text else "text/csv",
+        )
