@@ -1,123 +1,135 @@
-"""An HTML or Markdown page: its pictures that lack alt text, and a copy that has it.
-
-Parsers do not say where in the file an element was. So each place where alt text could go gets a
-numbered mark, and the marks that come out of the parser on a picture are the real ones. The copy
-is then the file's own text, with nothing but insertions.
-"""
+"""An HTML or Markdown page: its pictures that lack alt text, and a copy that has it."""
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from qacap.alt import limits
+from qacap.alt.addresses import attributes_of, real_address
+from qacap.alt.other_pictures import why_skipped
+from qacap.alt.spots import MARK_ATTRIBUTE, TEXT_MARK, mark_spots, without_marks
 from qacap.alt.surroundings import Surroundings
+from qacap.data.reading import decode
 from qacap.errors import QacapError, SettingError
-
-MAX_BYTES = 50_000_000
-MAX_TAGS = 100_000
-MAX_MARKDOWN_CHARACTERS = 2_000_000
-MAX_PICTURES = 1000
+from qacap.files import read_limited
 
 _HTML, _MARKDOWN = (".html", ".htm", ".xhtml"), (".md", ".markdown")
-_MARK = "qacapspot"
-_MARKS = re.compile(rf" data-{_MARK}=\d+ |{_MARK}\d+")
-_TAG = r"(?P<tag><img)(?=[\s/>])"
-_BRACKETS = r"!\[(?=[ \t]*\])"
+_NOT_DRAWN = (
+    "Markdown does not draw it. Check its brackets and its reference, and leave an empty line "
+    "between it and any HTML."
+)
+_SHORTCODE = "It is a site generator's own tag. Add the alt text in the way that the tag takes it."
+_IN_A_TEMPLATE = "It is in a <template>, which a script fills in."
 
 
 @dataclass(frozen=True)
-class Picture:
+class PagePicture:
+    """A picture that lacks alt text. `why_skipped` says why qacap will not try to describe it."""
+
+    spot: int
     line: int
     source: str
-    context: str
-    at: int  # where its alt text goes
-    in_brackets: bool
+    context: str = ""
+    why_skipped: str | None = None
 
 
-class Page:
+class WebPage:
+    """A local page. Its copy is the file's own text, with nothing but alt text inserted."""
+
     def __init__(self, file: Path) -> None:
         suffix = file.suffix.lower()
         if suffix not in _HTML + _MARKDOWN:
             raise SettingError(f"{file} must end in one of {', '.join(_HTML + _MARKDOWN)}.")
-        self._text = _read(file, is_markdown := suffix in _MARKDOWN)
-        spot = re.compile(f"{_TAG}|{_BRACKETS}" if is_markdown else _TAG, re.IGNORECASE)
-        self._spots, numbers = list(spot.finditer(self._text)), count()
-        marked = spot.sub(
-            lambda found: (
-                found[0]
-                + (f" data-{_MARK}={next(numbers)} " if found["tag"] else f"{_MARK}{next(numbers)}")
-            ),
-            self._text,
-        ).removeprefix("\N{BYTE ORDER MARK}")
+        self.file, is_markdown = file, suffix in _MARKDOWN
+        self._saved = decode(read_limited(file, limits.MAX_BYTES))
+        limits.check_text(file, self._saved.text, is_markdown)
+        marked, self._spots = mark_spots(self._saved.text, is_markdown)
         if is_markdown:
-            marked = MarkdownIt("commonmark").enable("table").render(marked)
-        tree = LexborHTMLParser(marked)
+            marked = _render_markdown(marked)
+        tree = limits.parse_within_limits(file, marked)
         base = tree.css_first("base[href]")
         self.base = base.attributes["href"] or "" if base else ""
-        self.pictures = self._find(tree, file)
+        found = {each.spot: each for each in self._find(tree, marked)}
+        if len(found) > limits.MAX_PICTURES:
+            raise QacapError(
+                f"{file} has over {limits.MAX_PICTURES:,} pictures that lack alt text."
+            )
+        self.pictures = [found[spot] for spot in sorted(found)]
 
-    def with_alt_text(self, texts: Mapping[Picture, str]) -> bytes:
+    def with_alt_text(self, texts: Mapping[PagePicture, str]) -> bytes:
+        """Return the file's content with these texts inserted, in the file's own encoding."""
         parts, done = [], 0
-        for picture in sorted(texts, key=lambda each: each.at):
-            escape = _in_markdown if picture.in_brackets else _as_attribute
-            parts += [self._text[done : picture.at], escape(" ".join(texts[picture].split()))]
-            done = picture.at
-        return "".join([*parts, self._text[done:]]).encode()
+        for picture in sorted(texts, key=lambda each: each.spot):
+            spot = self._spots[picture.spot]
+            escape = _in_markdown if spot.kind == "brackets" else _as_attribute
+            parts += [
+                self._saved.text[done : spot.alt_at],
+                escape(" ".join(texts[picture].split())),
+            ]
+            done = spot.alt_at
+        copy = "".join([*parts, self._saved.text[done:]])
+        return self._saved.byte_order_mark + copy.encode(self._saved.encoding, "xmlcharrefreplace")
 
-    def _find(self, tree: LexborHTMLParser, file: Path) -> list[Picture]:
+    def _find(self, tree: LexborHTMLParser, parsed: str) -> Iterator[PagePicture]:
         surroundings = Surroundings(tree)
-        lacking = {
-            number: node
-            for node in surroundings.pictures
-            if (number := _spot_number(node)) is not None and number < len(self._spots)
-        }
-        if len(lacking) > MAX_PICTURES:
-            raise QacapError(f"{file} has over {MAX_PICTURES:,} pictures that lack alt text.")
-        pictures, line, counted = [], 1, 0
-        for number, node in sorted(lacking.items()):
-            spot = self._spots[number]
-            line, counted = line + self._text.count("\n", counted, spot.start()), spot.start()
-            context = _MARKS.sub("", surroundings.context(node))
-            pictures.append(Picture(line, _source(node), context, spot.end(), not spot["tag"]))
-        return pictures
+        for node in surroundings.elements:
+            if node.tag == "template":
+                yield from self._in_template(node)
+            elif (number := _spot_if_unnamed(node)) is None or number >= len(self._spots):
+                continue
+            elif node.tag == "img":
+                spot = self._spots[number]
+                source = spot.source if spot.has_loose_address else real_address(node)
+                context = surroundings.context(node)
+                yield PagePicture(number, spot.line, without_marks(source), context)
+            elif skipped := why_skipped(node):
+                yield self._skipped(number, *skipped)
+
+        # A mark that is left in the running text, or that the parser lost, became no picture.
+        in_text = set(map(int, TEXT_MARK.findall(surroundings.running_text)))
+        kept = set(map(int, TEXT_MARK.findall(parsed)))
+        for number, spot in enumerate(self._spots):
+            if spot.kind == "shortcode" and number in in_text:
+                yield self._skipped(number, spot.source, _SHORTCODE)
+            elif spot.kind == "brackets" and (number in in_text or number not in kept):
+                yield self._skipped(number, spot.source or "![]", _NOT_DRAWN)
+
+    def _in_template(self, template: LexborNode) -> Iterator[PagePicture]:
+        """The parser keeps a template's content out of the tree."""
+        content = re.sub("</?template", "<span", template.html or "")
+        for image in LexborHTMLParser(content).css("img"):
+            if (number := _spot_if_unnamed(image)) is not None and number < len(self._spots):
+                yield self._skipped(number, real_address(image) or "<img>", _IN_A_TEMPLATE)
+
+    def _skipped(self, number: int, source: str, why: str) -> PagePicture:
+        return PagePicture(number, self._spots[number].line, without_marks(source), why_skipped=why)
 
 
-def _read(file: Path, is_markdown: bool) -> str:
-    if file.stat().st_size > MAX_BYTES:
-        raise QacapError(f"{file} is over the limit of {MAX_BYTES // 10**6} MB.")
-    try:
-        # Not read_text, which would change the line ends.
-        text = file.read_bytes().decode()
-    except UnicodeDecodeError:
-        raise QacapError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    if text.count("<") > MAX_TAGS:
-        raise QacapError(f"{file} is over the limit of {MAX_TAGS:,} tags.")
-    if is_markdown and len(text) > MAX_MARKDOWN_CHARACTERS:
-        raise QacapError(f"{file} is over the limit of {MAX_MARKDOWN_CHARACTERS:,} characters.")
-    return text
+class _AnyAddress(MarkdownIt):
+    """Nothing is ever shown from this parser, so it need not refuse file: and data: addresses."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
 
 
-def _spot_number(image: LexborNode) -> int | None:
-    """None if the picture has a name already, or is marked as decoration."""
-    given = {name: (value or "").strip().lower() for name, value in image.attributes.items()}
-    if in_brackets := re.fullmatch(rf"{_MARK}(\d+)", given.get("alt", "")):
+def _render_markdown(text: str) -> str:
+    return str(_AnyAddress("commonmark", {"maxNesting": 30}).enable("table").render(text))
+
+
+def _spot_if_unnamed(node: LexborNode) -> int | None:
+    """None if the element has a name already, is marked as decoration, or is no spot."""
+    given = attributes_of(node)
+    if in_brackets := TEXT_MARK.fullmatch(given.get("alt", "")):
         return int(in_brackets[1])
-    named = "alt" in given or given.get("aria-label") or given.get("aria-labelledby")
-    hidden = given.get("role") in ("none", "presentation")
-    number = given.get(f"data-{_MARK}", "")
-    return None if named or hidden or not number.isdecimal() else int(number)
-
-
-def _source(image: LexborNode) -> str:
-    """A picture that loads lazily has only a stand-in as its `src`."""
-    given = {name: (value or "").strip() for name, value in image.attributes.items()}
-    first_of_set = next(iter(given.get("srcset", "").split()), "").rstrip(",")
-    return given.get("data-src") or given.get("src") or first_of_set
+    is_named = "alt" in given or given.get("aria-label") or given.get("aria-labelledby")
+    is_decoration = given.get("role", "").lower() in ("none", "presentation")
+    number = given.get(MARK_ATTRIBUTE, "")
+    return None if is_named or is_decoration or not number.isdecimal() else int(number)
 
 
 def _as_attribute(text: str) -> str:

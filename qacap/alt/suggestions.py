@@ -1,29 +1,34 @@
 """Alt text for each picture of a page that lacks it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from qacap.alt.page import Page, Picture
+from qacap.alt.copying import copies
+from qacap.alt.page import PagePicture, WebPage
 from qacap.alt.sources import open_picture
 from qacap.caption import Caption, Captioner
 from qacap.errors import PhotoError
 from qacap.safety.flaws import likely
 from qacap.safety.verdict import as_alt_text
 
+_DESCRIBED_ALONE = "With the page's text, the model only repeated it, so it was given none."
+
 
 @dataclass(frozen=True)
 class Suggestion:
-    """Either a caption, or why the picture could not be read."""
+    """A picture's caption, or the `error` for which the picture was skipped."""
 
-    picture: Picture
+    picture: PagePicture
     caption: Caption | None = None
     error: str | None = None
 
     @property
     def alt(self) -> str | None:
-        return as_alt_text(self.caption) if self.caption else None
+        if self.caption is None or _repeats_the_page(self.caption, self.picture):
+            return None
+        return as_alt_text(self.caption)
 
     @property
     def why_withheld(self) -> str | None:
@@ -31,22 +36,32 @@ class Suggestion:
             return self.error
         if "unrecognisable" in likely(self.caption.flaws):
             return "Nothing can be made out in it."
+        if _repeats_the_page(self.caption, self.picture):
+            return 'The text beside it already says what the model sees. Add more, or use alt="".'
         return "The model is too unsure."
 
 
-def suggest(
-    page: Page, file: Path, root: Path, load: Callable[[], Captioner]
-) -> Iterator[Suggestion]:
-    """The model is loaded at the first picture that can be read."""
+def suggest(page: WebPage, root: Path, load: Callable[[], Captioner]) -> Iterator[Suggestion]:
+    """Yield a suggestion for each picture. The model is loaded at the first that can be read."""
     model = cache(load)
 
     @cache
     def describe(address: str, context: str) -> Caption:
-        photo = open_picture(address, file, root, page.base)
+        photo = open_picture(address, page.file, root, page.base)
         return model().describe_in_context(photo, context)
 
     for picture in page.pictures:
+        if picture.why_skipped:
+            yield Suggestion(picture, error=picture.why_skipped)
+            continue
         try:
-            yield Suggestion(picture, describe(picture.source, picture.context))
+            caption = describe(picture.source, picture.context)
+            if _repeats_the_page(caption, picture) and model().reads_context:
+                caption = replace(describe(picture.source, ""), notice=_DESCRIBED_ALONE)
+            yield Suggestion(picture, caption)
         except PhotoError as error:
             yield Suggestion(picture, error=str(error))
+
+
+def _repeats_the_page(caption: Caption, picture: PagePicture) -> bool:
+    return copies(caption.text, picture.context)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from qacap.errors import QacapError
-
-MAX_DEPTH = 512  # as in browsers
+from qacap.alt.spots import without_marks
 
 _UNREAD = re.compile("head|script|style|template|pre|textarea|select|svg|math|nav|button")
+# Their text is never a picture that failed to be drawn.
+_VERBATIM = ("code", "kbd", "samp", "script", "style", "textarea", "title", "pre")
+# A site generator's tags and attribute lists, and pictures that Markdown did not draw.
+_NOT_PROSE = re.compile(r"\{\{[^{}]*+\}\}|\{[%:][^{}]*+\}|!\[\[[^][]*+\]\]|!\[\](?:\([^()]*+\))?")
 _INLINE = re.compile(
     "a|abbr|b|bdi|big|cite|code|del|em|font|i|img|ins|kbd|mark|picture|q|s|small|source|span|"
     "strong|sub|sup|time|u|var|wbr"
@@ -31,26 +33,34 @@ class _Block:
     parts: list[str] = field(default_factory=list)
 
     def words(self) -> list[str]:
-        return "".join(self.parts).split()
+        return _NOT_PROSE.sub(" ", without_marks("".join(self.parts))).split()
 
 
 class Surroundings:
+    """A page as a screen reader meets it: its elements, and the text around each <img>."""
+
     def __init__(self, tree: LexborHTMLParser) -> None:
-        self.pictures: list[LexborNode] = []
+        self.elements: list[LexborNode] = []
+        self._running_text: list[str] = []
         self._blocks = [_Block("text", ())]
         self._place: dict[int, int] = {}
         if tree.root:
-            self._walk(tree.root, self._blocks[0], unread=False, depth=0)
+            self._walk(tree.root, self._blocks[0], unread=False, verbatim=False)
         self._words = [block.words() for block in self._blocks]
         self._by_kind = {
             kind: [at for at, b in enumerate(self._blocks) if b.kind == kind and self._words[at]]
             for kind in ("caption", "heading", "text")
         }
 
+    @property
+    def running_text(self) -> str:
+        """All the text outside code, scripts and the like."""
+        return " ".join(self._running_text)
+
     def context(self, picture: LexborNode) -> str:
         """Its caption or title, the nearest paragraph, and the heading that it is under."""
         at = self._place[picture.mem_id]
-        title = (picture.attributes.get("title") or "").split()
+        title = without_marks(picture.attributes.get("title") or "").split()
         before, after = self._either_side("text", at)
         heading, _ = self._either_side("heading", at + 1)
         # A paragraph belongs with the picture only if no heading comes between them.
@@ -85,22 +95,25 @@ class Surroundings:
         split = bisect_left(places, at)
         return places[split - 1] if split else None, places[split] if split < len(places) else None
 
-    def _walk(self, parent: LexborNode, block: _Block, unread: bool, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            raise QacapError(f"The page is nested more than {MAX_DEPTH} deep.")
+    def _walk(self, parent: LexborNode, block: _Block, unread: bool, verbatim: bool) -> None:
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
             if node.is_text_node or tag == "br":
-                self._blocks[-1].parts.append("" if unread else node.text_content or " ")
+                text = node.text_content or " "
+                self._blocks[-1].parts.append("" if unread else text)
+                self._running_text.append("" if verbatim else text)
             elif not node.is_element_node or _is_hidden(node):
                 continue
             elif tag == "img":
-                self.pictures.append(node)
+                self.elements.append(node)
                 self._place[node.mem_id] = len(self._blocks) - 1
             else:
+                # The shapes inside a drawing are not pictures of their own.
+                self.elements += [] if tag == "image" else [node]
                 inner = _open(node, block)
                 self._blocks += [inner] if inner else []
-                self._walk(node, inner or block, unread or bool(_UNREAD.fullmatch(tag)), depth + 1)
+                is_unread = unread or bool(_UNREAD.fullmatch(tag))
+                self._walk(node, inner or block, is_unread, verbatim or tag in _VERBATIM)
                 self._blocks += [_Block(block.kind, block.ancestors)] if inner else []
 
 

@@ -30,7 +30,8 @@ _LONGEST_ADDRESS = 200
 @click.option(
     "--root",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The site's top folder, for addresses that start with /.  [default: the page's]",
+    help="The site's top folder, for addresses that start with /.  "
+    "[default: the one with _config.yml, or else the page's]",
 )
 @click.option(
     "--model", default=CONTEXT_MODEL, show_default=True, metavar="NAME", help=options.MODEL_HELP
@@ -41,7 +42,8 @@ def alt(
     file: Path, output: Path | None, root: Path | None, model: str, policy: Policy, as_json: bool
 ) -> None:
     """Suggest alt text for the pictures of a local HTML or Markdown file that lack it."""
-    from qacap.alt.page import Page
+    from qacap.alt.page import WebPage
+    from qacap.alt.sources import find_root
     from qacap.alt.suggestions import suggest
 
     def load() -> Captioner:
@@ -52,8 +54,8 @@ def alt(
     check_model(model)
     if output and output.exists() and output.samefile(file):
         raise SettingError("--output would replace the page itself. Name a copy.")
-    page, suggestions = Page(file), []
-    for each in suggest(page, file, root or file.parent, load):
+    page, suggestions = WebPage(file), []
+    for each in suggest(page, root or find_root(file), load):
         suggestions.append(each)
         if as_json:
             click.echo(_json_line(each))

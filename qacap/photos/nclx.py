@@ -18,7 +18,7 @@ def read_colour_coding(content: bytes) -> ColourCoding | None:
         properties = list(_boxes(item_properties[b"ipco"]))
         for number in _property_numbers(item_properties[b"ipma"], main_item):
             name, body = properties[number - 1]
-            if name == b"colr" and body[:4] == b"nclx":
+            if name == b"colr" and bytes(body[:4]) == b"nclx":
                 return ColourCoding(*struct.unpack_from(">HH", body, 4))
     except (LookupError, struct.error):
         pass

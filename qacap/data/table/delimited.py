@@ -38,7 +38,8 @@ def read_delimited(file: Path, required: Sequence[str]) -> SavedTable:
 
 def _find_header(file: Path, lines: list[str], required: Sequence[str]) -> tuple[Record, str, int]:
     """The first row that names the columns, its delimiter, and the number of its last line."""
-    tried, characters = [], 0
+    tried: list[list[str]] = []
+    characters = 0
     for start, line in enumerate(lines[:MOST_LINES_ABOVE]):
         if (characters := characters + len(line)) > _MOST_CHARACTERS_SEARCHED and tried:
             break

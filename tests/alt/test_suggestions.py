@@ -1,0 +1,40 @@
+import pytest
+
+from qacap import Caption, Captioner
+from qacap.alt.page import WebPage
+from qacap.alt.suggestions import suggest
+
+CAPTION = "Tibbles at the 2019 show in Leeds"
+
+
+class Scripted(Captioner):
+    """Says one thing when it is given context, and another when it is not."""
+
+    reads_context = True
+
+    def __init__(self, in_context, alone):
+        self.in_context, self.alone = in_context, alone
+
+    def describe(self, photo):
+        return Caption(self.alone, verdict="show")
+
+    def describe_in_context(self, photo, context):
+        return Caption(self.in_context, verdict="show") if context else self.describe(photo)
+
+
+@pytest.mark.parametrize(
+    ("in_context", "alone", "alt"),
+    [
+        ("Tibbles, a tabby cat, looks up.", "A cat.", "Tibbles, a tabby cat, looks up."),
+        (f"{CAPTION}.", "A cat.", "A cat."),
+        ("Tibbles at a show in Leeds", "A cat.", "A cat."),
+        (CAPTION, CAPTION, None),
+    ],
+)
+def test_alt_text_never_repeats_the_pictures_caption(tmp_path, photos, in_context, alone, alt):
+    photos["Cat"].resize((32, 32)).save(tmp_path / "cat.jpg")
+    (tmp_path / "a.html").write_text(f"<figure><img src=cat.jpg><figcaption>{CAPTION}")
+    page = WebPage(tmp_path / "a.html")
+    (suggestion,) = suggest(page, tmp_path, lambda: Scripted(in_context, alone))
+    assert suggestion.alt == alt
+    assert alt or "already says" in suggestion.why_withheld
