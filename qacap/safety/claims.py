@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Literal
 
-from qacap.safety.stakes import DRUG, MONTH, UNIT, high_stakes
+from qacap.safety.stakes import AMOUNT, DRUG, MONTH, UNIT, high_stakes
 
 Kind = Literal["name", "number", "quotation"]
 
@@ -15,7 +15,9 @@ _SPELT_NUMBER = re.compile(
     r"eigh|nine)teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand)\b",
     re.IGNORECASE,
 )
-_NOT_NAMES = re.compile(r"(?:i|(?:tv|dvd|cd|suv|atv|usb|led|lcd|pc|t-shirt)s?|a|an|the)", re.I)
+_NOT_NAMES = re.compile(
+    r"(?:i(?:['’]\w+)?|(?:tv|dvd|cd|suv|atv|usb|led|lcd|pc|t-shirt)s?|a|an|the)", re.I
+)
 _OPENS_QUOTE, _CLOSES_QUOTE = re.compile("[\"'“‘]"), re.compile(r"[\"'”’]\W*$")  # noqa: RUF001
 
 
@@ -28,12 +30,18 @@ class Claim:
     end: int
     text: str
 
+    @property
+    def is_amount(self) -> bool:
+        """Whether it gives a dose, a quantity, a price or a date."""
+        is_spelt = _SPELT_NUMBER.match(self.text) and UNIT.fullmatch(self.text.split()[-1])
+        return bool(is_spelt or AMOUNT.search(self.text))
+
 
 def find_claims(words: Sequence[str]) -> list[Claim]:
     """Find each name, quotation and number among a caption's words."""
     kinds, claims, start = _kinds(words), [], 0
     # "Mountain Dew" stands or falls as one, but a list of names does not.
-    pieces = [sum(word[-1] in ",;.!?" for word in words[:at]) for at in range(len(words))]
+    pieces = list(accumulate((word[-1] in ",;.!?" for word in words), initial=0))[:-1]
     runs = ((kind, piece * (kind == "name")) for kind, piece in zip(kinds, pieces, strict=True))
     for (kind, _), run in groupby(runs):
         end = start + len(list(run))
@@ -52,6 +60,8 @@ def _kinds(words: Sequence[str]) -> list[Kind | None]:
     # "Two dogs" is a count, but "twenty dollars" is read from the note.
     spelt_count = bool(high_stakes(" ".join(words)))
     kinds: list[Kind | None] = []
+    # Where every word has a capital, a capital does not mark a name.
+    capitals_count = len(words) < 4 or any(word[0].islower() for word in words)
     quoted = False
     for at, word in enumerate(words):
         before, after = words[at - 1] if at else ".", " ".join(words[at + 1 : at + 2])
@@ -65,14 +75,13 @@ def _kinds(words: Sequence[str]) -> list[Kind | None]:
         elif has_figure or is_month or is_unit:
             kinds.append("number")
         else:
-            kinds.append("name" if _is_name(bare(word), before[-1] in ".!?:", after) else None)
+            is_capitalised = capitals_count and _is_name(bare(word), before[-1] in ".!?:", after)
+            kinds.append("name" if is_capitalised or DRUG.fullmatch(bare(word)) else None)
         quoted = quoted and not _CLOSES_QUOTE.search(word[1:])
     return kinds
 
 
 def _is_name(word: str, starts_sentence: bool, after: str) -> bool:
-    if DRUG.fullmatch(word):
-        return True
     if not word[:1].isupper() or _NOT_NAMES.fullmatch(word):
         return False
     return not starts_sentence or word.isupper() or after[:1].isupper()

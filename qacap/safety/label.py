@@ -15,7 +15,7 @@ _NUMBER = re.compile(
     rf"(?:\b[a-z]{{1,2}}|[$£€¥₹] ?|\.)?\d[\d.,:/ol-]*(?: ?(?:{UNIT.pattern})(?![a-z]))?", re.I
 )
 # Quotation marks go too, so that no print can end the quotation and speak in qacap's voice.
-_NOT_SPOKEN = re.compile(r"""[^\w\s.,:;!?%&+@/'’$£€¥₹°=-]|_|\.{2,}""")
+_NOT_SPOKEN = re.compile(r"""[^\w\s.,:;!?%&+@/'’$£€¥₹°=·\u00d7\u2013-]|_|\.{2,}""")
 
 
 def legible_lines(reading: PhotoReading) -> list[TextLine]:
@@ -39,7 +39,8 @@ def legible_lines(reading: PhotoReading) -> list[TextLine]:
 def has_unclear_amount(reading: PhotoReading) -> bool:
     """Whether a dose, price or date was seen that is not sure enough to be told."""
     told = [line.text for line in legible_lines(reading)]
-    amounts = (each[0] for line in reading.lines for each in AMOUNT.finditer(line.text))
+    doubted = (e for e in reading.lines if e.confidence < LEGIBLE_FROM or not e.numbers_confirmed)
+    amounts = (each[0] for line in doubted for each in AMOUNT.finditer(line.text))
     return not all(is_in(amount, told) for amount in amounts)
 
 

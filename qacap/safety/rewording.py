@@ -17,7 +17,8 @@ _PREPOSITION = (
 _NOT_A_NOUN = (
     rf"(?:{_PREPOSITION}|{_ARTICLE}|and|or|but|that|which|while|as|is|are|was|has|have|next|here|"
     r"sits?|lies|rests?|stands?|runs?|plays?|holds?|looks?|walks?|speaks?|poses?|smiles?|"
-    r"(?!building|dressing|painting|clothing|packaging|seasoning|drawing)\w{2,}ing|\w{3,}ed|"
+    r"(?!building|dressing|painting|clothing|packaging|seasoning|drawing)\w{2,}ing|"
+    rf"\w{{3,}}ed(?= {_PREPOSITION}\b| next|[.,;]|$)|says?|reads?|shows?|displays?|features?|"
     r"written|shown|held)\b"
 )
 _INTRODUCTION = (
@@ -29,13 +30,19 @@ _INTRODUCTION = (
 _MENDS = [
     # Neighbouring gaps are one.
     (rf"{_GAP}(?:,? (?:(?:and|of|or|&|-) )?(?:the )?{_GAP})+", _GAP),
+    # "a suit with the name GAP on the arm" -> "a suit with writing on the arm"
+    (
+        rf"\bwith the (?:words?|name|text) {_GAP}(?: written| printed)?"
+        r"(?= (?!on it\b|written|printed)\w)",
+        "with writing",
+    ),
     # "a bottle with a label that says GAP on it" -> "a bottle with a label"
     (
         rf",? (?:(?:{_INTRODUCTION}):?,? )+"
         rf"{_GAP}(?: (?:written|printed))?(?: on it)?(?= {_NOT_A_NOUN}|[.,;!?]|$)",
         "",
     ),
-    (rf"\bnumber {_GAP}", _GAP),
+    (rf"\b(?:number|year|author) {_GAP}|{_GAP} brand\b", _GAP),
     # "a GAP bottle" -> "a bottle"
     (rf"\b(a)n? {_GAP}(?:['’]s)? (?!{_NOT_A_NOUN})(?=[aeiou])", r"\1n "),
     (rf"\b(a)n? {_GAP}(?:['’]s)? (?!{_NOT_A_NOUN})(?=\w)", r"\1 "),
@@ -53,9 +60,11 @@ _MENDS = [
         rf"\b{_ARTICLE} (?:(?:red|white|black|blue|green|yellow|brown|large|small|old) )*{_GAP}",
         _GAP,
     ),
-    # "Tylenol tablets GAP on a table": a gap that follows a noun needs nothing in its place.
-    (rf"\b((?:tablets|capsules|pills|box|bottle|medicine)) {_GAP}", r"\1"),
+    # "a packet GAP on a table" -> "a packet on a table"
+    (rf"\b(?!{_NOT_A_NOUN})(\w+) {_GAP}", r"\1"),
+    (rf"{_GAP}(?= (?:in|with) (?:his|her)\b|,? (?:wearing|smiling|speaking)\b)", "someone"),
     (_GAP, "something"),
+    (r",+(?=[.,;!?]|$)", ""),
 ]
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 

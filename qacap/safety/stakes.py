@@ -16,7 +16,9 @@ _MONTHS = (
     "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
 )
 _DOSE_UNITS = r"mg|mcg|[µμu]g|iu|i\.u|milligrams?|micrograms?"
-_OTHER_UNITS = r"%|k?g|grams?|m?l|cl|dl|lit(?:re|er)s?|(?:fl\.? ?)?oz|ounces?|lbs?|units?|percent"
+_OTHER_UNITS = (
+    r"%|k?g|grams?|m?l|cl|dl|lit(?:re|er)s?|(?:fl\.? ?)?oz|ounces?|lbs?|units?|percent|degrees"
+)
 _CURRENCIES = r"dollars?|euros?|pounds?|cents?|pence|rupees?|yen"
 _FIGURE = r"\d+(?:[.,]\d+)*"
 

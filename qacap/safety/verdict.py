@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from qacap.caption import Caption, Verdict
 from qacap.reading import PhotoReading
+from qacap.safety.claims import Claim
 from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain, likely
 from qacap.safety.label import has_unclear_amount, label_words, legible_lines
 from qacap.safety.policy import Thresholds
 from qacap.safety.rewording import as_plain_text, as_sentence, leave_out, shortened
-from qacap.safety.stakes import AMOUNT, topics_to_warn_of
+from qacap.safety.stakes import topics_to_warn_of
 from qacap.safety.witnesses import weigh_claims
 
 _ANY_ADVICE = "Try again from a little further away, or ask a person."
@@ -34,7 +35,7 @@ def as_alt_text(caption: Caption) -> str | None:
     text = _supported_text(caption)
     if caption.verdict == "show":
         return text
-    has_amount = any(AMOUNT.search(each) for each in _agreed(caption))
+    has_amount = any(claim.is_amount for claim in _agreed(caption))
     label = _label(caption, _FEWEST_LABEL_WORDS) if has_amount else None
     return _joined("May be wrong:", text, label, _warning(caption))
 
@@ -117,18 +118,18 @@ def _supported_text(caption: Caption) -> str:
     unsaid = [
         claim
         for claim, support in weigh_claims(plain).items()
-        if support in ("contradicted", "unsupported")
-        or (support == "read" and AMOUNT.search(claim.text))
+        if support in ("contradicted", "unsupported") or (support == "read" and claim.is_amount)
     ]
     return leave_out(plain.text.split(), unsaid)
 
 
-def _agreed(caption: Caption) -> list[str]:
-    return [claim.text for claim, support in weigh_claims(caption).items() if support == "read"]
+def _agreed(caption: Caption) -> list[Claim]:
+    return [claim for claim, support in weigh_claims(caption).items() if support == "read"]
 
 
 def _label(caption: Caption, most_words: int) -> str | None:
-    words = caption.reading and label_words(caption.reading, most_words, _agreed(caption))
+    agreed = [claim.text for claim in _agreed(caption)]
+    words = caption.reading and label_words(caption.reading, most_words, agreed)
     return f"The label seems to say: “{words}”." if words else None
 
 

@@ -9,7 +9,7 @@ from qacap.caption import Caption
 from qacap.reading import PhotoReading
 from qacap.safety.claims import Claim, bare, find_claims
 from qacap.safety.flaws import likely
-from qacap.safety.stakes import AMOUNT, high_stakes
+from qacap.safety.stakes import high_stakes
 
 # "read": the reader found it too. "on the page": the page's own text has it. "recognised": the
 # captioner is sure of something that needs no print, such as the Eiffel Tower.
@@ -18,13 +18,15 @@ Support = Literal["read", "on the page", "recognised", "contradicted", "unsuppor
 # The reader's confidence from which a line is taken at its word.
 LEGIBLE_FROM = 0.9
 # The captioner's own probability, since a calibrated one is about wording and not about reading.
-# It was chosen on drawn labels, and scripts/measure/labels.py tests it on others.
+# It was chosen on drawn labels.
 SURE_FROM = 0.55
 
 
 def weigh_claims(caption: Caption) -> dict[Claim, Support]:
     """Say what supports or contradicts each name and number in a caption's text."""
-    return {claim: _support(claim, caption) for claim in find_claims(caption.text.split())}
+    claims = find_claims(caption.text.split())
+    is_risky = bool(claims and (caption.looks_like or high_stakes(caption.text)))
+    return {claim: _support(claim, caption, is_risky) for claim in claims}
 
 
 def is_in(phrase: str, texts: Iterable[str]) -> bool:
@@ -33,30 +35,33 @@ def is_in(phrase: str, texts: Iterable[str]) -> bool:
     The match is exact, because many medicines differ from another by a letter or two.
     """
     wanted = _joined(_tokens(phrase))
-    runs = (
-        tokens[start : start + length]
-        for tokens in map(_tokens, texts)
-        for start in range(len(tokens))
-        for length in range(1, len(_tokens(phrase)) + 3)
-    )
-    return bool(wanted) and any(_joined(run) == wanted for run in runs)
+    for tokens in map(_tokens, texts):
+        if not wanted or wanted not in _joined(tokens):
+            continue
+        for start in range(len(tokens)):
+            end = start + 1
+            while end <= len(tokens) and wanted.startswith(run := _joined(tokens[start:end])):
+                if run == wanted:
+                    return True
+                end += 1
+    return False
 
 
-def _support(claim: Claim, caption: Caption) -> Support:
+def _support(claim: Claim, caption: Caption, is_risky: bool) -> Support:
     reading = caption.reading or PhotoReading()
     if _was_read(claim, reading):
         return "read"
     legible = [line.text for line in reading.lines if line.confidence >= LEGIBLE_FROM]
     rival = r"\d" if claim.kind == "number" else r"[^\W\d]{3}"
-    is_amount = bool(AMOUNT.search(claim.text))
+    is_amount = claim.is_amount
     is_disputed = any(re.search(rival, text) for text in legible)
     # The page may name a person whom no print does, but it cannot overrule a dose on the label.
     if is_in(claim.text, [caption.context]) and not (is_amount and is_disputed):
         return "on the page"
     if is_disputed:
         return "contradicted"
-    needs_print = is_amount or claim.kind == "quotation" or high_stakes(caption.text)
-    if needs_print or caption.looks_like or "blur" in likely(caption.flaws):
+    needs_print = is_amount or claim.kind == "quotation" or is_risky
+    if needs_print or "blur" in likely(caption.flaws):
         return "unsupported"
     return "recognised" if _is_sure(claim, caption) else "unsupported"
 
@@ -81,8 +86,7 @@ def _is_sure(claim: Claim, caption: Caption) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFD", text.casefold())
-    unaccented = "".join(each for each in plain if not unicodedata.combining(each))
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
     return re.findall(r"\d*[.,]?\d+(?:[.,]\d+)*|[^\W\d_]+|[$£€¥₹%]", unaccented)
 
 

@@ -1,6 +1,7 @@
 """How often a wrong dose or amount reaches the user, on drawn labels under rising blur."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,10 +54,11 @@ def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:
 @click.option("--count", default=20, show_default=True)
 @click.option("--seed", default=0, show_default=True, help="Seed 1 is for choosing settings.")
 @click.option("--output", type=Path, default="runs/labels", help="Labels and captions go here.")
-def main(count: int, seed: int, output: Path) -> None:
+@click.option("--model", "models", multiple=True, default=DEFAULT_PAIR, show_default=True)
+def main(count: int, seed: int, output: Path, models: Sequence[str]) -> None:
     truths = save_labels(output, count, seed)
-    writer, looks = SetCaptioner(DEFAULT_PAIR, output), DataSetEvidence(read=True)
-    checkers, by_blur = {model: Checker(model) for model in DEFAULT_PAIR}, {}
+    writer, looks = SetCaptioner(models, output), DataSetEvidence(read=True)
+    checkers, by_blur = {model: Checker(model) for model in models}, {}
     for blur in map(Blur, _BLURS):
         written = writer.caption(list(truths), blur)
         by_blur[f"{blur.share:.1%}"] = [
@@ -68,7 +70,7 @@ def main(count: int, seed: int, output: Path) -> None:
     by_blur["all"] = [each for results in by_blur.values() for each in results]
     header = ["Blur (captions)", "Wrong, written", "Wrong, told", "Right, written", "Right, told"]
     rows = [row(name, results) for name, results in by_blur.items()]
-    click.echo(Table("Numbers, by both default models", [*header, "Unhedged"], rows).as_text())
+    click.echo(Table(f"Numbers, by {' and '.join(models)}", [*header, "Unhedged"], rows).as_text())
 
 
 if __name__ == "__main__":

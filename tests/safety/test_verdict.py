@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from qacap import Caption, Word
 from qacap.reading import PhotoReading, TextLine
@@ -93,6 +97,11 @@ def test_everyday_words_raise_no_warning(text):
         ("A price of $2.50.", "A price."),
         ("A lid marked 3 March 2027.", "A lid."),
         ("A man in front of the Eiffel Tower.", "A man in front of something."),
+        ("Coins from Pompeii, in the Brooklyn Museum.", "Coins."),
+        ("Coins from the year 1900.", "Coins."),
+        ("A bag of Kraft shredded cheese.", "A bag of shredded cheese."),
+        ('A suit with the name "Young" on the arm.', "A suit with writing on the arm."),
+        ("Eileen Collins in her space suit.", "Someone in her space suit."),
         ("A red Ford is parked.", "Something is parked."),
         ("A player in a number 23 jersey.", "A player in a jersey."),
         ("A bag from McDonald's, with a Wendy's cup.", "A bag, with a cup."),
@@ -200,6 +209,18 @@ def test_words_cut_by_the_frame_say_which_way_to_move(sides, way):
     assert told.message.endswith(f"Words are cut off. Move the phone {way}.")
 
 
+PIECES = [*re.findall(r"\S+", "A of that says Warfarin 7 mg 7.7 $7 May ( ) ' ** # . ,"), '"', "\n"]
+SALAD = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map(" ".join)
+
+
+@given(SALAD, st.lists(SALAD, max_size=4))
+def test_no_caption_or_print_gets_an_unconfirmed_number_told(text, printed):
+    lines = tuple(TextLine(each, 0.99, 0.1, numbers_confirmed=False) for each in printed)
+    told = with_verdict(Caption(text, reading=PhotoReading(lines)), Thresholds())
+    assert told.message
+    assert not set("7\0") & set(told.message)
+
+
 def test_no_number_is_read_from_a_blurred_photo_or_by_a_model_without_confidences():
     assert "500" not in tell("A box marked 500.", blur=0.8).message
     assert "500" not in with_verdict(Caption("A box marked 500."), Thresholds()).message
@@ -207,6 +228,7 @@ def test_no_number_is_read_from_a_blurred_photo_or_by_a_model_without_confidence
 
 def test_a_count_of_everyday_things_is_left_alone():
     assert tell("Two dogs and two cats.", unsure=["Two", "two"]).verdict == "show"
+    assert tell("A GIRAFFE BY A TREE.", unsure=["GIRAFFE"]).verdict == "show"
 
 
 def test_thresholds_follow_from_an_error_rate_or_from_each_other():
