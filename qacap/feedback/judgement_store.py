@@ -3,29 +3,47 @@
 import hashlib
 import io
 from collections import Counter
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from PIL import Image
 
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.feedback.judgement import JudgedCaptions, Judgement
 
-_SAME_PAIR = "model_a_hash = :model_a_hash and model_b_hash = :model_b_hash"
-_SAME_VIEW = "photo_hash = :photo_hash and view_hash = :view_hash and context = :context"
-_SAME_ANSWER = f"{_SAME_PAIR} and {_SAME_VIEW} and rater = :rater"
+PhotoKeeper = Literal["this judgement", "this rater", "another rater", "nobody"]
+
+_PAIR = ("model_a_hash", "model_b_hash")
+_NOISE = ("noise_requested", "severity", "seed")
+_SCREEN = ("photo_hash", "view_hash", "context", "caption_a", "caption_b", *_NOISE, *_PAIR)
+_SAME_PAIR = " and ".join(f"{column} = :{column}" for column in _PAIR)
+_SAME_ANSWER = " and ".join(f"{column} is :{column}" for column in ("rater", *_SCREEN))
+_TALLY = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
+_KEEPERS = "select distinct rater from judgements where photo_hash = :photo_hash and photo_kept"
+_ERASE_UNLESS_KEPT = f"delete from photos where hash = :photo_hash and not exists ({_KEEPERS})"
+
+
+@dataclass(frozen=True)
+class SavedJudgement:
+    """How things stand after a save. `tally` counts the pair's preferences over all photos."""
+
+    replaced: bool
+    photo_kept_for: PhotoKeeper
+    tally: Counter[str]
 
 
 class JudgementStore:
+    """Keeps judgements, and keeps a photo for as long as any judgement asks for it."""
+
     def __init__(self, database: SqliteFile) -> None:
         self._database = database
 
     def save(
         self, item: JudgedCaptions, judgement: Judgement, kept_photo: Image.Image | None = None
-    ) -> bool:
-        """Store a judgement, and return whether it replaced this rater's earlier one."""
-        row = _item_columns(item) | judgement.model_dump()
-        row["rater"] = hashlib.sha256(judgement.rater.encode()).hexdigest()[:16]
-        row["saved_at"] = timestamp()
+    ) -> SavedJudgement:
+        """Store a judgement, in place of this rater's earlier one of the very same screen."""
+        row = item.columns | judgement.model_dump()
+        row |= {"rater": _rater_hash(judgement.rater), "saved_at": timestamp()}
         row["photo_kept"] = kept_photo is not None
         png = None if kept_photo is None else _png(kept_photo)
         with self._database.reading() as db:
@@ -35,36 +53,33 @@ class JudgementStore:
             db.table("judgements").insert(row)
             if png:
                 db.table("photos").insert({"hash": item.photo_hash, "png": png}, ignore=True)
-            db.table("photos").delete_where(
-                "hash = :photo_hash and not exists "
-                "(select 1 from judgements where photo_hash = :photo_hash and photo_kept)",
-                row,
-            )
-        return earlier > 0
+            db.execute(_ERASE_UNLESS_KEPT, row)
+            keepers = {rater for (rater,) in db.execute(_KEEPERS, row)}
+            tally = Counter(dict(db.execute(_TALLY, row).fetchall()))
+        return SavedJudgement(earlier > 0, _keeper(row, keepers), tally)
 
-    def tally(self, item: JudgedCaptions) -> Counter[str]:
-        """Preferences so far, over all photos, for the pair of models in `item`."""
-        query = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
+    def withdraw_photos(self, rater: str) -> tuple[int, int]:
+        """Take back a rater's consent. Count the photos erased, and those that others keep."""
+        theirs, values = "rater = ? and photo_kept", [_rater_hash(rater)]
         with self._database.reading() as db:
-            return Counter(dict(db.execute(query, _item_columns(item)).fetchall()))
+            if not db.table("judgements").count_where(theirs, values):
+                return 0, 0
+        with self._database.erasing() as db:
+            query = f"select distinct photo_hash from judgements where {theirs}"
+            photos = list(db.query(query, values))
+            db.execute(f"update judgements set photo_kept = 0 where {theirs}", values)
+            erased = sum(db.execute(_ERASE_UNLESS_KEPT, photo).rowcount for photo in photos)
+        return erased, len(photos) - erased
 
 
-def _item_columns(item: JudgedCaptions) -> dict[str, Any]:
-    columns: dict[str, Any] = {
-        "photo_hash": item.photo_hash,
-        "view_hash": item.comparison.view_hash,
-        "context": item.comparison.context,
-        "noise_requested": item.noise and item.noise.kind,
-        "seed": item.noise and item.noise.seed,
-        "noise": item.distortion and item.distortion.kind,
-        "severity": item.distortion and item.distortion.severity,
-    }
-    for side, answer in zip("ab", item.comparison.answers, strict=True):
-        columns[f"model_{side}"] = answer.model
-        columns[f"model_{side}_hash"] = answer.fingerprint
-        columns[f"caption_{side}"] = answer.caption.text
-        columns[f"confidence_{side}"] = answer.caption.confidence
-    return columns
+def _keeper(row: dict[str, Any], keepers: set[str]) -> PhotoKeeper:
+    if row["photo_kept"]:
+        return "this judgement"
+    return "this rater" if row["rater"] in keepers else "another rater" if keepers else "nobody"
+
+
+def _rater_hash(rater: str) -> str:
+    return hashlib.sha256(rater.encode()).hexdigest()[:16]
 
 
 def _png(photo: Image.Image) -> bytes:

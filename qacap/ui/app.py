@@ -26,6 +26,7 @@ from qacap.ui.pages.operator.sign_in import Operator, choose_secret
 from qacap.ui.plain_routes import plain_routes
 from qacap.ui.port import cannot_listen, reserve_port
 from qacap.ui.services import Services
+from qacap.ui.shell.gradio_document import ShellMiddleware
 from qacap.ui.shell.limits import Exposure, Limits
 from qacap.ui.shell.markup import theme
 from qacap.ui.shell.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
@@ -102,6 +103,7 @@ class Server:
     def _start(
         self, app: gr.Blocks, routes: list[BaseRoute], database: SqliteFile, exposure: Exposure
     ) -> str:
+        middleware = [Middleware(Limits, exposure), Middleware(ShellMiddleware)]
         app.queue(max_size=MAX_WAITING_REQUESTS)
         try:
             app.launch(
@@ -110,7 +112,6 @@ class Server:
                 prevent_thread_lock=True,
                 quiet=True,
                 theme=theme(),
-                css_paths=Path(__file__).parent / "shell" / "style.css",
                 footer_links=[],
                 run_history=False,
                 enable_monitoring=False,
@@ -121,7 +122,7 @@ class Server:
                     *(f"{database.path.resolve()}{part}" for part in ("", "-wal", "-shm")),
                     *([str(self.storage_folder.resolve())] if self.storage_folder else []),
                 ],
-                app_kwargs={"routes": routes, "middleware": [Middleware(Limits, exposure)]},
+                app_kwargs={"routes": routes, "middleware": middleware},
             )
         except OSError:
             raise cannot_listen(self.host, self.port) from None

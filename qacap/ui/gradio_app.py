@@ -4,9 +4,7 @@ import gradio as gr
 
 from qacap.ui.api import add_caption_route
 from qacap.ui.services import Services
-from qacap.ui.shell.markup import block
 from qacap.ui.shell.registry import PAGES, GradioPage
-from qacap.ui.shell.templating import render
 
 
 def build_gradio_app(services: Services) -> gr.Blocks:
@@ -17,6 +15,5 @@ def build_gradio_app(services: Services) -> gr.Blocks:
     for page in PAGES:
         if isinstance(page, GradioPage):
             with app if page.address == "/" else app.route(page.label, page.address):
-                block(render("shell/header", here=page.address), "shell/header")
                 page.load().build(app, services)
     return app

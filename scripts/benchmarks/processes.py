@@ -61,7 +61,7 @@ def measure_folder_memory(files: Sequence[Path]) -> dict[str, Any]:
 
 def _use_page(page: Page, files: Sequence[Path]) -> dict[str, Any]:
     for file in files[:3]:
-        page.locator("#photo input[type=file]").set_input_files(file)
+        page.locator("#photo-file").set_input_files(file)
         expect(page.locator("#compare-status")).not_to_contain_text("Captions ready")
         expect(page.locator("#compare-status")).to_contain_text("Captions ready")
     severity, words = page.get_by_label("Severity"), page.locator("#noisy input")
@@ -70,6 +70,7 @@ def _use_page(page: Page, files: Sequence[Path]) -> dict[str, Any]:
     for value in ["0.7", "0.2"] * 5:
         page.wait_for_timeout(500)
         seen.append(severity.evaluate(_TIME_CHANGE, [value, "#noisy"]))
+    page.locator("#noisy .explanation summary").click()
     heatmaps = [words.nth(at).evaluate(_TIME_CHANGE, [None, "#noisy"]) for at in range(3)]
     return {"seen_before_ms": median(seen), "heatmap_ms": median(heatmaps)}
 

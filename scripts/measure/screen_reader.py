@@ -52,7 +52,7 @@ def main(reader: Path, url: str) -> None:
         page.route("**/reader.js", lambda route: route.fulfill(path=reader))
         start(page, "/", 30)
         press(page, "Coffee")
-        page.get_by_role("radio", name="A tie").wait_for(timeout=120_000)
+        page.get_by_text("Captions ready").wait_for(timeout=120_000)
         listen(page, "Reading on", 200)
         page.get_by_role("radio", name="A tie").press("Space")
         press(page, "Save judgement")

@@ -1,6 +1,7 @@
 import io
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -77,12 +78,36 @@ def test_a_judgement_is_stored_whole_and_text_stays_text(path):
 
 def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
     store = JudgementStore(SqliteFile(path))
-    assert not store.save(item(), says("a"))
-    assert store.save(item(), says("b"))
-    assert not store.save(item(), says("b", rater="bob"))
-    assert not store.save(item(view="tilted"), says("tie"))
-    assert not store.save(item(second_model="retrained"), says("a"))
-    assert store.tally(item()) == {"b": 2, "tie": 1}
+    assert not store.save(item(), says("a")).replaced
+    assert not store.save(item(), says("b", rater="bob")).replaced
+    assert not store.save(item(view="tilted"), says("tie")).replaced
+    assert not store.save(item(second_model="retrained"), says("a")).replaced
+    saved = store.save(item(), says("b"))
+    assert (saved.replaced, saved.tally) == (True, {"b": 2, "tie": 1})
+
+
+def test_noises_that_give_the_same_pixels_are_judged_apart(path):
+    store = JudgementStore(SqliteFile(path))
+    noises = [None, Noise("dark", 0), Noise("bright", 0), Noise("dark", 0, 1), Noise("flip", 0)]
+    items = [
+        replace(item(), noise=noise, distortion=noise and noise.draw(PHOTO))
+        for noise in [*noises, Noise("flip", 1)]
+    ]
+    assert len({each.id for each in items}) == 6
+    assert [store.save(each, says("a")).replaced for each in items * 2] == [False] * 6 + [True] * 6
+
+
+def test_a_rater_is_told_why_a_photo_is_kept_and_can_take_it_back(path):
+    store = JudgementStore(SqliteFile(path))
+    assert store.save(item(), says("a"), PHOTO).photo_kept_for == "this judgement"
+    assert store.save(item(view="tilted"), says("a")).photo_kept_for == "this rater"
+    assert store.save(item(), says("a", rater="bob")).photo_kept_for == "another rater"
+    store.save(item(), says("a", rater="bob"), PHOTO)
+    (kept,) = rows(path, "photos")
+    assert [store.withdraw_photos(name) for name in ("ann", "bob")] == [(0, 1), (1, 0)]
+    assert store.withdraw_photos("bob") == (0, 0)
+    assert kept["png"][100:200] not in path.read_bytes()
+    assert [row["photo_kept"] for row in rows(path, "judgements")] == [0, 0, 0]
 
 
 def test_a_photo_stays_only_while_someone_consents(path):
@@ -101,7 +126,7 @@ def test_saves_at_once_are_neither_lost_nor_doubled(path):
     store = JudgementStore(SqliteFile(path))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: store.save(item(), says("a", rater=str(n % 10))), range(40)))
-    assert store.tally(item()) == {"a": 10}
+    assert len(rows(path, "judgements")) == 10
 
 
 def test_a_failed_change_keeps_the_earlier_answer(path):
@@ -113,7 +138,7 @@ def test_a_failed_change_keeps_the_earlier_answer(path):
         )
     with pytest.raises(QacapError, match="full"):
         store.save(item(), says("b"))
-    assert store.tally(item()) == {"a": 1}
+    assert [row["preference"] for row in rows(path, "judgements")] == ["a"]
 
 
 def test_files_that_are_not_ours_to_change_are_refused_untouched(tmp_path):

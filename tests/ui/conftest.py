@@ -52,8 +52,8 @@ class Server:
 
 
 @contextmanager
-def running_app(folder, *arguments, command=(sys.executable, APP), **variables):
-    port = free_port()
+def running_app(folder, *arguments, command=(sys.executable, APP), port=None, **variables):
+    port = port or free_port()
     own = {"GRADIO_TEMP_DIR": str(folder / "uploads"), "GRADIO_SERVER_PORT": str(port)}
     log = folder / f"{port}.log"
     with (

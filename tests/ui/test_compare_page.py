@@ -1,6 +1,4 @@
 import io
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -10,32 +8,52 @@ from playwright.sync_api import expect
 
 import qacap
 from qacap.database.sqlite_file import SqliteFile
+from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.feedback.handover import HandOver
 from qacap.models.trained import TrainedCaptioner
+from qacap.photos.noise import KINDS
 from qacap.photos.opening import open_photo, photo_hash
 from qacap.pipeline import describe_checked
-from qacap.ui.captioning.gallery import stored_comparisons
+from qacap.ui.captioning.gallery import read_gallery, stored_comparisons
 from qacap.ui.captioning.pairs import PAIRS
 from qacap.ui.captioning.views import ChosenPhoto, ViewRequest
+from qacap.ui.pages.results.headline import pair_headlines
+from tests.support.compare_page import explain, save, show_example, upload, wait_for_captions
+
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
 
 
-def upload(page, file):
-    page.get_by_label("Your own photo").set_input_files(file)
+def choose_quietly(page, **choices):
+    """Set controls without captioning the opening example under each, which takes seconds."""
+    for name, value in choices.items():
+        page.locator(f"#choices [name={name}]").evaluate("(to, value) => to.value = value", value)
 
 
-def wait_for_captions(page):
-    expect(page.locator("#compare-status [role=status]")).to_contain_text("Captions ready")
+def test_the_page_opens_on_a_case_with_its_answers_and_says_each_once(page, photos):
+    gallery = read_gallery()
+    case, photo = gallery.cases[0], ChosenPhoto.of(photos[gallery.cases[0].photo])
+    stored = stored_comparisons()[
+        ViewRequest(photo, case.noise.draw_for(photo.hash), "smolvlm").key
+    ]
+    captions = page.locator("#noisy .caption")
+    expect(captions).to_have_text([each.caption.text for each in stored.answers])
+    expect(captions.last).to_be_in_viewport(ratio=1)
+    expect(page.locator(".told:visible, .word:visible")).to_have_count(0)
+    assert page.evaluate("performance.getEntries().every(({name}) => !name.includes('/queue/'))")
+    overall = pair_headlines(read_results(SHIPPED_RESULTS), PAIRS["smolvlm"].models)[0]
+    expect(page.locator(".overall")).to_contain_text(overall.answer)
+    offered = page.locator("#noise-kind optgroup option").evaluate_all(
+        "all => all.map(o => o.value)"
+    )
+    assert sorted(offered) == sorted(KINDS)
 
-
-def show_example(page, name):
-    page.get_by_label("Noise", exact=True).select_option("none")
-    page.get_by_role("button", name=name, exact=True).click()
+    show_example(page, "Cat", pair="aoanet")
+    button = page.get_by_role("group", name="Typical cases").get_by_role("button").last
+    button.click()
     wait_for_captions(page)
-
-
-def save(page, said):
-    page.get_by_role("button", name="Save judgement").click()
-    expect(page.locator("#judgement-status [role=status]")).to_contain_text(said)
+    last = gallery.cases[-1]
+    expect(page.locator("#shown")).to_contain_text(f"{button.inner_text()}: {last.photo}")
+    expect(page.get_by_label("Noise", exact=True)).to_have_value(last.noise.kind)
 
 
 def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
@@ -46,13 +64,11 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     photo, noisy = open_photo(file), qacap.add_noise(file, "cutout", 0.4, 5)
     (expected,) = describe_checked(checked_pair, [(noisy, [""])])
 
-    page.get_by_label("Noise", exact=True).select_option("cutout")
-    page.get_by_label("Severity").fill("0.4")
-    page.get_by_label("Seed").fill("5")
+    choose_quietly(page, kind="cutout", severity="0.4", seed="5")
     upload(page, file)
-    # The clean photo's captions do not wait for the noisy one's.
+    # The noisy photo's captions do not wait for the clean one's.
     page.wait_for_function(
-        "document.querySelector('#clean .caption') && document.querySelector('#noisy .busy')",
+        "document.querySelector('#noisy .caption') && document.querySelector('#clean .busy')",
         timeout=300_000,
     )
     wait_for_captions(page)
@@ -61,6 +77,7 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     expect(panel.locator(".confidence strong")).to_have_text(
         [f"{caption.confidence:.0%}" for caption in expected]
     )
+    explain(page, "noisy")
     expect(panel.locator(".told q")).to_have_text([caption.message for caption in expected])
     words = [word for caption in expected for word in caption.words]
     expect(panel.locator(".word small")).to_have_text([f"{word.confidence:.0%}" for word in words])
@@ -76,7 +93,7 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     )
     assert np.corrcoef(lit.ravel(), cat.attention.ravel())[0, 1] > 0.6
 
-    page.get_by_role("radio", name="DualNet:").check()
+    page.get_by_role("radio", name="DualNet").last.check()
     page.get_by_role("checkbox", name="Baseline").check()
     page.get_by_label("Corrected caption").fill("A tabby cat.")
     page.get_by_label("Note").fill("<script>alert(1)</script> ${1 + 1} {{x}}")
@@ -97,76 +114,45 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     assert served.status == 403
 
 
-def test_the_aoanet_pair_can_be_chosen_and_judged(page, server, photos):
-    show_example(page, "Astronaut")
-    page.get_by_label("Note").fill("About the default pair")
-    models = page.get_by_role("combobox", name="Models")
-    models.select_option("aoanet")
+def test_the_aoanet_pair_writes_what_those_models_write_and_can_be_judged(page, server, photos):
+    show_example(page, "Astronaut", pair="aoanet")
     expect(page.locator("#about-pair")).to_contain_text("Trained only on Flickr8k")
-    expect(page.get_by_role("radio", name="AoANet DualNet:")).to_be_visible()
-    stored = stored_comparisons()[
-        ViewRequest(ChosenPhoto.of(photos["Astronaut"]), None, "aoanet").key
-    ]
-    expect(page.locator("#clean .caption")).to_have_text([a.caption.text for a in stored.answers])
-    expect(page.get_by_label("Note")).to_be_empty()
-    page.get_by_role("radio", name="A tie").check()
+    page.get_by_label("Noise", exact=True).select_option("rotate")
+    wait_for_captions(page)
+    severity = float(page.get_by_label("Severity").input_value())
+    noisy = qacap.add_noise(photos["Astronaut"], "rotate", severity)
+    expected = [TrainedCaptioner(model).caption(noisy).text for model in PAIRS["aoanet"].models]
+    expect(page.locator("#noisy .caption")).to_have_text(expected)
+    page.get_by_role("radio", name="AoANet DualNet").check()
     save(page, "Saved.")
     rows = server.rows("judgements", photo_hash(photos["Astronaut"]))
-    assert [row["model_b"] for row in rows if row["model_a"] == "aoanet"] == ["aoanet-dualnet"]
+    (row,) = (each for each in rows if each["model_a"] == "aoanet")
+    assert [row["model_b"], row["caption_a"], row["caption_b"]] == ["aoanet-dualnet", *expected]
 
 
-def test_a_changed_answer_replaces_the_first_even_after_a_reload(page, visit, server, photos):
-    coffee = photo_hash(photos["Coffee"])
-    show_example(page, "Coffee")
-    page.get_by_role("radio", name="A tie").check()
-    page.get_by_label("Keep my photo").check()
-    save(page, "The photo was kept")
-    assert len(server.rows("photos", coffee)) == 1
+def test_a_heatmap_stays_on_a_phones_screen_and_goes_with_its_word(visit, server):
+    page = visit(server, **PHONE)
+    show_example(page, "Medicine", read_gallery().noises[0].kind)
+    expect(page.locator("#noisy .frame")).to_be_in_viewport()
+    heatmap, word = page.locator("#clean .heatmap"), explain(page, "clean").last
+    word.tap()
+    expect(heatmap).to_be_in_viewport(ratio=0.99)
+    expect(word).to_be_in_viewport()
 
-    page.reload()
-    show_example(page, "Coffee")
-    page.get_by_role("radio", name="Both are bad").check()
-    save(page, "in place of your earlier answer")
-    assert [row["preference"] for row in server.rows("judgements", coffee)] == ["both_bad"]
-    assert server.rows("photos", coffee) == []
-
-    other = visit(server)
-    show_example(other, "Coffee")
-    other.get_by_role("radio", name="A tie").check()
-    save(other, "Saved.")
-    assert len(server.rows("judgements", coffee)) == 2
+    page.get_by_label("Noise", exact=True).select_option("none")
+    wait_for_captions(page)
+    expect(word).to_be_checked()
+    expect(heatmap).not_to_have_css("background-image", "none")
+    show_example(page, "Bleach")
+    expect(word).to_be_visible()
+    expect(page.locator("#clean input:checked")).to_have_count(0)
+    expect(heatmap).to_have_css("background-image", "none")
 
 
-def test_answers_consent_and_heatmap_do_not_carry_over_to_new_captions(page):
-    page.get_by_role("combobox", name="Models").select_option("aoanet")
-    show_example(page, "Medicine")
-    page.get_by_label("Keep my photo").check()
-    page.get_by_label("Note").fill("About the clean photo")
-    page.locator("#clean").get_by_role("radio").nth(1).check()
-    page.get_by_label("Noise", exact=True).select_option("flip")
-    expect(page.get_by_text("Which caption of the noisy photo")).to_be_visible()
-    expect(page.get_by_label("Keep my photo")).not_to_be_checked()
-    expect(page.get_by_label("Note")).to_be_empty()
-    shown = page.locator("#clean .heatmap").evaluate("map => map.style.backgroundImage")
-    assert bool(shown) == bool(page.locator("#clean input:checked").count())
-
-
-def test_a_locked_database_is_reported_and_the_answer_stays(page, server):
-    show_example(page, "Medicine")
-    page.get_by_role("radio", name="A tie").check()
-    page.get_by_label("Note").fill("Worth keeping")
-    with closing(sqlite3.connect(server.database)) as lock:
-        lock.execute("begin exclusive")
-        save(page, "Not saved. The database is locked")
-    expect(page.get_by_label("Note")).to_have_value("Worth keeping")
-    save(page, "Saved.")
-
-
-def test_a_bad_upload_is_explained_and_clears_the_last_photo(page, photos, tmp_path):
-    status = page.locator("#compare-status")
-    page.get_by_role("button", name="Compare").click()
-    expect(status).to_contain_text("Choose a photo first")
-    show_example(page, "Medicine")
+def test_a_bad_upload_is_explained_on_a_phones_screen_and_clears_the_last_photo(
+    visit, server, photos, tmp_path
+):
+    page = visit(server, **PHONE)
     photos["Cat"].save(tmp_path / "whole.jpg")
     cases = {
         (tmp_path / "whole.jpg").read_bytes()[:4000]: "truncated",
@@ -175,17 +161,17 @@ def test_a_bad_upload_is_explained_and_clears_the_last_photo(page, photos, tmp_p
     }
     for number, (content, cause) in enumerate(cases.items()):
         (tmp_path / f"{number}.jpg").write_bytes(content)
+        # A key press, after which the page does not scroll to the captions of its own accord.
+        page.get_by_role("button", name="Compare").press("Shift")
         upload(page, tmp_path / f"{number}.jpg")
-        expect(status).to_contain_text(cause)
-        page.wait_for_timeout(1000)
-        assert cause in status.inner_text()
-        expect(page.get_by_role("button", name="Save judgement")).to_have_count(0)
+        wait_for_captions(page, cause)
+        expect(page.locator("#compare-status .error")).to_be_in_viewport(ratio=0.9)
+        expect(page.locator(".caption, .judgement")).to_have_count(0)
 
 
 def test_a_photo_can_be_pasted(visit, server):
     page = visit(server, permissions=["clipboard-write", "clipboard-read"])
-    page.get_by_role("combobox", name="Models").select_option("aoanet")
-    show_example(page, "Medicine")
+    show_example(page, "Medicine", pair="aoanet")
     page.evaluate(
         """async () => {
             const canvas = new OffscreenCanvas(123, 45);
@@ -200,21 +186,20 @@ def test_a_photo_can_be_pasted(visit, server):
 
 
 def test_a_photo_can_come_from_the_webcam(page):
-    page.get_by_role("combobox", name="Models").select_option("aoanet")
-    page.get_by_label("Noise", exact=True).select_option("none")
+    choose_quietly(page, pair="aoanet", kind="none")
     page.get_by_role("button", name="Use the camera").click()
-    page.wait_for_function("document.querySelector('#photo video')?.currentTime > 0")
+    page.wait_for_function("document.querySelector('.camera video')?.currentTime > 0")
     page.get_by_role("button", name="Take the photo").click()
+    expect(page.locator("#shown")).to_contain_text("camera.jpg")
     wait_for_captions(page)
 
 
 def test_the_sweep_and_every_state_of_the_page_pass_axe(page, assert_accessible):
-    page.get_by_role("combobox", name="Models").select_option("aoanet")
-    expect(page.get_by_text("Pick an example")).to_be_visible()
     assert_accessible(page)
+    choose_quietly(page, pair="aoanet", kind="shake", severity="0.5")
     page.get_by_role("button", name="Medicine").press("Enter")
     wait_for_captions(page)
-    page.locator("#noisy").get_by_role("radio").nth(1).check()
+    explain(page, "noisy").nth(1).check()
     page.get_by_role("button", name="Run the noise sweep").click()
     expect(page.locator("#sweep-status")).to_contain_text("From no noise to severity 1")
     expect(page.get_by_role("rowheader")).to_have_text(
@@ -226,11 +211,19 @@ def test_the_sweep_and_every_state_of_the_page_pass_axe(page, assert_accessible)
     assert tabled == [f"{value:.0%}" for step in zip(*plotted, strict=True) for value in step]
     assert_accessible(page)
 
+    # The sweep is of every severity, but of one noise.
+    page.get_by_label("Severity").fill("1")
+    wait_for_captions(page)
+    expect(page.get_by_role("rowheader")).to_have_count(6)
+    page.get_by_label("Noise", exact=True).select_option("none")
+    expect(page.locator("#sweep-chart:visible, .sweep, #sweep-status p")).to_have_count(0)
+
 
 def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_path):
     Image.new("RGB", (50, 40), "white").save(tmp_path / "glare.png")
-    page.get_by_role("combobox", name="Models").select_option("aoanet")
+    choose_quietly(page, pair="aoanet", kind="none")
     upload(page, tmp_path / "glare.png")
+    wait_for_captions(page)
     queue = HandOver(SqliteFile(server.database))
     before, send = len(queue.waiting()), page.get_by_role("button", name="Send to a person")
     send.click()
@@ -238,7 +231,7 @@ def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_p
     assert len(queue.waiting()) == before
     send.click()
     link = page.get_by_role("link", name="Wait for the answer").get_attribute("href")
-    assert "Too bright" in queue.find(link.removeprefix("ask/")).reason
+    assert "turn away from the light" in queue.find(link.removeprefix("ask/")).reason
 
 
 def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, photos, tmp_path):
@@ -249,10 +242,7 @@ def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server,
         photos[file.stem].save(file)
     pages = {name: visit(server) for name in names[:3]}
     for seed, page in enumerate(pages.values()):
-        page.get_by_role("combobox", name="Models").select_option("aoanet")
-        page.get_by_label("Noise", exact=True).select_option("crop")
-        page.get_by_label("Seed").fill(str(seed))
-        page.get_by_label("Seed").blur()
+        choose_quietly(page, pair="aoanet", kind="crop", severity="0.7", seed=str(seed))
     client = Client(server.url, verbose=False, analytics_enabled=False)
     calls = [client.submit(handle_file(f), model="aoanet", api_name="/caption") for f in files]
     for name, page in pages.items():
@@ -266,6 +256,6 @@ def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server,
         assert call.result()["text"] == pair[0].caption(file).text
     for seed, (name, page) in enumerate(pages.items()):
         noisy = qacap.add_noise(photos[name], "crop", 0.7, seed)
-        view = page.locator("form[data-view]").last.get_attribute("data-view")
+        view = page.locator("#noisy [data-view]").get_attribute("data-view")
         assert view.startswith(photo_hash(noisy))
         expect(page.locator("#noisy .caption")).to_have_text([c.caption(noisy).text for c in pair])

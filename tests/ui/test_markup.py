@@ -1,17 +1,36 @@
 import re
 
+from selectolax.lexbor import LexborHTMLParser
+
 from qacap import Caption, Word
 from qacap.compare import CaptionComparison, ModelCaption
+from qacap.reading import Barcode, PhotoReading, TextLine
 from qacap.ui.shell.templating import render
+
+
+def panel(first, second):
+    answers = (ModelCaption("mine", "", first), ModelCaption("dualnet", "", second))
+    shown = {"picture": None, "distortion": None, "comparison": CaptionComparison("", answers)}
+    return render("compare/view", name="clean", is_lead=True, **shown)
 
 
 def test_differing_words_are_marked_and_a_caption_stays_text():
     plain = Caption("A bottle of <b>pills</b>")
-    worded = Caption("A bottle of salt.", 0.5, (Word("<i>", 0.25),))
-    comparison = CaptionComparison(
-        "", (ModelCaption("mine", "", plain), ModelCaption("dualnet", "", worded))
-    )
-    html = render("compare/view", name="clean", chosen=True, picture=None, comparison=comparison)
+    html = panel(plain, Caption("A bottle of salt.", 0.5, (Word("<i>", 0.25),)))
     assert re.findall("<mark>(.*?)</mark>", html) == ["&lt;b&gt;pills&lt;/b&gt;", "salt."]
     assert "<i>" not in html
     assert "not given" in html
+    assert "All the text" not in html
+
+
+def test_the_whole_reading_is_one_step_away_and_stays_text():
+    lines = (TextLine("<b>Aspirin</b>", 0.9), TextLine("75 mg", 0.9), TextLine("28", 1, 0, True))
+    read = Caption("A box.", reading=PhotoReading(lines, (Barcode("QR", "https://a.invalid"),)))
+    details = LexborHTMLParser(panel(read, read)).css_first("details.reading")
+    assert [item.text() for item in details.css("li")] == [
+        "<b>Aspirin</b>",
+        "75 mg (numbers unclear)",
+        "28",
+        "QR: https://a.invalid",
+    ]
+    assert not details.css("a")

@@ -150,6 +150,7 @@ def test_the_wheel_captions_and_serves_a_researchers_own_pair(
     with start_app(tmp_path, "serve", *models, command=[installed]) as server:
         page = visit(server)
         page.get_by_label("Your own photo").set_input_files(tmp_path / "a.png")
+        expect(page.locator("#shown")).to_contain_text("a.png")
         expect(page.locator("#compare-status")).to_contain_text("Captions ready")
         expected = ["A 512-pixel photo.", json.loads(line)["text"]]
         expect(page.locator("#clean .caption")).to_have_text(expected)
@@ -177,7 +178,6 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
     python, bucket = new_environment(tmp_path / "env"), str(tmp_path / "bucket")
     with start(QACAP_STORAGE=bucket) as server:
         page = visit(server)
-        page.get_by_role("button", name="Medicine").click()
         page.get_by_role("radio", name="A tie").check()
         page.get_by_label("Note").fill("Keep me")
         page.get_by_role("button", name="Save judgement").click()

@@ -22,20 +22,21 @@ def hear(page, last):
 def test_a_comparison(page, server, use, photos):
     expect(page).to_have_title("Compare: qacap")
     use(page, "link", "Skip to the content", "Enter")
-    expect(page.get_by_role("heading", level=1)).to_be_focused()
-    use(page, "button", "Compare", "Enter")
-    assert hear(page, "Choose") == ["Choose a photo first."]
+    expect(page.locator("#content")).to_be_focused()
     picker = page.get_by_role("button", name="Your own photo")
-    expect(picker).to_have_accessible_description(re.compile("^Choose a photo first"))
+    picker.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"hi"})
+    expect(picker).to_have_accessible_description(re.compile("not an image"))
+    assert "not an image" in hear(page, "")[-1]
 
     use(page, "button", "Rocket", "Enter")
     (ready,) = hear(page, "Captions ready")
-    assert re.match(r"Captions ready\. Smeared .+ Baseline, \d+% confident, .+ DualNet, \d", ready)
+    assert re.match(r"Captions ready\. \w.+ Baseline, \d+% confident, .+ DualNet, \d", ready)
     expect(picker).not_to_have_attribute("aria-invalid", "true")
     timers = page.get_by_test_id("status-tracker").all()
     assert {each.evaluate("timer => getComputedStyle(timer).display") for each in timers} == {
         "none"
     }
+    page.locator("#clean .explanation summary").press("Enter")
     use(page, "group", "Baseline, word by word, clean photo", "ArrowRight")
     word = page.get_by_role("radio", checked=True)
     expect(word).to_have_accessible_name(

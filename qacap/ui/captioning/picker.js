@@ -1,15 +1,18 @@
-const part = (selector) => element.querySelector(selector);
-let latest = 0;
+// Choosing a photo: an example, a file, a drop or a paste. Gradio's own picker has no names.
+function choosePhoto(choices, button) {
+  form.dispatchEvent(new CustomEvent("photo", { detail: button }));
+  setChoices({ example: "", path: "", file_name: "", ...choices });
+  showCaptions();
+  form.requestSubmit();
+}
 
-async function choose(file) {
-  const turn = ++latest;
-  part(".picker-status").textContent = "";
-  const form = await sendFile(file, part("[type=file]"));
-  if (turn === latest) trigger("select", { form });
+function chooseFile(file) {
+  ownPhoto = { file };
+  choosePhoto({ file_name: file.name });
 }
 
 element.addEventListener("change", ({ target }) => {
-  if (target.files[0]) choose(target.files[0]);
+  if (target.files?.[0]) chooseFile(target.files[0]);
 });
 
 element.addEventListener("dragover", (event) => event.preventDefault());
@@ -20,54 +23,17 @@ for (const [place, name, holder] of [
   place.addEventListener(name, (event) => {
     const [file] = event[holder].files;
     // Text copied from a document often comes with a picture of itself.
-    if (!file || event.target.closest?.("textarea")) return;
+    if (!file || event.target.closest?.("textarea, [type=text]")) return;
     event.preventDefault();
-    choose(file);
+    fields["photo-file"].value = "";
+    chooseFile(file);
   });
 }
 
-function chooseExample(button, byPointer) {
-  latest++;
-  part("[type=file]").value = "";
-  if (button.dataset.context) document.getElementById("context").value = button.dataset.context;
-  trigger("select", { form: { example: button.value } });
-  // On a phone the captions are below the controls. Keyboard users keep their place.
-  const status = document.getElementById("compare-status");
-  if (byPointer && status.getBoundingClientRect().top > innerHeight) status.scrollIntoView();
-}
-
-function showCamera(stream) {
-  const video = part("video");
-  video.srcObject?.getTracks().forEach((track) => track.stop());
-  video.srcObject = stream;
-  part(".camera").hidden = !stream;
-  part(".use-camera").setAttribute("aria-expanded", Boolean(stream));
-  part(stream ? ".take-photo" : ".use-camera").focus();
-}
-
-async function toggleCamera() {
-  if (part("video").srcObject) return showCamera(null);
-  try {
-    const video = { facingMode: "environment", width: { ideal: 1920 } };
-    showCamera(await navigator.mediaDevices.getUserMedia({ video }));
-  } catch {
-    part(".picker-status").textContent =
-      "The camera cannot be used. Allow it in your browser, or choose a file.";
-  }
-}
-
-async function takePhoto() {
-  const video = part("video");
-  if (!video.videoWidth) return;
-  const canvas = new OffscreenCanvas(video.videoWidth, video.videoHeight);
-  canvas.getContext("2d").drawImage(video, 0, 0);
-  showCamera(null);
-  choose(new File([await canvas.convertToBlob({ type: "image/jpeg" })], "camera.jpg"));
-}
-
-element.addEventListener("click", (event) => {
-  const button = event.target.closest("button");
-  if (button?.value) chooseExample(button, event.detail);
-  else if (button?.matches(".use-camera")) toggleCamera();
-  else if (button) takePhoto();
+element.addEventListener("click", ({ target }) => {
+  const button = target.closest(".examples button");
+  if (!button) return;
+  ownPhoto = undefined;
+  fields["photo-file"].value = "";
+  choosePhoto({ example: button.value, ...JSON.parse(button.dataset.choices ?? "{}") }, button);
 });

@@ -1,4 +1,7 @@
-"""A chosen photo and its noisy views, remembered so that going back to one is instant."""
+"""A chosen photo and its captioned views, remembered so that going back to one is instant.
+
+A view is a photo as a model sees it: as it was given, or under one noise.
+"""
 
 import threading
 from collections.abc import Mapping
@@ -16,6 +19,7 @@ from qacap.photos.opening import PhotoSource, open_photo, photo_hash
 from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 from qacap.safety.verdict import with_verdict
+from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.gallery import stored_comparisons, view_key
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS, PAIRS, Pair
 from qacap.ui.captioning.worker import Worker
@@ -23,11 +27,12 @@ from qacap.ui.shell.pictures import InlinePhoto
 from qacap.ui.shell.uploads import KEEP_SECONDS
 
 _REMEMBERED_VIEWS = 256
+_REMEMBERED_PHOTOS = 64
 
 
 @dataclass(frozen=True)
 class ChosenPhoto:
-    """Holds the file, not the pixels: a phone's photo is 50 MB and more when opened."""
+    """A visitor's photo, held as its file: a phone's photo is 50 MB and more when opened."""
 
     source: PhotoSource
     hash: str
@@ -46,12 +51,16 @@ class ChosenPhoto:
 
 @dataclass(frozen=True)
 class CaptionedView:
+    """A view as a page shows it, with what two models wrote of it."""
+
     picture: InlinePhoto
     comparison: CaptionComparison
 
 
 @dataclass(frozen=True)
 class ViewRequest:
+    """A view of a photo, and the pair of models that is to caption it."""
+
     photo: ChosenPhoto
     distortion: Distortion | None
     pair: str
@@ -70,12 +79,15 @@ class ViewRequest:
 
 
 class Views:
+    """The server's models, and the views that they have captioned lately."""
+
     def __init__(self, policy: Policy = DEFAULT_POLICY, pairs: Mapping[str, Pair] = PAIRS) -> None:
         self.policy, self.pairs, self.default_pair = policy, pairs, next(iter(pairs))
         every = {**pairs, **CONTEXT_PAIRS}
         self.comparers = {name: Comparer(pair.models, policy) for name, pair in every.items()}
         self.pair_of_model = {model: name for name, pair in every.items() for model in pair.models}
         self._recent: TTLCache[str, CaptionedView] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
+        self._photos: TTLCache[str | Path, ChosenPhoto] = TTLCache(_REMEMBERED_PHOTOS, KEEP_SECONDS)
         self._lock = threading.Lock()
 
     def captioner(self, model: str) -> Captioner:
@@ -85,35 +97,48 @@ class Views:
         loaded = self.comparers[self.pair_of_model[model]].load()
         return next(each for each in loaded if each.name == model)
 
-    def recall(self, wanted: ViewRequest) -> CaptionedView | None:
+    def photo(self, source: str | Path) -> ChosenPhoto:
+        """An example by its name, or an upload, whose path Gradio makes from its content."""
         with self._lock:
-            known = self._recent.get(wanted.key)
-        if known is None and (stored := stored_comparisons().get(wanted.key)):
-            return self._remember(wanted, wanted.open(), self._by_our_policy(stored))
+            known = self._photos.get(source)
+        if known is None:
+            known = ChosenPhoto.of(source if isinstance(source, Path) else example_photos()[source])
+            with self._lock:
+                self._photos[source] = known
         return known
 
-    def get(self, wanted: ViewRequest, worker: Worker) -> CaptionedView:
-        """Waits for a turn with the models only if it must."""
-        return self.recall(wanted) or worker.submit(lambda: self.make(wanted)).result()
+    def recall(self, request: ViewRequest) -> CaptionedView | None:
+        """The view, if it needs no model."""
+        with self._lock:
+            known = self._recent.get(request.key)
+        if known is None and (stored := stored_comparisons().get(request.key)):
+            return self._remember(request, request.open(), self._by_our_policy(stored))
+        return known
 
-    def make(self, wanted: ViewRequest) -> CaptionedView:
-        if known := self.recall(wanted):
+    def get(self, request: ViewRequest, worker: Worker) -> CaptionedView:
+        """The view, after waiting for a turn with the models if it must."""
+        return self.recall(request) or worker.submit(lambda: self.make(request)).result()
+
+    def make(self, request: ViewRequest) -> CaptionedView:
+        """The view, captioned now if it must be. Only the worker's thread may call this."""
+        if known := self.recall(request):
             return known
-        pixels = wanted.open()
-        comparison = self.comparers[wanted.pair].compare(pixels, wanted.context)
-        return self._remember(wanted, pixels, comparison)
+        pixels = request.open()
+        comparison = self.comparers[request.pair].compare(pixels, request.context)
+        return self._remember(request, pixels, comparison)
 
     def forget_old(self) -> None:
-        """On its own, the cache drops what has expired only when it is next written to."""
+        """On its own, a cache drops what has expired only when it is next written to."""
         with self._lock:
             self._recent.expire()
+            self._photos.expire()
 
     def _remember(
-        self, wanted: ViewRequest, pixels: Image.Image, comparison: CaptionComparison
+        self, request: ViewRequest, pixels: Image.Image, comparison: CaptionComparison
     ) -> CaptionedView:
-        view = CaptionedView(wanted.picture(pixels), comparison)
+        view = CaptionedView(request.picture(pixels), comparison)
         with self._lock:
-            self._recent[wanted.key] = view
+            self._recent[request.key] = view
         return view
 
     def _by_our_policy(self, stored: CaptionComparison) -> CaptionComparison:

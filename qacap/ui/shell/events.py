@@ -17,6 +17,15 @@ PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden
 WAITS_FOR_MODELS: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 32}
 
 
+def form_of(event: gr.EventData) -> Form:
+    """The form that a page's script sent with an event. Empty if it sent none."""
+    try:
+        form = event.form
+    except (AttributeError, TypeError):  # A page's loading sends no data at all.
+        return {}
+    return form if isinstance(form, dict) else {}
+
+
 class Parts(dict[str, Any]):
     """The components of a page that actions change, by name."""
 
@@ -42,10 +51,8 @@ class Parts(dict[str, Any]):
         """Run `action` on the page's state and the event's form. Its errors go to `status`."""
 
         def handle(state: Any, data: gr.EventData) -> Iterator[Any]:
-            # A page's loading sends no data, which EventData's attributes fail on.
-            form = (data._data or {}).get("form")
             try:
-                yield from map(self.changes, action(state, form if isinstance(form, dict) else {}))
+                yield from map(self.changes, action(state, form_of(data)))
             except QacapError as error:
                 field = "photo-file" if isinstance(error, PhotoError) else None
                 yield {self[status]: message(str(error), "error", field)}

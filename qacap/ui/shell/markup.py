@@ -15,13 +15,13 @@ def block(html: str = "", *scripts: str, **options: Any) -> gr.HTML:
 
 
 def chart(**options: Any) -> gr.Plot:
-    """header.js makes it one picture to a screen reader, so give its finding and table too."""
+    """gradio.js makes it one picture to a screen reader, so give its finding and table too."""
     return gr.Plot(container=False, elem_classes="chart", **options)
 
 
-def status_line(name: str) -> gr.HTML:
+def status_line(name: str, first: str = "") -> gr.HTML:
     """A live region: a screen reader speaks each `message` sent to it."""
-    return block("", "shell/status", elem_id=f"{name}-status")
+    return block(first, "shell/status", elem_id=f"{name}-status")
 
 
 def message(text: str, kind: str = "done", field: str | None = None) -> str:

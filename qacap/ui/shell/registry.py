@@ -32,9 +32,10 @@ PAGES = (
     PlainPage("preview", "/preview", "Preview"),
     GradioPage("alt_text", "/alt-text", "Alt text"),
     GradioPage("safety", "/safety", "Safety"),
-    GradioPage("results", "/results", "Results"),
+    PlainPage("results", "/results", "Results"),
     PlainPage("rating", "/study/example", "Rate"),
     PlainPage("operator", "/operator", "Studies"),
     PlainPage("study_report"),
     PlainPage("hand_over"),
+    PlainPage("judgement"),
 )

@@ -7,6 +7,8 @@ let blamed;
 watch("value", () => {
   blamed?.removeAttribute("aria-invalid");
   blamed?.setAttribute("aria-describedby", blamed.dataset.hint);
+  // On a phone, the control that failed may be a screen away.
+  element.querySelector(".error")?.scrollIntoView({ block: "nearest" });
   blamed = document.getElementById(element.querySelector("[data-field]")?.dataset.field);
   blamed?.setAttribute("aria-invalid", "true");
   blamed?.setAttribute("aria-describedby", `${element.id} ${blamed.dataset.hint}`);

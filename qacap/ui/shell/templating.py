@@ -5,46 +5,16 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from qacap.compare import WITHOUT_CONTEXT, differing_words, where_it_looked, words_it_read
+from qacap.compare import differing_words, where_it_looked, words_it_read
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.flaws import likely
 from qacap.safety.verdict import as_alt_text, meaning
 from qacap.study.rating.fields import SIDES
-from qacap.ui.captioning.pairs import CONTEXT_PAIRS
 from qacap.ui.shell.assets import ROOTS
+from qacap.ui.shell.labels import NOISE_GROUPS, NOISE_LABELS, VERDICT_LABELS, model_label, percent
 from qacap.ui.shell.pictures import heatmap_uri, photo_uri
 from qacap.ui.shell.registry import PAGES
-
-NOISE_LABELS = {
-    "motion-blur": "Motion blur",
-    "defocus-blur": "Out of focus",
-    "bright": "Too bright",
-    "dark": "Too dark",
-    "crop": "Badly framed",
-    "cutout": "Partly covered",
-    "rotate": "Tilted",
-    "flip": "Upside down",
-    "jpeg": "JPEG damage",
-    "random": "Random, at real flaw rates",
-}
-_MODEL_LABELS = {
-    "baseline": "Baseline",
-    "dualnet": "DualNet",
-    "aoanet": "AoANet",
-    "aoanet-dualnet": "AoANet DualNet",
-}
-_VERDICT_LABELS = {"show": "Shown", "hedge": "Hedged", "withhold": "Withheld"}
-
-
-def model_label(model: str) -> str:
-    if model.removesuffix(WITHOUT_CONTEXT) in CONTEXT_PAIRS:
-        return "Without the context" if model.endswith(WITHOUT_CONTEXT) else "With the context"
-    return _MODEL_LABELS.get(model, model)
-
-
-def percent(share: float | None) -> str:
-    return "not given" if share is None else f"{share:.0%}"
 
 
 def page_uri(page: str) -> str:
@@ -65,7 +35,8 @@ _templates.globals.update(
     SIDES=SIDES,
     PHOTO_SUFFIXES=sorted(PHOTO_SUFFIXES),
     NOISE_LABELS=NOISE_LABELS,
-    VERDICT_LABELS=_VERDICT_LABELS,
+    VERDICT_LABELS=VERDICT_LABELS,
+    NOISE_GROUPS=NOISE_GROUPS,
     differing_words=differing_words,
 )
 _FILTERS = (

@@ -33,7 +33,9 @@ def signed_in(site, open_page):
 @pytest.mark.parametrize("secret", ["the right secret, long enough", None])
 def test_every_route_but_the_raters_and_askers_needs_the_secret(site, new_study, secret):
     routes = plain_routes(Services(site.database, Operator(secret), HandOver(site.database)))
-    public = re.compile("/study/|/preview|/page-assets|/page-plotly|/ask/|/operator/sign-in")
+    public = re.compile(
+        "/study/|/preview|/results|/judgements|/page-assets|/page-plotly|/ask/|/operator/sign-in"
+    )
     guarded = [route for route in routes if not public.match(route.path)]
     assert len(guarded) >= 10
     client, name = TestClient(Starlette(routes=routes)), new_study()

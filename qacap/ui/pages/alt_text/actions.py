@@ -1,44 +1,41 @@
 """What the alt text page does when a visitor acts."""
 
-from qacap.errors import SettingError
-from qacap.feedback.judgement import JudgedCaptions
-from qacap.ui.captioning.pairs import CONTEXT_PAIRS
-from qacap.ui.captioning.views import ChosenPhoto, ViewRequest
-from qacap.ui.captioning.visit import PhotoActions, Visit
-from qacap.ui.shell.events import Form, Update, Updates
+from qacap.ui.captioning.actions import PhotoActions, Visit
+from qacap.ui.captioning.choices import Choices
+from qacap.ui.captioning.views import CaptionedView
+from qacap.ui.shell.events import Update, Updates
+from qacap.ui.shell.markup import message
 from qacap.ui.shell.templating import render
 
-MAX_CONTEXT_LENGTH = 100_000
+_WRITING = "Writing alt text…"
 
 
 class AltTextActions(PhotoActions):
-    def blank(self, photo: ChosenPhoto | None = None) -> Update:
+    def blank(self, turn: int = 0) -> Update:
         return {
-            "view": render("alt_text/view", picture=photo and photo.picture, comparison=None),
-            "judgement": render("captioning/judgement", item=None),
-            "status": "",
-            "judgement_status": "",
+            "heading": render("alt_text/heading", turn=turn, name=""),
+            "view": render("alt_text/view", picture=None),
+            "judgement": render("judgement/form", item=None),
         }
 
-    def describe(self, visit: Visit, form: Form) -> Updates:
-        context, pair = " ".join(str(form.get("context", "")).split()), str(form.get("pair"))
-        if pair not in CONTEXT_PAIRS:
-            raise SettingError("Choose a model from the list.")
-        if len(context) > MAX_CONTEXT_LENGTH:
-            raise SettingError(f"The context is over {MAX_CONTEXT_LENGTH:,} characters.")
-        wanted = ViewRequest(visit.chosen(), None, pair, context)
-        request = visit.requests = visit.requests + 1
-        view = self.views.recall(wanted) or (
-            yield from self._wait_for(
-                wanted, "status", "Writing alt text…", lambda: visit.requests == request
-            )
-        )
+    def _answer(self, visit: Visit, choices: Choices, turn: int) -> Updates:
+        view = self.views.recall(choices.request)
         if view is None:
-            return
-        visit.item = item = JudgedCaptions(wanted.photo.hash, None, None, view.comparison)
-        yield {
-            "view": render("alt_text/view", picture=view.picture, comparison=view.comparison),
-            "judgement": render("captioning/judgement", item=item if context else None),
-            "judgement_status": "",
-            "status": render("alt_text/ready", comparison=view.comparison),
-        }
+            yield _shown(choices, None, turn) | {"status": message(_WRITING, "busy")}
+            view = yield from self._wait_for(
+                choices.request, "status", _WRITING, lambda: visit.turn == turn
+            )
+        if view:
+            ready = render("alt_text/ready", comparison=view.comparison)
+            yield _shown(choices, view, turn) | {"status": ready}
+
+
+def _shown(choices: Choices, view: CaptionedView | None, turn: int) -> Update:
+    # With no context the two are the same, so there is nothing to judge.
+    item = choices.to_judge(view) if view and choices.context else None
+    comparison = view and view.comparison
+    return {
+        "heading": render("alt_text/heading", turn=turn, name=choices.name),
+        "view": render("alt_text/view", picture=choices.photo.picture, comparison=comparison),
+        "judgement": render("judgement/form", item=item),
+    }

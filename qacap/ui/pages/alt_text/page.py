@@ -2,12 +2,12 @@
 
 import gradio as gr
 
-from qacap.feedback.judgement_store import JudgementStore
-from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS
+from qacap.ui.captioning.actions import Visit
+from qacap.ui.captioning.choices import MAX_CONTEXT_LENGTH
+from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS, example_photos
+from qacap.ui.captioning.layout import choices_block, judgement_card
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS
-from qacap.ui.captioning.picker import Picker
-from qacap.ui.captioning.visit import Visit
-from qacap.ui.pages.alt_text.actions import MAX_CONTEXT_LENGTH, AltTextActions
+from qacap.ui.pages.alt_text.actions import AltTextActions
 from qacap.ui.services import Services
 from qacap.ui.shell.events import WAITS_FOR_MODELS, Parts
 from qacap.ui.shell.markup import block, status_line
@@ -15,24 +15,23 @@ from qacap.ui.shell.templating import render
 
 
 def build(app: gr.Blocks, services: Services) -> None:
-    actions = AltTextActions(services.views, services.worker, JudgementStore(services.database))
+    actions = AltTextActions(services.views, services.worker)
     blank, parts = actions.blank(), Parts(Visit())
     block(render("alt_text/introduction"))
-    with gr.Row(elem_id="workbench"):
-        with gr.Column(scale=3, min_width=290):
-            block("<h2>1. Choose a picture</h2>")
-            picker = Picker(parts, services.max_photo_bytes, EXAMPLE_CONTEXTS)
-            html = render("alt_text/context", pairs=CONTEXT_PAIRS, most=MAX_CONTEXT_LENGTH)
-            form = block(html, "alt_text/context")
-        with gr.Column(scale=8, min_width=290):
-            block("<h2>3. Compare the alt text</h2>")
+    with gr.Column(min_width=0, elem_id="comparison", elem_classes="controls-first"):
+        controls = choices_block(
+            "alt_text",
+            photos={name: example_photos()[name] for name in EXAMPLE_CONTEXTS},
+            contexts=EXAMPLE_CONTEXTS,
+            max_bytes=services.max_photo_bytes,
+            pairs=CONTEXT_PAIRS,
+            most=MAX_CONTEXT_LENGTH,
+        )
+        with gr.Column(min_width=0):
+            parts["heading"] = block(blank["heading"], "captioning/heading")
             parts["status"] = status_line("compare")
             parts["view"] = block(blank["view"], "captioning/heatmap", elem_id="view")
-            with gr.Column(elem_classes="card"):
-                parts["judgement"] = block(blank["judgement"], "captioning/judgement")
-                parts["judgement_status"] = status_line("judgement")
+        parts["judgement"] = judgement_card(blank["judgement"])
     block(render("alt_text/limits"))
 
-    picker.connect(actions, "context-form")
-    parts.on(form.submit, actions.describe, trigger_mode="multiple", **WAITS_FOR_MODELS)
-    parts.on(parts["judgement"].submit, actions.judge, "judgement_status")
+    parts.on(controls.submit, actions.answer, trigger_mode="multiple", **WAITS_FOR_MODELS)

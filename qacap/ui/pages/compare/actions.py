@@ -4,88 +4,69 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from qacap.errors import QacapError, SettingError
+from qacap.errors import QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
-from qacap.feedback.judgement import JudgedCaptions
-from qacap.feedback.judgement_store import JudgementStore
-from qacap.photos.noise import Noise
-from qacap.ui.captioning.views import CaptionedView, ChosenPhoto, ViewRequest, Views
-from qacap.ui.captioning.visit import PhotoActions, Visit
+from qacap.photos.noise import Distortion, Noise
+from qacap.ui.captioning.actions import PhotoActions, Visit
+from qacap.ui.captioning.choices import Choices
+from qacap.ui.captioning.views import CaptionedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.pages.compare import sweep
+from qacap.ui.pages.compare.gallery import role_of
 from qacap.ui.shell.events import Form, Update, Updates
 from qacap.ui.shell.markup import message
 from qacap.ui.shell.templating import render
 
-FIRST_NOISE = Noise("motion-blur", 0.7, 0)
+# By the name of its panel, "noisy" or "clean". The first is the one that is judged.
+_PanelViews = Mapping[str, CaptionedView | None]
+_WRITING = "Writing captions…"
+_NO_SWEEP: Update = {"sweep_chart": None, "sweep_status": "", "sweep_table": ""}
 
 
 class CompareActions(PhotoActions):
-    def __init__(
-        self, views: Views, worker: Worker, store: JudgementStore, hand_over: HandOver | None
-    ) -> None:
-        super().__init__(views, worker, store)
+    def __init__(self, views: Views, worker: Worker, hand_over: HandOver | None) -> None:
+        super().__init__(views, worker)
         self._hand_over = hand_over
 
-    def blank(self, photo: ChosenPhoto | None = None) -> Update:
-        return {
-            "clean": render("compare/view", name="clean", chosen=False),
+    def blank(self, turn: int = 0) -> Update:
+        return _NO_SWEEP | {
+            "heading": render("compare/heading", turn=turn, choices=None),
             "noisy": "",
+            "clean": render("compare/no_photo"),
             "hand_over": "",
-            "judgement": render("captioning/judgement", item=None),
-            "sweep_chart": None,
-            **dict.fromkeys(("status", "sweep_status", "sweep_table", "judgement_status"), ""),
+            "judgement": render("judgement/form", item=None),
         }
+
+    def opening(self, choices: Choices) -> Update:
+        """The page as it is served. It has a status only if its captions are all there."""
+        views = self._recall(choices)
+        status = {"status": _ready(choices, views, is_news=False)} if all(views.values()) else {}
+        return self._shown(choices, views, 0) | status
 
     def recall(self, visit: Visit, form: Form) -> Update:
-        """What `compare` is about to show, if it is all known. This changes nothing."""
+        """What `answer` is about to show, if it is all known."""
+        turn = visit.note_turn(form)
         with suppress(QacapError):
-            wanted = self._wanted_views(visit, form)
-            views = {name: self.views.recall(each) for name, each in wanted.items()}
-            if all(views.values()):
-                return _panels(wanted, views)
+            choices = Choices.read(form, self.views)
+            views = self._recall(choices)
+            update = self._shown(choices, views, turn) if all(views.values()) else {}
+            return update if visit.turn == turn else {}
         return {}
 
-    def compare(self, visit: Visit, form: Form) -> Updates:
-        wanted = self._wanted_views(visit, form)
-        request = visit.requests = visit.requests + 1
-        views = {name: self.views.recall(each) for name, each in wanted.items()}
-        for name, each in wanted.items():
-            view = views[name]
-            if view is None:
-                yield _panels(wanted, views)
-                view = views[name] = yield from self._wait_for(
-                    each, "status", "Writing captions…", lambda: visit.requests == request
-                )
-                if view is None:
-                    return
-            item = JudgedCaptions(
-                each.photo.hash, _read_noise(form), each.distortion, view.comparison
-            )
-        visit.item, visit.withheld = item, _first_withheld(wanted, views)
-        offered = visit.withheld if self._hand_over else None
-        yield _panels(wanted, views) | {
-            "hand_over": render("compare/hand_over", item=item, hours=KEEP_HOURS)
-            if offered
-            else "",
-            "judgement": render("captioning/judgement", item=item),
-            "judgement_status": "",
-            "status": render("compare/ready", item=item),
-        }
-
     def sweep(self, visit: Visit, form: Form) -> Updates:
-        photo, noise = visit.chosen(), _read_noise(form) or Noise("motion-blur")
-        distortion = noise.draw_for(photo.hash)
-        steps = []
+        choices = Choices.read(form, self.views)
+        subject = visit.swept = _sweep_subject(choices)
+        distortion, steps = _swept_noise(choices), []
         for severity in (None, *sweep.severities(distortion.kind)):
             change = None if severity is None else replace(distortion, severity=severity)
-            wanted = ViewRequest(photo, change, self._read_pair(form))
-            view = self.views.recall(wanted) or (
+            request = ViewRequest(choices.photo, change, choices.pair)
+            view = self.views.recall(request) or (
                 yield from self._wait_for(
-                    wanted, "sweep_status", "Sweeping…", lambda: visit.photo is photo
+                    request, "sweep_status", "Sweeping…", lambda: visit.swept == subject
                 )
             )
-            if view is None:
+            if view is None or visit.swept != subject:
+                yield _NO_SWEEP
                 return
             steps.append(sweep.SweepStep(severity, view.comparison))
             yield {
@@ -94,60 +75,90 @@ class CompareActions(PhotoActions):
             }
         yield {"sweep_status": message(sweep.finding(steps))}
 
-    def hand_over(self, visit: Visit, form: Form) -> Updates:
-        queue, item, withheld = self._hand_over, visit.item, visit.withheld
-        if not (queue and item and withheld and form.get("shown") == item.comparison.id):
-            raise QacapError("Not sent: no withheld caption is waiting to be sent.")
-        if form.get("consent") != "on":
-            raise QacapError("Not sent: first agree to share the photo.")
-        wanted, reason = withheld
-        token = queue.ask(wanted.open(), reason)
-        visit.withheld = None
+    def hand_over(self, _: Visit, form: Form) -> Updates:
+        choices = Choices.read(form, self.views)
+        views = self._recall(choices)
+        judged, withheld = next(iter(views.values())), _first_withheld(views)
+        if not (self._hand_over and judged and withheld):
+            raise QacapError("Not sent: these captions are out of date. Press Compare first.")
+        if form.get("shown") != choices.to_judge(judged).id or form.get("consent") != "on":
+            raise QacapError("Not sent: first agree to share this photo.")
+        panel, reason = withheld
+        token = self._hand_over.ask(_requests(choices)[panel].open(), reason)
         yield {"hand_over": "", "hand_over_status": render("compare/handed_over", token=token)}
 
-    def _wanted_views(self, visit: Visit, form: Form) -> dict[str, ViewRequest]:
-        photo, noise, pair = visit.chosen(), _read_noise(form), self._read_pair(form)
-        noisy = {"noisy": ViewRequest(photo, noise.draw_for(photo.hash), pair)} if noise else {}
-        return {"clean": ViewRequest(photo, None, pair)} | noisy
+    def _answer(self, visit: Visit, choices: Choices, turn: int) -> Updates:
+        if visit.swept not in (None, _sweep_subject(choices)) and visit.turn == turn:
+            visit.swept = None
+            yield _NO_SWEEP
+        views = self._recall(choices)
+        for name, request in _requests(choices).items():
+            if views[name] is None:
+                yield self._shown(choices, views, turn) | {"status": message(_WRITING, "busy")}
+                views[name] = yield from self._wait_for(
+                    request, "status", _WRITING, lambda: visit.turn == turn
+                )
+                if views[name] is None:
+                    return
+        yield self._shown(choices, views, turn) | {"status": _ready(choices, views, is_news=True)}
 
-    def _read_pair(self, form: Form) -> str:
-        if (pair := str(form.get("pair"))) not in self.views.pairs:
-            raise SettingError("Choose a pair of models from the list.")
-        return pair
+    def _recall(self, choices: Choices) -> dict[str, CaptionedView | None]:
+        return {name: self.views.recall(each) for name, each in _requests(choices).items()}
 
-
-def _panels(wanted: Mapping[str, ViewRequest], views: Mapping[str, CaptionedView | None]) -> Update:
-    distortion = wanted["noisy"].distortion if "noisy" in wanted else None
-    panels = {}
-    for name, picture in (("clean", wanted["clean"].photo.picture), ("noisy", None)):
-        view = views.get(name)
-        shown = {
-            "picture": view.picture if view else picture,
-            "comparison": view and view.comparison,
+    def _shown(self, choices: Choices, views: _PanelViews, turn: int) -> Update:
+        judged = next(iter(views.values()))
+        item = choices.to_judge(judged) if judged else None
+        offered = self._hand_over and item and _first_withheld(views)
+        role = role_of(choices, self.views)
+        return {
+            "heading": render("compare/heading", turn=turn, choices=choices, role=role),
+            "noisy": "",
+            **{name: _panel(name, choices, view) for name, view in views.items()},
+            "hand_over": render("compare/hand_over", item=item, hours=KEEP_HOURS)
+            if offered
+            else "",
+            "judgement": render("judgement/form", item=item),
         }
-        panels[name] = render(
-            "compare/view", name=name, distortion=distortion, chosen=True, **shown
-        )
-    return panels
 
 
-def _first_withheld(
-    wanted: Mapping[str, ViewRequest], views: Mapping[str, CaptionedView | None]
-) -> tuple[ViewRequest, str] | None:
+def _requests(choices: Choices) -> dict[str, ViewRequest]:
+    noisy = {"noisy": choices.request} if choices.noise else {}
+    return noisy | {"clean": replace(choices.request, distortion=None)}
+
+
+def _panel(name: str, choices: Choices, view: CaptionedView | None) -> str:
+    request = _requests(choices)[name]
+    return render(
+        "compare/view",
+        name=name,
+        is_lead=name == "noisy" or choices.noise is None,
+        distortion=request.distortion,
+        picture=view.picture if view else None if request.distortion else choices.photo.picture,
+        comparison=view and view.comparison,
+    )
+
+
+def _ready(choices: Choices, views: _PanelViews, is_news: bool) -> str:
+    judged = next(filter(None, views.values()))
+    return render("compare/ready", item=choices.to_judge(judged), is_news=is_news)
+
+
+def _first_withheld(views: _PanelViews) -> tuple[str, str] | None:
+    """The panel that has a withheld caption, and why. The photo as it was given comes first."""
     withheld = (
-        (wanted[name], answer.caption.message or "")
-        for name, view in views.items()
+        (name, answer.caption.message or "")
+        for name, view in sorted(views.items())
         for answer in (view.comparison.answers if view else ())
         if answer.caption.verdict == "withhold"
     )
     return next(withheld, None)
 
 
-def _read_noise(form: Form) -> Noise | None:
-    if form.get("kind") == "none":
-        return None
-    try:
-        severity, seed = float(form["severity"]), int(form["seed"] or 0)
-    except (KeyError, TypeError, ValueError, OverflowError):
-        raise SettingError("Severity must be from 0 to 1, and the seed a whole number.") from None
-    return Noise(str(form.get("kind")), severity, seed)
+def _swept_noise(choices: Choices) -> Distortion:
+    return (choices.noise or Noise("shake")).draw_for(choices.photo.hash)
+
+
+def _sweep_subject(choices: Choices) -> object:
+    """All that a sweep depends on. The severity is not part of it, since that is what is swept."""
+    noise = choices.noise and replace(choices.noise, severity=None)
+    return choices.photo.hash, noise, choices.pair

@@ -1,6 +1,4 @@
-element.addEventListener("click", (event) => {
-  const noise = document.getElementById("noise-form");
-  if (event.target.closest("button") && noise.reportValidity()) {
-    trigger("submit", { form: Object.fromEntries(new FormData(noise)) });
-  }
+element.addEventListener("click", ({ target }) => {
+  const choices = document.getElementById("choices");
+  if (target.closest("button") && choices.reportValidity()) choices.send(trigger);
 });

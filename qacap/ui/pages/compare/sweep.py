@@ -8,8 +8,9 @@ from textwrap import wrap
 import plotly.graph_objects as go
 
 from qacap.compare import CaptionComparison
+from qacap.photos.noises.registry import NOISE_KINDS
 from qacap.ui.shell.charts import line_chart
-from qacap.ui.shell.templating import NOISE_LABELS, model_label, percent
+from qacap.ui.shell.labels import NOISE_LABELS, model_label, percent
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class SweepStep:
 
 
 def severities(kind: str) -> tuple[float, ...]:
-    return (1,) if kind == "flip" else (0, 0.25, 0.5, 0.75, 1)
+    return (1,) if NOISE_KINDS[kind].mild == NOISE_KINDS[kind].harsh else (0, 0.25, 0.5, 0.75, 1)
 
 
 def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
 from qacap.ui.shell.charts import line_chart
-from qacap.ui.shell.templating import NOISE_LABELS
+from qacap.ui.shell.labels import NOISE_LABELS
 
 
 @dataclass(frozen=True)

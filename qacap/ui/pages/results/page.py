@@ -1,78 +1,84 @@
-"""The results page: what `qacap evaluate` wrote, beside the paper's figures."""
+"""The results page: what `qacap evaluate` wrote, beside the paper's figures.
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+Its text comes whole with the page. Each chart is fetched when it scrolls into view.
+"""
 
-import gradio as gr
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
 import plotly.graph_objects as go
-from gradio.components import Component
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
 from qacap.evaluation.results import Results
 from qacap.evaluation.tables import caption_table, cider_table, ece_table, full_table
-from qacap.ui.pages.results.curves import find_curves, shared_top
+from qacap.ui.pages.results.curves import Curve, find_curves, shared_top
+from qacap.ui.pages.results.headline import any_headline, pair_headlines
 from qacap.ui.pages.results.paper import PAPER_TABLES
 from qacap.ui.pages.results.reliability import Diagram, find_diagrams
 from qacap.ui.services import Services
-from qacap.ui.shell.events import PRIVATE
-from qacap.ui.shell.markup import block, chart
+from qacap.ui.shell.plain import Call, page, route, whole_number
 from qacap.ui.shell.templating import render
 
 
-def build(app: gr.Blocks, services: Services) -> None:
-    """Tables and charts are made at the first visit, so that they do not slow the start."""
-    files = services.results
-    parts: dict[Component, Callable[[], str | go.Figure]] = {}
-    block(render("results/introduction", files=files))
-    for number, results in enumerate(files):
-        with gr.Column(elem_classes="card"):
-            block(render("results/heading", results=results, number=number))
-            curves = find_curves(results)
-            with gr.Row(visible=bool(curves), elem_classes="curves"):
-                for curve in curves:
-                    with gr.Column(min_width=260):
-                        plot = chart()
-                        parts[plot] = partial(curve.chart, shared_top(results))
-                        block(render("results/finding", curve=curve))
-            parts[block()] = partial(_tables, results)
-            if diagrams := find_diagrams(results):
-                parts |= _build_reliability(results, diagrams, number)
+@dataclass(frozen=True)
+class ResultsSection:
+    """One result file, with the charts that can be drawn from it."""
 
-    @cache
-    def fill() -> list[str | go.Figure]:
-        return [make() for make in parts.values()]
+    results: Results
+    curves: Sequence[Curve]
+    diagrams: Sequence[Diagram]
 
-    app.load(lambda: dict(zip(parts, fill(), strict=True)), outputs=list(parts), **PRIVATE)
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        return cls(results, find_curves(results), find_diagrams(results))
 
 
-def _build_reliability(
-    results: Results, diagrams: Sequence[Diagram], number: int
-) -> dict[Component, Callable[[], str | go.Figure]]:
-    tables = ece_table(results), caption_table(results)
-    choice = render("results/reliability_choice", diagrams=diagrams, tables=tables, number=number)
-    chooser = block(choice, "shell/form")
-    with gr.Row(elem_classes="diagrams"):
-        plots = [chart(min_width=280) for _ in range(2)]
-    makers = dict(
-        zip([*plots, block()], [Diagram.chart, Diagram.histogram, _in_words], strict=True)
-    )
+def routes(services: Services) -> list[Route]:
+    views, files = services.views, services.results
+    of_pair = pair_headlines(files, views.pairs[views.default_pair].models)
+    headline = of_pair[0] if of_pair else any_headline(files)
+    leading = [each.results for each in of_pair or filter(None, [headline])]
+    ordered = [*leading, *(each for each in files if each not in leading)]
+    sections = [ResultsSection.of(each) for each in ordered]
 
-    def choose(event: gr.EventData) -> list[str | go.Figure]:
-        chosen = next((d for d in diagrams if d.title == event.form.get("diagram")), diagrams[0])
-        return [make(chosen) for make in makers.values()]
+    def show(_: Call) -> Response:
+        return page(
+            "results/results",
+            headline=headline,
+            is_of_pair=bool(of_pair),
+            sections=sections,
+            paper_tables=PAPER_TABLES,
+            cider_table=cider_table,
+            full_table=full_table,
+            ece_table=ece_table,
+            caption_table=caption_table,
+        )
 
-    chooser.submit(choose, outputs=list(makers), trigger_mode="always_last", **PRIVATE)
-    return {part: partial(make, diagrams[0]) for part, make in makers.items()}
+    def part(call: Call) -> Response:
+        number, at = whole_number(call.path["section"]), whole_number(call.path["at"])
+        try:
+            return _part(sections[number], number, call.path["part"], at)
+        except IndexError:
+            return Response(status_code=404)
+
+    return [route("/results", show), route("/results/{section}/{part}/{at}", part)]
 
 
-def _in_words(diagram: Diagram) -> str:
-    return render("results/reliability_words", diagram=diagram)
+def _part(section: ResultsSection, number: int, name: str, at: int) -> Response:
+    match name:
+        case "curve":
+            return _figure(section.curves[at].chart(shared_top(section.results)))
+        case "diagram":
+            return _figure(section.diagrams[at].chart())
+        case "histogram":
+            return _figure(section.diagrams[at].histogram())
+        case "reliability":
+            diagram = section.diagrams[at]
+            return HTMLResponse(render("results/diagram", diagram=diagram, number=number, at=at))
+    return Response(status_code=404)
 
 
-def _tables(results: Results) -> str:
-    return render(
-        "results/tables",
-        results=results,
-        summary=cider_table(results),
-        paper=results.paper_table and PAPER_TABLES[results.paper_table],
-        details=map(full_table, results.slices),
-    )
+def _figure(figure: go.Figure) -> Response:
+    return Response(figure.to_json(), media_type="application/json")

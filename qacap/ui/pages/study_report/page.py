@@ -2,7 +2,6 @@
 
 import tempfile
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 from starlette.background import BackgroundTask
@@ -15,7 +14,6 @@ from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page
 
-_PLOTLY = str(files("plotly") / "package_data" / "plotly.min.js")
 _DOWNLOADS = {
     "csv": "CSV",
     "jsonl": "JSON Lines",
@@ -31,8 +29,6 @@ def routes(services: Services) -> list[Route]:
     return [
         operator.route(f"{HOME}/studies/{{name}}", partial(_report, database)),
         *(operator.route(path, partial(_download, database, suffix)) for path, suffix in downloads),
-        # Public, as it is on PyPI, so that browsers may cache its 5 MB.
-        Route("/page-plotly.js", lambda _: FileResponse(_PLOTLY)),
     ]
 
 

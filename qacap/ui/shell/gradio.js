@@ -1,5 +1,5 @@
 // Gradio gives every page one title, and the language of the browser rather than of the text.
-const title = `${element.querySelector("[aria-current]").textContent}: qacap`;
+const title = `${document.querySelector(".site [aria-current]").textContent}: qacap`;
 
 function mend() {
   if (document.title !== title) document.title = title;
@@ -12,10 +12,3 @@ function mend() {
 }
 new MutationObserver(mend).observe(document.documentElement, { subtree: true, childList: true });
 mend();
-
-element.querySelector(".skip").addEventListener("click", (event) => {
-  event.preventDefault();
-  const heading = document.querySelector("h1");
-  heading.tabIndex = -1;
-  heading.focus();
-});

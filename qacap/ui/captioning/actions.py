@@ -1,0 +1,73 @@
+"""What the compare page and the alt text page both do. Each action yields the parts that change."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+from qacap.errors import PhotoError
+from qacap.ui.captioning.choices import Choices
+from qacap.ui.captioning.views import CaptionedView, ViewRequest, Views
+from qacap.ui.captioning.worker import Worker
+from qacap.ui.shell.events import Form, Update, Updates
+from qacap.ui.shell.markup import message
+from qacap.ui.shell.templating import render
+
+
+@dataclass
+class Visit:
+    """One open page."""
+
+    # The browser counts changes to its controls, and sends the count with each request. A request
+    # with a lower count has been overtaken, and the page knows when what it shows is out of date.
+    turn: int = 0
+    # What the sweep on the page is of, if there is one.
+    swept: object = None
+
+    def note_turn(self, form: Form) -> int:
+        """Return the count that came with a request, which overtakes all lower ones."""
+        turn = sent if isinstance(sent := form.get("turn"), int) else 0
+        self.turn = max(self.turn, turn)
+        return turn
+
+
+class PhotoActions(ABC):
+    """Answers a page's choices with captions, unless later choices overtake them."""
+
+    def __init__(self, views: Views, worker: Worker) -> None:
+        self.views, self._worker = views, worker
+
+    @abstractmethod
+    def blank(self, turn: int = 0) -> Update:
+        """The page with no photo."""
+
+    @abstractmethod
+    def _answer(self, visit: Visit, choices: Choices, turn: int) -> Updates: ...
+
+    def answer(self, visit: Visit, form: Form) -> Updates:
+        """A photo that cannot be read takes the last one's captions off the page."""
+        turn = visit.note_turn(form)
+        try:
+            for update in self._answer(visit, Choices.read(form, self.views), turn):
+                if visit.turn != turn:
+                    return
+                yield update
+        except PhotoError:
+            if visit.turn == turn:
+                visit.swept = None
+                yield self.blank(turn)
+                raise
+
+    def _wait_for(
+        self, request: ViewRequest, status: str, working: str, still_wanted: Callable[[], bool]
+    ) -> Generator[Update, None, CaptionedView | None]:
+        """Take a turn with the models, telling the visitor their place. None if overtaken."""
+        job = self._worker.submit(lambda: self.views.make(request))
+        comparer = self.views.comparers[request.pair]
+        for ahead in self._worker.places(job, still_wanted):
+            if not comparer.is_loaded:
+                yield {status: render("captioning/loading")}
+            elif ahead:
+                yield {status: message(f"Waiting in the queue, with {ahead} ahead of you…", "busy")}
+            else:
+                yield {status: message(working, "busy")}
+        return job.result() if still_wanted() else None

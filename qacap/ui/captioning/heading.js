@@ -1,0 +1,1 @@
+watch("value", () => document.getElementById("choices")?.markIfStale?.());

@@ -1,0 +1,110 @@
+"""The one sentence that says whether a pair's second model helps, and by how much."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
+from qacap.evaluation.tables import FEWEST_FOR_AN_INTERVAL
+from qacap.metrics.intervals import Estimate
+from qacap.models.checkpoint import shipped_models
+from qacap.models.loading import fingerprint_of
+from qacap.ui.shell.labels import NOISE_LABELS, model_label
+
+# The noises that a headline is about, most telling first. None is the photo as it was taken.
+_CONDITIONS = {
+    "camera": "with camera damage",
+    "random": "with the paper’s noise",
+    None: "with no added noise",
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One system's CIDEr-D minus another's, on the slices of one result file that tell most."""
+
+    results: Results
+    first: str
+    second: str
+    slices: Sequence[Slice]
+
+    @property
+    def question(self) -> str:
+        first, second = model_label(self.first), model_label(self.second)
+        return f"Is {second} better than {first} on photos {_condition(self.slices[0])}?"
+
+    @property
+    def answer(self) -> str:
+        main, *others = self.slices
+        gap, second = self._gap(main), model_label(self.second)
+        if main.photos < FEWEST_FOR_AN_INTERVAL:
+            return f"Only {main.photos} photo(s) were scored, which is too few to tell."
+        verdict = "Yes" if gap.low > 0 else "No" if gap.high < 0 else "Not measurably"
+        score = main.scores[self.first]["cider"].value
+        beside = [f"; {_condition(each)}, {_in_words(self._gap(each))}" for each in others[:1]]
+        return (
+            f"{verdict}: on {main.photos:,} {self.results.data} {self.results.split} photos "
+            f"{_condition(main)}, {second} scores {abs(gap.value):.1f} CIDEr-D points "
+            f"{'above' if gap.value >= 0 else 'below'} {model_label(self.first)}’s {score:.1f} "
+            f"(95% interval {gap.low:+z.1f} to {gap.high:+z.1f}){''.join(beside)}."
+        )
+
+    def _gap(self, scored: Slice) -> Estimate:
+        gaps = {(each.system, each.minus): each.scores["cider"] for each in scored.differences}
+        if (self.second, self.first) in gaps:
+            return gaps[self.second, self.first]
+        reverse = gaps[self.first, self.second]
+        return Estimate(-reverse.value, -reverse.high, -reverse.low)
+
+
+def pair_headlines(files: Sequence[Results], models: Sequence[str]) -> list[Headline]:
+    """A headline for each file that scores these two models, the most telling first."""
+    found = []
+    for results in files:
+        systems = [_system_of(model, results) for model in models]
+        if len(systems) == 2 and systems[0] and systems[1]:
+            found.append(_headline(results, systems[0], systems[1]))
+    return sorted(filter(None, found), key=lambda each: _rank(each.slices[0]))
+
+
+def any_headline(files: Sequence[Results]) -> Headline | None:
+    """A headline from the first two systems of the first file that has two."""
+    found = (_headline(each, *list(each.systems)[:2]) for each in files if len(each.systems) > 1)
+    return next(filter(None, found), None)
+
+
+def _headline(results: Results, first: str, second: str) -> Headline | None:
+    slices = [
+        each
+        for each in results.slices
+        if each.group == ALL_PHOTOS
+        and any({gap.system, gap.minus} == {first, second} for gap in each.differences)
+    ]
+    return Headline(results, first, second, sorted(slices, key=_rank)) if slices else None
+
+
+def _system_of(model: str, results: Results) -> str | None:
+    """A shipped model is known by its weights, so that scores of earlier ones do not count."""
+    weights = fingerprint_of(model) if model in shipped_models() else None
+    for system, (run, *more) in ((name, runs) for name, runs in results.systems.items() if runs):
+        if not more and (run.hash == weights if weights else run.model == model):
+            return system
+    return None
+
+
+def _rank(scored: Slice) -> tuple[int, int]:
+    noise = scored.noise
+    kind = noise.kind if noise else None
+    is_telling = kind in _CONDITIONS and not (noise and noise.severity is not None)
+    return list(_CONDITIONS).index(kind) if is_telling else len(_CONDITIONS), -scored.photos
+
+
+def _condition(scored: Slice) -> str:
+    if (noise := scored.noise) is None:
+        return _CONDITIONS[None]
+    named = _CONDITIONS.get(noise.kind, f"with the noise “{NOISE_LABELS[noise.kind]}”")
+    return named if noise.severity is None else f"{named} at severity {noise.severity:g}"
+
+
+def _in_words(gap: Estimate) -> str:
+    side = "above" if gap.value >= 0 else "below"
+    return f"{abs(gap.value):.1f} {side} ({gap.low:+z.1f} to {gap.high:+z.1f})"
