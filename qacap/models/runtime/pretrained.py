@@ -11,6 +11,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from qacap.errors import QacapError
+from qacap.models.downloads import watched_download
 from qacap.models.runtime import int8, kernels
 from qacap.models.runtime.kernels import Linear
 from qacap.models.runtime.precision import Kernel, Runtime
@@ -82,7 +83,11 @@ def fetch_pretrained(repo: str, revision: str) -> Path:
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         log.info("Downloading %s (up to 1 GB). This happens once.", repo)
-        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(FILES)))
+        with watched_download(repo) as bar:
+            files = list(FILES)
+            return Path(
+                snapshot_download(repo, revision=revision, allow_patterns=files, tqdm_class=bar)
+            )
     # The hub's errors for a bad name, no network and a full disk share no base class.
     except Exception as error:
         raise QacapError(

@@ -27,6 +27,10 @@ class Worker:
         self._line: list[Future[Any]] = []
         self._lock = threading.Lock()
 
+    @property
+    def is_idle(self) -> bool:
+        return all(job.done() for job in self._line)
+
     def submit(self, job: Callable[[], Result]) -> Future[Result]:
         with self._lock:
             future = self._pool.submit(job)

@@ -38,4 +38,5 @@ PAGES = (
     PlainPage("study_report"),
     PlainPage("hand_over"),
     PlainPage("judgement"),
+    PlainPage("loading"),
 )

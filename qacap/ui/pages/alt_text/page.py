@@ -18,6 +18,7 @@ def build(app: gr.Blocks, services: Services) -> None:
     actions = AltTextActions(services.views, services.worker)
     blank, parts = actions.blank(), Parts(Visit())
     block(render("alt_text/introduction"))
+    block("", "loading/bar")
     with gr.Column(min_width=0, elem_id="comparison", elem_classes="controls-first"):
         controls = choices_block(
             "alt_text",

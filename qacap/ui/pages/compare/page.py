@@ -21,6 +21,7 @@ def build(app: gr.Blocks, services: Services) -> None:
     first = opening_choices(services.views)
     opening, parts = actions.opening(first), Parts(Visit())
     block(render("compare/introduction"))
+    block("", "loading/bar")
     with gr.Column(min_width=0, elem_id="comparison"):
         with gr.Column(min_width=0):
             parts["heading"] = block(opening["heading"], "captioning/heading")
