@@ -33,7 +33,6 @@ def rows(file):
 def test_a_database_keeps_every_value_and_its_study_goes_on(release, from_folder):
     file = release / "judgements.db"
     before = rows(file)
-    del before["_sqlite_migrations"]  # It gains a row with each migration.
     with open_for_serving(file, release / "storage" if from_folder else None) as database:
         after = rows(database.path)
         del before["_sqlite_migrations"]
