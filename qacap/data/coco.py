@@ -14,7 +14,7 @@ _OFFICIAL_SPLITS = {"train": "train", "dev": "val"}
 
 
 @dataclass(slots=True)
-class _Image:
+class _CocoImage:
     id: int | str
     file_name: FileName | None = None
 
@@ -29,7 +29,7 @@ class _Annotation:
 
 @dataclass
 class _CaptionFile:
-    images: list[_Image]
+    images: list[_CocoImage]
     annotations: list[_Annotation] = field(default_factory=list)
 
 

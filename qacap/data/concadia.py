@@ -13,7 +13,7 @@ SPLIT_FILE = "wiki_split.json"
 
 
 @dataclass(slots=True)
-class _Image:
+class _ConcadiaImage:
     filename: FileName
     split: Literal["train", "val", "test"]
     description: Sentence
@@ -22,8 +22,8 @@ class _Image:
 
 
 @dataclass
-class _SplitFile:
-    images: list[_Image]
+class _ConcadiaFile:
+    images: list[_ConcadiaImage]
 
 
 def is_concadia(folder: Path) -> bool:
@@ -31,7 +31,7 @@ def is_concadia(folder: Path) -> bool:
 
 
 def read_concadia(folder: Path, split: Split) -> list[CaptionedPhoto]:
-    images = read_json(folder / SPLIT_FILE, _SplitFile, "Concadia's layout", drop_tokens).images
+    images = read_json(folder / SPLIT_FILE, _ConcadiaFile, "Concadia's layout", drop_tokens).images
     return [
         CaptionedPhoto(
             folder / "resized" / image.filename, (image.description.raw,), context=image.caption.raw

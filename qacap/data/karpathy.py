@@ -19,7 +19,7 @@ class Sentence:
 
 
 @dataclass(slots=True)
-class _Image:
+class _KarpathyImage:
     filename: FileName
     split: Literal["train", "restval", "val", "test"]
     sentences: list[Sentence]
@@ -27,8 +27,8 @@ class _Image:
 
 
 @dataclass
-class _SplitFile:
-    images: list[_Image]
+class _KarpathyFile:
+    images: list[_KarpathyImage]
 
 
 def is_karpathy(folder: Path) -> bool:
@@ -36,7 +36,7 @@ def is_karpathy(folder: Path) -> bool:
 
 
 def read_karpathy(folder: Path, split: Split) -> list[CaptionedPhoto]:
-    images = read_json(_split_file(folder), _SplitFile, "Karpathy's layout", drop_tokens).images
+    images = read_json(_split_file(folder), _KarpathyFile, "Karpathy's layout", drop_tokens).images
     # Only COCO's entries name a folder.
     photo_folders = {
         part: coco.part_folder(folder, part) if part else flickr8k.photo_folder(folder)

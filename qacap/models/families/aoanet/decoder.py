@@ -9,7 +9,7 @@ from qacap.models.families.recurrent.decoder import Seen, Start, State, WordDeco
 from qacap.models.families.recurrent.dropout import Dropout
 
 
-class Decoder(WordDecoder):
+class AoaDecoder(WordDecoder):
     def __init__(self, settings: AoaSettings, words: int) -> None:
         super().__init__()
         width = settings.width

@@ -8,7 +8,7 @@ from qacap.models.families.recurrent.decoder import Seen, Start, State, WordDeco
 from qacap.models.families.recurrent.dropout import Dropout
 
 
-class Decoder(WordDecoder):
+class GruDecoder(WordDecoder):
     def __init__(self, settings: GruSettings, words: int) -> None:
         super().__init__()
         width, narrow = settings.width, max(1, settings.width // 4)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from qacap.context import ContextExcerpt, first_words
 from qacap.models.encoders.siglip_regions import REGIONS
-from qacap.models.families.context_gru.decoder import Decoder
+from qacap.models.families.context_gru.decoder import GruDecoder
 from qacap.models.families.context_gru.fusion import Fusion
 from qacap.models.families.context_gru.settings import GruSettings
 from qacap.models.families.recurrent.beam import BeamSearch
@@ -19,14 +19,14 @@ from qacap.models.runtime.precision import Runtime
 class GruNetwork(WordNetwork):
     settings_type = GruSettings
     settings: GruSettings
-    _decoder: Decoder
+    _decoder: GruDecoder
 
     def __init__(self, settings: dict[str, Any], runtime: Runtime) -> None:
         super().__init__(settings, runtime)
         chosen = self.settings
         self.reads_context = chosen.context_words > 0
         self._encoder = Fusion(chosen)
-        self._decoder = Decoder(chosen, len(self._vocabulary.words))
+        self._decoder = GruDecoder(chosen, len(self._vocabulary.words))
         self._search = BeamSearch(chosen.max_words, chosen.brevity, block_repeats=True)
         parts = {"fusion": self._encoder, "decoder": self._decoder}
         self.weights = nn.ModuleDict(parts).to(runtime.device)
