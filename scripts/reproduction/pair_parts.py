@@ -3,12 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+from qacap.errors import QacapError
 from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
 
 
 def pair_parts(folder: Path) -> dict[str, list[str]]:
     """Write the variants into `folder`, and name each system from the baseline to DualNet."""
     baseline, dualnet = DEFAULT_PAIR
+    if not Checkpoint.read(find_checkpoint(dualnet)).config.network.get("turn_upright"):
+        raise QacapError(f"This table needs a {dualnet} that was trained with turn_upright.")
     return {
         baseline: [baseline],
         "baseline with gain": [_variant(baseline, folder / "gain", brighten=True)],

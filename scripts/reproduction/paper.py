@@ -51,7 +51,7 @@ def main(
         runs = Runs(given.model_copy(update=paper), output / "models", jobs)
         camera_runs = Runs(given.model_copy(update=camera), output / "camera-models", jobs)
         tables = Tables(runs, camera_runs, size, data, pretrain, real, output)
-        for name in only or Tables.NAMES:
+        for name in only or Tables.USUAL:
             tables.build(name)
     except (QacapError, OSError) as error:
         raise click.ClickException(str(error)) from None

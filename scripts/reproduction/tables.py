@@ -25,11 +25,12 @@ _NARROW_PAIR = ("aoanet", "aoanet-dualnet")
 
 
 class Tables:
-    NAMES = (
+    USUAL = (
         *("headline", "curves", "ablation", "lambda", "systems", "real"),
         *("pair", "pair-real", "shipped"),
-        *("pair-kinds", "pair-parts", "pair-pretrain", "camera", "camera-lambda"),
     )
+    # The rest take a day on a CPU, so they are built only when they are named.
+    NAMES = (*USUAL, "pair-kinds", "pair-parts", "pair-pretrain", "camera", "camera-lambda")
 
     def __init__(
         self,
@@ -193,7 +194,7 @@ class Tables:
             replace(self._wide_test, confidences=True).run({each: [each] for each in _NARROW_PAIR}),
             "The AoANet pair that ships",
             "As the compare page runs it. Each is one training run, so judge the method by the "
-            "three seeds of the ablation under camera noise.",
+            "tables that have three seeds.",
         )
 
     def _camera_table(self) -> Results:

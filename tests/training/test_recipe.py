@@ -26,6 +26,12 @@ def test_the_shipped_weights_came_from_their_recipe(name):
     assert Recipe(**recorded) == read_recipe(RECIPES / f"{name}.toml")
 
 
+def test_the_robust_dualnet_takes_no_step_on_captions_that_its_baseline_does_not():
+    dualnet = read_recipe(RECIPES / "robust" / "dualnet.toml")
+    assert Path(dualnet.start_from).resolve() == RECIPES.parents[1] / "runs" / "baseline"
+    assert [dualnet.epochs, *(phase.caption_weight for phase in dualnet.encoder)] == [0, 0, 0]
+
+
 def test_the_papers_recipe_has_its_schedule():
     recipe = read_recipe(RECIPES / "paper.toml")
     assert (recipe.epochs, recipe.learning_rate, recipe.late_learning_rate) == (40, 2e-4, 2e-5)
