@@ -40,7 +40,7 @@ def train(recipe: Recipe, output: Path) -> int:
     listed = [_read_photos(recipe, folder) for folder in recipe.data]
     photos = [photo for folder in listed for photo in folder]
     first = TrainedCaptioner(recipe.start_from) if recipe.start_from else None
-    run_id = identify_run(recipe, photos, first and first.fingerprint)
+    run_id = identify_run(recipe, photos, first.fingerprint if first else None)
     if finished := finished_record(output, run_id):
         log.info("%s is already finished.", output)
         return int(finished["unreadable_photos"])

@@ -57,7 +57,7 @@ class Twins(Dataset[TwinExample]):
         # By the root of its size, so that a large folder's habits do not drown a small one.
         shares = np.sqrt(list(map(len, self.folders)))
         folder = self.folders[rng.choice(len(shares), p=shares / shares.sum())]
-        photo = folder[rng.integers(len(folder))]
+        photo = folder[int(rng.integers(len(folder)))]
         turns = int(rng.integers(1, 4)) if self.turns_photos and rng.random() < _TURNED else 0
         clean, *real = self._framed(photo, turns, rng)
         target = brightened(clean) if self.brightens else clean
@@ -91,10 +91,8 @@ class Twins(Dataset[TwinExample]):
         width, height = (max(1, round(side * scale)) for side in sides)
         framed = []
         for view in views:
-            left, top, right, bottom = (
-                *corner * view.size,
-                *(corner + kept).clip(max=1) * view.size,
-            )
+            left, top = corner * view.size
+            right, bottom = (corner + kept).clip(max=1) * view.size
             resized = view.resize(
                 (width, height), Image.Resampling.LANCZOS, (left, top, right, bottom)
             )

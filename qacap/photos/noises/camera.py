@@ -121,8 +121,9 @@ class Finger(NoiseKind):
         colour = np.array([1, green, green * blue]) * 2**stops
         skin = colour * (0.5 + 0.5 * distance.clip(max=1) ** 2)[..., None]
         layer = np.rot90(np.dstack([skin * cover[..., None], cover]), self._edge(draw))
-        with_size = cv2.resize(np.ascontiguousarray(layer, np.float32), photo.size)
-        return as_photo(as_light(photo) * (1 - with_size[..., 3:]) + with_size[..., :3])
+        resized = cv2.resize(np.ascontiguousarray(layer, np.float32), photo.size)
+        finger, hidden = np.split(np.asarray(resized, np.float32), [3], axis=-1)
+        return as_photo(as_light(photo) * (1 - hidden) + finger)
 
     def describe(self, draw: Draw) -> str:
         edge = self._EDGES[self._edge(draw)]

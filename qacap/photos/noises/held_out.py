@@ -28,7 +28,8 @@ class ZoomBlur(NoiseKind):
         light, centre = as_light(photo), ((photo.width - 1) / 2, (photo.height - 1) / 2)
         total = np.zeros_like(light)
         for zoom in np.linspace(1, 1 + draw.amount, self._MOMENTS):
-            total += cv2.warpAffine(light, cv2.getRotationMatrix2D(centre, 0, zoom), photo.size)
+            zoomed = cv2.warpAffine(light, cv2.getRotationMatrix2D(centre, 0, zoom), photo.size)
+            total += np.asarray(zoomed, np.float32)
         return as_photo(total / self._MOMENTS)
 
     def describe(self, draw: Draw) -> str:

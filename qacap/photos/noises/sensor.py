@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 # Height by width by red, green and blue. 1 is the most that the sensor can record.
-Light = NDArray[np.float32]
+Light = NDArray[np.floating]
 
 _PHONE_JPEG_QUALITY = 90
 _LEVELS = np.arange(256, dtype=np.float32) / 255
