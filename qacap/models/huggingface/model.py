@@ -1,0 +1,55 @@
+"""A Hugging Face image-to-text model, with its processor and prompt."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from PIL import Image
+
+from qacap.caption import Caption
+from qacap.models.families.smolvlm.generation import MAX_TOKENS
+from qacap.models.huggingface.loading import HubSource, load_config, load_weights
+from qacap.models.huggingface.processor import Inputs, PhotoProcessor
+from qacap.models.runtime.precision import Runtime
+from qacap.models.tokens import Token, to_caption
+
+
+class ImageToTextModel:
+    """What `hf:` captioners and the `transformers` family share. Its errors are raw."""
+
+    def __init__(self, source: HubSource, prompt: str | None, runtime: Runtime) -> None:
+        self._processor = PhotoProcessor(source, load_config(source), prompt)
+        # A prompt that does not suit the model is found before its weights are downloaded.
+        self._processor(Image.new("RGB", (224, 224)))
+        self.tokenizer = self._processor.tokenizer
+        self.module = load_weights(source, runtime)
+        self._runtime = runtime
+
+    def inputs(self, photo: Image.Image) -> Inputs:
+        """Give the photo and the prompt as a batch of one, on the model's device."""
+        device, dtype = self._runtime.device, self._runtime.dtype
+        return {
+            name: tensor.to(device, dtype if tensor.is_floating_point() else None)
+            for name, tensor in self._processor(photo).items()
+        }
+
+    @torch.no_grad()
+    def write_caption(self, inputs: Mapping[str, Any]) -> Caption:
+        """Decode a batch of one greedily, keeping each word's probability."""
+        written = self.module.generate(
+            **inputs,
+            max_new_tokens=MAX_TOKENS,
+            do_sample=False,
+            num_beams=1,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        ids = written.sequences[0, -len(written.logits) :].tolist()
+        # Florence-2 is made to write a start token, whose probability is no part of any word's.
+        special = set(self.tokenizer.all_special_ids)
+        tokens = [
+            Token(token, float(logits[0].float().softmax(-1)[token]))
+            for token, logits in zip(ids, written.logits, strict=True)
+            if token not in special
+        ]
+        return to_caption(tokens, lambda ids: self.tokenizer.decode(ids, skip_special_tokens=True))
