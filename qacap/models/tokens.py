@@ -1,5 +1,6 @@
 """From a language model's tokens to words, each with a confidence and an attention map."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -51,6 +52,12 @@ def split_words(tokens: Sequence[Token], decode: Decode) -> list[tuple[str, list
             group.pop()
         words.append((text, group))
     return words
+
+
+def as_sentence(text: str) -> str:
+    """Even out spacing, capital and full stop, or the model learns to doubt all three."""
+    text = re.sub(r" (?=[.,;:!?]|'s\b)", "", " ".join(text.split()))
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
 
 
 def _grid(spelling: Sequence[Token]) -> NDArray[np.float32] | None:

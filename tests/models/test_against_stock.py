@@ -6,6 +6,7 @@ import torch
 
 from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
 from qacap.models.trained import TrainedCaptioner
+from qacap.photos.gain import brightened
 from tests.support.stock_model import StockModel
 
 NAMES = ["baseline", "dualnet"]
@@ -25,21 +26,25 @@ def tile(photos):
 
 @pytest.fixture(scope="module")
 def features(networks, tile):
-    return networks[0].encode(tile)[None]
+    """One batch for each network, since each has its own vision encoder."""
+    return [network.encode(tile)[None] for network in networks]
 
 
 @pytest.fixture(scope="module")
 def answers(networks, features):
-    prompts = [each for network in networks for each in network.prompts(features)]
+    prompts = [
+        each for at, network in enumerate(networks) for each in network.prompts(features[at])
+    ]
     return generate(networks[0].backbone, [network.weights for network in networks], prompts)
 
 
 @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
-def test_tokens_probabilities_and_attention_match(tile, answers):
+def test_tokens_probabilities_and_attention_match(networks, tile, answers):
     stock = StockModel(NAMES, torch.float32, "eager")
-    inputs = stock.inputs(tile, size={"longest_edge": 512})
-    cells = inputs["input_ids"][0] == stock.model.config.image_token_id
-    for name, ours in zip(NAMES, answers, strict=True):
+    for name, network, ours in zip(NAMES, networks, answers, strict=True):
+        exposed = brightened(tile) if network.settings.brighten else tile
+        inputs = stock.inputs(exposed, size={"longest_edge": 512})
+        cells = inputs["input_ids"][0] == stock.model.config.image_token_id
         theirs = stock.generate(name, inputs, attentions=True)
         assert [token.id for token in ours] == theirs.sequences[0, len(cells) : -1].tolist()
         for step, token in enumerate(ours):
@@ -54,9 +59,9 @@ def test_tokens_probabilities_and_attention_match(tile, answers):
 def test_packed_training_sees_each_caption_as_decoding_does(networks, features, answers):
     network, tokens = networks[0], answers[0]
     text = network.backbone.tokenizer.decode([token.id for token in tokens])
-    other_photo = torch.zeros_like(features)
+    other_photo = torch.zeros_like(features[0])
     packed = network.predict(
-        torch.cat([other_photo, features]), [["A long caption, " * 9, "More."], ["A dog.", text]]
+        torch.cat([other_photo, features[0]]), [["A long caption, " * 9, "More."], ["A dog.", text]]
     )
     last = slice(-len(tokens) - 1, -1)
     assert packed.targets[last].tolist() == [token.id for token in tokens]
@@ -70,6 +75,6 @@ def test_the_tuned_path_stays_close_to_plain_fp32(networks, pair, features, answ
     text = tuned.backbone.tokenizer.decode([token.id for token in answers[1]])
     plain, fast = (
         network.predict(seen, [[text]]).logits.softmax(-1).max(-1).values
-        for network, seen in ((networks[1], features), (tuned, tuned.encode(tile)[None]))
+        for network, seen in ((networks[1], features[1]), (tuned, tuned.encode(tile)[None]))
     )
     assert (plain - fast).abs().mean() < 0.03

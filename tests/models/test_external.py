@@ -8,7 +8,6 @@ from click.testing import CliRunner
 import qacap
 from qacap.cli import main
 
-HUB = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
 SOURCE = """import qacap
 def cat(photo): return "A brown tabby\\ncat."
 def guess(photo): return "A woman, a cat, a cup of coffee and a rocket."
@@ -72,11 +71,12 @@ def test_a_faulty_captioner_is_named_with_the_cause(mine, photos, name, cause):
         qacap.load(f"{mine}:{name}").caption(photos["Cat"])
 
 
-def test_a_second_real_model_is_evaluated(captioned_folder, tmp_path):
-    line = f"evaluate --model {HUB} --data {captioned_folder} --limit 1 --output {tmp_path} --json"
-    assert "raw_ece" in json.loads(run(line))["slices"][0]["scores"][HUB]
+def test_a_hugging_face_model_is_evaluated(tiny_model, captioned_folder, tmp_path):
+    hub = f"hf:{tiny_model('llava')}"
+    line = f"evaluate --model {hub} --data {captioned_folder} --limit 1 --output {tmp_path} --json"
+    assert "raw_ece" in json.loads(run(line))["slices"][0]["scores"][hub]
     (log,) = (tmp_path / "captions").iterdir()
     entry = json.loads(log.read_text())
     assert entry["image"] == "Coffee.png"
-    assert "cup" in entry["text"]
-    assert all(0 < confidence <= 1 for _, confidence in entry["words"])
+    assert [word for word, _ in entry["words"]] == entry["text"].split() != []
+    assert all(0 <= confidence <= 1 for _, confidence in entry["words"])

@@ -5,6 +5,7 @@ from qacap.models.families.aoanet.network import AoaNetwork
 from qacap.models.families.context_gru.network import GruNetwork
 from qacap.models.families.smolvlm.context_network import ContextNetwork
 from qacap.models.families.smolvlm.network import SmolVlmNetwork
+from qacap.models.families.transformers.network import TransformersNetwork
 from qacap.models.network import Network
 
 FAMILIES: dict[str, type[Network]] = {
@@ -12,6 +13,7 @@ FAMILIES: dict[str, type[Network]] = {
     "aoanet": AoaNetwork,
     "smolvlm-context": ContextNetwork,
     "context-gru": GruNetwork,
+    "transformers": TransformersNetwork,
 }
 
 

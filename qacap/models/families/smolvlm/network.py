@@ -1,6 +1,5 @@
 """SmolVLM with one adapter, as training and checkpoints see it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, cast
@@ -24,7 +23,7 @@ from qacap.models.families.smolvlm.vision import CELLS
 from qacap.models.network import Network, Prediction
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
-from qacap.models.tokens import to_caption
+from qacap.models.tokens import as_sentence, to_caption
 from qacap.photos.gain import brightened
 
 _NO_TARGET = -1
@@ -150,7 +149,7 @@ class SmolVlmNetwork(Network):
         """One row for each token: its id, its caption's number and its place in that caption."""
         rows = []
         for number, text in enumerate(texts):
-            tokens = [*self.backbone.tokenize(f" {_as_sentence(text)}"), self.backbone.end_token]
+            tokens = [*self.backbone.tokenize(f" {as_sentence(text)}"), self.backbone.end_token]
             rows += [(token, number, at) for at, token in enumerate(tokens[: MAX_TOKENS + 1])]
         return torch.tensor(rows)
 
@@ -162,9 +161,3 @@ def _turned(caption: Caption, turns: int) -> Caption:
         for word in caption.words
     )
     return replace(caption, words=words)
-
-
-def _as_sentence(text: str) -> str:
-    """Even out spacing, capital and full stop, or the model learns to doubt all three."""
-    text = re.sub(r" (?=[.,;:!?]|'s\b)", "", " ".join(text.split()))
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
