@@ -50,7 +50,7 @@ def test_the_docs_name_every_option_and_no_other():
 
 def test_the_examples_run(tmp_path, monkeypatch, photos):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "annotations" / "example", "annotations/example")
+    shutil.copytree(ROOT / "qacap/study/example_study", "qacap/study/example_study")
     Path("photos").mkdir()
     for name in ("photo.jpg", "photos/cat.jpg"):
         photos["Cat"].save(name)

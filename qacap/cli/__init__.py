@@ -1,7 +1,9 @@
 """The `qacap` command. Commands import torch and gradio only when they run."""
 
+import io
 import logging
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -54,6 +56,9 @@ class _ReportsErrors(click.Group):
 @click.version_option(VERSION, prog_name="qacap")
 def main() -> None:
     """See whether an image captioner can be trusted with a blind person's photo."""
+    # Windows writes redirected output in a code page that lacks most of the world's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     log = logging.getLogger("qacap")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -81,7 +81,7 @@ def _spice(images: Sequence[Sequence[str]]) -> Statistic:
     jar = _package_folder() / "spice" / "spice-1.0.jar"
     with tempfile.TemporaryDirectory() as folder:
         asked, answered = Path(folder, "captions.json"), Path(folder, "scores.json")
-        asked.write_text(json.dumps(requests))
+        asked.write_text(json.dumps(requests), encoding="utf-8")
         _run_java(
             ["-Xmx8G", "-jar", jar, asked, "-out", answered, "-subset", "-silent"],
             "",

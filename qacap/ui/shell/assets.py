@@ -47,11 +47,16 @@ def asset_routes() -> list[Route]:
 
     async def send_script(request: Request) -> Response:
         file = _scripts().get(request.path_params["name"])
-        return FileResponse(file) if file else Response(status_code=404)
+        return _script_response(file) if file else Response(status_code=404)
 
     plotly = str(files("plotly") / "package_data" / "plotly.min.js")
     return [
         Route("/page-assets/qacap.css", send_styles),
         Route("/page-assets/{name:path}", send_script),
-        Route("/page-plotly.js", lambda _: FileResponse(plotly)),
+        Route("/page-plotly.js", lambda _: _script_response(plotly)),
     ]
+
+
+def _script_response(file: Path | str) -> Response:
+    # Python would ask the Windows registry, which may call it plain text. Browsers refuse that.
+    return FileResponse(file, media_type="text/javascript")
