@@ -14,7 +14,7 @@ from tqdm import tqdm
 from qacap.data import read_split
 from qacap.evaluation.examples import mixed_views
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.encoders.minilm import meaning
+from qacap.models.encoders.minilm import sentence_vector
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
@@ -50,7 +50,7 @@ def main(data: Sequence[Path], limit: int, output: Path) -> None:
     ]
     photo_rows, mean_meanings, text_rows, own_meanings = [], [], [], []
     for photo, change in tqdm(views, "Photos", mininterval=10):
-        meanings = [meaning(" ".join(tokenize(text))).numpy() for text in photo.captions]
+        meanings = [sentence_vector(" ".join(tokenize(text))).numpy() for text in photo.captions]
         photo_rows.append(features.get(photo.path, change)[0].float().cpu().numpy())
         mean_meanings.append(np.mean(meanings, axis=0))
         text_rows.append(embed_text(photo.captions[0]).numpy())

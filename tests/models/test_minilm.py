@@ -3,13 +3,13 @@
 import pytest
 import torch
 
-from qacap.models.encoders.minilm import meaning, word_vectors
+from qacap.models.encoders.minilm import sentence_vector, word_vectors
 
 SENTENCE = "A box of Paracetamol, 500 mg."
 
 
 def test_a_sentence_has_its_released_vector():
-    assert meaning(SENTENCE)[:4].tolist() == pytest.approx(
+    assert sentence_vector(SENTENCE)[:4].tolist() == pytest.approx(
         [0.0046, 0.0118, -0.0362, 0.0093], abs=1e-4
     )
 
@@ -21,4 +21,4 @@ def test_a_word_of_several_tokens_has_its_released_vector():
 
 
 def test_a_text_longer_than_the_model_reads_is_cut():
-    torch.testing.assert_close(meaning("word " * 600), meaning("word " * 126))
+    torch.testing.assert_close(sentence_vector("word " * 600), sentence_vector("word " * 126))

@@ -18,7 +18,7 @@ WIDTH = 384
 
 
 @lru_cache(maxsize=50_000)
-def meaning(sentence: str) -> Tensor:
+def sentence_vector(sentence: str) -> Tensor:
     """Embed a sentence as a unit vector: (384,)."""
     hidden, _ = _encode(sentence.split())
     return normalize(hidden.mean(dim=0), dim=0)

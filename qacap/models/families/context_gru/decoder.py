@@ -26,9 +26,10 @@ class GruDecoder(WordDecoder):
 
     def step(self, seen: Seen, state: State, embedded: Tensor) -> tuple[State, Tensor]:
         (fused, keys, padding), (hidden, _) = seen, state
+        # (photos, rows, places), where a row is one caption or beam, and a place a region or word
         scores = self.score((keys + self.query(hidden)[:, :, None]).tanh())[..., 0]
         attention = scores.float().masked_fill(padding, -torch.inf).softmax(-1)
-        attended = (attention @ fused).float()
+        attended = (attention @ fused).float()  # (photos, rows, width)
         inputs = torch.cat([attended, embedded], dim=-1)
         hidden = self.gru(inputs.flatten(0, 1), hidden.flatten(0, 1)).view(hidden.shape).float()
         return (hidden, self.mix(torch.cat([hidden, attended], dim=-1))), attention

@@ -23,7 +23,7 @@ class Fusion(RegionProjection):
     def forward(
         self, features: Tensor, readings: Sequence[ContextExcerpt]
     ) -> tuple[Tensor, Tensor]:
-        """Photos by places by width, regions first, and which places are padding."""
+        """Give (photos, regions + words, width), and which of those places are padding."""
         words = pad_sequence([minilm.word_vectors(each.words) for each in readings], True)
         text = self.text_projection(words.to(features.device)).float()
         fused = self.dropout(torch.cat([self.project(features), text], dim=1).relu())

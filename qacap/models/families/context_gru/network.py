@@ -17,6 +17,8 @@ from qacap.models.runtime.precision import Runtime
 
 
 class GruNetwork(WordNetwork):
+    """A GRU that attends to a photo's regions and to the words of its context."""
+
     settings_type = GruSettings
     settings: GruSettings
     _decoder: GruDecoder
