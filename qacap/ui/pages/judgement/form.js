@@ -75,7 +75,7 @@ element.addEventListener("submit", async (event) => {
   say("Saving…", "busy");
   const readFields = async () => {
     const { error, ...chosen } = await choices.read();
-    return { ...chosen, ...answers, shown };
+    return { ...chosen, ...answers, shown, error: error ?? "" };
   };
   const { kind, text } = await post("/judgements", readFields, "Not saved");
   if (turn !== latest) return;
