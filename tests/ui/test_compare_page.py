@@ -234,6 +234,12 @@ def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_p
     assert "turn away from the light" in queue.find(link.removeprefix("ask/")).reason
 
 
+def test_a_caption_that_says_to_check_with_a_person_offers_one(page):
+    show_example(page, "Medicine")
+    expect(page.locator("#clean .told").last).to_contain_text("Check with a person")
+    expect(page.get_by_role("button", name="Send to a person")).to_be_visible()
+
+
 def test_ten_visitors_at_once_each_get_their_own_answer_and_place(visit, server, photos, tmp_path):
     """Three have a browser. Seven use the route, which waits in the same line."""
     names = ["Cat", "Coffee", "Rocket", "Astronaut", "Bleach", "Coins", "Medicine"]

@@ -107,7 +107,7 @@ def test_a_network_cut_and_a_restart_lose_nothing(start_app, visit, photos, tmp_
         page = visit(first)
         upload(page, tmp_path / "my cat #1.png")
         wait_for_captions(page)
-        judge(page, "Before the cut")
+        judge(page, "Before the cut", "not kept. Its upload is deleted within 30 minutes")
         page.evaluate("window.isFirstLoad = true")
         page.context.set_offline(True)
         save(page, "Not saved: the server did not reply")

@@ -78,12 +78,12 @@ class CompareActions(PhotoActions):
     def hand_over(self, _: Visit, form: Form) -> Updates:
         choices = Choices.read(form, self.views)
         views = self._recall(choices)
-        judged, withheld = next(iter(views.values())), _first_withheld(views)
-        if not (self._hand_over and judged and withheld):
+        judged, in_doubt = next(iter(views.values())), _most_in_doubt(views)
+        if not (self._hand_over and judged and in_doubt):
             raise QacapError("Not sent: these captions are out of date. Press Compare first.")
         if form.get("shown") != choices.to_judge(judged).id or form.get("consent") != "on":
             raise QacapError("Not sent: first agree to share this photo.")
-        panel, reason = withheld
+        panel, reason = in_doubt
         token = self._hand_over.ask(_requests(choices)[panel].open(), reason)
         yield {"hand_over": "", "hand_over_status": render("compare/handed_over", token=token)}
 
@@ -108,7 +108,7 @@ class CompareActions(PhotoActions):
     def _shown(self, choices: Choices, views: _PanelViews, turn: int) -> Update:
         judged = next(iter(views.values()))
         item = choices.to_judge(judged) if judged else None
-        offered = self._hand_over and item and _first_withheld(views)
+        offered = self._hand_over and item and _most_in_doubt(views)
         role = role_of(choices, self.views)
         return {
             "heading": render("compare/heading", turn=turn, choices=choices, role=role),
@@ -143,15 +143,16 @@ def _ready(choices: Choices, views: _PanelViews, is_news: bool) -> str:
     return render("compare/ready", item=choices.to_judge(judged), is_news=is_news)
 
 
-def _first_withheld(views: _PanelViews) -> tuple[str, str] | None:
-    """The panel that has a withheld caption, and why. The photo as it was given comes first."""
-    withheld = (
+def _most_in_doubt(views: _PanelViews) -> tuple[str, str] | None:
+    """The panel with a withheld caption or else a hedged one, and what its user is told."""
+    in_doubt = (
         (name, answer.caption.message or "")
-        for name, view in sorted(views.items())
+        for verdict in ("withhold", "hedge")
+        for name, view in sorted(views.items())  # the clean photo first
         for answer in (view.comparison.answers if view else ())
-        if answer.caption.verdict == "withhold"
+        if answer.caption.verdict == verdict
     )
-    return next(withheld, None)
+    return next(in_doubt, None)
 
 
 def _swept_noise(choices: Choices) -> Distortion:

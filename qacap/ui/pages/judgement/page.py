@@ -17,6 +17,7 @@ from qacap.ui.captioning.views import CaptionedView, ViewRequest
 from qacap.ui.services import Services
 from qacap.ui.shell.labels import model_label
 from qacap.ui.shell.plain import Call, Handler, route
+from qacap.ui.shell.uploads import UPLOAD_MINUTES
 
 # Each holds one of the threads that raters' pages need too.
 _MOST_WAITING = 8
@@ -55,7 +56,10 @@ class JudgementRoutes:
         kept = choices.photo.open() if form.get("keep_photo") == "on" else None
         saved = self._store.save(item, judgement, kept)
         opening = "Saved, in place of your earlier answer." if saved.replaced else "Saved."
-        return f"{opening} {_OF_THE_PHOTO[saved.photo_kept_for]} {_in_words(item, saved.tally)}"
+        of_photo = _OF_THE_PHOTO[saved.photo_kept_for]
+        if saved.photo_kept_for == "nobody" and form.get("path"):
+            of_photo += f" Its upload is deleted within {UPLOAD_MINUTES} minutes."
+        return f"{opening} {of_photo} {_in_words(item, saved.tally)}"
 
     def remove(self, form: dict[str, str]) -> str:
         erased, shared = self._store.withdraw_photos(form.get("rater", ""))
