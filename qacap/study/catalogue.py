@@ -3,6 +3,7 @@
 import hmac
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from sqlite_utils import Database
@@ -59,11 +60,17 @@ def study_names(db: Database) -> list[str]:
 def find_study(db: Database, name: str) -> Study:
     """The study of that name, in any letter case."""
     for row in db.query("select * from studies where name = ?", [name]):
-        row["protocol"] = Protocol.model_validate_json(row["protocol"])
+        row["protocol"] = _protocol_from(row["protocol"])
         row["settings"] = StudySettings.model_validate_json(row["settings"])
         return Study(**row)
     known = ", ".join(study_names(db)) or "none"
     raise UnknownStudyError(f"There is no study named {name!r}. This database has: {known}.")
+
+
+@lru_cache(maxsize=32)
+def _protocol_from(stored: str) -> Protocol:
+    # Every answer reads its study afresh, and a protocol never changes.
+    return Protocol.model_validate_json(stored)
 
 
 def find_rater(db: Database, study: Study, hashes: list[str]) -> int | None:

@@ -160,7 +160,7 @@ class RaterSession:
         return next_step(db, self._rater(db))
 
     def _after(self, db: Database, item: AnswerForm, then: int | None) -> Step:
-        rater = self._rater(db)
+        rater = RaterState.read(db, item.rater.study, item.rater.id)
         if then is None:
             then = item.number + 1 if item.number else 0
         return _earlier_task(db, rater, then) or next_step(db, rater)
