@@ -13,6 +13,8 @@ from qacap.database.sqlite_file import SqliteFile
 
 @dataclass(frozen=True)
 class BuildStatus:
+    """What the operator is told of one attempt to create or extend a study."""
+
     name: str
     extends: bool
     state: Literal["running", "ready", "failed"] = "running"

@@ -45,6 +45,7 @@ def set_quota(database: SqliteFile, name: str, raters_per_item: int | str) -> st
 
 
 def reopening_hint(study: Study) -> str:
+    """A reminder that extending a study does not open it, or nothing if it is open."""
     return "" if study.state == "open" else f"It is {study.state}: reopen it to get more answers."
 
 

@@ -41,8 +41,8 @@ class StudyProgress:
             )
         if self.excluded or self.only_consented:
             sentences.append(
-                f"Not counted above: {self.excluded:,} excluded, and {self.only_consented:,} with "
-                "no answer yet."
+                f"Not counted above: {self.excluded:,} excluded, and {self.only_consented:,} who "
+                "only consented."
             )
         return " ".join(sentences)
 

@@ -9,6 +9,7 @@ RATERS: dict[Group, str] = {"sighted": "sighted rater", "screen_reader": "screen
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun, such as "1 item" or "1,200 items"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
