@@ -13,6 +13,8 @@ FLAWS = ("blur", "bright", "dark", "framing", "obscured", "rotation", "unrecogni
 
 @dataclass(frozen=True)
 class CaptionedPhoto:
+    """A data set's photo, with its reference captions and what else the data set says of it."""
+
     path: Path
     captions: tuple[str, ...]
     difficulty: Difficulty | None = None

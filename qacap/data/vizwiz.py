@@ -47,7 +47,7 @@ def read_vizwiz(folder: Path, split: Split) -> list[CaptionedPhoto]:
 
 
 def read_voted_photos(folder: Path, split: Split) -> dict[Path, frozenset[str]]:
-    """Each photo with quality votes, and its flaws, whether or not it has a caption."""
+    """Map each photo that has quality votes to its flaws, whether or not it has a caption."""
     part = _PARTS[split]
     flaws = _read_flaws(folder / "quality" / f"{part}.json")
     return {folder / part / name: agreed for name, agreed in flaws.items()}

@@ -10,7 +10,7 @@ LONG_SIDE = 1296
 
 
 def as_jpeg(photo: Image.Image) -> bytes:
-    """An opened photo, no larger than a VizWiz one. Only its pixels are written."""
+    """Encode an opened photo's pixels alone as a JPEG, no larger than a VizWiz photo."""
     small = resize_long_side(photo, LONG_SIDE) if max(photo.size) > LONG_SIDE else photo
     file = io.BytesIO()
     small.save(file, "JPEG", quality=88)

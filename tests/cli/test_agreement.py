@@ -54,9 +54,16 @@ def test_krippendorffs_published_example(run, level, alpha):
         table("{};{};{},0", "\ufeffPilot ratings\n\nUnit;OBSERVER;Score"),
         table("{}\t{}\t {}.00 \r\n", "unit\tobserver\tscore"),
         table(rows=ROWS[::-1]),
+        table().replace(",3\n", ",\uff13\n"),
         table() + "1,C,NA\n10,A,\n,,\n",
     ],
-    ids=["title and decimal commas", "tabs and empty rows", "another order", "missing values"],
+    ids=[
+        "title and decimal commas",
+        "tabs and empty rows",
+        "another order",
+        "wide digits",
+        "missing values",
+    ],
 )
 def test_a_table_as_people_save_it_gives_the_same_figures(run, text):
     assert run(text, "--level", "interval").stdout == run(table(), "--level", "interval").stdout
@@ -94,7 +101,7 @@ def test_any_other_word_among_numbers_is_pointed_out(run):
 def test_two_spellings_of_a_name_are_one_item_or_rater(run):
     raters = {"A": ["José", "Jose\u0301"], "B": ["Ann Lee", "ann\u00a0 lee"], "C": ["7", "7.0"]}
     rows = [
-        (f"{'I' if who == 'B' else 'i'}{unit}", raters.get(who, "DD")[unit % 2], value)
+        (f"{'I' if who == 'B' else 'i'}{unit}", raters.get(who, ["D.", "\uff24"])[unit % 2], value)
         for unit, who, value in ROWS
     ]
     result = run(table(rows=rows))

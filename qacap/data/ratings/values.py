@@ -4,15 +4,16 @@ import json
 import re
 from collections.abc import Callable, Mapping
 
-from qacap.data.table.cells import cell_values, is_missing, is_placeholder, name_key
+from qacap.data.table.cells import NARROWED, cell_values, is_missing, is_placeholder, name_key
 
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.I)
+_AS_ASCII = NARROWED | {ord("\N{MINUS SIGN}"): ord("-")}
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def as_number(text: str) -> float | None:
     """4, 4.0 and 4,0 are one number."""
-    plain = text.replace("\N{MINUS SIGN}", "-")
+    plain = text.translate(_AS_ASCII)
     return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
 
 
@@ -23,7 +24,7 @@ def as_category(text: str) -> str:
 
 
 def could_be_thousands(text: str) -> bool:
-    return bool(_THOUSANDS_OR_DECIMALS.fullmatch(text.replace("\N{MINUS SIGN}", "-")))
+    return bool(_THOUSANDS_OR_DECIMALS.fullmatch(text.translate(_AS_ASCII)))
 
 
 def missing_test(counts: Mapping[str, int]) -> Callable[[str], bool]:

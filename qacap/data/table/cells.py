@@ -23,6 +23,9 @@ _PLACEHOLDERS = frozenset(
 _VALUE_KEYS = ("text", "caption", "generated_text", "raw", "rating", "number", "choices", "value")
 _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 _EDGES = f" \t\n{_INVISIBLE}"
+# Chinese and Japanese keyboards type ASCII's letters and digits in a wide form.
+NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_PLAIN = NARROWED | dict.fromkeys(map(ord, _INVISIBLE))
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?", re.ASCII)
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.ASCII)
 _LONGEST_PYTHON_LIST = 100_000
@@ -83,8 +86,8 @@ def is_rounded_number(text: str) -> bool:
 
 def name_key(name: str) -> str:
     """Return what all spellings of a name share: i1 and I1 have one key, as do 009, 9 and 9.0."""
-    visible = name.translate(dict.fromkeys(map(ord, _INVISIBLE)))
-    key = " ".join(unicodedata.normalize("NFC", visible.casefold()).split())
+    key = " ".join(unicodedata.normalize("NFC", name.translate(_PLAIN).casefold()).split())
+    key = key.removesuffix(".") or key
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(key)) else key
 
 

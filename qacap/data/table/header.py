@@ -36,7 +36,7 @@ class MissingColumnsError(QacapError):
     def __init__(self, file: Path, rows: Sequence[Sequence[str]], required: Sequence[str]) -> None:
         """`rows` are those that could have been the header."""
         filled = [names for row in rows if (names := [" ".join(n.split()) for n in row if n])]
-        self.missing = list(required)
+        self.missing: list[str] = []
         if not filled:
             super().__init__(f"{file} is empty.")
             return

@@ -18,6 +18,7 @@ class Spellings:
         self._first_of_name: dict[str, str] = {}
 
     def first(self, name: str) -> str:
+        """Return the name as it was spelt when it was first met."""
         if name not in self._first_of_name:
             self._first_of_name[name] = self._first_of_key.setdefault(name_key(name), name)
         return self._first_of_name[name]

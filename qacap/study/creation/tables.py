@@ -141,7 +141,9 @@ def _within_limit(column: str, text: str) -> str:
 
 def _texts(row: Row, column: str) -> list[str]:
     """The pieces of text in a cell, which may be a list, without any that stand for no value."""
-    texts = [text for text in cell_values(row.cells.get(column, "")) if not is_placeholder(text)]
+    # The right answer to "How many?" may well be "None".
+    has_no_value = is_missing if column == "answer" else is_placeholder
+    texts = [text for text in cell_values(row.cells.get(column, "")) if not has_no_value(text)]
     if any(map(is_nested, texts)):
         raise QacapError(f"the {column} is a JSON object. Give its text alone.")
     return texts

@@ -46,4 +46,4 @@ def test_a_script_keeps_its_own_full_stop(caption):
 
 
 def test_invisible_marks_in_english_cannot_give_a_system_away():
-    assert blind("A\u200d d\u00adog\u200e\ufeff") == "A dog."
+    assert blind("\x1b[32mA dog\x1b[0m\x00") == blind("A\u200d d\u00adog\u200e\ufeff") == "A dog."

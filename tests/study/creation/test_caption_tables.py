@@ -69,3 +69,7 @@ def test_a_nested_caption_gives_its_text_or_is_refused(read):
         with_caption({"error": "timed out"})
     with pytest.raises(QacapError, match="line 1: the caption is a list"):
         with_caption(["A dog", "A cat"])
+
+
+def test_none_can_be_a_right_answer(read):
+    assert read(f"{HEADER},question,answer\n9,x,A,How many?,None\n").right_answer == "None"
