@@ -26,7 +26,7 @@ class Suggestion:
 
     @property
     def alt(self) -> str | None:
-        if self.caption is None or _repeats_the_page(self.caption, self.picture):
+        if self.caption is None or _only_repeats(self.caption, self.picture):
             return None
         return as_alt_text(self.caption)
 
@@ -36,7 +36,7 @@ class Suggestion:
             return self.error
         if "unrecognisable" in likely(self.caption.flaws):
             return "Nothing can be made out in it."
-        if _repeats_the_page(self.caption, self.picture):
+        if _only_repeats(self.caption, self.picture):
             return 'The text beside it already says what the model sees. Add more, or use alt="".'
         return "The model is too unsure."
 
@@ -56,12 +56,13 @@ def suggest(page: WebPage, root: Path, load: Callable[[], Captioner]) -> Iterato
             continue
         try:
             caption = describe(picture.source, picture.context)
-            if _repeats_the_page(caption, picture) and model().reads_context:
+            if copies(caption.text, picture.context) and model().reads_context:
                 caption = replace(describe(picture.source, ""), notice=_DESCRIBED_ALONE)
             yield Suggestion(picture, caption)
         except PhotoError as error:
             yield Suggestion(picture, error=str(error))
 
 
-def _repeats_the_page(caption: Caption, picture: PagePicture) -> bool:
-    return copies(caption.text, picture.context)
+def _only_repeats(caption: Caption, picture: PagePicture) -> bool:
+    """A short description from the picture alone can share most of its words by chance."""
+    return copies(caption.text, picture.context, least_share=1)

@@ -28,6 +28,7 @@ class Scripted(Captioner):
         ("Tibbles, a tabby cat, looks up.", "A cat.", "Tibbles, a tabby cat, looks up."),
         (f"{CAPTION}.", "A cat.", "A cat."),
         ("Tibbles at a show in Leeds", "A cat.", "A cat."),
+        (CAPTION, "Cat at the 2019 show", "Cat at the 2019 show"),
         (CAPTION, CAPTION, None),
     ],
 )

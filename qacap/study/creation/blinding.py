@@ -6,7 +6,7 @@ import unicodedata
 _NOTHING_SAID = "(No caption.)"
 # Models differ in their typography, and markdown gives a chat model away.
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "`")
-# Terminal colours, and invisible characters that change nothing in how a caption looks or is read aloud.
+# Terminal colours, and invisible characters that do not change how a caption looks or sounds.
 _IDLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u2060-\u2064\ufeff]"
     # Joiners shape Persian, Indic scripts and emoji, and Thai parts its words with U+200B.
