@@ -41,6 +41,17 @@ def describe_checked(
     ]
 
 
+def with_evidence(written: Caption, evidence: PhotoEvidence) -> Caption:
+    """Attach to a caption what its verdict needs to know of the photo."""
+    return replace(
+        written,
+        flaws=evidence.flaws,
+        reading=evidence.reading,
+        looks_like=evidence.looks_like,
+        plain_colour=evidence.plain_colour,
+    )
+
+
 class Checker:
     """Turns what one model wrote into what its user is told."""
 
@@ -51,13 +62,7 @@ class Checker:
         self._thresholds = policy.thresholds(calibration.held_out if calibration else [])
 
     def __call__(self, written: Caption, evidence: PhotoEvidence) -> Caption:
-        caption = replace(
-            written,
-            flaws=evidence.flaws,
-            reading=evidence.reading,
-            looks_like=evidence.looks_like,
-            plain_colour=evidence.plain_colour,
-        )
+        caption = with_evidence(written, evidence)
         if self.calibration:
             caption = with_confidence(caption, evidence, self.calibration)
         return with_verdict(caption, self._thresholds)

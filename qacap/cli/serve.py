@@ -8,7 +8,9 @@ import click
 
 from qacap.cli import options
 from qacap.errors import SettingError
-from qacap.models.loading import check_model
+from qacap.models.external.file import FileCaptioner
+from qacap.models.loading import parse_models
+from qacap.models.naming import FILE, parse_model
 from qacap.safety.policy import Policy
 
 database_file = click.option(
@@ -50,7 +52,8 @@ database_file = click.option(
     "models",
     multiple=True,
     metavar="NAME",
-    help=f"Give two, to add them to the pages as the first pair. {options.MODEL_HELP}",
+    help="Give two, to add them to the pages as the first pair. Each file: is offered on the "
+    f"safety page instead. {options.MODEL_HELP}",
 )
 @click.option(
     "--results",
@@ -60,7 +63,7 @@ database_file = click.option(
 @click.option(
     "--hand-over",
     is_flag=True,
-    help="Let visitors send a withheld photo to a person, who answers at /operator/hand-over.",
+    help="Let visitors send a photo to a person, who answers at /operator/hand-over.",
 )
 @options.policy
 def serve(
@@ -75,13 +78,14 @@ def serve(
     policy: Policy,
 ) -> None:
     """Start the app."""
-    if models and not len(models) == len(set(models)) == 2:
-        raise SettingError("Give --model twice, with two different models.")
-    for model in models:
-        check_model(model)
+    named = parse_models(models)
+    ready_made = {m.name: FileCaptioner(m.name, m.target) for m in named if m.prefix == FILE}
+    pair = [model for model in models if parse_model(model).prefix != FILE]
+    if pair and not len(pair) == len(set(pair)) == 2:
+        raise SettingError("Give --model twice, with two different models. A file: does not count.")
 
     from qacap.evaluation.results import SHIPPED_RESULTS
     from qacap.ui.app import Server
 
     results = results or SHIPPED_RESULTS
-    Server(host, port, db, storage, results, models, policy, hand_over, storage_lag).run()
+    Server(host, port, db, storage, results, pair, policy, hand_over, storage_lag, ready_made).run()

@@ -21,7 +21,9 @@ _FIELDS = """id, asked_at, reason, answer,
 
 
 @dataclass(frozen=True)
-class Request:
+class HelpRequest:
+    """One photo in the queue. `ahead` counts those that were sent before it and still wait."""
+
     id: int
     asked_at: str
     reason: str
@@ -30,6 +32,8 @@ class Request:
 
 
 class HandOver:
+    """The queue of photos that wait for a person."""
+
     def __init__(self, database: SqliteFile) -> None:
         self._database = database
 
@@ -46,22 +50,22 @@ class HandOver:
             db.table("hand_overs").insert(row | {"token_hash": _hashed(token)})
         return token
 
-    def find(self, token: str) -> Request | None:
+    def find(self, token: str) -> HelpRequest | None:
         query = f"select {_FIELDS} from hand_overs where token_hash = ?"
         with self._database.reading() as db:
             row = db.execute(query, [_hashed(token)]).fetchone()
-        return None if row is None else Request(*row)
+        return None if row is None else HelpRequest(*row)
 
     def withdraw(self, token: str) -> None:
         """Erase the photo and any answer."""
         with self._database.erasing() as db:
             db.execute("delete from hand_overs where token_hash = ?", [_hashed(token)])
 
-    def waiting(self) -> list[Request]:
+    def waiting(self) -> list[HelpRequest]:
         """Oldest first."""
         query = f"select {_FIELDS} from hand_overs where answer is null order by id"
         with self._database.reading() as db:
-            return [Request(*row) for row in db.execute(query)]
+            return [HelpRequest(*row) for row in db.execute(query)]
 
     def picture(self, request_id: int) -> bytes | None:
         with self._database.reading() as db:
@@ -70,7 +74,7 @@ class HandOver:
 
     def answer(self, request_id: int, text: str) -> None:
         """Give the asker a person's answer, and erase the photo."""
-        text = text.strip()
+        text = text.strip().replace("\r\n", "\n")
         if not 0 < len(text) <= MAX_TEXT_LENGTH:
             raise QacapError(f"Write an answer of up to {MAX_TEXT_LENGTH:,} characters.")
         with self._database.erasing() as db:

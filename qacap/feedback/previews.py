@@ -12,6 +12,8 @@ from qacap.settings import Settings
 
 
 class Feedback(Settings):
+    """Whether a description would help, in a visitor's judgement."""
+
     helped: Literal["yes", "partly", "no", "misleading"]
     note: str = Field("", max_length=MAX_TEXT_LENGTH)
 
@@ -19,7 +21,7 @@ class Feedback(Settings):
 def save_feedback(
     database: SqliteFile, token: str, photo_hash: str, answer: ModelCaption, feedback: Feedback
 ) -> None:
-    """`token` names one showing of a photo, so a changed answer replaces the first."""
+    """Store an answer. `token` names one showing of a photo, so a second replaces the first."""
     row = {
         "showing": hashlib.sha256(token.encode()).hexdigest()[:16],
         "saved_at": timestamp(),

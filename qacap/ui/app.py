@@ -3,7 +3,7 @@
 import logging
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError, ope
 from qacap.errors import QacapError
 from qacap.evaluation.results import read_results
 from qacap.feedback.handover import HandOver
+from qacap.models.external.file import FileCaptioner
 from qacap.safety.policy import Policy
 from qacap.ui.captioning.pairs import with_own_pair
 from qacap.ui.captioning.views import Views
@@ -51,6 +52,7 @@ class Server:
     policy: Policy
     hand_over: bool
     storage_lag_seconds: float
+    ready_made: Mapping[str, FileCaptioner]
 
     def run(self) -> None:
         """Serve until interrupted or terminated. The models load behind the page."""
@@ -78,6 +80,7 @@ class Server:
                 results,
                 exposure.max_photo_bytes,
                 warning,
+                self.ready_made,
             )
             app, routes = build_gradio_app(services), plain_routes(services)
             reserved.close()

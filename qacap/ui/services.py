@@ -1,11 +1,12 @@
 """What the running server lends to its pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from qacap.database.sqlite_file import SqliteFile
 from qacap.evaluation.results import Results
 from qacap.feedback.handover import HandOver
+from qacap.models.external.file import FileCaptioner
 from qacap.photos.opening import MAX_FILE_BYTES
 from qacap.ui.captioning.views import Views
 from qacap.ui.captioning.worker import Worker
@@ -24,5 +25,7 @@ class Services:
     results: Sequence[Results] = ()
     max_photo_bytes: int = MAX_FILE_BYTES
     storage_warning: str = ""
+    # Other apps' answers that the operator offers on the safety page, by name.
+    ready_made: Mapping[str, FileCaptioner] = field(default_factory=dict)
     # A page adds what must run once a minute, such as forgetting old photos.
     housekeeping: list[Callable[[], object]] = field(default_factory=list)

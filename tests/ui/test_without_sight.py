@@ -70,14 +70,14 @@ def test_a_preview(visit, server, use, photos, assert_accessible):
     page.evaluate(OVERHEAR_SPEECH)
     use(page, "button", "Read aloud", "Enter")
     assert page.evaluate("spoken") == told
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("group").first).to_contain_text(re.compile("best guess|the same"))
+    other = page.get_by_role("group").filter(has_text="the other model")
+    other.locator("summary").press("Enter")
+    expect(other).to_contain_text(re.compile("best guess|seems to say|the same"))
     assert_accessible(page)
 
     use(page, "group", "Would the first description help?", "ArrowDown")
     use(page, "button", "Save my answer", "Enter")
-    assert hear(page, "Saved") == ["Saved. The photo was not kept."]
+    expect(page.locator("#news", has_text="Saved.")).to_be_focused()
     (row,) = server.rows("previews", photo_hash(photos["Bleach"]))
     assert (row["helped"], row["model"], row["message"]) == ("partly", "dualnet", told)
 
@@ -89,7 +89,7 @@ def test_a_withheld_preview_can_go_to_a_person(visit, server, use, tmp_path):
         use(page, "button", "Take or choose a photo", "Space")
     chooser.value.set_files(tmp_path / "pocket.jpg")
     use(page, "button", "Describe it", "Enter")
-    expect(page.get_by_text("Too dark. Turn on a light").first).to_be_focused()
+    expect(page.locator("#told", has_text="turn on a light")).to_be_focused()
     use(page, "button", "Ask a person", "Enter")
     assert "agree to share" in hear(page, "First")[-1]
     use(page, "checkbox", "I agree", "Space")

@@ -96,11 +96,19 @@ document.addEventListener("click", (event) => {
 setInterval(async () => {
   const live = byId("live");
   if (!live || !("poll" in live.dataset)) return;
-  const { response, page } = await fetchPage(location.pathname).catch(() => ({}));
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const { response, page } = await fetchPage(location.pathname, { signal }).catch(() => ({}));
   // A restart signs the operator out, and what is on screen would stay there for ever.
   if (response?.status === 401) return location.reload();
+  // The page was swapped meanwhile, so this reply is out of date.
+  if (!live.isConnected) return;
   const latest = page && byId("live", page);
-  if (!latest) return;
+  if (!latest) {
+    const text = "The server is not replying, so this page may be out of date. It keeps trying.";
+    if (live.textContent !== text) live.textContent = text;
+    return;
+  }
   live.toggleAttribute("data-poll", "poll" in latest.dataset);
   if (latest.innerHTML !== live.innerHTML) live.replaceChildren(...latest.childNodes);
+  document.dispatchEvent(new CustomEvent("polled", { detail: page }));
 }, POLL_MS);

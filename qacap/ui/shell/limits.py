@@ -13,7 +13,7 @@ from qacap.photos.opening import MAX_FILE_BYTES
 
 _MEGABYTE = 10**6
 _MAX_MESSAGE_BYTES = 2 * _MEGABYTE
-_UPLOADS = ("/gradio_api/upload", "/preview")
+_UPLOADS = ("/gradio_api/upload", "/preview", "/safety/describe", "/safety/answers")
 # Its uploads need the secret, and have a limit of their own.
 _NEW_STUDY = "/operator/new"
 # Above what a room of fifty raters, or a folder of 500 phone photos, sends from one address.

@@ -31,7 +31,7 @@ PAGES = (
     GradioPage("compare", "/", "Compare"),
     PlainPage("preview", "/preview", "Preview"),
     GradioPage("alt_text", "/alt-text", "Alt text"),
-    GradioPage("safety", "/safety", "Safety"),
+    PlainPage("safety", "/safety", "Safety"),
     PlainPage("results", "/results", "Results"),
     PlainPage("rating", "/study/example", "Rate"),
     PlainPage("operator", "/operator", "Studies"),

@@ -1,6 +1,5 @@
 """The one template environment, which escapes every value that it writes."""
 
-import base64
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,11 +14,6 @@ from qacap.ui.shell.assets import ROOTS
 from qacap.ui.shell.labels import NOISE_GROUPS, NOISE_LABELS, VERDICT_LABELS, model_label, percent
 from qacap.ui.shell.pictures import heatmap_uri, photo_uri
 from qacap.ui.shell.registry import PAGES
-
-
-def page_uri(page: str) -> str:
-    return f"data:text/html;base64,{base64.b64encode(page.encode()).decode()}"
-
 
 _templates = Environment(
     loader=FileSystemLoader(ROOTS),
@@ -42,7 +36,6 @@ _templates.globals.update(
 _FILTERS = (
     model_label,
     percent,
-    page_uri,
     photo_uri,
     heatmap_uri,
     where_it_looked,

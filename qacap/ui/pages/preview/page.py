@@ -1,135 +1,133 @@
 """`/preview`: exactly what a blind user would be told of a photo, in plain words."""
 
 import io
-import secrets
-import shutil
-import tempfile
-import threading
-from dataclasses import dataclass
-from pathlib import Path
 
-from cachetools import TTLCache
 from PIL import Image
 from starlette.responses import Response
 from starlette.routing import Route
 
-from qacap.compare import ModelCaption
-from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import PhotoError, QacapError
-from qacap.feedback.handover import KEEP_HOURS, HandOver
+from qacap.feedback.handover import KEEP_HOURS
+from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.feedback.previews import Feedback, save_feedback
+from qacap.photos.opening import photo_hash
 from qacap.photos.stored_copies import as_jpeg
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.views import ChosenPhoto, ViewRequest, Views
-from qacap.ui.captioning.worker import Worker
+from qacap.ui.captioning.posted_photo import compare_once, sends_photos_on, with_posted_photo
+from qacap.ui.captioning.reading import reading_as_lines
+from qacap.ui.pages.preview.showings import Showing, Showings
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, picture, redirect, route
-from qacap.ui.shell.uploads import KEEP_SECONDS, UPLOAD_MINUTES
+from qacap.ui.shell.uploads import UPLOAD_MINUTES
 
-_REMEMBERED = 500
-# Each holds one of the threads that raters' pages need too.
-_MOST_WAITING = 16
 _HELPED = {"yes": "Yes", "partly": "Partly", "no": "No", "misleading": "No, and it could mislead"}
-
-
-@dataclass(frozen=True)
-class _Showing:
-    token: str
-    photo_hash: str
-    jpeg: bytes
-    told: ModelCaption
-    other: ModelCaption
+_GONE = "That photo has been deleted, for your privacy. Choose it again."
 
 
 def routes(services: Services) -> list[Route]:
-    pages = PreviewPages(services.views, services.worker, services.database, services.hand_over)
-    services.housekeeping.append(pages.forget_old)
-    return pages.routes(services.max_photo_bytes)
+    pages = PreviewPages(services)
+    return [
+        route("/preview", lambda _: pages.show()),
+        route("/preview", pages.describe, "POST", max_bytes=services.max_photo_bytes),
+        route("/preview/{token}", pages.revisit),
+        route("/preview/{token}/photo", pages.photo),
+        route("/preview/{token}/feedback", pages.save, "POST"),
+        route("/preview/{token}/ask", pages.ask, "POST"),
+        route("/preview/{token}/erase", pages.erase, "POST"),
+    ]
 
 
 class PreviewPages:
-    def __init__(
-        self, views: Views, worker: Worker, database: SqliteFile, hand_over: HandOver | None
-    ) -> None:
-        self._views, self._worker, self._database = views, worker, database
-        self._hand_over = hand_over
-        self._showings: TTLCache[str, _Showing] = TTLCache(_REMEMBERED, KEEP_SECONDS)
-        self._lock, self._places = threading.Lock(), threading.Semaphore(_MOST_WAITING)
+    def __init__(self, services: Services) -> None:
+        self._services, self._showings = services, Showings()
+        services.housekeeping.append(self._showings.forget_old)
 
-    def routes(self, max_bytes: int) -> list[Route]:
-        return [
-            route("/preview", lambda _: self._page()),
-            route("/preview", self._describe, "POST", max_bytes=max_bytes),
-            route("/preview/{token}/photo", lambda call: picture(self._find(call).jpeg)),
-            route("/preview/{token}/feedback", self._save, "POST"),
-            route("/preview/{token}/ask", self._ask, "POST"),
-        ]
-
-    def forget_old(self) -> None:
-        with self._lock:
-            self._showings.expire()
-
-    def _describe(self, call: Call) -> Response:
-        if not self._places.acquire(blocking=False):
-            raise QacapError("Many people are waiting. Try again in a minute.")
+    def describe(self, call: Call) -> Response:
         try:
-            with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
-                showing = self._show(ChosenPhoto.of(_source(call, Path(folder, "photo"))))
+            showing = with_posted_photo(call, self._showing_of)
         except PhotoError as error:
             raise AnswerError(str(error), "photo") from None
-        finally:
-            self._places.release()
-        with self._lock:
-            self._showings[showing.token] = showing
-        return self._page(showing)
+        self._showings.add(showing)
+        # A browser without the page's script must not send the photo again on Back.
+        if "text/html" in call.request.headers.get("accept", ""):
+            return redirect(f"/preview/{showing.token}")
+        return self.show(showing)
 
-    def _show(self, photo: ChosenPhoto) -> _Showing:
-        wanted = ViewRequest(photo, None, self._views.default_pair)
-        other, told = self._views.get(wanted, self._worker).comparison.answers
-        return _Showing(secrets.token_urlsafe(24), photo.hash, as_jpeg(photo.open()), told, other)
+    def revisit(self, call: Call) -> Response:
+        showing = self._showings.get(call.path["token"])
+        return self.show(showing) if showing else self.show(news=_GONE, status=404)
 
-    def _save(self, call: Call) -> Response:
-        showing, form = self._find(call), call.form
-        if form.get("helped") not in _HELPED:
-            raise AnswerError("Please say whether it would help.", "helped")
-        feedback = Feedback.parse(form, "Not saved")
-        save_feedback(self._database, showing.token, showing.photo_hash, showing.told, feedback)
-        return self._page(notice="Saved. The photo was not kept.")
+    def photo(self, call: Call) -> Response:
+        showing = self._showings.get(call.path["token"])
+        return picture(showing.shown_jpeg if showing else None)
 
-    def _ask(self, call: Call) -> Response:
-        showing = self._find(call)
-        if not (self._hand_over and showing.told.caption.verdict == "withhold"):
-            raise QacapError("This photo cannot be sent to a person.")
+    def save(self, call: Call) -> Response:
+        showing, feedback = self._find(call), _read_feedback(call.form)
+        database = self._services.database
+        with showing.lock:
+            save_feedback(database, showing.token, showing.photo_hash, showing.told, feedback)
+            showing.feedback = feedback
+            if not self._services.hand_over:
+                showing.jpeg = None
+        if showing.jpeg or showing.asked:
+            return self.show(showing, "Saved. Your answer does not include the photo.")
+        return self.show(showing, "Saved. The photo was not kept.")
+
+    def ask(self, call: Call) -> Response:
+        showing, queue = self._find(call), self._services.hand_over
         if "consent" not in call.form:
             raise AnswerError("First tick the box to agree to share the photo.", "consent")
-        photo, reason = Image.open(io.BytesIO(showing.jpeg)), showing.told.caption.message or ""
-        return redirect(f"/ask/{self._hand_over.ask(photo, reason)}")
+        with showing.lock:
+            if not showing.asked:
+                if not (queue and showing.jpeg):
+                    raise QacapError("This photo cannot be sent to a person.")
+                photo = Image.open(io.BytesIO(showing.jpeg))
+                showing.asked = queue.ask(photo, showing.told.caption.message or "")
+                # The queue's is now the only copy, so that erasing it there erases the photo.
+                showing.jpeg = None
+        return redirect(f"/ask/{showing.asked}")
 
-    def _find(self, call: Call) -> _Showing:
-        with self._lock:
-            showing = self._showings.get(call.path["token"])
-        if showing is None:
-            raise QacapError("That photo has been deleted, for your privacy. Choose it again.")
-        return showing
+    def erase(self, call: Call) -> Response:
+        showing, queue = self._showings.get(call.path["token"]), self._services.hand_over
+        if showing and showing.asked and queue:
+            queue.withdraw(showing.asked)
+        self._showings.forget(call.path["token"])
+        return self.show(news="The photo is erased.")
 
-    def _page(self, showing: _Showing | None = None, notice: str = "") -> Response:
+    def show(self, showing: Showing | None = None, news: str = "", status: int = 200) -> Response:
         return page(
             "preview/preview",
+            status,
             showing=showing,
-            notice=notice,
+            news=news,
+            reading=reading_as_lines(showing.told.caption.reading) if showing else [],
+            sent_on=sends_photos_on(
+                self._services.views.pairs[self._services.views.default_pair].models
+            ),
             examples=example_photos(),
             helped=_HELPED,
             minutes=UPLOAD_MINUTES,
-            hand_over_hours=self._hand_over and KEEP_HOURS,
+            hand_over_hours=self._services.hand_over and KEEP_HOURS,
         )
 
+    def _showing_of(self, photo: Image.Image) -> Showing:
+        other, told = compare_once(self._services, photo, self._services.views.default_pair).answers
+        return Showing(photo_hash(photo), as_jpeg(photo), told, other)
 
-def _source(call: Call, file: Path) -> Path | Image.Image:
-    if example := example_photos().get(call.form.get("example", "")):
-        return example
-    if not (uploads := call.files("photo")):
-        raise PhotoError("Choose a photo first.")
-    with file.open("wb") as copy:
-        shutil.copyfileobj(uploads[0].file, copy)
-    return file
+    def _find(self, call: Call) -> Showing:
+        if showing := self._showings.get(call.path["token"]):
+            return showing
+        raise QacapError(_GONE)
+
+
+def _read_feedback(form: dict[str, str]) -> Feedback:
+    if form.get("helped") not in _HELPED:
+        raise AnswerError("Please say whether it would help.", "helped")
+    note = form.get("note", "").replace("\r\n", "\n")
+    if len(note) > MAX_TEXT_LENGTH:
+        raise AnswerError(
+            f"Not saved: the note has {len(note):,} characters. Shorten it to {MAX_TEXT_LENGTH:,}.",
+            "note",
+        )
+    return Feedback.parse({"helped": form["helped"], "note": note}, "Not saved")

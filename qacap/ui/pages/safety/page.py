@@ -1,40 +1,159 @@
-"""The safety page: its layout, and which control runs which action."""
+"""`/safety`: thresholds to try, on a review of photos that the visitor's browser keeps.
 
-import gradio as gr
+No request here leaves anything on the server. So a restart cannot lose a review.
+"""
 
-from qacap.ui.pages.safety.actions import MAX_PHOTOS, SafetyActions, Trial
+import re
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from qacap.errors import PhotoError, SettingError
+from qacap.models.naming import parse_model
+from qacap.safety.calibration import Calibration, find_calibration
+from qacap.safety.policy import Policy
+from qacap.ui.captioning.examples import example_photos
+from qacap.ui.captioning.posted_photo import sends_photos_on, with_posted_photo
+from qacap.ui.pages.safety import describing, ready_made
+from qacap.ui.pages.safety.risk_curve import RiskCurve
 from qacap.ui.services import Services
-from qacap.ui.shell.events import WAITS_FOR_MODELS, Parts
-from qacap.ui.shell.markup import block, chart, status_line
+from qacap.ui.shell.plain import Call, Handler, page, route, whole_number
 from qacap.ui.shell.templating import render
-from qacap.ui.shell.uploads import UPLOAD_MINUTES
+
+MAX_PHOTOS = 500
+_READY_MADE_LABELS = {
+    "answered": "Answered",
+    "guessed": "Answered, though qacap cannot make out the photo",
+    "silent": "No answer",
+}
 
 
-def build(app: gr.Blocks, services: Services) -> None:
-    actions, max_bytes = SafetyActions(services.views, services.worker), services.max_photo_bytes
-    parts = Parts(Trial())
-    block(render("safety/introduction"))
-    with gr.Row(elem_id="workbench"):
-        with gr.Column(scale=3, min_width=290):
-            choices = {"models": actions.models, "chosen": Trial.model, "policy": actions.policy}
-            policy = block(render("safety/policy", **choices), "safety/policy")
-            parts["status"] = status_line("safety")
-        with gr.Column(scale=6, min_width=290, elem_classes="card"):
-            block("<h2>What that buys</h2>")
-            parts["chart"] = chart()
-            parts["curve"] = block()
-    with gr.Column(elem_classes="card"):
-        html = render("safety/upload", most=MAX_PHOTOS, minutes=UPLOAD_MINUTES, max_bytes=max_bytes)
-        photos = block(html, "shell/send_file", "safety/many_photos")
-        parts["photos"] = block("", "shell/form")
-    with gr.Column(elem_classes="card"):
-        report = block(render("safety/save"), "shell/form")
-        parts["download"] = block("", "shell/download")
-    block(render("shell/disclaimer"))
+def routes(services: Services) -> list[Route]:
+    safety = SafetyPage(services)
+    return [
+        route("/safety", safety.show),
+        route("/safety/curve", _as_json(safety.curve), "POST"),
+        route("/safety/report", safety.report, "POST"),
+        route(
+            "/safety/describe",
+            _as_json(safety.describe),
+            "POST",
+            max_bytes=services.max_photo_bytes,
+        ),
+        route("/safety/answers", _as_json(safety.look_up), "POST", max_bytes=ready_made.MAX_BYTES),
+    ]
 
-    parts.on(app.load, actions.start)
-    adjusted = parts.on(policy.submit, actions.adjust)
-    parts.on(adjusted.then, actions.describe, trigger_mode="multiple", **WAITS_FOR_MODELS)
-    parts.on(parts["photos"].submit, actions.mark)
-    parts.on(report.submit, actions.report)
-    parts.on(photos.select, actions.choose, trigger_mode="multiple", **WAITS_FOR_MODELS)
+
+class SafetyPage:
+    def __init__(self, services: Services) -> None:
+        self._services, self._policy = services, services.views.policy
+        pairs = services.views.pairs
+        # By name, so that a visitor never sees a model's path or address if it has been given one.
+        self._models = {parse_model(m).name: m for pair in pairs.values() for m in pair.models}
+        self._first_model = pairs[services.views.default_pair].models[-1]
+
+    def show(self, _: Call) -> Response:
+        return page(
+            "safety/safety",
+            models={name: bool(_calibration(model)) for name, model in self._models.items()},
+            sent_on=sends_photos_on(self._models.values()),
+            ready_made=list(self._services.ready_made),
+            settings=self._starting_settings(),
+            examples=list(example_photos()),
+            ready_made_labels=_READY_MADE_LABELS,
+            most=MAX_PHOTOS,
+            max_bytes=self._services.max_photo_bytes,
+        )
+
+    def curve(self, call: Call) -> dict[str, Any]:
+        facts = self._facts(call.form)
+        return {
+            "html": render("safety/curve", **facts),
+            "finding": facts["curve"].finding if facts["curve"] else "",
+            "thresholds": asdict(facts["thresholds"]),
+        }
+
+    def report(self, call: Call) -> Response:
+        form = call.form
+        counts = {name: whole_number(form.get(name, "")) for name in ("photos", "waiting")}
+        weights = re.findall(r"\w+", form.get("weights", ""))
+        made = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        return HTMLResponse(
+            render("safety/report", made=made, weights=weights, **counts, **self._facts(form))
+        )
+
+    def describe(self, call: Call) -> dict[str, Any]:
+        if (text := call.form.get("text")) is not None:
+            return with_posted_photo(
+                call, lambda photo: describing.check(self._services, photo, text)
+            )
+        model = self._model(call.form)
+        return with_posted_photo(
+            call, lambda photo: describing.describe(self._services, photo, model)
+        )
+
+    def look_up(self, call: Call) -> dict[str, Any]:
+        return ready_made.look_up(call, self._services.ready_made, MAX_PHOTOS)
+
+    def _starting_settings(self) -> dict[str, Any]:
+        rate, calibration = self._policy.error_rate, _calibration(self._first_model)
+        sliders = self._policy.model_copy(update={"error_rate": None}).thresholds([])
+        return {
+            "system": parse_model(self._first_model).name,
+            "sliders": {name: 100 * share for name, share in asdict(sliders).items()},
+            "error_rate": "" if rate is None else f"{100 * rate:g}",
+            "thresholds": asdict(
+                self._policy.thresholds(calibration.held_out if calibration else [])
+            ),
+        }
+
+    def _facts(self, form: dict[str, str]) -> dict[str, Any]:
+        model = None if form.get("ready_made") else self._model(form)
+        calibration = _calibration(model) if model else None
+        policy = _read_policy(form) if model else self._policy
+        thresholds = policy.thresholds(calibration.held_out if calibration else [])
+        chosen = policy.model_dump(exclude_none=True)
+        return {
+            "model": form.get("model"),
+            "ready_made": form.get("ready_made"),
+            "calibration": calibration,
+            "thresholds": thresholds,
+            "curve": calibration and RiskCurve(calibration.held_out, thresholds),
+            "options": " ".join(f"--{key.replace('_', '-')} {n:g}" for key, n in chosen.items()),
+        }
+
+    def _model(self, form: dict[str, str]) -> str:
+        """Only a listed name, since a visitor must not name a folder, code or an address."""
+        if form.get("model") not in self._models:
+            raise SettingError("Choose a model from the list.")
+        return self._models[form["model"]]
+
+
+def _as_json(action: Callable[[Call], dict[str, Any]]) -> Handler:
+    """Status 422 tells the page's script that the same request would be refused again."""
+
+    def handler(call: Call) -> Response:
+        try:
+            return JSONResponse(action(call))
+        except (PhotoError, SettingError) as error:
+            return page("shell/problem", 422, problem=str(error))
+
+    return handler
+
+
+@cache
+def _calibration(model: str) -> Calibration | None:
+    return find_calibration(model)
+
+
+def _read_policy(form: dict[str, str]) -> Policy:
+    names = ["error_rate"] if form.get("error_rate") else ["withhold_below", "show_from"]
+    try:
+        return Policy.parse({name: float(form[name]) / 100 for name in names}, "Thresholds")
+    except (KeyError, ValueError):
+        raise SettingError("Give each threshold, or the error rate, from 0 to 100.") from None

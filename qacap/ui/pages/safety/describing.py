@@ -1,0 +1,59 @@
+"""One photo's answers, in the form that the safety page's script keeps."""
+
+import math
+from typing import Any
+
+from PIL import Image
+
+from qacap.caption import Caption
+from qacap.models.naming import parse_model
+from qacap.safety.policy import Thresholds
+from qacap.safety.verdict import with_verdict
+from qacap.ui.captioning.posted_photo import compare_once
+from qacap.ui.captioning.reading import reading_as_lines
+from qacap.ui.services import Services
+from qacap.ui.shell.pictures import photo_uri
+
+_THUMBNAIL_SIDE = 320
+# A confidence is above both thresholds, between them, or below both.
+_SIDES = {
+    "sure": Thresholds(0, 0),
+    "doubtful": Thresholds(0, math.inf),
+    "unsure": Thresholds(math.inf, math.inf),
+}
+
+
+def describe(services: Services, photo: Image.Image, model: str) -> dict[str, Any]:
+    """The answers of the model and of its partner, which costs little more."""
+    pair = services.views.pair_of_model[model]
+    written = compare_once(services, photo, pair).answers
+    answers = {
+        parse_model(name).name: _answer(each.caption) | {"weights": each.fingerprint[:12]}
+        for name, each in zip(services.views.pairs[pair].models, written, strict=True)
+    }
+    return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answers": answers}
+
+
+def check(services: Services, photo: Image.Image, text: str) -> dict[str, Any]:
+    """Another app's answer, set against what qacap finds in the photo."""
+    caption = services.worker.submit(lambda: _checked(photo, text)).result()
+    answer = _answer(caption) | {"is_ready_made": True}
+    return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answer": answer}
+
+
+def _checked(photo: Image.Image, text: str) -> Caption:
+    # Here, so that the page can be served before torch has loaded.
+    from qacap.evidence.gathering import gather_evidence
+    from qacap.pipeline import with_evidence
+
+    return with_evidence(Caption(text), gather_evidence(photo))
+
+
+def _answer(caption: Caption) -> dict[str, Any]:
+    told = {side: with_verdict(caption, thresholds) for side, thresholds in _SIDES.items()}
+    return {
+        "text": caption.text,
+        "confidence": caption.confidence if caption.is_calibrated else None,
+        "told": {side: {"verdict": c.verdict, "message": c.message} for side, c in told.items()},
+        "reading": reading_as_lines(caption.reading),
+    }

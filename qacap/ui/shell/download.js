@@ -1,1 +1,0 @@
-watch("value", () => element.querySelector("a")?.click());
