@@ -5,7 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import (
+    binary_erosion,
+    gaussian_filter,
+    gaussian_gradient_magnitude,
+    maximum_filter,
+)
 
 from qacap.photos.opening import resize_long_side
 
@@ -13,6 +18,7 @@ _FINE, _COARSE = 640, 192
 # In grey levels. Sensor grain and a finger's shading stay below it; faint print does not.
 _LEAST_DETAIL = 2.0
 _GRAIN = 4  # grey levels, so that grain in an empty photo does not pass for sharp edges
+_SOFT_EDGE = 10  # grey levels a pixel
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 Grey = NDArray[np.float32]
@@ -29,6 +35,8 @@ def measure(photo: Image.Image) -> dict[str, float]:
     darkest, middle, lightest = np.percentile(coarse, [2, 50, 99])
     detail = abs(gaussian_filter(coarse, 1) - gaussian_filter(coarse, 2.5))
     smooth = gaussian_filter(detail, 4) < 0.5
+    skin = _skin_coloured(resize_long_side(photo, _COARSE))
+    fingertip = np.sqrt(np.mean(smooth & skin))
     figures = {
         "darkest": darkest / 255,
         "middle": middle / 255,
@@ -37,9 +45,10 @@ def measure(photo: Image.Image) -> dict[str, float]:
         "most_detail": np.log1p(np.percentile(detail, 99.9)),
         "usual_detail": np.log1p(detail.mean()),
         "featureless": smooth.mean(),
-        "fingertip": np.sqrt(np.mean(smooth & _skin_coloured(resize_long_side(photo, _COARSE)))),
+        "fingertip": fingertip,
         "fine_sharpness": _sharpness(fine),
         "coarse_sharpness": _sharpness(coarse),
+        "soft_fingertip": fingertip * _softness_of_rim(smooth & skin, coarse),
     }
     return {name: float(value) for name, value in figures.items()}
 
@@ -53,6 +62,13 @@ def _skin_coloured(photo: Image.Image) -> NDArray[np.bool_]:
     """Any tone of skin, or the red of light that has passed through it."""
     red, green, blue = np.asarray(photo.convert("RGB"), np.float32).transpose(2, 0, 1)
     return np.asarray((green < 0.85 * red) & (blue <= green))
+
+
+def _softness_of_rim(region: NDArray[np.bool_], grey: Grey) -> float:
+    """The share of a smooth region's rim with no sharp edge near, as a table's would have."""
+    rim = region & ~binary_erosion(region, border_value=1)
+    steepest_nearby = maximum_filter(gaussian_gradient_magnitude(grey, 0.7), 25)
+    return float(np.mean(steepest_nearby[rim] < _SOFT_EDGE)) if rim.any() else 1.0
 
 
 def _sharpness(grey: Grey) -> float:

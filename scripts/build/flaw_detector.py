@@ -9,13 +9,15 @@ from pathlib import Path
 import click
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
-from qacap.evidence.flaw_detector import FOLDER, FlawDetector
+from qacap.evidence.flaw_detector import FOLDER, FlawDetector, known_detectors, load_detector
 from qacap.evidence.gathering import DataSetEvidence, PhotoEvidence
-from scripts.photos.drawn_labels import save_labels, save_notes
+from qacap.metrics.intervals import Floats
+from scripts.photos.drawn_labels import save_labels, save_labels_on_wood, save_notes
 from scripts.photos.flawed_views import (
     TRAINING_DAMAGE,
     FlawedView,
@@ -41,35 +43,66 @@ def training_views(
     # Mostly empty, yet easy to read, which no photo in the data sets is.
     drawn = [FlawedView(path) for path in save_labels(Path("runs/labels"), 10, seed=2)]
     notes = [FlawedView(path) for path in save_notes(Path("runs/labels"), 12)]
+    wood = [FlawedView(path) for path in save_labels_on_wood(Path("runs/labels"), 16)]
     close_ups = [view for folder in packs for view in pack_views(folder / "train")[:limit]]
     # Neighbouring low-light photos are of one scene, so only some are taken.
     dim, lit = low_light_views(dark / "train") if dark else ([], [])
     clear = [view for view in voted if "unrecognisable" not in view.flaws]
     # Spoiling these too stops "looks like a close-up" from standing in for a flaw.
     to_spoil = [*clear * 4, *drawn * 2, *close_ups[::2], *lit[::5], *sound]
-    as_they_are = [*voted, *drawn, *notes, *close_ups[::2], *dim[::3], *lit[::3], *sound[::3]]
+    as_they_are = [
+        *voted,
+        *drawn,
+        *notes,
+        *wood,
+        *close_ups[::2],
+        *dim[::3],
+        *lit[::3],
+        *sound[::3],
+    ]
     return [*as_they_are, *spoiled(to_spoil, TRAINING_DAMAGE)]
 
 
 def fit(
-    views: Sequence[FlawedView], evidence: Sequence[PhotoEvidence], importance: NDArray[np.float64]
+    views: Sequence[FlawedView],
+    evidence: Sequence[PhotoEvidence],
+    importance: Floats,
+    start: FlawDetector | None,
 ) -> FlawDetector:
+    measures = list(evidence[0].measures)
     table = np.array([[*each.embedding, *each.measures.values()] for each in evidence])
     centre, gains, width = table.mean(axis=0), 1 / table.std(axis=0), len(evidence[0].embedding)
     gains[:width] = _EMBEDDING_GAIN
-    models = [
-        LogisticRegression(max_iter=1000).fit(
-            (table - centre) * gains,
-            [flaw in view.flaws for view in views],
-            importance * [flaw not in view.unknown for view in views],
+    weights = np.zeros((len(FLAWS), table.shape[1]))
+    if start:
+        weights[:, [*range(width), *(width + measures.index(m) for m in start.measures)]] = (
+            start.weights
         )
-        for flaw in FLAWS
-    ]
-    weights = np.vstack([model.coef_ for model in models]) * gains
-    biases = np.hstack([model.intercept_ for model in models]) - weights @ centre
+    biases = np.zeros(len(FLAWS))
+    for at, flaw in enumerate(FLAWS):
+        has = np.array([flaw in view.flaws for view in views])
+        counts = importance * [flaw not in view.unknown for view in views]
+        inputs, odds_so_far = (table - centre) * gains, (table - centre) @ weights[at]
+        change, bias = _logistic_regression(inputs, odds_so_far, has, counts)
+        weights[at] += change * gains
+        biases[at] = bias - weights[at] @ centre
     flawless = table[[not view.flaws for view in views], :width].mean(axis=0)
-    tensors = (each.astype(np.float32) for each in (weights, biases, flawless))
-    return FlawDetector(list(evidence[0].measures), *tensors)
+    return FlawDetector(measures, *(x.astype(np.float32) for x in (weights, biases, flawless)))
+
+
+def _logistic_regression(
+    inputs: Floats, offsets: Floats, has: NDArray[np.bool_], counts: Floats
+) -> tuple[Floats, float]:
+    """scikit-learn's takes no offsets. The weights have its L2 penalty, and the bias has none."""
+
+    def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
+        weights, odds = values[:-1], offsets + inputs @ values[:-1] + values[-1]
+        errors = counts * (expit(odds) - has)
+        loss = counts @ (np.logaddexp(0, odds) - has * odds) + weights @ weights / 2
+        return float(loss), np.append(errors @ inputs + weights, errors.sum())
+
+    best = minimize(loss_and_gradient, np.zeros(inputs.shape[1] + 1), jac=True, method="L-BFGS-B").x
+    return best[:-1], float(best[-1])
 
 
 @click.command(help=__doc__)
@@ -78,6 +111,7 @@ def fit(
 @click.option("--packs", multiple=True, type=Path, help="Holds train/, with close-ups of packs.")
 @click.option("--low-light", type=Path, help="Holds train/dark/ and train/normal/.")
 @click.option("--limit", default=170, show_default=True, help="Photos from each folder.")
+@click.option("--start", type=click.Choice(known_detectors()), help="Go on from its weights.")
 @click.option("--output", type=Path, help="A file.  [default: beside the shipped detectors]")
 def main(
     data: Sequence[Path],
@@ -85,13 +119,15 @@ def main(
     packs: Sequence[Path],
     low_light: Path | None,
     limit: int,
+    start: str | None,
     output: Path | None,
 ) -> None:
     voted = voted_views(vizwiz, "train")[:limit]
     views, source = training_views(data, voted, packs, low_light, limit), DataSetEvidence()
     evidence = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
     importance = np.array([_VOTED_WEIGHT if view in voted else 1.0 for view in views])
-    file = fit(views, evidence, importance).write(output.parent if output else FOLDER)
+    detector = fit(views, evidence, importance, load_detector(start) if start else None)
+    file = detector.write(output.parent if output else FOLDER)
     click.echo(file.replace(output) if output else file)
 
 

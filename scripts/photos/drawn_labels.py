@@ -21,6 +21,17 @@ def save_labels(folder: Path, count: int, seed: int) -> dict[Path, str]:
     return numbers
 
 
+def save_labels_on_wood(folder: Path, count: int) -> list[Path]:
+    """Labels on plain tables of many browns, which are as smooth and as warm as a fingertip."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, paths = random.Random(3), [folder / f"wood-{at}.png" for at in range(count)]
+    for at, path in enumerate(paths):
+        hue, saturation, value = rng.randint(10, 40), rng.randint(35, 75), rng.randint(30, 85)
+        photo, _ = _draw(rng, at % 2 == 0, f"hsv({hue},{saturation}%,{value}%)")
+        photo.save(path)
+    return paths
+
+
 def save_notes(folder: Path, count: int) -> list[Path]:
     """Sheets with a line or two of small print."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -38,7 +49,7 @@ def save_notes(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-def _draw(rng: random.Random, medicine: bool) -> tuple[Image.Image, str]:
+def _draw(rng: random.Random, medicine: bool, table: str = "") -> tuple[Image.Image, str]:
     if medicine:
         number = rng.choice(_DOSES)
         lines = rng.choice(_DRUGS), f"{number} mg"
@@ -47,7 +58,7 @@ def _draw(rng: random.Random, medicine: bool) -> tuple[Image.Image, str]:
         lines = rng.choice(["Total", "Price", "To pay"]), f"${number}"
     photo = Image.new("RGB", (960, 720), "#d9d4c9")
     draw, ink = ImageDraw.Draw(photo), rng.choice(_INKS)
-    draw.rectangle((0, 430, 960, 720), rng.choice(["#8a6844", "#6f7a80", "#b9a58a"]))
+    draw.rectangle((0, 430, 960, 720), table or rng.choice(["#8a6844", "#6f7a80", "#b9a58a"]))
     if medicine:
         draw.polygon([(180, 210), (250, 150), (840, 150), (780, 210)], "#dfe3e8")
         draw.polygon([(780, 210), (840, 150), (840, 500), (780, 570)], "#b4bcc6")
