@@ -30,12 +30,12 @@ from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
 from qacap.models.runtime.precision import Runtime
-from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.photos.noise import Change, open_view
 from qacap.safety.signals import SIGNALS, Signals
 from qacap.safety.signals.probability import bounded
 from qacap.safety.signals.words import GRAMMAR
 from qacap.text_table import Table
+from scripts.measure.consensus import Consensus
 
 Row = dict[str, Any]
 
@@ -74,9 +74,11 @@ def _phrases(text: str) -> list[str]:
     return [" ".join(run) for is_grammar, run in runs if not is_grammar] or [text]
 
 
-def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Row]:
+def measure_rows(
+    models: Sequence[str], folder: Path, limit: int, consensus: Consensus
+) -> Iterator[Row]:
     """The views are those of `qacap calibrate`, so the two share their captions."""
-    writer, source = SetCaptioner(models, cache_folder() / "captions"), DataSetEvidence()
+    writer, source = SetCaptioner(models), DataSetEvidence()
     features = FeatureCache(Regions(Runtime.best()))
     for change, photos in tqdm(mixed_views(read_split(folder, "dev", limit)).items(), folder.name):
         written = writer.caption([photo.path for photo in photos], change)
@@ -93,7 +95,9 @@ def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Ro
                     "text": caption.text,
                     "words": [word.confidence for word in caption.words],
                     "closeness": closeness(caption.text, photo.captions),
-                    "signals": used | candidates.measure(caption),
+                    "signals": used
+                    | candidates.measure(caption)
+                    | {"consensus": consensus.measure(caption.text, evidence.embedding)},
                 }
 
 
@@ -120,10 +124,16 @@ def compare(model: str, rows: Sequence[Row]) -> Table:
 @click.option("--model", "models", multiple=True, required=True)
 @click.option("--data", multiple=True, required=True, type=Path)
 @click.option("--limit", default=500, show_default=True, help="Photos from each folder.")
+@click.option("--train-limit", default=3000, show_default=True, help="To fit the consensus on.")
 @click.option("--output", type=Path, default="runs/signals.json", show_default=True)
-def main(models: Sequence[str], data: Sequence[Path], limit: int, output: Path) -> None:
+def main(
+    models: Sequence[str], data: Sequence[Path], limit: int, train_limit: int, output: Path
+) -> None:
     if not output.exists():
-        measured = [row for folder in data for row in measure_rows(models, folder, limit)]
+        consensus = Consensus(data, train_limit)
+        measured = [
+            row for folder in data for row in measure_rows(models, folder, limit, consensus)
+        ]
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(json.dumps(measured, default=float), "utf-8")
     rows = json.loads(output.read_bytes())
