@@ -5,6 +5,7 @@ from PIL import Image, ImageDraw
 from transformers import SiglipTextModel
 
 from qacap import Caption, Word
+from qacap.caption import caption_as_json
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import gather_evidence
 from qacap.evidence.pixel_measures import is_blank, measure
@@ -47,6 +48,15 @@ def test_a_page_with_one_line_of_print_is_not_blank():
     ImageDraw.Draw(page).text((400, 400), "Take one tablet a day", "#444", font_size=28)
     assert not is_blank(measure(page))
     assert "unrecognisable" not in likely(gather_evidence(page).flaws)
+
+
+def test_a_box_on_a_brown_table_is_read_and_warned_of_with_no_word_of_a_finger(photos):
+    evidence = gather_evidence(photos["Medicine"])
+    told = Checker("base")(Caption("A book about Aspirin."), evidence)
+    assert told.message.startswith("The label seems to say: “Paracetamol, 500 mg tablets")
+    assert "Aspirin" not in told.message
+    assert caption_as_json(told)["reading"]["lines"][0]["text"] == "Paracetamol"
+    assert (evidence.looks_like, likely(evidence.flaws)) == (("medicine",), [])
 
 
 @pytest.mark.parametrize("kind", ["blur", "bright", "dark", "obscured"])

@@ -60,7 +60,7 @@ def label_words(reading: PhotoReading, most_words: int, agreed: list[str]) -> st
             chosen[lines.index(line)] = line.text
 
     def is_title(line: TextLine) -> bool:
-        return line.height >= _TITLE_FROM * by_size[0].height and not AMOUNT.match(line.text)
+        return line.height >= _TITLE_FROM * by_size[0].height and not line.text[0].isdigit()
 
     return ", ".join(
         chosen[at] for at in sorted(chosen, key=lambda at: (not is_title(lines[at]), at))

@@ -57,12 +57,13 @@ _ANYWHERE = {
     "a date": r"date|expir\w+|exp|(?:use|sell|best)[ -]?(?:by|before)|calendar",
     "a cleaning chemical": (
         r"bleach|clean(?:er|ser|ing)|detergent|disinfect\w+|saniti[sz]er|ammonia|chemical|poison|"
-        r"solvent|(?<!folic )(?<!citric )acid|\w+icide|aerosol|spray (?:bottle|can)|laundry|"
+        r"solvent|\w+icide|aerosol|spray (?:bottle|can)|laundry|"
         r"dish ?(?:washing|soap)|washing[ -]up|descaler|clorox|lysol|windex|domestos|dettol"
     ),
 }
-# Every carton has its millilitres and every book its year, so in print these say nothing.
-_IN_A_CAPTION = {"medicine": "ml", "a date": r"(?:19|20)\d\d"}
+# Every carton has its millilitres and every book its year, and many drugs are acids, so
+# in print these say nothing.
+_IN_A_CAPTION = {"medicine": "ml", "a cleaning chemical": "acid", "a date": r"(?:19|20)\d\d"}
 _IN_PRINT = {
     "medicine": (
         r"tablet|rx|usp|oral|suspension|ampoule|lozenge|nasal|suppositor\w+|hydrochloride|hcl|"
