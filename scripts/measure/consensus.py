@@ -17,7 +17,7 @@ from qacap.data import read_split
 from qacap.evaluation.examples import mixed_views
 from qacap.evidence.gathering import DataSetEvidence
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.encoders.minilm import meaning
+from qacap.models.encoders.minilm import sentence_vector
 from qacap.models.encoders.siglip_text import embed_text
 
 _PENALTIES = np.logspace(-3, 1, 9)
@@ -34,7 +34,7 @@ class Consensus:
         source = DataSetEvidence()
         photo_rows, mean_meanings, text_rows, own_meanings = [], [], [], []
         for photo, change in tqdm(views, "Consensus", mininterval=10):
-            meanings = [meaning(" ".join(tokenize(text))).numpy() for text in photo.captions]
+            meanings = [sentence_vector(" ".join(tokenize(text))).numpy() for text in photo.captions]
             photo_rows.append(source.get(photo.path, change).embedding)
             mean_meanings.append(np.mean(meanings, axis=0))
             text_rows.append(embed_text(photo.captions[0]).numpy())
