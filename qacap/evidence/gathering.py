@@ -11,7 +11,7 @@ from torch.nn.functional import normalize
 
 from qacap.evidence.appearance import looks_like
 from qacap.evidence.flaw_detector import load_detector
-from qacap.evidence.pixel_measures import is_blank, measure
+from qacap.evidence.pixel_measures import is_blank, measure, without_table
 from qacap.evidence.plain_colour import plain_colour
 from qacap.evidence.print_flaws import flaws_given_print
 from qacap.evidence.stored_readings import stored_reading
@@ -57,7 +57,7 @@ class DataSetEvidence:
 
 def _evidence(photo: Image.Image, regions: Tensor, reading: PhotoReading | None) -> PhotoEvidence:
     embedding, measures = normalize(regions[0].float(), dim=0).cpu().numpy(), measure(photo)
-    flaws, colour = load_detector().flaws(embedding, measures), None
+    flaws, colour = load_detector().flaws(embedding, without_table(measures)), None
     if reading:
         flaws = flaws_given_print(flaws, reading)
     elif is_blank(measures) and (colour := plain_colour(photo)):

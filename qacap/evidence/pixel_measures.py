@@ -19,6 +19,8 @@ _FINE, _COARSE = 640, 192
 _LEAST_DETAIL = 2.0
 _GRAIN = 4  # grey levels, so that grain in an empty photo does not pass for sharp edges
 _SOFT_EDGE = 10  # grey levels a pixel
+# Of 38 training photos with a finger drawn over the lens, 37 had a softer rim than this.
+_SHARP_RIM_BELOW = 0.05
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 Grey = NDArray[np.float32]
@@ -56,6 +58,12 @@ def measure(photo: Image.Image) -> dict[str, float]:
 def is_blank(measures: Mapping[str, float]) -> bool:
     """Black, white or covered. A rule, so that it holds whatever any model makes of the photo."""
     return bool(np.expm1(measures["most_detail"]) < _LEAST_DETAIL)
+
+
+def without_table(measures: Mapping[str, float]) -> Mapping[str, float]:
+    """A finger on the lens is never in focus, so a brown patch with a sharp rim is not one."""
+    is_table = measures["soft_fingertip"] < _SHARP_RIM_BELOW * measures["fingertip"]
+    return {**measures, "fingertip": 0.0} if is_table else measures
 
 
 def _skin_coloured(photo: Image.Image) -> NDArray[np.bool_]:
