@@ -34,7 +34,9 @@ class Consensus:
         source = DataSetEvidence()
         photo_rows, mean_meanings, text_rows, own_meanings = [], [], [], []
         for photo, change in tqdm(views, "Consensus", mininterval=10):
-            meanings = [sentence_vector(" ".join(tokenize(text))).numpy() for text in photo.captions]
+            meanings = [
+                sentence_vector(" ".join(tokenize(text))).numpy() for text in photo.captions
+            ]
             photo_rows.append(source.get(photo.path, change).embedding)
             mean_meanings.append(np.mean(meanings, axis=0))
             text_rows.append(embed_text(photo.captions[0]).numpy())
