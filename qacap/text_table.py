@@ -1,5 +1,6 @@
 """Rows of text, for the terminal, the pages and LaTeX alike."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -11,6 +12,11 @@ class Table:
     caption: str
     header: list[str]
     rows: list[list[str]]
+
+    @property
+    def file_stem(self) -> str:
+        """A name for a file that holds this table."""
+        return "-".join(re.findall("[a-z0-9]+", self.caption.lower()))
 
     def as_text(self) -> str:
         header, *rows = ([*map(one_line, row)] for row in [self.header, *self.rows])

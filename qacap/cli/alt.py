@@ -11,7 +11,7 @@ from qacap.cli import options
 from qacap.errors import SettingError
 from qacap.files import write_atomically
 from qacap.models.checkpoint import CONTEXT_MODEL
-from qacap.models.loading import check_model
+from qacap.models.loading import parse_live_model
 from qacap.safety.policy import Policy
 
 if TYPE_CHECKING:
@@ -36,10 +36,17 @@ _LONGEST_ADDRESS = 200
 @click.option(
     "--model", default=CONTEXT_MODEL, show_default=True, metavar="NAME", help=options.MODEL_HELP
 )
+@options.prompt
 @options.policy
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each picture.")
 def alt(
-    file: Path, output: Path | None, root: Path | None, model: str, policy: Policy, as_json: bool
+    file: Path,
+    output: Path | None,
+    root: Path | None,
+    model: str,
+    prompt: str | None,
+    policy: Policy,
+    as_json: bool,
 ) -> None:
     """Suggest alt text for the pictures of a local HTML or Markdown file that lack it."""
     from qacap.alt.page import WebPage
@@ -49,9 +56,9 @@ def alt(
     def load() -> Captioner:
         from qacap.pipeline import CheckedCaptioner
 
-        return CheckedCaptioner(model, policy)
+        return CheckedCaptioner(named, policy)
 
-    check_model(model)
+    named = parse_live_model(model, prompt)
     if output and output.exists() and output.samefile(file):
         raise SettingError("--output would replace the page itself. Name a copy.")
     page, suggestions = WebPage(file), []

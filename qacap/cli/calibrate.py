@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from qacap.cli import options
 from qacap.errors import QacapError, SettingError
 from qacap.evaluation.tables import share
 from qacap.metrics.risk import auroc, brier_skill
@@ -16,7 +17,7 @@ from qacap.models.checkpoint import (
     find_checkpoint,
     shipped_models,
 )
-from qacap.models.loading import is_own
+from qacap.models.loading import is_own, parse_live_model
 from qacap.safety.calibration import calibration_file
 
 _ENOUGH_CAPTIONS = 200
@@ -38,17 +39,22 @@ _ENOUGH_CAPTIONS = 200
     type=click.Path(file_okay=False, path_type=Path),
     help="Calibrate a copy in this folder.  [default for a shipped model: runs/MODEL-calibrated]",
 )
-def calibrate(model: str, folders: Sequence[Path], limit: int | None, output: Path | None) -> None:
+@options.prompt
+def calibrate(
+    model: str, folders: Sequence[Path], limit: int | None, output: Path | None, prompt: str | None
+) -> None:
     """Make a model's confidence the chance that it is right, and store that with the model."""
+    named = parse_live_model(model, prompt)
+    model = str(named.source)
     copy = _place_for_copy(model, output)
 
     from qacap.evaluation.calibrate import calibrate as fit
 
-    calibration, unreadable = fit(model, folders, limit)
+    calibration, unreadable = fit(named, folders, limit)
     if copy and not (copy / CONFIG_FILE).exists():
         source = find_checkpoint(model)
         shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    calibration.write(file := calibration_file(copy or model))
+    calibration.write(file := calibration_file(copy or named))
 
     outcomes = calibration.held_out
     size, right = len(outcomes), sum(right for _, right in outcomes)

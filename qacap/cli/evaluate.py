@@ -11,7 +11,7 @@ from qacap.errors import QacapError
 from qacap.evaluation.request import OPTIONAL_PARTS, EvaluationRequest
 from qacap.evaluation.results import Results
 from qacap.evaluation.summary import summarise
-from qacap.evaluation.tables import caption_table, finding_tables, full_table
+from qacap.evaluation.tables import all_tables
 from qacap.photos.noise import KINDS
 
 
@@ -97,11 +97,11 @@ def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
 
 
 def _every_table(results: Results) -> str:
-    tables = [*map(full_table, results.slices), *finding_tables(results), caption_table(results)]
+    tables = all_tables(results)
     notes = [
         f"The {results.split} split. Brackets are 95% intervals; differences are paired.",
         results.note,
         f"Signature: {results.signature}",
     ]
-    texts = [table.as_text() for table in tables if table.rows]
+    texts = [table.as_text() for table in tables]
     return "\n\n".join([*texts, "\n".join(filter(None, notes))])

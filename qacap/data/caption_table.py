@@ -8,7 +8,7 @@ from pathlib import Path
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.photo_names import PhotoNames
 from qacap.data.splits import parse_split, split_by_name
-from qacap.data.table import Row, read_table
+from qacap.data.table import Row, open_table, read_table
 from qacap.data.table.cells import (
     cell_values,
     describe_missing,
@@ -16,6 +16,7 @@ from qacap.data.table.cells import (
     is_nested,
     is_placeholder,
 )
+from qacap.data.table.header import MissingColumnsError
 from qacap.errors import QacapError, SettingError
 from qacap.photos.opening import is_photo_name
 
@@ -29,7 +30,18 @@ def is_caption_table(folder: Path) -> bool:
 
 def has_references(folder: Path, ignored: Collection[Path]) -> bool:
     """Whether a table other than the `ignored` ones may hold the photos' references."""
-    return any(table.resolve() not in ignored for table in _tables(folder))
+    return any(
+        _may_hold_references(each) for each in _tables(folder) if each.resolve() not in ignored
+    )
+
+
+def _may_hold_references(table: Path) -> bool:
+    """One that is named as a table of captions counts even so, so that its fault is reported."""
+    try:
+        open_table(table, _COLUMNS)
+    except MissingColumnsError:
+        return table.name.lower() in _TABLE_NAMES
+    return True
 
 
 def read_caption_table(folder: Path, split: Split) -> list[CaptionedPhoto]:

@@ -9,13 +9,13 @@ from qacap.errors import QacapError, SettingError
 from qacap.evaluation.examples import VERDICTS_FILE, Examples
 from qacap.evaluation.fitting import fit_captions, fit_words
 from qacap.evaluation.trained_on import find_trained_on
-from qacap.models.loading import fingerprint_of
+from qacap.models.loading import Model, fingerprint_of
 from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.safety.calibration import Calibration, Scale, find_calibration
 
 
-def calibrate(model: str, folders: Sequence[Path], limit: int | None) -> tuple[Calibration, int]:
-    """Also gives the number of photos that could not be read."""
+def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple[Calibration, int]:
+    """Fit a model's calibration, and count the photos that could not be read."""
     judged = [folder for folder in folders if (folder / VERDICTS_FILE).is_file()]
     if judged and len(judged) < len(folders):
         raise SettingError(
@@ -41,7 +41,7 @@ def calibrate(model: str, folders: Sequence[Path], limit: int | None) -> tuple[C
     return calibration, len(source.unreadable)
 
 
-def _present_word_scale(model: str) -> Scale | None:
+def _present_word_scale(model: Model) -> Scale | None:
     """People judge whole captions, so words keep the calibration that they have."""
     with suppress(QacapError):
         if present := find_calibration(model):

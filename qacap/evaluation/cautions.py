@@ -10,6 +10,11 @@ from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
 from qacap.photos.noise import Noise
 from qacap.pipeline import Checker
 
+NO_REFERENCES = (
+    "These photos have no reference captions, so there is no CIDEr and no count of invented "
+    "objects. A captions.csv with the columns image and caption would give them."
+)
+
 
 def calibration_cautions(
     checkers: Mapping[str, Checker], data: str, split: SplitChoice

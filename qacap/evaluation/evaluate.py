@@ -91,6 +91,8 @@ class Evaluation:
                 first_cautions[model] = first_cautions.get(model) or found
             assessed[noise] = assessor.assess(photos, noise, captions)
         warnings += [text for found in first_cautions.values() for text in found]
+        if not scored[0].captions:
+            warnings.append(cautions.NO_REFERENCES)
         for warning in warnings:
             log.warning("Warning: %s", warning)
 

@@ -17,6 +17,7 @@ from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import DataSetEvidence, PhotoEvidence
 from qacap.metrics.ter import right_words
 from qacap.metrics.tokenizer import tokenize
+from qacap.models.loading import Model
 from qacap.photos.noise import Change, Noise
 from qacap.photos.staged_flaws import every_damage
 from qacap.safety.signals import Signals, read_signals
@@ -48,8 +49,8 @@ def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[Ca
 
 
 class Examples:
-    def __init__(self, model: str, log_folder: Path) -> None:
-        self._model, self._evidence = model, DataSetEvidence()
+    def __init__(self, model: Model, log_folder: Path) -> None:
+        self._model, self._evidence = str(model), DataSetEvidence()
         self._writer = SetCaptioner([model], log_folder)
         self.unreadable: set[Path] = set()
 

@@ -8,7 +8,7 @@ from qacap.errors import SettingError
 from qacap.evaluation.photo_set import choose_split
 from qacap.evaluation.results import Results
 from qacap.evaluation.rows import NO_NOISE, PhotoRow
-from qacap.evaluation.saving import save_results, write_submission
+from qacap.evaluation.saving import save_results, write_submission, write_tables
 from qacap.files import short_hash
 from qacap.models.external.file import caption_files_of
 from qacap.models.loading import Model, parse_models
@@ -79,6 +79,7 @@ class EvaluationRequest:
         asked += f" {self.meteor} {self.spice}"
         file = self.output / f"{results.data}-{split}-{short_hash(asked)}.json"
         save_results(results, rows, self.data, file)
+        write_tables(results, file.with_suffix(".tables"))
         return EvaluationOutcome(results, rows, file)
 
     def _noises(self) -> list[Noise | None]:

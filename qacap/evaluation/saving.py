@@ -9,7 +9,9 @@ from qacap.data.caption_file import ROWS_SUFFIX
 from qacap.evaluation.photo_set import EvaluatedPhoto
 from qacap.evaluation.results import Results
 from qacap.evaluation.rows import PhotoRow, write_rows
+from qacap.evaluation.tables import all_tables
 from qacap.files import write_atomically
+from qacap.table_files import as_csv, as_latex
 
 
 def save_results(results: Results, rows: Sequence[PhotoRow], data: Path, file: Path) -> None:
@@ -21,6 +23,13 @@ def save_results(results: Results, rows: Sequence[PhotoRow], data: Path, file: P
         photo_folder = data.resolve()
     write_rows(rows, file.with_suffix(ROWS_SUFFIX))
     results.model_copy(update={"photo_folder": photo_folder.as_posix()}).write(file)
+
+
+def write_tables(results: Results, folder: Path) -> None:
+    """Write every table of the results as CSV and as LaTeX."""
+    for table in all_tables(results):
+        write_atomically(folder / f"{table.file_stem}.csv", as_csv(table))
+        write_atomically(folder / f"{table.file_stem}.tex", as_latex(table).encode())
 
 
 def write_submission(

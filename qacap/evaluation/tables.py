@@ -139,6 +139,17 @@ def caption_table(results: Results) -> Table:
     return Table("Whole captions", ["Model and photos (number)", *titles], rows)
 
 
+def all_tables(results: Results) -> list[Table]:
+    """Every table of the results that has figures in it, the main ones first."""
+    confidences = ece_table(results), caption_table(results)
+    return [
+        cider_table(results),
+        *finding_tables(results),
+        *(table for table in confidences if table.rows and len(table.header) > 1),
+        *map(full_table, results.slices),
+    ]
+
+
 def _counted(each: Slice) -> str:
     return f"{each.label} ({each.photos:,})"
 

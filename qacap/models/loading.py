@@ -14,7 +14,16 @@ from qacap.models.external.file import FileCaptioner, systems_in
 from qacap.models.external.python import PythonCaptioner
 from qacap.models.naming import API, FILE, HUB, PYTHON, Model, NamedModel, parse_model
 
-__all__ = ["Model", "check_model", "fingerprint_of", "is_own", "load_captioner", "parse_models"]
+__all__ = [
+    "Model",
+    "check_model",
+    "endpoint_hosts",
+    "fingerprint_of",
+    "is_own",
+    "load_captioner",
+    "parse_live_model",
+    "parse_models",
+]
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +42,19 @@ def check_model(model: Model) -> None:
         Endpoint.parse(named.target)
     elif named.prefix == FILE:
         load_captioner(named)
+
+
+def parse_live_model(model: Model, prompt: str | None = None) -> NamedModel:
+    """Check a model that must caption new photos, which a file of captions cannot."""
+    if parse_model(model).prefix == FILE:
+        raise SettingError("This command captions new photos, which a file of captions cannot do.")
+    return parse_models([model], prompt)[0]
+
+
+def endpoint_hosts(models: Iterable[Model]) -> list[str]:
+    """The hosts to which these models send photos."""
+    named = (each for each in map(parse_model, models) if each.prefix == API)
+    return sorted({Endpoint.parse(each.target).host for each in named})
 
 
 def parse_models(models: Iterable[Model], prompt: str | None = None) -> list[NamedModel]:

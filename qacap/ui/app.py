@@ -81,6 +81,8 @@ class Server:
                 exposure.max_photo_bytes,
                 warning,
                 self.ready_made,
+                results_folder=self.results_folder,
+                is_public=exposure.is_public,
             )
             app, routes = build_gradio_app(services), plain_routes(services)
             reserved.close()

@@ -190,6 +190,7 @@ def test_scoring_the_photos_that_a_calibration_was_fitted_on_is_warned_of():
 def test_the_text_in_a_photo_supports_a_name_and_a_number_but_not_another_dose(photos):
     Path("packs").mkdir()
     photos["Medicine"].save("packs/box.png")
+    Path("packs/labels.csv").write_text("file,shelf\nbox.png,3")
     models = {
         dose: lambda _, dose=dose: f"A box of Paracetamol, {dose} mg." for dose in ("500", "50")
     }

@@ -1,6 +1,5 @@
 """A study's main results as LaTeX tables, for each rater group, with and without flagged raters."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -14,22 +13,10 @@ from qacap.study.report.wording import RATERS, counted, listed
 from qacap.study.statistics.jackknife import Figure
 from qacap.study.statistics.measures import Measure
 from qacap.study.statistics.results import MeasureResults
-from qacap.text_table import one_line
+from qacap.table_files import latex_text
 
 # More would not fit the width of a page.
 _COLUMNS_A_TABLE = 6
-_ESCAPES = str.maketrans(
-    {each: f"\\{each}" for each in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': "''",
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -120,16 +107,18 @@ def _table(
     systems: Sequence[str], columns: Sequence[_Column], caption: str, label: str
 ) -> Iterator[str]:
     yield from ("", r"\begin{table*}", r"\centering", r"\small", r"\setlength{\tabcolsep}{4pt}")
-    yield from (rf"\caption{{{_escape(caption)}}}", rf"\label{{{label}}}")
+    yield from (rf"\caption{{{latex_text(caption)}}}", rf"\label{{{label}}}")
     yield from (rf"\begin{{tabular}}{{l{'c' * len(columns)}}}", r"\toprule")
-    stacked = (r" \\ ".join(map(_escape, each.question.split())) for each in columns)
+    stacked = (r" \\ ".join(map(latex_text, each.question.split())) for each in columns)
     yield _row(
         "", [rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{each}\end{{tabular}}" for each in stacked]
     )
-    yield _row("System", [_escape(column.statistic) for column in columns])
+    yield _row("System", [latex_text(column.statistic) for column in columns])
     yield r"\midrule"
     for system in systems:
-        yield from _figures(_escape(system), [(c.figures.get(system), c.percent) for c in columns])
+        yield from _figures(
+            latex_text(system), [(c.figures.get(system), c.percent) for c in columns]
+        )
     yield r"\midrule"
     yield from _figures(r"Agreement $\alpha$", [(column.alpha, False) for column in columns])
     yield from (r"\bottomrule", r"\end{tabular}", r"\end{table*}")
@@ -157,8 +146,3 @@ def _row(title: str, cells: Sequence[str]) -> str:
 
 def _number(value: float, percent: bool) -> str:
     return f"{100 * value:z.1f}" if percent else f"{value:z.2f}"
-
-
-def _escape(text: str) -> str:
-    # Hyphens that stand together would print as a dash.
-    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))

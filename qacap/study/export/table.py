@@ -3,10 +3,11 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from qacap.table_files import FORMULA
 
 VERSION = 1
 """Of every exported table."""
@@ -14,8 +15,6 @@ VERSION = 1
 Cell = str | float | bool | None
 Columns = dict[str, Literal["string", "int64", "float64", "bool"]]
 """Each column's type, as Hugging Face `datasets` names it."""
-
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[Cell]], guard: str) -> s
     text = io.StringIO()
     csv.writer(text).writerow(header)
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [guard + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        [guard + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
         for row in rows
     )
     return text.getvalue()

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
+from qacap.models.loading import endpoint_hosts
+from qacap.models.naming import parse_model
 
 
 @dataclass(frozen=True)
@@ -47,5 +49,8 @@ CONTEXT_PAIRS = {
 
 
 def with_own_pair(models: Sequence[str]) -> dict[str, Pair]:
-    own = Pair(tuple(models), "This server’s own", " and ".join(models) + ".")
+    about = " and ".join(parse_model(model).name for model in models) + "."
+    if hosts := endpoint_hosts(models):
+        about += f" Your photo is sent on to {' and '.join(hosts)} to be captioned."
+    own = Pair(tuple(models), "This server’s own", about)
     return {"own": own} | PAIRS if models else PAIRS

@@ -14,6 +14,7 @@ from PIL import Image
 from qacap.caption import Captioner
 from qacap.compare import WITHOUT_CONTEXT, CaptionComparison, Comparer
 from qacap.errors import QacapError, SettingError
+from qacap.models.naming import parse_model
 from qacap.photos.noise import Distortion
 from qacap.photos.opening import PhotoSource, open_photo, photo_hash
 from qacap.safety.calibration import find_calibration
@@ -92,9 +93,10 @@ class Views:
 
     def captioner(self, model: str) -> Captioner:
         """Only by a listed name, since a visitor must not name a folder or code."""
-        if model not in self.pair_of_model:
-            raise SettingError(f"Choose a model from: {', '.join(self.pair_of_model)}.")
-        loaded = self.comparers[self.pair_of_model[model]].load()
+        pairs = {parse_model(each).name: pair for each, pair in self.pair_of_model.items()}
+        if model not in pairs:
+            raise SettingError(f"Choose a model from: {', '.join(pairs)}.")
+        loaded = self.comparers[pairs[model]].load()
         return next(each for each in loaded if each.name == model)
 
     def photo(self, source: str | Path) -> ChosenPhoto:

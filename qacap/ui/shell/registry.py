@@ -33,6 +33,7 @@ PAGES = (
     GradioPage("alt_text", "/alt-text", "Alt text"),
     PlainPage("safety", "/safety", "Safety"),
     PlainPage("results", "/results", "Results"),
+    PlainPage("failures", "/failures", "Failures"),
     PlainPage("rating", "/study/example", "Rate"),
     PlainPage("operator", "/operator", "Studies"),
     PlainPage("study_report"),

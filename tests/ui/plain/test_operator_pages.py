@@ -34,7 +34,8 @@ def signed_in(site, open_page):
 def test_every_route_but_the_raters_and_askers_needs_the_secret(site, new_study, secret):
     routes = plain_routes(Services(site.database, Operator(secret), HandOver(site.database)))
     public = re.compile(
-        "/study/|/preview|/safety|/results|/judgements|/loading|/page-assets|/page-plotly|/ask/|/operator/sign-in"
+        "/study/|/preview|/safety|/results|/failures|/judgements|/loading|"
+        "/page-assets|/page-plotly|/ask/|/operator/sign-in"
     )
     guarded = [route for route in routes if not public.match(route.path)]
     assert len(guarded) >= 10

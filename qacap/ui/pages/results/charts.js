@@ -49,4 +49,23 @@ document.addEventListener("change", async ({ target: choice }) => {
   drawWhenSeen(place);
 });
 
+// The figure is drawn anew, at one size and on white, whatever the window and the theme are.
+document.addEventListener("click", async ({ target: button }) => {
+  const { format } = button.dataset;
+  if (!format) return;
+  const { source } = button.closest(".chart-with-links").querySelector("[data-source]").dataset;
+  const status = button.parentElement.querySelector("[role=status]");
+  status.textContent = "";
+  try {
+    const [response] = await Promise.all([get(source), (plotly ??= loadPlotly())]);
+    const { data, layout } = await response.json();
+    const figure = { data, layout: { ...layout, paper_bgcolor: "white", font: { color: "black", size: 14 } } };
+    const filename = `qacap${source.replaceAll("/", "-")}`;
+    await Plotly.downloadImage(figure, { format, filename, width: 560, height: 380, scale: format === "png" ? 4 : 1 });
+  } catch {
+    plotly = window.Plotly;
+    status.textContent = "The server did not reply. Try again.";
+  }
+});
+
 drawWhenSeen(document);

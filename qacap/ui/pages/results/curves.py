@@ -7,6 +7,7 @@ from html import escape
 import plotly.graph_objects as go
 
 from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
+from qacap.metrics.titles import TITLES
 from qacap.ui.shell.charts import line_chart
 from qacap.ui.shell.labels import NOISE_LABELS
 
@@ -15,13 +16,14 @@ from qacap.ui.shell.labels import NOISE_LABELS
 class Curve:
     kind: str
     points: dict[str, Slice]  # by severity, from mild to harsh
+    score: str
 
     @property
     def finding(self) -> str:
         (first, mildest), *_, (last, harshest) = self.points.items()
         changes = "; ".join(
-            f"{name} goes from {scores['cider'].value:.0f} "
-            f"to {harshest.scores[name]['cider'].value:.0f}"
+            f"{name} goes from {scores[self.score].value:.0f} "
+            f"to {harshest.scores[name][self.score].value:.0f}"
             for name, scores in mildest.scores.items()
         )
         start = f"severity {first}" if mildest.noise else "no noise"
@@ -30,7 +32,7 @@ class Curve:
     def chart(self, top: float) -> go.Figure:
         lines = []
         for name in next(iter(self.points.values())).scores:
-            scores = [each.scores[name]["cider"] for each in self.points.values()]
+            scores = [each.scores[name][self.score] for each in self.points.values()]
             bars = {
                 "array": [score.high - score.value for score in scores],
                 "arrayminus": [score.value - score.low for score in scores],
@@ -39,7 +41,7 @@ class Curve:
             heights = [score.value for score in scores]
             lines.append({"name": escape(name), "x": [*self.points], "y": heights, "error_y": bars})
         across = {"title": f"{NOISE_LABELS[self.kind]}: severity", "type": "category"}
-        return line_chart(lines, across, {"title": "CIDEr-D", "range": [0, top]})
+        return line_chart(lines, across, {"title": TITLES[self.score], "range": [0, top]})
 
 
 def find_curves(results: Results) -> list[Curve]:
@@ -51,7 +53,11 @@ def find_curves(results: Results) -> list[Curve]:
         if each.noise and each.noise.severity is not None:
             by_kind[each.noise.kind][each.noise.severity] = each
     curves = (
-        Curve(kind, clean | {f"{severity:g}": slices[severity] for severity in sorted(slices)})
+        Curve(
+            kind,
+            clean | {f"{severity:g}": slices[severity] for severity in sorted(slices)},
+            results.headline,
+        )
         for kind, slices in by_kind.items()
     )
     return [curve for curve in curves if len(curve.points) > 1]
@@ -59,4 +65,6 @@ def find_curves(results: Results) -> list[Curve]:
 
 def shared_top(results: Results) -> float:
     """One scale for all of a file's curves, so that they can be compared."""
-    return 1.05 * max(s["cider"].high for each in results.slices for s in each.scores.values())
+    return 1.05 * max(
+        s[results.headline].high for each in results.slices for s in each.scores.values()
+    )

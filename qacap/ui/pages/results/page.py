@@ -12,8 +12,17 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from qacap.evaluation.results import Results
-from qacap.evaluation.tables import caption_table, cider_table, ece_table, full_table
+from qacap.evaluation.tables import (
+    all_tables,
+    caption_table,
+    cider_table,
+    ece_table,
+    finding_tables,
+    full_table,
+)
+from qacap.text_table import Table
 from qacap.ui.pages.results.curves import Curve, find_curves, shared_top
+from qacap.ui.pages.results.downloads import table_download
 from qacap.ui.pages.results.headline import any_headline, pair_headlines
 from qacap.ui.pages.results.paper import PAPER_TABLES
 from qacap.ui.pages.results.reliability import Diagram, find_diagrams
@@ -34,11 +43,18 @@ class ResultsSection:
     def of(cls, results: Results) -> Self:
         return cls(results, find_curves(results), find_diagrams(results))
 
+    @property
+    def tables(self) -> list[Table]:
+        """Every table that the section shows."""
+        paper = [PAPER_TABLES[self.results.paper_table]] if self.results.paper_table else []
+        return [*all_tables(self.results), *paper, *(each.table for each in self.diagrams)]
+
 
 def routes(services: Services) -> list[Route]:
     views, files = services.views, services.results
-    of_pair = pair_headlines(files, views.pairs[views.default_pair].models)
-    headline = of_pair[0] if of_pair else any_headline(files)
+    with_cider = [each for each in files if each.headline == "cider"]
+    of_pair = pair_headlines(with_cider, views.pairs[views.default_pair].models)
+    headline = of_pair[0] if of_pair else any_headline(with_cider)
     leading = [each.results for each in of_pair or filter(None, [headline])]
     ordered = [*leading, *(each for each in files if each not in leading)]
     sections = [ResultsSection.of(each) for each in ordered]
@@ -52,6 +68,7 @@ def routes(services: Services) -> list[Route]:
             paper_tables=PAPER_TABLES,
             cider_table=cider_table,
             full_table=full_table,
+            finding_tables=finding_tables,
             ece_table=ece_table,
             caption_table=caption_table,
         )
@@ -63,7 +80,16 @@ def routes(services: Services) -> list[Route]:
         except IndexError:
             return Response(status_code=404)
 
-    return [route("/results", show), route("/results/{section}/{part}/{at}", part)]
+    def download(call: Call) -> Response:
+        number = whole_number(call.path["section"])
+        tables = sections[number].tables if number < len(sections) else []
+        return table_download(tables, call.path["name"])
+
+    return [
+        route("/results", show),
+        route("/results/{section}/tables/{name}", download),
+        route("/results/{section}/{part}/{at}", part),
+    ]
 
 
 def _part(section: ResultsSection, number: int, name: str, at: int) -> Response:

@@ -1,0 +1,1 @@
+"""Sorting and filtering an evaluation's photos by how their captions fail."""

@@ -1,0 +1,167 @@
+"""Choosing an evaluation's cases, and putting the most telling first."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from operator import itemgetter
+from typing import Self
+
+from qacap.evaluation.explorer.cases import Case, CaseCaption, CaseIndex, content_words
+from qacap.evaluation.rows import PhotoRow
+
+ORDERS = {
+    "worst": "Worst caption",
+    "confident": "Confidently wrong",
+    "inventions": "Most invented words",
+    "disagreement": "Disagreement between two systems",
+    "loss": "Loss under noise",
+}
+FINDINGS: dict[str, tuple[str, Callable[[PhotoRow], object]]] = {
+    "object": ("An invented object", lambda row: row.invented_objects),
+    "name": ("An invented name or number", lambda row: row.invented_names),
+    "empty": ("No answer", lambda row: not row.caption),
+    "uncaptionable": ("People could not caption it", lambda row: row.uncaptionable),
+}
+NO_FLAW = "no flaw"
+_LAST = float("-inf")
+
+
+@dataclass(frozen=True)
+class CaseQuery:
+    """An order and some filters. A filter that is empty lets every case through."""
+
+    sort: str = "worst"
+    system: str = ""
+    other: str = ""  # the second system of a disagreement
+    noise: str = ""
+    flaw: str = ""
+    verdict: str = ""
+    finding: str = ""
+    word: str = ""
+
+    @classmethod
+    def parse(cls, given: Mapping[str, str], index: CaseIndex) -> Self:
+        """Read a form. A value that this evaluation does not have is left at its default."""
+        allowed = {
+            "sort": orders_for(index),
+            "system": index.systems,
+            "other": index.systems,
+            "noise": index.noises,
+            "flaw": [NO_FLAW, *index.flaws] if index.flaws else [],
+            "verdict": ("show", "hedge", "withhold") if index.has_verdicts else (),
+            "finding": FINDINGS,
+        }
+        chosen = {name: given[name] for name in allowed if given.get(name) in allowed[name]}
+        return cls(**{"sort": orders_for(index)[0]} | chosen, word=given.get("word", "").strip())
+
+    def as_form(self) -> dict[str, str]:
+        return {each.name: value for each in fields(self) if (value := getattr(self, each.name))}
+
+    def compared(self, index: CaseIndex) -> tuple[str, str]:
+        """The two systems of a disagreement. One that was not chosen is the first that is free."""
+        first = self.system or next(name for name in index.systems if name != self.other)
+        others = (name for name in [self.other, *index.systems] if name and name != first)
+        return first, next(others)
+
+
+@dataclass(frozen=True, slots=True)
+class RankedCase:
+    """A case, with the figure that gave it its place and the system that the figure is about."""
+
+    figure: float | None
+    system: str
+    case: Case
+
+
+def orders_for(index: CaseIndex) -> list[str]:
+    """The orders that this evaluation has the figures for."""
+    possible = {
+        "worst": bool(index.measure),
+        "disagreement": len(index.systems) > 1,
+        "loss": index.has_losses,
+    }
+    return [order for order in ORDERS if possible.get(order, True)]
+
+
+def select(index: CaseIndex, query: CaseQuery) -> list[RankedCase]:
+    """The cases in which some chosen system's caption passes every filter, most telling first."""
+    passes, figure_of = _filter(query), _figure(index, query)
+    systems = [query.system] if query.system else index.systems
+    if query.sort == "disagreement" and not query.system:
+        systems = list(query.compared(index))
+    found = []
+    for case in index.cases:
+        if query.noise and case.noise_label != query.noise:
+            continue
+        best: tuple[float, str, Case] | None = None
+        for system in systems:
+            if (caption := case.captions.get(system)) and passes(caption):
+                figure = figure_of(case, system, caption)
+                if figure is not None and (best is None or figure > best[0]):
+                    best = figure, system, case
+        if best:
+            found.append(best)
+    found.sort(key=itemgetter(0), reverse=True)
+    return [RankedCase(None if f == _LAST else f, system, case) for f, system, case in found]
+
+
+def _filter(query: CaseQuery) -> Callable[[CaseCaption], object]:
+    tests: list[Callable[[CaseCaption], object]] = []
+    if query.flaw == NO_FLAW:
+        tests.append(lambda caption: not caption.row.flaws)
+    elif query.flaw:
+        tests.append(lambda caption: query.flaw in caption.row.flaws)
+    if query.verdict:
+        tests.append(lambda caption: caption.row.verdict == query.verdict)
+    if query.finding:
+        has_finding = FINDINGS[query.finding][1]
+        tests.append(lambda caption: has_finding(caption.row))
+    if words := content_words(query.word):
+        tests.append(lambda caption: words <= caption.words)
+    elif query.word:
+        text = query.word.casefold()
+        tests.append(lambda caption: text in caption.row.caption.casefold())
+    return _all_of(tests)
+
+
+def _all_of(tests: Sequence[Callable[[CaseCaption], object]]) -> Callable[[CaseCaption], object]:
+    if not tests:
+        return bool
+    first, rest = tests[0], _all_of(tests[1:])
+    return lambda caption: first(caption) and rest(caption)
+
+
+def _figure(index: CaseIndex, query: CaseQuery) -> Callable[[Case, str, CaseCaption], float | None]:
+    """How telling a caption is in the query's order. None leaves it out."""
+    pair = query.compared(index) if query.sort == "disagreement" else ()
+
+    def worst(case: Case, system: str, caption: CaseCaption) -> float:
+        return _LAST if caption.quality is None else -caption.quality
+
+    def confident(case: Case, system: str, caption: CaseCaption) -> float | None:
+        confidence = caption.row.confidence
+        return None if not caption.is_wrong else _LAST if confidence is None else confidence
+
+    def inventions(case: Case, system: str, caption: CaseCaption) -> float | None:
+        return len(caption.row.marks) or None
+
+    def disagreement(case: Case, system: str, caption: CaseCaption) -> float | None:
+        first, second = map(case.captions.get, pair)
+        if not (first and second):
+            return None
+        shared = len(first.words & second.words)
+        either = len(first.words) + len(second.words) - shared
+        return 1 - shared / either if either else 0
+
+    def loss(case: Case, system: str, caption: CaseCaption) -> float | None:
+        clean = case.clean.captions.get(system) if case.clean else None
+        if clean is None or clean.quality is None or caption.quality is None:
+            return None
+        return clean.quality - caption.quality
+
+    return {
+        "worst": worst,
+        "confident": confident,
+        "inventions": inventions,
+        "disagreement": disagreement,
+        "loss": loss,
+    }[query.sort]

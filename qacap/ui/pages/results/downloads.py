@@ -1,0 +1,20 @@
+"""The results page's tables as files."""
+
+from collections.abc import Sequence
+
+from starlette.responses import Response
+
+from qacap.table_files import as_csv, as_latex
+from qacap.text_table import Table
+
+
+def table_download(tables: Sequence[Table], name: str) -> Response:
+    """The table with this file name, which ends in .csv or .tex."""
+    stem, _, suffix = name.rpartition(".")
+    table = next((each for each in tables if each.file_stem == stem), None)
+    if table is None or suffix not in ("csv", "tex"):
+        return Response(status_code=404)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    if suffix == "csv":
+        return Response(as_csv(table), headers=headers, media_type="text/csv")
+    return Response(as_latex(table), headers=headers, media_type="text/x-tex")

@@ -1,0 +1,145 @@
+import io
+import re
+import shutil
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from starlette.applications import Starlette
+from starlette.testclient import TestClient
+
+import qacap
+from qacap.evaluation.explorer.cases import find_explorable
+from qacap.evaluation.explorer.selection import CaseQuery, select
+from qacap.evaluation.results import SHIPPED_RESULTS, read_results
+from qacap.photos.opening import photo_hash
+from qacap.ui.pages.failures import page as failures
+from qacap.ui.pages.operator.sign_in import Operator
+from qacap.ui.pages.results import page as results_page
+from qacap.ui.services import Services
+
+SECRET = "a secret for the tests"
+SIGNED_IN = {"Authorization": f"Bearer {SECRET}"}
+QUICK = ("confidence", "match", "reading")
+
+
+@pytest.fixture(scope="module")
+def evaluated(tmp_path_factory, captioned_folder):
+    folder = tmp_path_factory.mktemp("evaluated")
+    shutil.copytree(captioned_folder, folder / "mini")
+    models = {"<b>bold": lambda _: "A <i>cat</i> with a knife.", "silent": lambda _: ""}
+    noises = {"noise": ["none", "dark"], "seed": 5}
+    qacap.evaluate(models, folder / "mini", **noises, without=QUICK, output=folder / "out")
+    return folder / "out"
+
+
+def client_for(folder, database, is_public=False):
+    own = {"results": read_results(folder), "results_folder": folder, "is_public": is_public}
+    services = Services(database, Operator(SECRET), **own)
+    routes = [*failures.routes(services), *results_page.routes(services)]
+    return TestClient(Starlette(routes=routes))
+
+
+def first(html, pattern):
+    return re.search(pattern, html)[1]
+
+
+def test_words_are_marked_and_stay_text(evaluated, database):
+    html = client_for(evaluated, database).get("/failures?word=knife%22%3E").text
+    assert '<mark title="Invented object">knife.</mark>' in html
+    assert ("<b>" in html, "<i>" in html, 'knife">' in html) == (False, False, False)
+    assert "Photos 1 to 10 of 10" in html
+
+
+def test_the_compare_link_gives_the_pixels_that_were_captioned(evaluated, database):
+    client = client_for(evaluated, database)
+    html = client.get("/failures?noise=dark+noise").text
+    link = client.get(first(html, r'href="([^"]+/compare)"'), follow_redirects=False)
+    choices = {k: v for k, (v,) in parse_qs(urlsplit(link.headers["location"]).fragment).items()}
+    photo = Image.open(io.BytesIO(client.get(choices["photo"]).content))
+    opened = qacap.add_noise(
+        photo, choices["kind"], float(choices["severity"]), int(choices["seed"])
+    )
+    captioned = qacap.add_noise(evaluated.parent / "mini/val" / choices["name"], "dark", seed=5)
+    assert photo_hash(opened) == photo_hash(captioned)
+    assert client.get(choices["photo"].replace("/photo", "0000/thumbnail")).status_code == 404
+
+
+def test_the_operator_turns_a_selection_into_a_study(evaluated, database):
+    client = client_for(evaluated, database)
+    run = first(client.get("/failures").text, r'name="run" value="(\w+)"')
+    form = {"run": run, "noise": "dark noise", "name": "worst", "size": "3", "protocol": "pairwise"}
+
+    def post(headers=SIGNED_IN, **changed):
+        address = "/operator/failures/study"
+        return client.post(address, data=form | changed, headers=headers, follow_redirects=False)
+
+    assert post(headers={}).status_code == 401
+    assert "from the list" in post(protocol="../mine.toml").text
+    assert post().status_code == 303
+    assert "already a study" in post().text
+    with database.reading() as db:
+        views, texts = list(db["views"].rows), {e["text"] for e in db["captions"].rows}
+    assert ([each["condition"] for each in views], texts) == (
+        ["dark"] * 3,
+        {"A <i>cat</i> with a knife.", ""},
+    )
+
+
+def test_a_public_server_shows_a_researchers_photos_only_to_the_operator(evaluated, database):
+    client = client_for(evaluated, database, is_public=True)
+    photo = first(client.get("/failures", headers=SIGNED_IN).text, r'<img src="([^"]+)"')
+    addresses = ["/failures", photo, photo.removeprefix("/operator")]
+    assert [client.get(each).status_code for each in addresses] == [401, 401, 404]
+    assert client.get(photo, headers=SIGNED_IN).headers["content-type"] == "image/jpeg"
+
+
+def test_every_table_of_the_results_page_downloads_as_evaluate_wrote_it(evaluated, database):
+    client = client_for(evaluated, database)
+    html = client.get("/results").text
+    links = re.findall(r'href="(/results/0/tables/[^"]+)"', html)
+    assert len(links) == 2 * html.count("<table>") > 4
+    (tables,) = evaluated.glob("*.tables")
+    for link in links:
+        assert client.get(link).content == (tables / Path(link).name).read_bytes()
+
+
+def test_results_without_references_or_without_rows_still_open(evaluated, database, tmp_path):
+    noises = {"noise": "dark", "severity": [0, 1]}
+    models = {"a": lambda _: "A cat.", "b": lambda _: "A cup."}
+    qacap.evaluate(models, evaluated.parent / "mini/val", **noises, without=QUICK, output=tmp_path)
+    client = client_for(tmp_path, database)
+    for address in ("/results", "/results/0/curve/0", "/failures?sort=disagreement"):
+        assert client.get(address).status_code == 200
+    next(tmp_path.glob("*.rows.jsonl")).unlink()
+    assert "no photos to explore" in client_for(tmp_path, database).get("/failures").text
+
+
+def test_by_keyboard_from_the_example_to_the_compare_page(visit, server, use, assert_accessible):
+    index = find_explorable(SHIPPED_RESULTS)[0].read_cases()
+    case = select(index, CaseQuery(sort="loss"))[0].case
+    page = visit(server, "/failures")
+    use(page, "combobox", "Sort by", "End")
+    use(page, "button", "Show photos", "Enter")
+    expect(page.get_by_role("heading", name="by loss under noise")).to_be_focused()
+    expect(page.get_by_role("heading", level=3).first).to_contain_text(case.image)
+    page.wait_for_function("() => document.querySelector('.failure-photo img').naturalWidth")
+    page.get_by_text("Turn this selection").click()
+    assert_accessible(page)
+
+    # Only the upload is wanted here, so the models are spared the captions.
+    page.route("**/queue/join*", lambda route: None)
+    with page.expect_response("**/gradio_api/upload"):
+        use(page, "link", "Open on the compare page", "Enter")
+    expect(page.get_by_label("Noise", exact=True)).to_have_value(case.noise.kind)
+    expect(page.locator("[name=file_name]")).to_have_value(case.image)
+
+
+@pytest.mark.parametrize(("kind", "start"), [("SVG", b"<svg"), ("PNG", b"\x89PNG")])
+def test_a_chart_downloads_as_a_figure(visit, server, kind, start):
+    page = visit(server, "/results")
+    with page.expect_download() as download:
+        page.get_by_role("button", name=kind).first.click()
+    assert Path(download.value.path()).read_bytes().startswith(start)
