@@ -128,7 +128,7 @@ def _read_pairs(file: Path, system: str, references: Path) -> list[tuple[str, st
         raise not_coco or error from None
     entries = _of_one_run(file, entries, system)
     index = EntryIndex((entry.image, at) for at, entry in enumerate(entries))
-    ids = {}
+    ids: dict[int, str] = {}
     # References in another layout than COCO's have no file names.
     with suppress(QacapError):
         for photo in list_file(references, Path()):

@@ -97,9 +97,8 @@ def _llava(folder: Path) -> Any:
 def _qwen2_vl(folder: Path) -> Any:
     """Its processor has a part for videos, which cannot be built without torchvision."""
     names = ("image_pad", "video_pad", "vision_start", "vision_end")
-    tokenizer = _tokenizer(
-        **{f"{name.removesuffix('_pad')}_token": f"<|{name}|>" for name in names}
-    )
+    special = {f"{name.removesuffix('_pad')}_token": f"<|{name}|>" for name in names}
+    tokenizer = _tokenizer(opens=False, **special)
     tokenizer.save_pretrained(folder)
     image = "<|vision_start|><|image_pad|><|vision_end|>"
     files = {

@@ -33,7 +33,7 @@ class PatchEncoder:
         hidden = self._embed(patches.flatten(2)) + self._positions  # (photos, side², WIDTH)
         for at, layer in enumerate(self._layers):
             hidden = layer(hidden, adapter[at] if adapter else None)
-        return self._norm(hidden).unflatten(1, (side, side))
+        return torch.unflatten(self._norm(hidden), 1, (side, side))
 
 
 class TransformerLayer:

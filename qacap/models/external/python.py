@@ -23,7 +23,7 @@ class PythonCaptioner(Captioner):
         """`target` is the text after `py:`, or the object itself."""
         try:
             found, source = _find(name, target) if isinstance(target, str) else (target, None)
-            self._own = found() if isinstance(found, type) else found
+            self._own: Any = found() if isinstance(found, type) else found
         except SettingError:
             raise
         except Exception as error:

@@ -78,7 +78,7 @@ def hash_weights(model: torch.nn.Module, prompt: str | None = None) -> str:
     """Hash a model's weights, alike in every precision, with any prompt that the user chose."""
     digest = hashlib.sha256()
     for weight in model.parameters():
-        digest.update(weight.detach().bfloat16().cpu().flatten().view(torch.uint8).numpy())
+        digest.update(weight.detach().bfloat16().cpu().flatten().view(torch.uint8).numpy().data)
     if prompt is not None:
         digest.update(f"prompt:{prompt}".encode(errors="replace"))
     return digest.hexdigest()
