@@ -106,7 +106,8 @@ def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
     ):
         expect(page.locator("#live")).to_contain_text(news)
     page.get_by_role("link", name="Reload the list").click()
-    card, study = page.get_by_role("region", name="pilot"), site.records("pilot").study
+    card = page.get_by_role("region", name="pilot", exact=True)
+    study = site.records("pilot").study
     expect(card.get_by_role("link", name=f"{site.url}/study/pilot")).to_be_visible()
     assert study.settings.completion_code == "DONE1"
 
