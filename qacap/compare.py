@@ -30,6 +30,8 @@ _PLACES = (
 
 @dataclass(frozen=True)
 class ModelCaption:
+    """A caption, with the name and fingerprint of the model that wrote it."""
+
     model: str
     fingerprint: str
     caption: Caption
@@ -37,6 +39,8 @@ class ModelCaption:
 
 @dataclass(frozen=True)
 class CaptionComparison:
+    """Two models' captions of the same view."""
+
     view_hash: str
     answers: tuple[ModelCaption, ModelCaption]
     context: str = ""  # the page's text, if the second answer was given it

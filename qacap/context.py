@@ -24,6 +24,7 @@ class ContextExcerpt:
 
 
 def first_words(context: str, most: int) -> ContextExcerpt:
+    """Keep the first `most` words of a context, with a notice if any of it was cut."""
     # A command line can pass on bytes that are not text, which no tokenizer takes.
     given = context.encode(errors="replace").decode().split(maxsplit=most)
     words = [word[:_LONGEST_WORD] for word in given[:most]]

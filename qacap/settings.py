@@ -8,6 +8,8 @@ from qacap.errors import SettingError
 
 
 class Settings(BaseModel):
+    """Checked, unchangeable values from a user's file, whose faults are named in plain words."""
+
     # A misspelt key must not fall back on its default in silence.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

@@ -9,6 +9,8 @@ from tabulate import tabulate
 
 @dataclass(frozen=True)
 class Table:
+    """A table of text, with a caption above it."""
+
     caption: str
     header: list[str]
     rows: list[list[str]]

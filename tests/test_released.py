@@ -40,8 +40,8 @@ def test_a_database_keeps_every_value_and_its_study_goes_on(release, from_folder
             assert all(a.items() <= b.items() for a, b in zip(old, after[table], strict=True))
         assert all(before[name] for name in ("judgements", "photos", "previews", "hand_overs"))
         study = read_records(database, "pilot").study
-        sitting = RaterSession(database, study, "ann")
-        sitting.answer(sitting.resume().token, {"q.preference": "a"})
+        session = RaterSession(database, study, "ann")
+        session.answer(session.resume().token, {"q.preference": "a"})
         assert build_report(read_records(database, "pilot")).judgements == 2
 
 

@@ -25,6 +25,7 @@ _COLUMNS = ("image", "caption")
 
 
 def is_caption_table(folder: Path) -> bool:
+    """Say whether a folder has a table of its photos' captions."""
     return bool(_tables(folder))
 
 

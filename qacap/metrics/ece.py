@@ -13,6 +13,8 @@ BINS = 10
 
 @dataclass(frozen=True)
 class Bin:
+    """The outcomes in one range of confidence: their mean confidence, and the share right."""
+
     number: int
     count: int
     confidence: float

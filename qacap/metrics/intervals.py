@@ -34,6 +34,7 @@ class Statistic:
 
 
 def mean_statistic(values: ArrayLike, counts: ArrayLike | None = None) -> Statistic:
+    """Make the statistic for a mean. With `counts`, each image's value is a sum over that many."""
     sums = np.asarray(values, dtype=float)
     sizes = np.ones_like(sums) if counts is None else np.asarray(counts)
     return Statistic(np.column_stack([sums, sizes]), _quotient)

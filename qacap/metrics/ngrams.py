@@ -104,6 +104,7 @@ class _Table:
 
 
 def lengths(sentences: Sentences) -> Integers:
+    """Count the words of each sentence."""
     return np.array([len(sentence) for sentence in sentences], dtype=np.int64)
 
 

@@ -22,6 +22,8 @@ _SHIPPED = Path(__file__).parents[1] / "checkpoints"
 
 
 class CheckpointConfig(Settings):
+    """The content of `config.json`."""
+
     format_version: int = FORMAT_VERSION
     family: str
     network: dict[str, Any]
@@ -31,6 +33,8 @@ class CheckpointConfig(Settings):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A trained model's config, and its weights as the bytes of their file."""
+
     config: CheckpointConfig
     weights: bytes
 
@@ -57,6 +61,7 @@ class Checkpoint:
 
 
 def shipped_models() -> list[str]:
+    """List the names of the models that come with qacap."""
     return sorted([UNTUNED, *(config.parent.name for config in _SHIPPED.glob(f"*/{CONFIG_FILE}"))])
 
 

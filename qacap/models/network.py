@@ -28,6 +28,8 @@ class Prediction:
 
 
 class Network(ABC):
+    """A captioner's network, which encodes photos, predicts given captions and writes its own."""
+
     settings: Settings  # all that the family needs to build this network again
     weights: nn.Module  # the part that is trained and saved
     encoder_id: str  # changes whenever `encode` would give other features

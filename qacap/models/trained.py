@@ -21,6 +21,8 @@ Job = tuple[Image.Image, Sequence[str]]
 
 
 class TrainedCaptioner(Captioner):
+    """A checkpoint's own captions and probabilities, with no calibration or verdict."""
+
     def __init__(self, model: str | os.PathLike[str], prompt: str | None = None) -> None:
         folder = find_checkpoint(model)
         checkpoint = Checkpoint.read(folder)

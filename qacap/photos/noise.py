@@ -98,5 +98,6 @@ def add_noise(
 
 
 def open_view(image: PhotoSource, noise: Change | None) -> Image.Image:
+    """Open a photo, and add the noise if there is one."""
     photo = open_photo(image)
     return noise.apply(photo) if noise else photo

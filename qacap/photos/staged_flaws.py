@@ -32,6 +32,7 @@ class Damage:
 
 
 def every_damage(seed: int) -> list[Damage]:
+    """List each kind of flaw, and then the ruinous form of each that has one."""
     ruinous = [Damage(kind, True, seed) for kind in _MAKERS if kind != "rotation"]
     return [*(Damage(kind, False, seed) for kind in _MAKERS), *ruinous]
 

@@ -43,6 +43,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Server:
+    """The web app, with everything that `qacap serve` was asked for."""
+
     host: str
     port: int
     database_file: Path

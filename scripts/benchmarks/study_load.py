@@ -61,11 +61,11 @@ def make_study(database: SqliteFile, name: str, photos: int) -> Study:
 
 def assignment_ms(database: SqliteFile, study: Study) -> Iterator[float]:
     """The processor time to store each answer and assign the next item."""
-    sitting = RaterSession(database, study, secrets.token_hex(8))
-    step = sitting.join("sighted")
+    session = RaterSession(database, study, secrets.token_hex(8))
+    step = session.join("sighted")
     while isinstance(step, Task):
         started = time.thread_time()
-        step = sitting.answer(step.token, {"q.preference": "a"})
+        step = session.answer(step.token, {"q.preference": "a"})
         yield 1000 * (time.thread_time() - started)
 
 

@@ -16,12 +16,12 @@ from qacap.text_table import Table
 @click.option("--data", required=True, type=Path, help="Concadia. Its train split is used.")
 @click.option("--limit", default=240, show_default=True)
 def main(data: Path, limit: int) -> None:
-    photos, looks = read_split(data, "train", limit), DataSetEvidence()
-    seen = np.stack([looks.get(photo.path, None).embedding for photo in photos])
+    photos, evidence = read_split(data, "train", limit), DataSetEvidence()
+    embeddings = np.stack([evidence.get(photo.path, None).embedding for photo in photos])
     # Contexts by pictures, for the sentence that fits best.
     closeness = np.stack(
         [
-            np.max([seen @ embed_text(s).numpy() for s in split_sentences(photo.context)], axis=0)
+            np.max([embeddings @ embed_text(s).numpy() for s in split_sentences(photo.context)], axis=0)
             for photo in photos
         ]
     )

@@ -63,6 +63,7 @@ def restore(folder: Path, database: Path, server: int | None = None) -> Restorat
 
 
 def describe_unfinished(file: Path) -> str:
+    """Tell the operator why a file that is cut short is no loss."""
     return (
         f"{file.name} is cut short, and was passed over. That is how a server leaves a file if it "
         "is killed while writing, before it tells anyone that the change is saved."

@@ -38,9 +38,11 @@ class TextEncoder:
 
 @lru_cache(maxsize=1024)  # models often agree, with each other and across noises
 def embed_text(text: str) -> Tensor:
+    """Embed a text as a unit vector that can be compared with a photo's: (768,)."""
     return load_text_encoder(Runtime.best())(text)
 
 
 @cache
 def load_text_encoder(runtime: Runtime) -> TextEncoder:
+    """Load SigLIP's text encoder, once for each runtime."""
     return TextEncoder(PretrainedWeights(REPO, REVISION, runtime))

@@ -18,6 +18,7 @@ FAMILIES: dict[str, type[Network]] = {
 
 
 def find_family(name: str) -> type[Network]:
+    """Return the network class of a family, or say which families there are."""
     if name not in FAMILIES:
         raise SettingError(f"Unknown family {name!r}. Choose from: {', '.join(FAMILIES)}.")
     return FAMILIES[name]

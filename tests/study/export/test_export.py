@@ -67,11 +67,11 @@ def test_a_raters_choice_on_screen_is_exported_as_the_system_they_chose(database
     same = dict.fromkeys(CAPTIONS, Caption("A cat."))
     study = freeze_study(database, "pairwise", [CAPTIONS, same]).study
     for rater in ("PROLIFIC1", "PROLIFIC2"):
-        sitting = RaterSession(database, study, rater)
-        task = sitting.join("sighted")
-        sitting.answer(task.token, {"q.preference": "ab"[task.captions.index("A dog.")]})
-    sitting = RaterSession(database, study, "PROLIFIC3")
-    sitting.skip(sitting.join("screen_reader").token, "Unsure")
+        session = RaterSession(database, study, rater)
+        task = session.join("sighted")
+        session.answer(task.token, {"q.preference": "ab"[task.captions.index("A dog.")]})
+    session = RaterSession(database, study, "PROLIFIC3")
+    session.skip(session.join("screen_reader").token, "Unsure")
 
     first, second, skip, tie = jsonl_rows(export("out.jsonl"))
     for row in (first, second):

@@ -21,12 +21,13 @@ class AttentionOnAttention(nn.Module):
         self.gate_dropout = Dropout(gate_dropout)
 
     def memorise(self, regions: Tensor) -> tuple[Tensor, Tensor]:
+        """(photos, regions, width) in; keys and values out: (photos, heads, regions, head size)."""
         keys, values = self.keys_and_values(regions).chunk(2, dim=-1)
         keys = self._by_head(keys)
         return keys * keys.shape[-1] ** -0.5, self._by_head(values)
 
     def forward(self, queries: Tensor, memory: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-        """Also gives the attention, as photos by heads by queries by regions."""
+        """(photos, queries, width) in and out, with attention (photos, heads, queries, regions)."""
         keys, values = memory
         attention = (self._by_head(self.query(queries)) @ keys.mT).softmax(-1)
         attended = (self.attention_dropout(attention) @ values).transpose(1, 2).flatten(2)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from qacap.models.families.aoanet.attention import AttentionOnAttention
 from qacap.models.families.aoanet.settings import AoaSettings
-from qacap.models.families.recurrent.decoder import Seen, Start, State, WordDecoder
+from qacap.models.families.recurrent.decoder import Memory, Start, State, WordDecoder
 from qacap.models.families.recurrent.dropout import Dropout
 
 
@@ -22,11 +22,11 @@ class AoaDecoder(WordDecoder):
 
     def start(self, regions: Tensor, rows: int) -> Start:
         zeros = regions.new_zeros(len(regions), rows, regions.shape[-1])
-        seen = regions.mean(dim=1, keepdim=True), *self.attention.memorise(regions)
-        return seen, (zeros, zeros, zeros)
+        memory = regions.mean(dim=1, keepdim=True), *self.attention.memorise(regions)
+        return memory, (zeros, zeros, zeros)
 
-    def step(self, seen: Seen, state: State, embedded: Tensor) -> tuple[State, Tensor]:
-        (summary, keys, values), (hidden, cell, attended) = seen, state
+    def step(self, memory: Memory, state: State, embedded: Tensor) -> tuple[State, Tensor]:
+        (summary, keys, values), (hidden, cell, attended) = memory, state
         inputs = torch.cat([embedded, summary + self.dropout(attended)], dim=-1)
         flat = self.lstm(inputs.flatten(0, 1), (hidden.flatten(0, 1), cell.flatten(0, 1)))
         hidden, cell = (each.view(cell.shape) for each in flat)

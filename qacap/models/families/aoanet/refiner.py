@@ -19,6 +19,7 @@ class Refiner(RegionProjection):
         self.last_norm = nn.LayerNorm(settings.width)
 
     def forward(self, features: Tensor) -> Tensor:
+        """(photos, regions, 768) in, (photos, regions, width) out."""
         regions = self.project(features)
         for norm, layer in zip(self.norms, self.layers, strict=True):
             assert isinstance(layer, AttentionOnAttention)

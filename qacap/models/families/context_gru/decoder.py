@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from qacap.models.families.context_gru.settings import GruSettings
-from qacap.models.families.recurrent.decoder import Seen, Start, State, WordDecoder
+from qacap.models.families.recurrent.decoder import Memory, Start, State, WordDecoder
 from qacap.models.families.recurrent.dropout import Dropout
 
 
@@ -24,8 +24,8 @@ class GruDecoder(WordDecoder):
         zeros = fused.new_zeros(len(fused), rows, fused.shape[-1])
         return (fused, self.key(fused)[:, None], padding[:, None]), (zeros, zeros)
 
-    def step(self, seen: Seen, state: State, embedded: Tensor) -> tuple[State, Tensor]:
-        (fused, keys, padding), (hidden, _) = seen, state
+    def step(self, memory: Memory, state: State, embedded: Tensor) -> tuple[State, Tensor]:
+        (fused, keys, padding), (hidden, _) = memory, state
         # (photos, rows, places), where a row is one caption or beam, and a place a region or word
         scores = self.score((keys + self.query(hidden)[:, :, None]).tanh())[..., 0]
         attention = scores.float().masked_fill(padding, -torch.inf).softmax(-1)

@@ -28,7 +28,7 @@ class BeamSearch:
     block_repeats: bool = False
 
     def __call__(self, decoder: WordDecoder, start: Start) -> BestBeams:
-        seen, state = start
+        memory, state = start
         count, beam, _ = state[0].shape
         photos = torch.arange(count, device=state[0].device)[:, None]
         words = photos.new_full((count, beam), STOP)
@@ -37,7 +37,7 @@ class BeamSearch:
         scores[:, 0] = 0
         history: list[Tensor] = []
         for _ in range(self.max_words):
-            state, attention = decoder.step(seen, state, decoder.embed(words))
+            state, attention = decoder.step(memory, state, decoder.embed(words))
             gains = decoder.logits(state[-1]).log_softmax(-1)
             self._forbid(gains, history[0] if history else None)
             scores, chosen = (scores[..., None] + gains).flatten(1).topk(beam)

@@ -6,11 +6,12 @@ from torch import Tensor, nn
 
 from qacap.models.families.recurrent.dropout import Dropout
 
-Seen = tuple[Tensor, ...]
-# Each is photos by rows by width, and the last predicts the next word. A photo's rows are its
+# What the decoder attends to. It is worked out once for each photo.
+Memory = tuple[Tensor, ...]
+# Each is (photos, rows, width), and the last predicts the next word. A photo's rows are its
 # captions, or its beams.
 State = tuple[Tensor, ...]
-Start = tuple[Seen, State]
+Start = tuple[Memory, State]
 
 
 class WordDecoder(nn.Module, ABC):
@@ -19,8 +20,8 @@ class WordDecoder(nn.Module, ABC):
     dropout: Dropout
 
     @abstractmethod
-    def step(self, seen: Seen, state: State, embedded: Tensor) -> tuple[State, Tensor]:
-        """Read one word in each row. Also gives the attention that chooses the next."""
+    def step(self, memory: Memory, state: State, embedded: Tensor) -> tuple[State, Tensor]:
+        """Read a word in each row, and give the new state and attention (photos, rows, places)."""
 
     def embed(self, words: Tensor) -> Tensor:
         embedded: Tensor = self.dropout(self.embedding(words))

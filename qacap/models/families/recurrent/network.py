@@ -80,10 +80,10 @@ class WordNetwork(Network):
         real = targets != _NO_TARGET
         dtype = self._runtime.dtype
         with torch.autocast(features.device.type, dtype, enabled=dtype != torch.float32):
-            regions, (seen, state) = self._start(features, readings, rows=targets.shape[1])
+            regions, (memory, state) = self._start(features, readings, rows=targets.shape[1])
             predicting = []
             for embedded in self._decoder.embed(previous).unbind(2):
-                state, _ = self._decoder.step(seen, state, embedded)
+                state, _ = self._decoder.step(memory, state, embedded)
                 predicting.append(state[-1])
             logits = self._decoder.logits(torch.stack(predicting, dim=2)[real])
         return Prediction(regions, logits, targets[real])

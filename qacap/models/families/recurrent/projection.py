@@ -20,5 +20,6 @@ class RegionProjection(nn.Module):
         self.spread.copy_((features.float() - self.centre.cpu()).std(dim=(0, 1)).clamp(min=0.01))
 
     def project(self, features: Tensor) -> Tensor:
+        """(photos, regions, 768) in, (photos, regions, width) out."""
         regions: Tensor = self.projection((features - self.centre) / self.spread)
         return regions.float()

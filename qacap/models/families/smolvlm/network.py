@@ -115,8 +115,8 @@ class SmolVlmNetwork(Network):
     ) -> list[list[Caption]]:
         """In one batch, since the language model waits on memory and not on arithmetic."""
         jobs = cast(Sequence[tuple[SmolVlmNetwork, Tensor]], encoded)
-        prompts = [each for network, seen in jobs for each in network.prompts(seen, contexts)]
-        turns = [each for network, seen in jobs for each in network._turns_undone(seen)]
+        prompts = [each for network, rows in jobs for each in network.prompts(rows, contexts)]
+        turns = [each for network, rows in jobs for each in network._turns_undone(rows)]
         answers = generate(self.backbone, [network.weights for network, _ in jobs], prompts)
         decode = self.backbone.tokenizer.decode
         captions = [

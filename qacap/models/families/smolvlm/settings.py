@@ -10,6 +10,8 @@ TILE_SIZE = 512
 
 
 class SmolVlmSettings(Settings):
+    """The base model, the prompt and the shape of the adapters."""
+
     backbone: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
     revision: str = "753c1752602b5e739af7a7fa6947a635051897a3"
     tile_size: Literal[512] = 512
