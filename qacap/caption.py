@@ -75,6 +75,7 @@ class Captioner(ABC):
 
 def caption_as_json(caption: Caption) -> dict[str, Any]:
     """Give a caption the keys that `qacap caption --json` prints."""
+
     def scored(each: Caption | Word) -> dict[str, Any]:
         figures = {"confidence": each.confidence, "raw_confidence": each.raw_confidence}
         return {"text": each.text} | {k: v if v is None else float(v) for k, v in figures.items()}

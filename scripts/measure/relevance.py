@@ -21,7 +21,9 @@ def main(data: Path, limit: int) -> None:
     # Contexts by pictures, for the sentence that fits best.
     closeness = np.stack(
         [
-            np.max([embeddings @ embed_text(s).numpy() for s in split_sentences(photo.context)], axis=0)
+            np.max(
+                [embeddings @ embed_text(s).numpy() for s in split_sentences(photo.context)], axis=0
+            )
             for photo in photos
         ]
     )
