@@ -71,7 +71,15 @@ def test_the_examples_run(tmp_path, monkeypatch, photos):
     assert ran >= 8
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [ROOT / "README.md"]
+    for page in reached:
+        targets = re.findall(r"\]\((?!https?:)([^)#]+\.md)", page.read_text("utf-8"))
+        reached += {(page.parent / target).resolve() for target in targets} - set(reached)
+    assert set(PAGES) - set(reached) == set()
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "annotations/README.md"], ids=lambda p: p.name)
 def test_every_link_and_script_exists(page):
     text = page.read_text("utf-8")
     prose = re.sub(r"`[^`\n]+`", "", text)
