@@ -1,9 +1,14 @@
 """What a family offers so that a recipe's `[[encoder]]` phases can train its vision encoder."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import torch
 from torch import Tensor, nn
+
+# A photo is turned only if it seems this likely to need it, and then this likely to be upright.
+SURE_OF_TURN = 0.7
+_TURN_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -12,6 +17,18 @@ class EncodedTiles:
     features: Tensor  # (photos, cells, width): what `Network.predict` takes
     # (photos, 4): how likely each photo is to have been turned 0 to 3 quarters anticlockwise.
     turn_logits: Tensor | None = None
+
+
+class TurnClassifier(nn.Sequential):
+    """Tells which way up a photo is, from the mean of its patches."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(
+            nn.LayerNorm(width), nn.Linear(width, _TURN_WIDTH), nn.GELU(), nn.Linear(_TURN_WIDTH, 4)
+        )
+
+    def with_logits(self, encoded: EncodedTiles) -> EncodedTiles:
+        return replace(encoded, turn_logits=self(encoded.patches.mean(dim=1).float()))
 
 
 class AdaptableEncoder(ABC):
@@ -29,3 +46,23 @@ class AdaptableEncoder(ABC):
     @abstractmethod
     def adapted(self, tiles: Tensor) -> EncodedTiles:
         """Encode with the adapter, to which gradients flow."""
+
+    def encode_upright(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
+        """Features (photos, cells, width), and the quarter turns (photos) that were undone first.
+
+        Only a photo that seems turned is encoded a second time.
+        """
+        first = self.adapted(tiles)
+        features, undone = first.features.clone(), first.features.new_zeros(len(tiles))
+        if first.turn_logits is None:
+            return features, undone
+        chances, turns = (each.tolist() for each in first.turn_logits.softmax(-1).max(-1))
+        suspects = [at for at, turn in enumerate(turns) if turn and chances[at] > SURE_OF_TURN]
+        if suspects:
+            second = self.adapted(torch.stack([tiles[at].rot90(-turns[at]) for at in suspects]))
+            assert second.turn_logits is not None
+            upright = second.turn_logits.softmax(-1)[:, 0].tolist()
+            for at, chance, cells in zip(suspects, upright, second.features, strict=True):
+                if chance > SURE_OF_TURN:
+                    features[at], undone[at] = cells, turns[at]
+        return features, undone

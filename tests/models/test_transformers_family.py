@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from torch.nn.functional import cross_entropy
 
 from qacap import QacapError
-from qacap.models.checkpoint import Checkpoint
+from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.external.hub import HubCaptioner
 from qacap.models.families.transformers.network import TransformersNetwork
 from qacap.models.runtime.precision import Runtime
@@ -16,7 +17,7 @@ from qacap.models.trained import TrainedCaptioner
 from qacap.training.recipe import Recipe, read_recipe
 from qacap.training.run import train
 
-EXAMPLE_RECIPE = Path(__file__).parents[2] / "scripts" / "recipes" / "another-model.toml"
+RECIPES = Path(__file__).parents[2] / "scripts" / "recipes"
 KINDS = ["llava", "qwen2-vl", "paligemma"]
 SIZE = 56
 
@@ -117,16 +118,60 @@ def test_a_model_or_setting_that_cannot_work_says_why(kind, changes, cause, sett
         TransformersNetwork(settings(kind, **changes), Runtime.plain())
 
 
-def test_the_example_recipe_trains_the_real_smolvlm_256m(data_folder, photos, tmp_path):
-    """One step on one photo. The tiny models stand in for its encoder phase, which is slow."""
-    example = read_recipe(EXAMPLE_RECIPE)
-    network = example.network | {"first_layer": 28}
-    short = {"data": [data_folder], "max_photos": 1, "encoder": [], "network": network}
-    train(example.model_copy(update=short), tmp_path / "out")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_photo_that_seems_turned_is_encoded_upright(kind, settings, tiles):
+    network = TransformersNetwork(settings(kind, vision_rank=2, turn_upright=True), Runtime.plain())
+    encoder, upright, turned = network.adaptable_encoder, tiles[0], tiles[0].rotate(90)
+    both = as_tiles([upright, turned], SIZE)
+    assert not torch.allclose(network.encode(turned), network.encode(upright))
+    with torch.no_grad():
+        means = encoder.frozen(both).patches.mean(dim=1)
+    optimizer = torch.optim.LBFGS(encoder.weights["turn"].parameters(), max_iter=200)
 
-    assert re.fullmatch(
-        "[0-9a-f]{40}", Checkpoint.read(tmp_path / "out").config.network["revision"]
+    def loss():
+        optimizer.zero_grad()
+        value = cross_entropy(encoder.weights["turn"](means), torch.tensor([0, 1]))
+        value.backward()
+        return value
+
+    optimizer.step(loss)
+    torch.testing.assert_close(network.encode(turned), network.encode(upright))
+
+
+def in_one_step(recipe, **changes):
+    """The recipe's last phase alone, on one example."""
+    phases = [each.model_copy(update={"steps": 1, "batch_size": 1}) for each in recipe.encoder[-1:]]
+    return recipe.model_copy(update={"max_photos": 1, "encoder": phases} | changes)
+
+
+def test_the_robust_recipes_need_only_another_family_and_backbone(settings, data_folder, tmp_path):
+    first, second = (read_recipe(RECIPES / "robust" / f"{name}.toml") for name in DEFAULT_PAIR)
+    edits = {"family": "transformers", "data": [data_folder]}
+    network = first.network | settings("llava", first_layer=0)
+    train(in_one_step(first, **edits, network=network), tmp_path / "baseline")
+    train(in_one_step(second, **edits, start_from=str(tmp_path / "baseline")), tmp_path / "dualnet")
+
+    baseline, dualnet = (TrainedCaptioner(tmp_path / name).network for name in DEFAULT_PAIR)
+    torch.testing.assert_close(
+        *(each.weights["language"].state_dict() for each in (baseline, dualnet))
     )
+    assert (dualnet.settings.brighten, dualnet.settings.turn_upright) == (True, True)
+    assert has_learnt(dualnet.weights["vision"])
+
+
+def has_learnt(adapter):
+    """Each B of LoRA starts at zero."""
+    halves = [weight for name, weight in adapter.named_parameters() if "lora_B" in name]
+    return bool(halves) and all(each.any() for each in halves)
+
+
+def test_the_example_recipe_trains_the_real_smolvlm_256m(data_folder, photos, tmp_path):
+    """One step on captions, and one in the vision encoder."""
+    example = read_recipe(RECIPES / "another-model.toml")
+    network = example.network | {"first_layer": 28, "brighten": True, "turn_upright": True}
+    train(in_one_step(example, data=[data_folder], network=network), tmp_path / "out")
+
     captioner = TrainedCaptioner(tmp_path / "out")
-    assert captioner.network.weights["language"]["29-self_attn-v_proj"]["lora_B"].weight.any()
+    assert re.fullmatch("[0-9a-f]{40}", captioner.config.network["revision"])
+    assert all(has_learnt(captioner.network.weights[part]) for part in ("language", "vision"))
     assert "cup" in captioner.caption(photos["Coffee"]).text

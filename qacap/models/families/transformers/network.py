@@ -59,14 +59,18 @@ class TransformersNetwork(Network):
             self.weights["vision"] = self.adaptable_encoder.weights
         self.encoder_id = (
             f"transformers {source.repo}@{version} {chosen.tile_size} {runtime.device.type} "
-            f"{runtime.dtype}{' brightened' * chosen.brighten}"
+            f"{runtime.dtype}{' brightened' * chosen.brighten}{' upright' * chosen.turn_upright}"
         )
 
     @torch.no_grad()
     def encode(self, photo: Image.Image) -> Tensor:
         """(image tokens, width)."""
         exposed = brightened(photo) if self.settings.brighten else photo
-        return self._image_tokens(as_tiles([exposed], self.settings.tile_size)).features[0]
+        tiles = as_tiles([exposed], self.settings.tile_size)
+        if self.adaptable_encoder is None:
+            return self._image_tokens(tiles).features[0]
+        features, _turns = self.adaptable_encoder.encode_upright(tiles)
+        return features[0]
 
     def predict(
         self, features: Tensor, captions: Sequence[Sequence[str]], contexts: Sequence[str] = ()

@@ -1,6 +1,8 @@
 """The `[network]` table of a `transformers` recipe, which is stored with its checkpoint."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from qacap.settings import Settings
 
@@ -23,3 +25,10 @@ class TransformersSettings(Settings):
     )
     vision_rank: int = Field(default=0, ge=0, le=256)
     brighten: bool = False
+    turn_upright: bool = False
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.turn_upright and not self.vision_rank:
+            raise ValueError("turn_upright needs a vision_rank")
+        return self

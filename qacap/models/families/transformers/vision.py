@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 from PIL import Image
-from torch import Tensor
+from torch import Tensor, nn
 
 from qacap.errors import QacapError
-from qacap.models.adaptable_encoder import AdaptableEncoder, EncodedTiles
+from qacap.models.adaptable_encoder import AdaptableEncoder, EncodedTiles, TurnClassifier
 from qacap.models.families.transformers.lora import Lora, linear_layers
 from qacap.models.families.transformers.settings import TransformersSettings
 from qacap.models.huggingface.model import ImageToTextModel
@@ -77,9 +77,13 @@ class LoraVision(AdaptableEncoder):
         tower, rank = model.module.get_encoder("image"), settings.vision_rank
         if tower is model.module:  # which is how transformers says that it found none
             raise QacapError("its vision encoder cannot be found. Leave out vision_rank.")
-        self._lora, self._encode = Lora(tower, linear_layers(tower), rank, alpha=rank), encode
-        self.weights = self._lora.weights
-        self.tile_size, self.brightens = settings.tile_size, settings.brighten
+        layers = linear_layers(tower)
+        width = tower.get_submodule(layers[0]).in_features
+        self._lora, self._encode = Lora(tower, layers, rank, alpha=rank), encode
+        self._turn = TurnClassifier(width).to(model.module.device)
+        self.weights = nn.ModuleDict({"layers": self._lora.weights, "turn": self._turn})
+        self.tile_size = settings.tile_size
+        self.brightens, self.turns_upright = settings.brighten, settings.turn_upright
 
     def frozen(self, tiles: Tensor) -> EncodedTiles:
         self._lora.set_strength(0)
@@ -89,7 +93,8 @@ class LoraVision(AdaptableEncoder):
             self._lora.set_strength(1)
 
     def adapted(self, tiles: Tensor) -> EncodedTiles:
-        return self._encode(tiles)
+        encoded = self._encode(tiles)
+        return self._turn.with_logits(encoded) if self.turns_upright else encoded
 
 
 def _arguments(function: Any) -> set[str]:
