@@ -34,12 +34,11 @@ def measure_models(files: Sequence[Path]) -> dict[str, Any]:
     peer, comparer = StockModel(DEFAULT_PAIR, peer_dtype, "eager"), Comparer(DEFAULT_PAIR)
     seconds: dict[str, float] = defaultdict(float)
 
-    def peer_inputs(file: Path) -> Any:
-        return peer.inputs(ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
+    def peer_inputs(file: Path) -> dict[str, Any]:
+        return peer.inputs(DEFAULT_PAIR, ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
 
     def peer_compare(file: Path) -> None:
-        inputs = peer_inputs(file)
-        for model in DEFAULT_PAIR:
+        for model, inputs in peer_inputs(file).items():
             peer.generate(model, inputs, attentions=True)
 
     def compare(file: Path) -> None:
@@ -53,9 +52,9 @@ def measure_models(files: Sequence[Path]) -> dict[str, Any]:
 
     def check(photo: Image.Image, number: int) -> None:
         """The share of `compare` that the peer does not do. A sentence is read only once."""
-        look = gather_evidence(photo)
+        evidence = gather_evidence(photo)
         for captioner in comparer.load():
-            captioner.check(Caption(f"Photo {number} by {captioner.name}.", 0.5), look)
+            captioner.check(Caption(f"Photo {number} by {captioner.name}.", 0.5), evidence)
 
     compare(files[0])
     peer_compare(files[0])
@@ -70,9 +69,9 @@ def measure_models(files: Sequence[Path]) -> dict[str, Any]:
     for file in files:
         start = time.perf_counter()
         inputs = peer_inputs(file)
-        peer.generate(DEFAULT_PAIR[1], inputs, attentions=False)
+        peer.generate(DEFAULT_PAIR[1], inputs[DEFAULT_PAIR[1]], attentions=False)
         seconds["peer_one_model_batch"] += time.perf_counter() - start
-        peer.generate(DEFAULT_PAIR[0], inputs, attentions=False)
+        peer.generate(DEFAULT_PAIR[0], inputs[DEFAULT_PAIR[0]], attentions=False)
         seconds["peer_batch"] += time.perf_counter() - start
     seconds["one_model_batch"] = _time(partial(batch, DEFAULT_PAIR[1:]))
 

@@ -1,22 +1,21 @@
 """qacap's own decoder must compute what transformers and peft compute from the same weights."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load, save
 
+from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
 from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
+from qacap.models.families.smolvlm.network import SmolVlmNetwork
+from qacap.models.runtime.precision import Runtime
+from qacap.models.tiles import as_tiles
+from qacap.models.tokens import to_caption
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.gain import brightened
 from tests.support.stock_model import StockModel
-
-NAMES = ["baseline", "dualnet"]
-
-
-@pytest.fixture(scope="module")
-def networks():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("QACAP_PRECISION", "fp32")
-        return [TrainedCaptioner(name).network for name in NAMES]
 
 
 @pytest.fixture(scope="module")
@@ -25,9 +24,53 @@ def tile(photos):
 
 
 @pytest.fixture(scope="module")
-def features(networks, tile):
+def spoiled(tile):
+    """Dark, and a quarter turn anticlockwise."""
+    return tile.rotate(90).point(lambda level: level // 4)
+
+
+def write_robust_checkpoint(folder, spoiled):
+    """`baseline` behind a random vision adapter, which has learnt the way up of this one photo."""
+    baseline = Checkpoint.read(find_checkpoint("baseline"))
+    settings = baseline.config.network | {"vision_rank": 4, "brighten": True, "turn_upright": True}
+    torch.manual_seed(0)
+    network = SmolVlmNetwork(settings, Runtime.best())
+    network.weights.load_state_dict(load(baseline.weights), strict=False)
+    encoder = network.adaptable_encoder
+    for name, weight in encoder.weights["layers"].requires_grad_(False).named_parameters():
+        if "lora_B" in name:
+            weight.normal_(std=0.02)
+    turned = as_tiles([brightened(spoiled)], 512)
+    views = [encoder.adapted(each).patches.mean(1) for each in (turned.rot90(-1, (1, 2)), turned)]
+    optimizer = torch.optim.Adam(encoder.weights["turn"].parameters(), 0.003)
+    for _ in range(100):
+        optimizer.zero_grad()
+        logits = encoder.weights["turn"](torch.cat(views))
+        torch.nn.functional.cross_entropy(logits, torch.tensor([0, 1])).backward()
+        optimizer.step()
+    config = baseline.config.model_copy(update={"network": settings})
+    Checkpoint(config, save(network.weights.state_dict())).write(folder, "")
+
+
+@pytest.fixture(scope="module")
+def given(tile, spoiled, tmp_path_factory):
+    """The photo that each model is given."""
+    return dict.fromkeys(DEFAULT_PAIR, tile) | {str(tmp_path_factory.mktemp("robust")): spoiled}
+
+
+@pytest.fixture(scope="module")
+def networks(given):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QACAP_PRECISION", "fp32")
+        *_, (folder, spoiled) = given.items()
+        write_robust_checkpoint(Path(folder), spoiled)
+        return [TrainedCaptioner(name).network for name in given]
+
+
+@pytest.fixture(scope="module")
+def features(networks, given):
     """One batch for each network, since each has its own vision encoder."""
-    return [network.encode(tile)[None] for network in networks]
+    return [each.encode(photo)[None] for each, photo in zip(networks, given.values(), strict=True)]
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +82,10 @@ def answers(networks, features):
 
 
 @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
-def test_tokens_probabilities_and_attention_match(networks, tile, answers):
-    stock = StockModel(NAMES, torch.float32, "eager")
-    for name, network, ours in zip(NAMES, networks, answers, strict=True):
-        exposed = brightened(tile) if network.settings.brighten else tile
-        inputs = stock.inputs(exposed, size={"longest_edge": 512})
+def test_tokens_probabilities_and_attention_match(given, answers):
+    stock = StockModel(list(given), torch.float32, "eager")
+    for (name, photo), ours in zip(given.items(), answers, strict=True):
+        inputs = stock.inputs([name], photo, size={"longest_edge": 512})[name]
         cells = inputs["input_ids"][0] == stock.model.config.image_token_id
         theirs = stock.generate(name, inputs, attentions=True)
         assert [token.id for token in ours] == theirs.sequences[0, len(cells) : -1].tolist()
@@ -53,6 +95,16 @@ def test_tokens_probabilities_and_attention_match(networks, tile, answers):
             rows = [theirs.attentions[step + 1][layer][0, head, -1] for layer, head in OBJECT_HEADS]
             on_photo = torch.stack(rows)[:, : len(cells)][:, cells]
             np.testing.assert_allclose(token.attention, on_photo, atol=1e-3)
+
+
+def test_a_turned_photos_heatmaps_lie_on_it_as_it_was_given(networks, features, answers):
+    robust, encoded = networks[-1], features[-1]
+    assert encoded[0, -1, 0] == 1  # the quarter turn that was undone
+    upright = to_caption(answers[-1], robust.backbone.tokenizer.decode)
+    ((caption,),) = robust.decode(encoded)
+    assert caption.text == upright.text != ""
+    for word, before in zip(caption.words, upright.words, strict=True):
+        np.testing.assert_allclose(word.attention, np.rot90(before.attention), atol=1e-3)
 
 
 @torch.no_grad()
@@ -74,7 +126,7 @@ def test_the_tuned_path_stays_close_to_plain_fp32(networks, pair, features, answ
     tuned = pair[1].network
     text = tuned.backbone.tokenizer.decode([token.id for token in answers[1]])
     plain, fast = (
-        network.predict(seen, [[text]]).logits.softmax(-1).max(-1).values
-        for network, seen in ((networks[1], features[1]), (tuned, tuned.encode(tile)[None]))
+        network.predict(encoded, [[text]]).logits.softmax(-1).max(-1).values
+        for network, encoded in ((networks[1], features[1]), (tuned, tuned.encode(tile)[None]))
     )
     assert (plain - fast).abs().mean() < 0.03

@@ -1,6 +1,7 @@
 """qacap's adapters in stock transformers and peft: the reference for tests and benchmarks."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -9,17 +10,20 @@ from PIL import Image
 from safetensors.torch import load
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
 
+from qacap.models.adaptable_encoder import SURE_OF_TURN, TurnClassifier
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.encoders.siglip import WIDTH
 from qacap.models.families.smolvlm.adapter import QKV
 from qacap.models.families.smolvlm.generation import MAX_TOKENS
 from qacap.models.families.smolvlm.settings import SmolVlmSettings
 from qacap.models.restorer import Restorer
+from qacap.photos.gain import brightened
 
 Weights = dict[str, torch.Tensor]
 
 
 class StockModel:
-    """It takes photos as they are given: it neither brightens them nor turns them upright."""
+    """It brightens a photo and turns it upright for those checkpoints that do."""
 
     def __init__(self, models: Sequence[str], dtype: torch.dtype, attention: str) -> None:
         checkpoints = {name: Checkpoint.read(find_checkpoint(name)) for name in models}
@@ -30,6 +34,8 @@ class StockModel:
             settings.backbone, dtype=dtype, attn_implementation=attention, **source
         )
         self._restorers: dict[str, Restorer] = {}
+        self._turn_classifiers: dict[str, TurnClassifier] = {}
+        self._brightening: set[str] = set()
         for name, checkpoint in checkpoints.items():
             self._add_adapter(name, checkpoint)
 
@@ -38,6 +44,11 @@ class StockModel:
         if restoring := _under("restorer.", stored):
             self._restorers[name] = Restorer(*restoring["down.weight"].shape)
             self._restorers[name].load_state_dict(restoring)
+        if settings.turn_upright:
+            self._turn_classifiers[name] = TurnClassifier(WIDTH)
+            self._turn_classifiers[name].load_state_dict(_under("vision.turn.", stored))
+        if settings.brighten:
+            self._brightening.add(name)
         weights = _language_weights(stored) | _vision_weights(_under("vision.layers.", stored))
         alpha: Any = settings.alpha * settings.strength
         vision = {r"vision_model\..*": settings.vision_rank} if settings.vision_rank else {}
@@ -48,10 +59,18 @@ class StockModel:
             alpha_pattern=vision,
             target_modules=sorted({key.partition(".lora_")[0] for key in weights}),
         )
-        inject_adapter_in_model(config, self.model, name)
-        set_peft_model_state_dict(self.model, weights, name)
+        inject_adapter_in_model(config, self.model, _adapter_name(name))
+        set_peft_model_state_dict(self.model, weights, _adapter_name(name))
 
-    def inputs(self, photo: Image.Image, **options: Any) -> Any:
+    def inputs(self, models: Sequence[str], photo: Image.Image, **options: Any) -> dict[str, Any]:
+        """Each model's inputs. Models that take the same pixels share one call of the processor."""
+        exposed = brightened(photo) if self._brightening.intersection(models) else photo
+        process = cache(lambda is_bright: self._process(exposed if is_bright else photo, options))
+        return {
+            name: process(exposed is not photo and name in self._brightening) for name in models
+        }
+
+    def _process(self, photo: Image.Image, options: dict[str, Any]) -> Any:
         content = [{"type": "image"}, {"type": "text", "text": self.settings.instruction}]
         text = self.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
@@ -63,10 +82,14 @@ class StockModel:
     def generate(self, model: str, inputs: Any, attentions: bool) -> Any:
         for module in self.model.modules():
             if hasattr(module, "lora_A"):
-                module.set_adapter(model)
+                module.set_adapter(_adapter_name(model))
         restore = self._restorers.get(model, torch.nn.Identity())
-        with self.model.model.connector.register_forward_hook(
-            lambda _module, _inputs, features: restore(features).to(features)
+        turn_upright = partial(_turned_upright, self._turn_classifiers.get(model))
+        with (
+            self.model.model.vision_model.register_forward_hook(turn_upright, with_kwargs=True),
+            self.model.model.connector.register_forward_hook(
+                lambda _module, _inputs, features: restore(features).to(features)
+            ),
         ):
             return self.model.generate(
                 **inputs,
@@ -76,6 +99,26 @@ class StockModel:
                 output_attentions=attentions,
                 return_dict_in_generate=True,
             )
+
+
+def _adapter_name(model: str) -> str:
+    """torch allows no dot in a module's name, and a folder's path may have one."""
+    return model.replace(".", "_")
+
+
+def _turned_upright(
+    classify: TurnClassifier | None, encoder: Any, _: Any, given: dict[str, Any], first: Any
+) -> Any:
+    """A hook on the vision encoder. A photo that seems turned is turned back and encoded again."""
+    if classify is None:
+        return first
+    chance, turns = classify(first.last_hidden_state[0].mean(0).float()).softmax(-1).max(-1)
+    if not turns or chance <= SURE_OF_TURN:
+        return first
+    pixels = given["pixel_values"].rot90(-int(turns), dims=(2, 3))
+    second = encoder.forward(**given | {"pixel_values": pixels})
+    upright = classify(second.last_hidden_state[0].mean(0).float()).softmax(-1)[0]
+    return second if upright > SURE_OF_TURN else first
 
 
 def _under(prefix: str, weights: Weights) -> Weights:
