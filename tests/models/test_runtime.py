@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -126,7 +127,8 @@ def private_torch_names(source):
     names = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Attribute):
-            names.append(ast.unparse(node))
+            # Without a call's arguments, which the walk reaches on their own.
+            names.append(re.sub(r"\(.*\)", "", ast.unparse(node)))
         elif isinstance(node, ast.Import):
             names += [each.name for each in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -145,6 +147,7 @@ def test_only_the_runtime_package_uses_private_torch_operators():
         "torch.ops",
         "torch._C",
     ]
+    assert private_torch_names("torch.zeros(self._size).shape") == []
     users = {
         file.parent for file in PACKAGE.rglob("*.py") if private_torch_names(file.read_bytes())
     }
