@@ -1,6 +1,7 @@
 """Keeping one item, rater or system from becoming two because its name is spelt in two ways."""
 
 import logging
+from collections.abc import Collection
 
 from qacap.data.table.cells import name_key
 
@@ -12,10 +13,11 @@ log = logging.getLogger(__name__)
 class Spellings:
     """The names in one column, each under the spelling that came first."""
 
-    def __init__(self, column: str) -> None:
+    def __init__(self, column: str, known: Collection[str] = ()) -> None:
+        """`known` names were met before this table, and keep their spelling."""
         self._column = column
-        self._first_of_key: dict[str, str] = {}
-        self._first_of_name: dict[str, str] = {}
+        self._first_of_key = {name_key(name): name for name in known}
+        self._first_of_name = {name: name for name in known}
 
     def first(self, name: str) -> str:
         """Return the name as it was spelt when it was first met."""

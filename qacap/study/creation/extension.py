@@ -11,7 +11,7 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_study
 from qacap.study.creation.freeze import fingerprint_of_design, store_views
-from qacap.study.creation.plan import PlannedPhoto, some_of
+from qacap.study.creation.plan import PlannedPhoto, some_of, systems_of
 from qacap.study.creation.request import MAX_VIEWS, StudyRequest, plan_photos
 from qacap.study.design import CLEAN, Design
 from qacap.study.management.control import log_change
@@ -26,17 +26,18 @@ def plan_extension(
 ) -> tuple[StudyRequest, list[PlannedPhoto]]:
     """Check new photos for a study. `sources` are a `StudyRequest`'s images, models and tables."""
     records = read_records(database, name, with_answers=False)
+    systems = [each.name for each in records.systems]
     request = StudyRequest(
         records.study.name,
         protocol=records.study.protocol,
         settings=records.study.settings,
         noises=list(dict.fromkeys(v.condition for v in records.views if v.condition != CLEAN)),
         existing_files={photo.file for photo in records.photos},
+        existing_systems=systems,
         **sources,
     )
     photos = plan_photos(request)
-    in_tables = {name for photo in photos for row in photo.captions.values() for name in row}
-    _check_systems([each.name for each in records.systems], {*request.systems, *in_tables})
+    _check_systems(systems, {*request.systems, *systems_of(photos)})
     if (views := len(records.views) + sum(len(each.captions) for each in photos)) > MAX_VIEWS:
         raise QacapError(
             f"That makes {views:,} photos, counting each noise, and the limit is {MAX_VIEWS:,}."

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from qacap.data.table.cells import name_key
 from qacap.errors import QacapError
-from qacap.study.creation.plan import PHOTO_TEXTS, PlannedPhoto, refuse
+from qacap.study.creation.plan import PHOTO_TEXTS, PlannedPhoto, refuse, systems_of
 from qacap.study.creation.tables import MAX_SYSTEMS
 
 
@@ -30,15 +31,14 @@ def merge_tables(
 
 
 def _check_systems(tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collection[str]) -> None:
-    model_names = {name.casefold() for name in models}
-    spellings: dict[str, str] = {}
+    model_keys = set(map(name_key, models))
+    systems = set(models)
     for file, photos in tables.items():
-        for name in {name for each in photos for row in each.captions.values() for name in row}:
-            if name.casefold() in model_names:
+        for name in systems_of(photos):
+            if name_key(name) in model_keys:
                 raise QacapError(f"{name} is both a model and a system in {file}. Rename one.")
-            if (usual := spellings.setdefault(name.casefold(), name)) != name:
-                raise QacapError(f"{file} spells the system {usual} as {name}. Use one spelling.")
-    if (count := len(spellings) + len(models)) > MAX_SYSTEMS:
+            systems.add(name)
+    if (count := len(systems)) > MAX_SYSTEMS:
         raise QacapError(f"That is {count} systems, and the limit is {MAX_SYSTEMS}.")
 
 

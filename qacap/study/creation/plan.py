@@ -1,6 +1,6 @@
 """What a study will hold, known before any photo is opened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from qacap.caption import Caption
@@ -32,6 +32,11 @@ class PlannedPhoto:
                 "under a second name."
             )
         setattr(self, PHOTO_TEXTS[column], text or earlier)
+
+
+def systems_of(photos: Iterable[PlannedPhoto]) -> set[str]:
+    """The systems whose captions these photos have so far."""
+    return {name for photo in photos for row in photo.captions.values() for name in row}
 
 
 def some_of(names: Sequence[str]) -> str:

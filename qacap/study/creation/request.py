@@ -16,7 +16,7 @@ from qacap.photos.noise import Noise
 from qacap.study.creation.file_models import add_file_captions
 from qacap.study.creation.folder import PhotoFolder
 from qacap.study.creation.merging import merge_tables
-from qacap.study.creation.plan import PlannedPhoto, some_of
+from qacap.study.creation.plan import PlannedPhoto, some_of, systems_of
 from qacap.study.creation.tables import add_contexts, read_captions
 from qacap.study.design import CLEAN, StudySettings, check_name
 from qacap.study.protocol import Protocol
@@ -45,8 +45,9 @@ class StudyRequest:
     noises: Sequence[str] = ()
     split: Split | None = None
     limit: int | None = None
-    # When a study is extended, the photos that it has.
+    # When a study is extended, the photos and systems that it has.
     existing_files: Collection[str] = ()
+    existing_systems: Collection[str] = ()
 
     @cached_property
     def named_models(self) -> list[NamedModel]:
@@ -122,7 +123,10 @@ def _read_tables(request: StudyRequest, folder: PhotoFolder) -> list[PlannedPhot
     # A table that is one source among several need not hold a pair by itself.
     needs_pairs = request.protocol.compares_pairs and not request.models
     stands_alone = needs_pairs and len(request.captions) == 1
-    tables = {file: read_captions(file, folder, stands_alone) for file in request.captions}
+    tables, systems = {}, set(request.existing_systems)
+    for file in request.captions:
+        tables[file] = read_captions(file, folder, stands_alone, systems)
+        systems |= systems_of(tables[file])
     photos = merge_tables(tables, request.systems, needs_pairs)
     named = {*request.existing_files, *(photo.file for photo in photos)}
     if unnamed := [file for file in folder.files if file not in named]:

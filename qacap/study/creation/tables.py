@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from qacap.caption import Caption
@@ -34,14 +34,16 @@ _PLURAL_COLUMNS = ("references", "refs", "referencecaptions")
 log = logging.getLogger(__name__)
 
 
-def read_captions(file: Path, folder: PhotoFolder, in_pairs: bool) -> list[PlannedPhoto]:
+def read_captions(
+    file: Path, folder: PhotoFolder, in_pairs: bool, known_systems: Collection[str] = ()
+) -> list[PlannedPhoto]:
     """Read a table with one caption a row, and check it against the folder of photos."""
     rows, reference_columns = _read_rows(file)
     if not rows:
         raise QacapError(f"{file} has a header, but no captions.")
     photos: dict[str, PlannedPhoto] = {}
     first_rows: dict[tuple[str, str, str], Row] = {}
-    spellings = Spellings("system")
+    spellings = Spellings("system", known_systems)
 
     def add(row: Row) -> None:
         _check_required(row)

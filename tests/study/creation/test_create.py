@@ -204,6 +204,13 @@ def test_models_and_several_tables_make_one_study():
     assert len(records().items) == 3
 
 
+def test_a_system_is_one_across_tables_however_each_spells_it():
+    Path("u.csv").write_text(HEADER + "café,Model  A.,Tea\ncafé,7,Milk\n", encoding="utf-8")
+    table = HEADER + "a.jpg,model a,A cat\na.jpg,007,A dog\n"
+    assert create(table, "--captions", "u.csv")[0] == 0
+    assert [each.name for each in records().systems] == ["model a", "007"]
+
+
 def test_a_file_model_is_left_out_where_it_has_no_caption(caplog):
     Path("t.csv").write_text(TABLE + "café.png,x,Tea\n", encoding="utf-8")
     assert run("create", "s", "--images", "photos", "--model", "file:t.csv")[0] == 0
@@ -211,6 +218,16 @@ def test_a_file_model_is_left_out_where_it_has_no_caption(caplog):
     assert [(each.system, each.text) for each in records().captions] == [
         ("x", "A cat"),
         ("y", "A dog"),
+    ]
+
+
+def test_more_photos_may_spell_the_studys_systems_in_another_way():
+    create(TABLE)
+    Path("more.csv").write_text(HEADER + "café,Y,Tea\ncafé,X,Milk\n", encoding="utf-8")
+    assert run("extend", "s", "--images", "photos", "--captions", "more.csv")[0] == 0
+    assert [(each.system, each.text) for each in records().captions[2:]] == [
+        ("x", "Milk"),
+        ("y", "Tea"),
     ]
 
 
