@@ -119,7 +119,8 @@ def _apply(db: Database, study: Study, row: Row) -> str:
         db.execute("update raters set prolific_id = ? where id = ?", [participant, rater])
     (before,) = db.execute("select exclusion from raters where id = ?", [rater]).fetchone()
     now = _FREES_A_PLACE.get(status)
-    if before == now or before in ("operator", "left"):
+    # A return outranks the operator's exclusion, because it also keeps answers out of the exports.
+    if before in (now, "left") or (before == "operator" and now != "returned"):
         return "unchanged"
     if now or (before in _FREES_A_PLACE.values() and status in (_UNPAID, "approved")):
         set_exclusion(db, rater, now)

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from qacap import QacapError
+from qacap.study.export.judgements import judgement_table
 from qacap.study.management.control import set_state
 from qacap.study.management.exclusion import erase_rater, exclude_rater, include_rater
 from qacap.study.management.progress import list_progress
@@ -65,6 +66,26 @@ def test_a_rater_who_leaves_gives_back_every_item(database, make_study, rate_all
     assert report(database).judgements == 3
     ann.rejoin()
     assert report(database).judgements == 4
+
+
+def test_the_operator_cannot_undo_a_withdrawal(database, make_study, run):
+    ann = RaterSession(database, make_study(3), "ann")
+    ann.answer(ann.join("sighted").token, TIE)
+    ann.leave()
+    assert "Only they can undo that" in run("include", "--rater", "ann", status=1)
+    assert "withdrew, so is left out already" in run("exclude", "--rater", "ann")
+    assert judgement_table(read_records(database, "s")).rows == []
+
+
+def test_an_excluded_rater_who_returns_the_submission_leaves_the_export(
+    database, make_study, rate_all, run, tmp_path
+):
+    rate_all(make_study(2), "ann", from_prolific=True)
+    run("exclude", "--rater", "ann")
+    assert len(judgement_table(read_records(database, "s")).rows) == 2
+    (tmp_path / "export.csv").write_text("Participant id,Status\nann,RETURNED\n")
+    run("prolific", "--submissions", tmp_path / "export.csv")
+    assert judgement_table(read_records(database, "s")).rows == []
 
 
 @pytest.mark.parametrize(("code", "left_for_bob"), [("C1", 3), (None, 2)])
