@@ -148,6 +148,14 @@ def test_declining_and_skipping_everything_earn_no_completion_code(
     arrive(page, "Thank you")
 
 
+def test_declining_after_joining_in_another_tab_withdraws(site, new_study, open_page):
+    name = new_study()
+    page = open_page(f"/study/{name}?PROLIFIC_PID=5f3a9")
+    start(open_page(f"/study/{name}?PROLIFIC_PID=5f3a9"))
+    click(page, "I do not consent", "You have left")
+    assert [each.exclusion for each in site.records(name).raters] == ["left"]
+
+
 def test_choices_and_words_are_answered_by_keyboard_and_the_screen_reader_tick_can_be_undone(
     site, new_study, open_page, use, assert_accessible
 ):

@@ -25,6 +25,9 @@ def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
     token, action = form.get("token", ""), form.get("action", "")
     group: Group = "screen_reader" if "screen_reader" in form else "sighted"
     match action:
+        # Someone who has joined, as in another tab, cannot be told that nothing is stored.
+        case "join" if "decline" in form:
+            return ActionOutcome(session.leave())
         case "join":
             if not form.get("consent"):
                 raise AnswerError("To take part, tick the box to say that you agree.", "consent")

@@ -80,8 +80,6 @@ def _submit(database: SqliteFile, call: Call) -> Response:
         study = _find_study(database, call)
     except UnavailableDatabaseError as error:
         return _retry_page(error, call)
-    if "decline" in call.form:
-        return page("rating/declined", study=study, source=call.form.get("source", ""))
     if call.form.get("action") == "someone_else":
         response = redirect(identity.address_of(study))
         identity.forget(response, study)
@@ -92,6 +90,10 @@ def _submit(database: SqliteFile, call: Call) -> Response:
         step, notice, warning = act(session, call.form)
     except ErasedRaterError as error:
         return _erased_page(error, study)
+    except UnknownRaterError:
+        if "decline" not in call.form:
+            raise
+        return page("rating/declined", study=study, source=call.form.get("source", ""))
     except TooLateError as error:
         return _step_page(study, rater, session.resume(), 409, problem=str(error))
     except (AnswerError, UnavailableDatabaseError) as error:
