@@ -49,9 +49,8 @@ def _design(records: Records) -> Iterator[str]:
     if (rated := len({each.item.view.photo.id for each in records.ratings})) < len(records.photos):
         yield f"The judgements cover {rated:,} of these photos."
     yield from _noise(records)
-    pairs = study.protocol.compares_pairs
-    item = "a pair of captions, whose order alternated between raters" if pairs else "one caption"
-    yield f"Each item was {item}."
+    pair = "a pair of captions, in an order balanced over items and raters"
+    yield f"Each item was {pair if study.protocol.compares_pairs else 'one caption'}."
     yield "System names were hidden, and case and punctuation were made uniform."
     if changes := [each.detail for each in records.changes if each.detail]:
         yield f"After the study was created, we {listed(changes)}."

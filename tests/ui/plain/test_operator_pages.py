@@ -1,4 +1,7 @@
+import csv
 import re
+import shutil
+from statistics import fmean
 
 import httpx
 import pytest
@@ -15,7 +18,7 @@ from qacap.study.rating.session import RaterSession
 from qacap.ui.pages.operator.sign_in import Operator, choose_secret
 from qacap.ui.plain_routes import plain_routes
 from qacap.ui.services import Services
-from tests.support.raters import TIE, rate_all
+from tests.support.raters import TIE, first_choices, rate_all
 
 
 @pytest.fixture
@@ -105,7 +108,6 @@ def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
         "left out: coins.jpg",
     ):
         expect(page.locator("#live")).to_contain_text(news)
-    page.get_by_role("link", name="Reload the list").click()
     card = page.get_by_role("region", name="pilot", exact=True)
     study = site.records("pilot").study
     expect(card.get_by_role("link", name=f"{site.url}/study/pilot")).to_be_visible()
@@ -164,6 +166,45 @@ def test_the_operator_manages_a_paid_study(site, new_study, signed_in, assert_ac
     page.get_by_label("Tables of captions").set_input_files(tmp_path / "more.csv")
     page.get_by_role("button", name="Add the photos").click()
     expect(page.locator("#live")).to_contain_text(f"{name} is ready. Photos: 4")
+
+
+def test_a_table_that_excel_saved_leads_to_a_report_that_the_downloads_match(
+    site, signed_in, tmp_path
+):
+    photos = [
+        shutil.copy(example.FOLDER / "photos" / f"{name}.jpg", tmp_path / f"{number:012}.jpg")
+        for number, name in [(9, "cat"), (25, "coins")]
+    ]
+    (tmp_path / "t.csv").write_text("image,system,caption\n9,x,X\n9,y,Y\n25,x,Same\n25,y,Same")
+    page = signed_in("/operator/new")
+    page.get_by_label("Name", exact=True).fill("excel")
+    page.get_by_label("Photos", exact=True).set_input_files(photos)
+    page.get_by_label("Tables of captions").set_input_files(tmp_path / "t.csv")
+    page.get_by_role("button", name="Create").click()
+    expect(page.locator("#live")).to_contain_text("excel is ready. Photos: 2")
+    for rater, failed in [("ann", 0), ("bob", 0), ("cy", 1)]:
+        rate_all(site.database, site.records("excel").study, rater, failed_checks=failed)
+    page.get_by_role("link", name="Report and exports of excel").click()
+
+    def download(name):
+        with page.expect_download() as started:
+            page.get_by_role("link", name=name).click()
+        return started.value.path().read_text("utf-8-sig")
+
+    rates = page.get_by_role("table", name="Preference: Win rates", exact=True)
+    expect(rates.get_by_role("cell").first).to_contain_text("75.0%")
+    rows = list(csv.DictReader(download("CSV").splitlines()))
+    points = [{"a": 1, "tie": 0.5}[row["q_preference"]] for row in rows]
+    assert fmean(points, [float(row["weight"]) for row in rows]) == 0.75 != fmean(points)
+    assert "leaving out 1 who failed an attention check" in download("LaTeX")
+
+
+def test_the_methods_of_a_study_without_photos_say_that_nobody_saw_one(site, new_study, signed_in):
+    name = new_study("--protocol", "no-sight")
+    rate_all(site.database, site.records(name).study, "ann", first_choices)
+    report = signed_in(f"/operator/studies/{name}").get_by_role("main")
+    expect(report).to_contain_text("were not shown the photo")
+    expect(report).not_to_contain_text("saw the photo")
 
 
 def test_a_creation_that_fails_or_is_cut_short_says_so(site, signed_in, tmp_path):
