@@ -86,6 +86,7 @@ class Design:
 
 
 def check_name(name: str) -> None:
+    """Refuse a name that cannot stand in a study's link."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
         raise SettingError(
             f"A study's name goes in its link, so {name[:80]!r} will not do. Use up to 64 letters "

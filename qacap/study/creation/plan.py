@@ -13,6 +13,8 @@ _MOST_PROBLEMS_SHOWN = 10
 
 @dataclass
 class PlannedPhoto:
+    """One photo of a study that is not yet created, with all that its tables say of it."""
+
     file: str
     # For each condition, each system's caption. A model's come later.
     captions: dict[str, dict[str, Caption]] = field(default_factory=dict)
