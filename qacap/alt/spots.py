@@ -27,7 +27,9 @@ _TAG = (
 _SHORTCODE = r"(?P<shortcode>\{%(?!-?\s*(?:if|elsif|assign|set)\b)[^{}]*+\}|\{\{[<%][^{}]*+\}\})"
 _BRACKETS = (
     r"(?<!\\)!\[(?P<alt>[^\[\]\n]*+)\](?:\((?P<target>(?:[^()\n]|\([^()\n]*+\))*+)\))?"
-    r"|(?P<embed>!\[\[[^\[\]\n|]*+\]\])|(?P<directive>^[`:]{3,}\{(?:image|figure)\}.*+)"
+    # After the bar of Obsidian's embed comes alt text, unless it is only a size.
+    r"|(?P<embed>!\[\[[^\[\]\n|]*+(?:\|\s*+(?:\d++(?:x\d++)?)?\s*+)?\]\])"
+    r"|(?P<directive>^[`:]{3,}\{(?:image|figure)\}.*+)"
 )
 _HTML_SPOT = re.compile(f"{_TAG}|{_SHORTCODE}", re.IGNORECASE)
 _MARKDOWN_SPOT = re.compile(f"{_TAG}|{_SHORTCODE}|{_BRACKETS}", re.IGNORECASE | re.MULTILINE)

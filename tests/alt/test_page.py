@@ -225,6 +225,8 @@ def test_a_jekyll_sites_top_folder_is_found(tmp_path):
         ('{% include figure.html src="a.jpg" %}', "generator's own tag"),
         ('{{< figure src="a.jpg" >}}', "generator's own tag"),
         ("![[a.jpg]]", "generator's own tag"),
+        ("![[a.jpg|300]]", "generator's own tag"),
+        ("![[a.jpg|300x200]]", "generator's own tag"),
         ("```{figure} a.jpg\n```", "generator's own tag"),
         ("![][undefined]", "does not draw"),
         ("![](a.jpg", "does not draw"),
