@@ -10,7 +10,7 @@ from hypothesis import settings
 import qacap
 from qacap.database.sqlite_file import SqliteFile
 from qacap.evidence import gathering
-from qacap.models.encoders.siglip import WHOLE_TILE, PatchEncoder
+from qacap.models.encoders.siglip import PatchEncoder
 from qacap.ui.captioning.examples import example_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -48,10 +48,9 @@ def _encode_each_picture_once():
     remembering = cached({}, key=key)(plain)
 
     @wraps(plain)
-    def encode(encoder, tiles, adapter=None, window=WHOLE_TILE):
-        if window != WHOLE_TILE or (adapter and next(adapter.parameters()).requires_grad):
-            return plain(encoder, tiles, adapter, window)
-        return remembering(encoder, tiles, adapter)
+    def encode(encoder, tiles, adapter=None):
+        is_training = adapter and next(adapter.parameters()).requires_grad
+        return (plain if is_training else remembering)(encoder, tiles, adapter)
 
     read = cached({}, key=lambda photo: (photo.size, photo.tobytes()))(gathering.read_photo)
     with pytest.MonkeyPatch.context() as patch:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from qacap.errors import SettingError
-
 # A photo is turned only if it seems this likely to need it, and then this likely to be upright.
 SURE_OF_TURN = 0.7
 _TURN_WIDTH = 64
@@ -48,13 +46,6 @@ class AdaptableEncoder(ABC):
     @abstractmethod
     def adapted(self, tiles: Tensor) -> EncodedTiles:
         """Encode with the adapter, to which gradients flow."""
-
-    def in_window(self, place: tuple[float, float]) -> "AdaptableEncoder":
-        """The same encoder, reading only a window of half a tile's height and width.
-
-        `place` is how far down and across the tile the window lies, each from 0 up to 1.
-        """
-        raise SettingError("This family can only train on whole tiles. Leave out windows.")
 
     def encode_upright(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
         """Features (photos, cells, width), and the quarter turns (photos) that were undone first.

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -14,7 +13,6 @@ from torch.utils.data import DataLoader
 
 from qacap.data.photo import CaptionedPhoto
 from qacap.errors import SettingError
-from qacap.models.adaptable_encoder import AdaptableEncoder
 from qacap.models.network import Network
 from qacap.training.loop import descend, schedule
 from qacap.training.losses import CONSISTENCY_LOSSES, feature_consistency
@@ -90,7 +88,7 @@ class EncoderTrainer:
         phase, total = self._phase, torch.zeros((), device=self._device)
         self._optimizer.zero_grad()
         for part in self._parts(step):
-            loss = self._loss(self._encoder_for(part), next(batches)) * len(part) / phase.batch_size
+            loss = self._loss(next(batches)) * len(part) / phase.batch_size
             torch.autograd.backward(loss)
             total += loss.detach()
         rate, weights = phase.learning_rate * schedule(step, phase.steps), self._encoder.weights
@@ -98,18 +96,11 @@ class EncoderTrainer:
             self._optimizer, weights, self._processes.total(total), rate, self._processes
         )
 
-    def _encoder_for(self, part: Sequence[int]) -> AdaptableEncoder:
-        if not self._phase.windows:
-            return self._encoder
-        # A child of the first example's generator, so that the place is unrelated to the photo.
-        (rng,) = np.random.default_rng([*self._seed, part[0]]).spawn(1)
-        return self._encoder.in_window((rng.random(), rng.random()))
-
-    def _loss(self, encoder: AdaptableEncoder, batch: TwinBatch) -> Tensor:
+    def _loss(self, batch: TwinBatch) -> Tensor:
         turns = batch.turns.to(self._device)
         with torch.no_grad():
-            clean = encoder.frozen(batch.targets)
-        noisy = encoder.adapted(batch.twins)
+            clean = self._encoder.frozen(batch.targets)
+        noisy = self._encoder.adapted(batch.twins)
         loss = feature_consistency(clean.patches, noisy.patches) / 2
         loss = loss + feature_consistency(clean.features, noisy.features) / 2
         if noisy.turn_logits is not None:
@@ -121,7 +112,7 @@ class EncoderTrainer:
     ) -> Tensor | float:
         """The language model is frozen here. It only says which errors in the features matter."""
         phase, captioned = self._phase, [at for at, texts in enumerate(captions) if texts]
-        if not captioned or not phase.uses_language_model:
+        if not captioned or (phase.consistency == "none" and not phase.caption_weight):
             return 0
         texts = [captions[at] for at in captioned]
         from_noisy = self._network.predict(noisy[captioned], texts)

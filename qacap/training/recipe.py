@@ -20,22 +20,10 @@ class EncoderPhase(Settings):
     steps: int = Field(ge=1)
     batch_size: int = Field(32, ge=1)
     learning_rate: float = Field(1e-3, gt=0)
-    # Each example is a quarter of its tile, which takes about a fifth of the time.
-    windows: bool = False
     # These two losses pass through the language model, for the photos that have captions.
     caption_weight: float = Field(0, ge=0)
     consistency: Consistency = "none"
     consistency_weight: float = Field(1, ge=0)
-
-    @property
-    def uses_language_model(self) -> bool:
-        return self.consistency != "none" or self.caption_weight > 0
-
-    @model_validator(mode="after")
-    def _losses_suit_windows(self) -> Self:
-        if self.windows and self.uses_language_model:
-            raise ValueError("consistency and caption_weight need whole photos, so not windows")
-        return self
 
 
 class Recipe(Settings):

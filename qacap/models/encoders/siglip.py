@@ -15,10 +15,6 @@ REPO, REVISION = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e23
 WIDTH, HEADS, LAYERS = 768, 12, 12
 _PATCH_SIZE, _EPSILON = 16, 1e-6
 
-# Rows and columns of a tile's patches.
-Window = tuple[slice, slice]
-WHOLE_TILE: Window = (slice(None), slice(None))
-
 
 class PatchEncoder:
     """Turns square pictures into a vector for each patch of 16 by 16 pixels."""
@@ -29,19 +25,15 @@ class PatchEncoder:
         self._layers = read_layers(weights, name, adaptable)
         self._norm = read_norm(weights, f"{name}.post_layernorm")
 
-    def __call__(
-        self, tiles: Tensor, adapter: VisionAdapter | None = None, window: Window = WHOLE_TILE
-    ) -> Tensor:
-        """(photos, size, size, 3) bytes in, (photos, rows, columns, WIDTH) out."""
+    def __call__(self, tiles: Tensor, adapter: VisionAdapter | None = None) -> Tensor:
+        """(photos, size, size, 3) bytes in, (photos, side, side, WIDTH) out."""
         pixels = tiles.to(self._positions.device, non_blocking=True) / 127.5 - 1
         side = tiles.shape[1] // _PATCH_SIZE
         patches = blocks(pixels, side).permute(0, 1, 4, 2, 3)  # (photos, side², 3, 16, 16)
         hidden = self._embed(patches.flatten(2)) + self._positions  # (photos, side², WIDTH)
-        grids = hidden.unflatten(1, (side, side))[:, window[0], window[1]]
-        hidden = grids.flatten(1, 2)
         for at, layer in enumerate(self._layers):
             hidden = layer(hidden, adapter[at] if adapter else None)
-        return self._norm(hidden).view(grids.shape)
+        return torch.unflatten(self._norm(hidden), 1, (side, side))
 
 
 class TransformerLayer:
