@@ -154,6 +154,27 @@ def test_a_dose_that_the_second_reading_did_not_confirm_is_not_told():
     assert told.message.startswith("The label seems to say: “Warfarin tablets”. Some numbers are")
 
 
+@pytest.mark.parametrize(
+    ("printed", "said"),
+    [
+        (["Crunch", "NO", "PEANUTS"], "Crunch, NO PEANUTS"),
+        (["SUGAR", "FREE", "GLUTEN", "FREE"], "SUGAR FREE, GLUTEN FREE"),
+        (["Rinse", TextLine("Do not", 0.7, 0.1, True), "swallow"], "Rinse"),
+        (["Syrup", "250 mg", TextLine("per 5 ml", 0.8, 0.1, True)], "Syrup"),
+        (["WALL", "TO BE", "OPENED GENTLY"], "WALL, TO BE, OPENED GENTLY"),
+        ([TextLine("50", 0.99, 0.11, True), "Scored Tablets"], "Scored Tablets"),
+        (["37.5", "Celsius"], "37.5, Celsius"),
+        (["BEST BY APR302013"], "BEST BY APR 30 2013"),
+        (
+            ["Basil", "Leaves", TextLine("NET WT 17g", 0.99, 0.19, True)],
+            "Basil, Leaves, NET WT 17g",
+        ),
+    ],
+)
+def test_choosing_among_the_lines_does_not_change_what_they_mean(printed, said):
+    assert tell("A box.", printed=printed).message.startswith(f"The label seems to say: “{said}”.")
+
+
 def test_a_label_is_told_when_its_caption_is_withheld_and_needs_no_turning():
     told = tell("A book.", 0.1, printed=["Tramadol", "50 mg"], rotation=0.9, dark=0.9)
     assert (told.verdict, told.message) == (
