@@ -90,8 +90,10 @@ class PreviewPages:
 
     def erase(self, call: Call) -> Response:
         showing, queue = self._showings.get(call.path["token"]), self._services.hand_over
-        if showing and showing.asked and queue:
-            queue.withdraw(showing.asked)
+        # The queue holds a photo for far longer than this page remembers sending it.
+        asked = showing.asked if showing else call.form.get("asked")
+        if asked and queue:
+            queue.withdraw(asked)
         self._showings.forget(call.path["token"])
         return self.show(news="The photo is erased.")
 
