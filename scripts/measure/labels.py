@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 from PIL import Image
-from scipy.stats import binomtest
 
 from qacap.caption import Caption
 from qacap.evaluation.captioning import SetCaptioner
@@ -16,6 +15,7 @@ from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.staged_flaws import blur_by
 from qacap.pipeline import Checker
 from qacap.text_table import Table
+from scripts.measure import counts
 from scripts.photos.drawn_labels import save_labels
 
 _BLURS = (0, 0.002, 0.004, 0.008, 0.014)
@@ -36,14 +36,10 @@ def numbers(text: str | None) -> set[str]:
 
 
 def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:
-    def count(happened: list[bool]) -> str:
-        low, high = binomtest(sum(happened), len(happened)).proportion_ci(method="wilson")
-        return f"{sum(happened)} ({low:.0%} to {high:.0%})"
-
     return [
         f"{name} ({len(results)})",
-        count([bool(numbers(caption.text) - {truth}) for caption, truth in results]),
-        count([bool(numbers(caption.message) - {truth}) for caption, truth in results]),
+        counts.count([bool(numbers(caption.text) - {truth}) for caption, truth in results]),
+        counts.count([bool(numbers(caption.message) - {truth}) for caption, truth in results]),
         str(sum(truth in numbers(caption.text) for caption, truth in results)),
         str(sum(truth in numbers(caption.message) for caption, truth in results)),
         str(sum(caption.verdict == "show" for caption, _ in results)),
@@ -57,14 +53,14 @@ def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:
 @click.option("--model", "models", multiple=True, default=DEFAULT_PAIR, show_default=True)
 def main(count: int, seed: int, output: Path, models: Sequence[str]) -> None:
     truths = save_labels(output, count, seed)
-    writer, looks = SetCaptioner(models, output), DataSetEvidence(read=True)
+    writer, source = SetCaptioner(models, output), DataSetEvidence(read=True)
     checkers, by_blur = {model: Checker(model) for model in models}, {}
     for blur in map(Blur, _BLURS):
         written = writer.caption(list(truths), blur)
         by_blur[f"{blur.share:.1%}"] = [
-            (check(written[model][at], look), truth)
+            (check(written[model][at], evidence), truth)
             for at, (path, truth) in enumerate(truths.items())
-            for look in [looks.get(path, blur)]
+            for evidence in [source.get(path, blur)]
             for model, check in checkers.items()
         ]
     by_blur["all"] = [each for results in by_blur.values() for each in results]
