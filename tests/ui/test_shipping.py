@@ -24,6 +24,12 @@ from sqlite_utils import Database
 
 ROOT = Path(__file__).parents[2]
 SECRET = "a secret for the Space"
+# ZeroGPU has torch's CUDA build. The CPU build lacks three things that `spaces` reads.
+AS_IF_WITH_CUDA = """import qacap, runpy, torch
+if not torch.version.cuda:
+    torch.version.cuda, torch._C._cuda_init = "13.0", None
+    torch.cuda._is_in_bad_fork = bool  # gives False, and can be pickled
+runpy.run_path("app.py", run_name="__main__")"""
 
 
 def run(*command, **options):
@@ -167,13 +173,13 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
     assert (settings["sdk"], settings["app_file"]) == ("gradio", "app.py")
     assert len(settings["short_description"]) <= 60
 
-    def start(bundle=space, **variables):
+    def start(bundle=space, program=("app.py",), **variables):
         shutil.rmtree(disk := tmp_path / "disk", ignore_errors=True)
         shutil.copytree(bundle, disk)
         # Public by qacap's rule, since it is not spelt 127.0.0.1, yet on this machine alone.
         variables |= {"GRADIO_SERVER_NAME": "127.1", "TMPDIR": str(disk)}
         variables |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(disk / "hub")}
-        return start_app(disk, command=[python, "app.py"], **variables)
+        return start_app(disk, command=[python, *program], **variables)
 
     python, bucket = new_environment(tmp_path / "env"), str(tmp_path / "bucket")
     with start(QACAP_STORAGE=bucket) as server:
@@ -200,7 +206,8 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
         assert [row["note"] for row in db["judgements"].rows] == ["Keep me"]
 
     on_zerogpu = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": zerogpu_service.url}
-    with start(bundles["zerogpu"], QACAP_SECRET=SECRET, **on_zerogpu) as server:
+    program = "-c", AS_IF_WITH_CUDA
+    with start(bundles["zerogpu"], program, QACAP_SECRET=SECRET, **on_zerogpu) as server:
         assert zerogpu_service.asked == ["/startup-report"]
         assert "will be lost" in httpx.get(f"{server.url}/operator", headers=signed_in).text
         assert "will be lost" in server.log.read_text()
