@@ -4,7 +4,7 @@ from qacap import Caption, Captioner
 from qacap.alt.page import WebPage
 from qacap.alt.suggestions import suggest
 
-CAPTION = "Tibbles at the 2019 show in Leeds"
+CAPTION = "Tibbles at the spring show in Leeds"
 
 
 class Scripted(Captioner):
@@ -28,7 +28,7 @@ class Scripted(Captioner):
         ("Tibbles, a tabby cat, looks up.", "A cat.", "Tibbles, a tabby cat, looks up."),
         (f"{CAPTION}.", "A cat.", "A cat."),
         ("Tibbles at a show in Leeds", "A cat.", "A cat."),
-        (CAPTION, "Cat at the 2019 show", "Cat at the 2019 show"),
+        (CAPTION, "Cat at the spring show", "Cat at the spring show"),
         (CAPTION, CAPTION, None),
     ],
 )
