@@ -23,22 +23,14 @@ _RESAMPLES = 1000
 
 @click.command(help=__doc__)
 @click.argument("flickr8k", type=Path)
-@click.option(
-    "--share",
-    type=click.FloatRange(0.1, 1),
-    default=1.0,
-    help="To save time, use this share of the photos and of the captions, in name order.",
-)
-def main(flickr8k: Path, share: float) -> None:
+def main(flickr8k: Path) -> None:
     def lines(name: str) -> list[list[str]]:
         return [line.split("\t") for line in (flickr8k / name).read_text("utf-8").splitlines()]
 
     captions, folder = {line[0]: line[1] for line in lines(TOKEN_FILE)}, photo_folder(flickr8k)
     rated = [line for line in lines("ExpertAnnotations.txt") if not line[1].startswith(line[0])]
-    names = [sorted({line[column] for line in rated}) for column in (0, 1)]
-    kept = {name for each in names for name in each[: round(share * len(each))]}
     # By caption, so that each is embedded once.
-    rated = sorted((line for line in rated if kept >= set(line[:2])), key=lambda line: line[1])
+    rated = sorted(rated, key=lambda line: line[1])
     embeddings, photos = PhotoEmbeddings(), sorted({line[0] for line in rated})
     embeddings.features.fill([folder / photo for photo in photos], [None])
     of_photo = {photo: embeddings.get(folder / photo) for photo in photos}
