@@ -1,7 +1,5 @@
 """Write the failure explorer's example: the default pair on the example photos."""
 
-from pathlib import Path
-
 import click
 
 from qacap.data.caption_file import ROWS_SUFFIX
@@ -11,7 +9,7 @@ from qacap.evaluation.rows import write_rows
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.noise import Noise
 
-_NOISES = (None, Noise("shake"), Noise("low-light"))
+_NOISES = (None, Noise("camera"))
 _NOTE = (
     "Eight example photos, two of them drawn. Their references are model-labelled. They show how "
     "this page works, and are too few to rank the models."
@@ -19,14 +17,13 @@ _NOTE = (
 
 
 @click.command(help=__doc__)
-@click.option("--output", type=Path, default=SHIPPED_EXAMPLE, help="Write the two files here.")
-@click.option("--reading/--no-reading", default=True, help="Read the text in each photo.")
-def main(output: Path, reading: bool) -> None:
-    evaluation = Evaluation(SHIPPED_EXAMPLE, "all", _NOISES, photo_match=True, reading=reading)
+def main() -> None:
+    evaluation = Evaluation(SHIPPED_EXAMPLE, "all", _NOISES, photo_match=True, reading=True)
     results, rows = evaluation.run_with_rows({model: [model] for model in DEFAULT_PAIR})
     described = {"title": "The default pair on the example photos", "note": _NOTE}
-    results.model_copy(update=described | {"photo_folder": "."}).write(output / "example.json")
-    write_rows(rows, output / f"example{ROWS_SUFFIX}")
+    file = SHIPPED_EXAMPLE / "example.json"
+    results.model_copy(update=described | {"photo_folder": "."}).write(file)
+    write_rows(rows, file.with_suffix(ROWS_SUFFIX))
 
 
 if __name__ == "__main__":
