@@ -18,11 +18,16 @@ class Table:
     @property
     def file_stem(self) -> str:
         """A name for a file that holds this table."""
-        return "-".join(re.findall("[a-z0-9]+", self.caption.lower()))
+        return file_stem(self.caption)
 
     def as_text(self) -> str:
         header, *rows = ([*map(one_line, row)] for row in [self.header, *self.rows])
         return f"{one_line(self.caption)}\n{tabulate(rows, header, disable_numparse=True)}"
+
+
+def file_stem(title: str) -> str:
+    """A title's words, as a name that every file system takes."""
+    return "-".join(re.findall("[a-z0-9]+", title.lower()))
 
 
 def one_line(text: str) -> str:

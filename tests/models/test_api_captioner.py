@@ -18,6 +18,9 @@ from qacap.cli import main
 from qacap.models.external import api
 from qacap.models.loading import check_model, load_captioner
 from qacap.models.runtime.tensor_cache import cache_folder
+from qacap.safety.policy import DEFAULT_POLICY
+from qacap.ui.captioning.pairs import with_own_pair
+from qacap.ui.captioning.views import Views
 from tests.support.chat_server import completion, serve_chat
 
 KEY = "sk-0123456789abcdef"
@@ -188,3 +191,22 @@ def test_commands_send_several_requests_at_once_and_share_what_they_paid_for(
     assert "A cat. Briefly." in run(f"caption {photo} --model {model} --prompt Briefly.").stdout
     run(f"caption {photo} --model {model} --no-cache")
     assert len(chat.requests) == 6
+
+
+def test_a_study_does_not_pay_again_for_what_evaluate_has(chat, tmp_path):
+    PHOTO.save(tmp_path / "red.png")
+    model, without = f"api:llava@{chat.url}", ["confidence", "match", "reading"]
+    qacap.evaluate(model, tmp_path, noise=["none", "dark"], without=without)
+    assert len(chat.requests) == 2
+    line = f"study create paid --images {tmp_path} --model big={model} --noise dark"
+    line += f" --protocol harm --db {tmp_path / 'study.db'}"
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    assert (result.exit_code, len(chat.requests)) == (0, 2), result.output
+
+
+def test_the_pages_say_where_a_photo_goes_and_take_no_address_from_a_visitor(chat):
+    views = Views(DEFAULT_POLICY, with_own_pair([f"big=api:llava@{chat.url}", "aoanet"]))
+    assert "Your photo is sent on to 127.0.0.1" in views.pairs[views.default_pair].about
+    with pytest.raises(qacap.QacapError, match="Choose a model from: big, aoanet"):
+        views.captioner(f"api:other@{chat.url}")
+    assert chat.requests == []

@@ -51,6 +51,7 @@ def test_words_are_marked_and_stay_text(evaluated, database):
     assert '<mark title="Invented object">knife.</mark>' in html
     assert ("<b>" in html, "<i>" in html, 'knife">' in html) == (False, False, False)
     assert "Photos 1 to 10 of 10" in html
+    assert re.search(r"CIDEr-D [\d.]+\.\s+Invented objects: ", html)
 
 
 def test_the_compare_link_gives_the_pixels_that_were_captioned(evaluated, database):
@@ -104,6 +105,23 @@ def test_every_table_of_the_results_page_downloads_as_evaluate_wrote_it(evaluate
     (tables,) = evaluated.glob("*.tables")
     for link in links:
         assert client.get(link).content == (tables / Path(link).name).read_bytes()
+
+
+def test_each_result_links_to_its_own_photos_and_a_warning_follows_the_headline(
+    evaluated, database, tmp_path
+):
+    for name, text in [("brief", "A cat."), ("wordy", "A cat is here. " * 9)]:
+        models = {name: lambda _, text=text: text, "other": lambda _: "A cup."}
+        qacap.evaluate(models, evaluated.parent / "mini", without=QUICK, output=tmp_path / name)
+    html = client_for(tmp_path / "wordy", database).get("/results").text
+    assert html.index("<h1>") < html.index("far longer") < html.index("<h2>")
+
+    shutil.copytree(tmp_path / "wordy", tmp_path / "brief", dirs_exist_ok=True)
+    client = client_for(tmp_path / "brief", database, is_public=True)
+    links = re.findall(r'href="(/failures\?run=\w+)">[^:]+: (\w+)', client.get("/results").text)
+    assert sorted(name for _, name in links) == ["brief", "wordy"]
+    for link, name in links:
+        assert f"<dt>{name}</dt>" in client.get(link, headers=SIGNED_IN).text
 
 
 def test_results_without_references_or_without_rows_still_open(evaluated, database, tmp_path):

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from qacap.evaluation.results import SHIPPED_RESULTS, Difference, Results, Run, Slice, read_results
 from qacap.metrics.intervals import Estimate
-from qacap.models.checkpoint import DEFAULT_PAIR
+from qacap.models.checkpoint import DEFAULT_PAIR, find_checkpoint
 from qacap.models.loading import fingerprint_of
 from qacap.photos.noise import Noise
 from qacap.ui.pages.results.curves import find_curves
@@ -64,6 +64,14 @@ def test_scores_of_other_weights_or_systems_are_not_taken_for_the_pairs():
     own = scored({None: (4, 1, 7)}, models=("old", "new"), weights=str)
     assert pair_headlines([earlier, own], DEFAULT_PAIR) == []
     assert any_headline([own]).question == "Is new better than old on photos with no added noise?"
+
+
+def test_a_servers_own_pair_is_found_whatever_its_folder_or_name():
+    hashes = {"old": fingerprint_of("aoanet"), "big": "of an endpoint"}
+    own = scored({None: (4, 1, 7)}, models=("old", "big"), weights=hashes.get)
+    pair = [str(find_checkpoint("aoanet")), "big=api:llava@http://localhost/v1"]
+    (headline,) = pair_headlines([own], pair)
+    assert (headline.first, headline.second) == ("old", "big")
 
 
 def test_the_text_needs_no_script_and_opens_with_the_pair_on_the_compare_page(visit, server):

@@ -10,6 +10,7 @@ from qacap.data.caption_file import ROWS_SUFFIX
 from qacap.errors import QacapError
 from qacap.evaluation.results import SHIPPED_EXAMPLE, SHIPPED_RESULTS, Results, noise_label
 from qacap.evaluation.rows import PhotoRow, read_rows
+from qacap.files import short_hash
 from qacap.photos.noise import Noise
 
 # What ranks captions from worst to best: the first of these that was measured. Closeness comes
@@ -90,6 +91,11 @@ class ExploredResults:
 
     file: Path
     results: Results
+
+    @property
+    def key(self) -> str:
+        """What an address calls this evaluation."""
+        return short_hash(self.file.stem)[:8]
 
     @property
     def photo_folder(self) -> Path:

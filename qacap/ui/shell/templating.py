@@ -10,6 +10,7 @@ from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.flaws import likely
 from qacap.safety.verdict import as_alt_text, meaning
 from qacap.study.rating.fields import SIDES
+from qacap.text_table import file_stem
 from qacap.ui.shell.assets import ROOTS
 from qacap.ui.shell.labels import NOISE_GROUPS, NOISE_LABELS, VERDICT_LABELS, model_label, percent
 from qacap.ui.shell.pictures import heatmap_uri, photo_uri
@@ -36,6 +37,7 @@ _templates.globals.update(
 _FILTERS = (
     model_label,
     percent,
+    file_stem,
     photo_uri,
     heatmap_uri,
     where_it_looked,

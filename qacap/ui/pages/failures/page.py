@@ -52,13 +52,17 @@ def routes(services: Services) -> list[Route]:
     base, add = (_OPERATORS_ADDRESS, services.operator.route) if is_private else (ADDRESS, route)
     explorer = FailureExplorer(find_explorable(services.results_folder), services, base)
     threading.Thread(target=explorer.read_newest, daemon=True).start()
+
+    def send_to_operator(call: Call) -> Response:
+        return redirect(f"{base}?{urlencode(call.query)}".removesuffix("?"))
+
     return [
         add(base, explorer.show),
         add(f"{base}/{{run}}/{{case}}/thumbnail", explorer.thumbnail),
         add(f"{base}/{{run}}/{{case}}/photo", explorer.photo),
         add(f"{base}/{{run}}/{{case}}/compare", explorer.compare),
         services.operator.route(f"{_OPERATORS_ADDRESS}/study", explorer.make_study, "POST"),
-        *([route(ADDRESS, lambda _: redirect(base))] if is_private else []),
+        *([route(ADDRESS, send_to_operator)] if is_private else []),
     ]
 
 
@@ -66,7 +70,7 @@ class FailureExplorer:
     """The page's handlers. An address names a photo by its case's number, never by a path."""
 
     def __init__(self, found: Sequence[ExploredResults], services: Services, base: str) -> None:
-        self._runs = {short_hash(each.file.stem)[:8]: each for each in found}
+        self._runs = {each.key: each for each in found}
         self._database, self._base = services.database, base
         self._read_cases = lru_cache(maxsize=3)(lambda run: self._runs[run].read_cases())
         self._thumbnail = lru_cache(maxsize=20 * PAGE_SIZE)(self._make_thumbnail)

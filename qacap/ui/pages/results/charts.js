@@ -1,3 +1,5 @@
+import { offerDownloads } from "../shell/chart_download.js";
+
 // plotly.js is 5 MB, so neither it nor a chart is fetched until that chart is nearly on screen.
 let plotly;
 
@@ -13,13 +15,21 @@ async function get(address) {
   return response;
 }
 
-async function draw(chart) {
+async function figureOf(chart) {
   try {
     const [response] = await Promise.all([get(chart.dataset.source), (plotly ??= loadPlotly())]);
-    const { data, layout } = await response.json();
+    return await response.json();
+  } catch (error) {
+    plotly = window.Plotly; // so that the next chart fetches it again, if that is what failed
+    throw error;
+  }
+}
+
+async function draw(chart) {
+  try {
+    const { data, layout } = await figureOf(chart);
     await Plotly.newPlot(chart, data, layout, { displayModeBar: false, responsive: true });
   } catch {
-    plotly = window.Plotly;
     chart.textContent = "This chart could not be fetched. Reload the page to try again.";
   }
 }
@@ -49,23 +59,5 @@ document.addEventListener("change", async ({ target: choice }) => {
   drawWhenSeen(place);
 });
 
-// The figure is drawn anew, at one size and on white, whatever the window and the theme are.
-document.addEventListener("click", async ({ target: button }) => {
-  const { format } = button.dataset;
-  if (!format) return;
-  const { source } = button.closest(".chart-with-links").querySelector("[data-source]").dataset;
-  const status = button.parentElement.querySelector("[role=status]");
-  status.textContent = "";
-  try {
-    const [response] = await Promise.all([get(source), (plotly ??= loadPlotly())]);
-    const { data, layout } = await response.json();
-    const figure = { data, layout: { ...layout, paper_bgcolor: "white", font: { color: "black", size: 14 } } };
-    const filename = `qacap${source.replaceAll("/", "-")}`;
-    await Plotly.downloadImage(figure, { format, filename, width: 560, height: 380, scale: format === "png" ? 4 : 1 });
-  } catch {
-    plotly = window.Plotly;
-    status.textContent = "The server did not reply. Try again.";
-  }
-});
-
+offerDownloads(figureOf);
 drawWhenSeen(document);

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
 from qacap.evaluation.tables import FEWEST_FOR_AN_INTERVAL
 from qacap.metrics.intervals import Estimate
-from qacap.models.checkpoint import shipped_models
+from qacap.models.checkpoint import UNTUNED
 from qacap.models.loading import fingerprint_of
+from qacap.models.naming import parse_model
 from qacap.ui.shell.labels import NOISE_LABELS, model_label
 
 # The noises that a headline is about, most telling first. None is the photo as it was taken.
@@ -40,9 +41,10 @@ class Headline:
             return f"Only {main.photos} photo(s) were scored, which is too few to tell."
         verdict = "Yes" if gap.low > 0 else "No" if gap.high < 0 else "Not measurably"
         score = main.scores[self.first]["cider"].value
+        split = "" if self.results.split == "all" else f"{self.results.split} "
         beside = [f"; {_condition(each)}, {_in_words(self._gap(each))}" for each in others[:1]]
         return (
-            f"{verdict}: on {main.photos:,} {self.results.data} {self.results.split} photos "
+            f"{verdict}: on {main.photos:,} {self.results.data} {split}photos "
             f"{_condition(main)}, {second} scores {abs(gap.value):.1f} CIDEr-D points "
             f"{'above' if gap.value >= 0 else 'below'} {model_label(self.first)}’s {score:.1f} "
             f"(95% interval {gap.low:+z.1f} to {gap.high:+z.1f}){''.join(beside)}."
@@ -83,10 +85,12 @@ def _headline(results: Results, first: str, second: str) -> Headline | None:
 
 
 def _system_of(model: str, results: Results) -> str | None:
-    """A shipped model is known by its weights, so that scores of earlier ones do not count."""
-    weights = fingerprint_of(model) if model in shipped_models() else None
+    """A checkpoint is known by its weights, so that scores of earlier ones do not count."""
+    named = parse_model(model)
+    # Any other model would have to be loaded to tell, so it is known by its name.
+    weights = None if named.prefix or named.source == UNTUNED else fingerprint_of(named)
     for system, (run, *more) in ((name, runs) for name, runs in results.systems.items() if runs):
-        if not more and (run.hash == weights if weights else run.model == model):
+        if not more and (run.hash == weights if weights else run.model == named.name):
             return system
     return None
 

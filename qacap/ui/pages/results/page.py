@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from qacap.evaluation.explorer.cases import ExploredResults, find_explorable
 from qacap.evaluation.results import Results
 from qacap.evaluation.tables import (
     all_tables,
@@ -38,10 +39,12 @@ class ResultsSection:
     results: Results
     curves: Sequence[Curve]
     diagrams: Sequence[Diagram]
+    explorer_key: str | None  # None if the file has no rows beside it
 
     @classmethod
-    def of(cls, results: Results) -> Self:
-        return cls(results, find_curves(results), find_diagrams(results))
+    def of(cls, results: Results, explorable: Sequence[ExploredResults]) -> Self:
+        key = next((each.key for each in explorable if each.results == results), None)
+        return cls(results, find_curves(results), find_diagrams(results), key)
 
     @property
     def tables(self) -> list[Table]:
@@ -57,7 +60,8 @@ def routes(services: Services) -> list[Route]:
     headline = of_pair[0] if of_pair else any_headline(with_cider)
     leading = [each.results for each in of_pair or filter(None, [headline])]
     ordered = [*leading, *(each for each in files if each not in leading)]
-    sections = [ResultsSection.of(each) for each in ordered]
+    explorable = find_explorable(services.results_folder)
+    sections = [ResultsSection.of(each, explorable) for each in ordered]
 
     def show(_: Call) -> Response:
         return page(
@@ -65,6 +69,7 @@ def routes(services: Services) -> list[Route]:
             headline=headline,
             is_of_pair=bool(of_pair),
             sections=sections,
+            main_scores={each.headline for each in files},
             paper_tables=PAPER_TABLES,
             cider_table=cider_table,
             full_table=full_table,
