@@ -16,15 +16,25 @@ from qacap.ui.captioning.examples import example_photos
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Folders whose files can go to either worker, the slowest first.
+SHARED_OUT = ["ui", "study", "database", "metrics", "photos", "data", "alt", "feedback"]
+
+
+def _rank_and_group(item):
+    folder = item.path.relative_to(Path(__file__).parent).parts[0]
+    if "server" in item.fixturenames:
+        return -2, "app"
+    if folder not in SHARED_OUT:
+        return -1, "models"
+    return SHARED_OUT.index(folder), item.path.stem
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two workers, each of which starts the server or loads the models only once."""
+    """One worker starts the app and one loads the models. Then they share out the other files."""
+    items.sort(key=lambda item: _rank_and_group(item)[0])
     for item in items:
-        light = {"ui", "study", "database", "feedback", "data", "metrics", "alt"} & set(
-            item.nodeid.split("/")
-        )
-        item.add_marker(pytest.mark.xdist_group("pages" if light else "models"))
+        item.add_marker(pytest.mark.xdist_group(_rank_and_group(item)[1]))
 
 
 @pytest.fixture(scope="session", autouse=True)
