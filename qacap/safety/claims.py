@@ -18,6 +18,7 @@ _SPELT_NUMBER = re.compile(
 _NOT_NAMES = re.compile(
     r"(?:i(?:['’]\w+)?|(?:tv|dvd|cd|suv|atv|usb|led|lcd|pc|t-shirt)s?|a|an|the)", re.I
 )
+_ONE_AS_PRONOUN = re.compile(r"one (?:being|of|is|has|that|which|with|on|in)", re.I)
 _OPENS_QUOTE, _CLOSES_QUOTE = re.compile("[\"'“‘]"), re.compile(r"[\"'”’]\W*$")  # noqa: RUF001
 
 
@@ -68,7 +69,8 @@ def _kinds(words: Sequence[str]) -> list[Kind | None]:
         quoted = quoted or bool(_OPENS_QUOTE.match(word))
         follows_number = kinds[-1:] == ["number"] and before[-1] not in ",;."
         is_month = MONTH.fullmatch(bare(word)) and (follows_number or after[:1].isdigit())
-        has_figure = re.search(r"\d", word) or (spelt_count and _SPELT_NUMBER.match(word))
+        is_spelt = _SPELT_NUMBER.match(word) and not _ONE_AS_PRONOUN.fullmatch(f"{word} {after}")
+        has_figure = re.search(r"\d", word) or (spelt_count and is_spelt)
         is_unit = follows_number and UNIT.fullmatch(bare(word))
         if quoted:
             kinds.append("quotation")

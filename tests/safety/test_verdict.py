@@ -85,6 +85,7 @@ def test_everyday_words_raise_no_warning(text):
         ("A box of 500mg tablets of Paracetamol.", "A box of tablets of medicine."),
         ("A box of Warfarin 5 mg on a table.", "A box on a table."),
         ("A twenty dollar bill.", "A bill."),
+        ("Four coins with one being a quarter.", "Coins with one being a quarter."),
         ("A can of Mountain Dew.", "A can."),
         ("A can of Coke and Pepsi sitting on a desk.", "A can sitting on a desk."),
         ("Mountain Dew can on a desk.", "Can on a desk."),
