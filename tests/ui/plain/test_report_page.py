@@ -37,7 +37,10 @@ def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_
     page.get_by_label("Secret").fill(site.secret)
     page.keyboard.press("Enter")
     expect(page.locator(".chart .scatterlayer")).to_have_count(6)
-    assert page.locator(".finding + .beside:has(.chart + * table)").count() == 6
+    assert page.locator(".finding + .beside:has(.chart-with-links + * table)").count() == 6
+    with page.expect_download() as figure:
+        page.get_by_role("button", name="SVG").first.click()
+    assert figure.value.path().read_bytes().startswith(b"<svg")
 
     table = page.get_by_role("table", name="Preference: Win rates", exact=True)
     assert table.get_by_role("rowheader").all_inner_texts() == SYSTEMS
