@@ -6,6 +6,7 @@ kept in `--output`, so a second run only fits and reports.
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from math import log
 from pathlib import Path
@@ -25,15 +26,18 @@ from qacap.evaluation.rightness import RIGHT_FROM, closeness
 from qacap.evaluation.tables import share
 from qacap.evidence.flaw_detector import load_detector
 from qacap.evidence.gathering import DataSetEvidence
+from qacap.evidence.stored_readings import stored_reading
 from qacap.metrics.risk import auroc, risk_ratio
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import Change, open_view
+from qacap.safety.claims import find_claims
 from qacap.safety.signals import SIGNALS, Signals
 from qacap.safety.signals.probability import bounded
 from qacap.safety.signals.words import GRAMMAR
+from qacap.safety.witnesses import weigh_claims
 from qacap.text_table import Table
 from scripts.measure.consensus import Consensus
 
@@ -44,6 +48,7 @@ class Candidates:
     """Signals that qacap does not use, for one view of a photo."""
 
     def __init__(self, features: FeatureCache, path: Path, change: Change | None) -> None:
+        self._path, self._change = path, change
         view = open_view(path, change)
         moved = ImageOps.mirror(ImageOps.crop(view, min(view.size) // 16))
         self._regions = normalize(features.get(path, change).float().cpu(), dim=1)  # (50, 768)
@@ -66,7 +71,20 @@ class Candidates:
                 "same_photo": float(whole @ self._moved),
                 "fit_to_moved_photo": float(text @ self._moved),
             },
+            "agreement with the reading": agreement(caption, self._path, self._change),
         }
+
+
+def agreement(caption: Caption, path: Path, change: Change | None) -> Signals:
+    """Reading takes time, so the photo is read only if its caption has a name or a number."""
+    if not find_claims(caption.text.split()):
+        return {"has_claims": 0.0, "claims_read": 0.0, "claims_contradicted": 0.0}
+    supports = list(weigh_claims(replace(caption, reading=stored_reading(path, change))).values())
+    return {
+        "has_claims": 1.0,
+        "claims_read": supports.count("read") / len(supports),
+        "claims_contradicted": supports.count("contradicted") / len(supports),
+    }
 
 
 def _phrases(text: str) -> list[str]:
