@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -152,8 +152,6 @@ def _new_network(
     captions = (caption for photo in photos for caption in photo.captions)
     torch.manual_seed(recipe.seed)
     runtime = Runtime.best(training=True)
-    if recipe.encoder:
-        runtime = replace(runtime, encoder="plain")  # the only kernel that passes gradients
     network = family(family.settings_for(settings, captions), runtime)
     if start:
         _inherit(network, start)

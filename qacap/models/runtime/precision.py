@@ -11,7 +11,7 @@ import torch
 from qacap.errors import SettingError
 from qacap.models.runtime import fast_path
 
-# How frozen matrices are multiplied. Gradients flow through "plain" alone.
+# How frozen matrices are multiplied. In the decoder, gradients flow through "plain" alone.
 Kernel = Literal["plain", "packed", "int8"]
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 

@@ -13,6 +13,7 @@ from torch import Tensor
 from qacap.errors import QacapError
 from qacap.models.downloads import watched_download
 from qacap.models.runtime import int8, kernels
+from qacap.models.runtime.gradients import passing_gradients
 from qacap.models.runtime.kernels import Linear
 from qacap.models.runtime.precision import Kernel, Runtime
 from qacap.models.runtime.tensor_cache import cached_tensors
@@ -40,15 +41,29 @@ class PretrainedWeights:
     def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
         """A layer that is never rounded to 8 bits. Layers that read one input are joined."""
         biases = self._joined(names, "bias", self.runtime.dtype) if bias else None
-        return self._in_floats(self.runtime.encoder, names, biases, gelu)
+        linear = self._in_floats(self.runtime.encoder, names, biases, gelu)
+        if gelu or self.runtime.encoder == "plain":
+            return linear
+        return passing_gradients(
+            linear, lambda: kernels.packed_linear(self._transposed(names, self.runtime.dtype))
+        )
 
     def encoder_linear(self, *names: str, gelu: bool = False) -> Linear:
-        """A layer of a vision encoder, with its bias and, if asked, the GELU that follows it."""
+        """A layer of a vision encoder, with its bias and, if asked, the GELU that follows it.
+
+        Gradients pass through it unless it includes the GELU.
+        """
         if self.runtime.encoder != "int8":
             return self.float_linear(*names, gelu=gelu)
         bias = self._joined(names, "bias")
         rounded = self._quantized(names, "int8-2", int8.quantize)
-        return int8.coarse_int8_linear(**rounded, bias=bias, gelu=gelu)
+        linear = int8.coarse_int8_linear(**rounded, bias=bias, gelu=gelu)
+
+        def build_transposed() -> Linear:
+            weight = self._transposed(names)
+            return int8.coarse_int8_linear(**int8.quantize(weight), bias=torch.zeros(len(weight)))
+
+        return linear if gelu else passing_gradients(linear, build_transposed)
 
     def decoder_linear(self, *names: str) -> Linear:
         """A layer of a language model, which has no bias."""
@@ -69,6 +84,9 @@ class PretrainedWeights:
         # A snapshot's folder is named after its commit.
         key = f"{form}/{self.folder.name}/{names[0]}"
         return cached_tensors(key, lambda: quantize(self._joined(names, "weight")))
+
+    def _transposed(self, names: Sequence[str], dtype: torch.dtype = torch.float32) -> Tensor:
+        return self._joined(names, "weight", dtype).flatten(1).T.contiguous()
 
     def _joined(
         self, names: Sequence[str], part: str, dtype: torch.dtype = torch.float32
