@@ -182,7 +182,9 @@ class Tables:
         if self._pretrain is None:
             return None
         split: Split = "test" if has_split(self._pretrain, "test") else "dev"
-        other = replace(self._wide_test, data=self._pretrain, split=split, skip=0)
+        other = replace(
+            self._wide_test, data=self._pretrain, split=split, skip=0, noises=(None, _CAMERA)
+        )
         return _titled(
             other.run({model: [model] for model in DEFAULT_PAIR}),
             "The default pair on a second data set",
