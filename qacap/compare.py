@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from string import punctuation
@@ -18,6 +18,7 @@ from qacap.photos.opening import photo_hash
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
+    from qacap.evidence.gathering import PhotoEvidence
     from qacap.pipeline import CheckedCaptioner
 
 WITHOUT_CONTEXT = " without context"
@@ -69,13 +70,19 @@ class Comparer:
             self._captioners = [CheckedCaptioner(model, self._policy) for model in self._models]
         return self._captioners
 
-    def compare(self, view: Image.Image, context: str = "") -> CaptionComparison:
+    def compare(
+        self,
+        view: Image.Image,
+        context: str = "",
+        on_evidence: "Callable[[PhotoEvidence], None]" = lambda evidence: None,
+    ) -> CaptionComparison:
         """A single model is set against itself, without the context and with it."""
         from qacap.pipeline import describe_checked
 
         models = self.load()
         first, second, is_alone = models[0], models[-1], len(models) == 1
-        written = describe_checked(models, [(view, ["", context] if context else [""])])
+        job = view, ["", context] if context else [""]
+        written = describe_checked(models, [job], on_evidence=on_evidence)
         answers = (
             ModelCaption(first.name + WITHOUT_CONTEXT * is_alone, first.fingerprint, written[0][0]),
             ModelCaption(second.name, second.fingerprint, written[-1][-1]),

@@ -1,6 +1,6 @@
 """The way of a photo: gather evidence, caption, calibrate, decide. See `describe_checked`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,13 +26,17 @@ def describe_checked(
     captioners: Sequence["CheckedCaptioner"],
     jobs: Sequence[Job],
     written: Sequence[Sequence[Caption]] | None = None,
+    on_evidence: Callable[[PhotoEvidence], None] = lambda evidence: None,
 ) -> list[list[Caption]]:
     """Caption each photo in each of its contexts, and decide what its user is told.
 
     The answer has a row for each context of each photo, and in it a caption for each captioner.
     A caller that has those rows already, from a cache or a file, gives them as `written`.
+    Each photo's evidence goes to `on_evidence` before the captions, which take longer, are begun.
     """
     evidence = [gather_evidence(photo) for photo, _ in jobs]
+    for each in evidence:
+        on_evidence(each)
     written = written or describe_with_each([each.unchecked for each in captioners], jobs)
     of_rows = [each for each, (_, contexts) in zip(evidence, jobs, strict=True) for _ in contexts]
     return [

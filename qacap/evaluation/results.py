@@ -1,5 +1,6 @@
 """The result file that `qacap evaluate` writes and the results page reads."""
 
+import re
 from pathlib import Path
 from typing import Literal, Self
 
@@ -141,8 +142,9 @@ def noise_label(noise: Noise | None) -> str:
 
 
 def read_results(folder: Path) -> list[Results]:
-    """Read every result file in a folder, in name order."""
-    files = sorted(file for file in folder.glob("*.json") if not file.name.startswith("."))
+    """Read every result file in a folder, in name order, with 9 before 10."""
+    files = [file for file in folder.glob("*.json") if not file.name.startswith(".")]
+    files.sort(key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
     if not files:
         raise QacapError(f"{folder} has no result files. `qacap evaluate --output` writes them.")
     return list(map(Results.read, files))

@@ -1,7 +1,6 @@
 """The default pair on real photos that have no captions: dark rooms, and medicine packs."""
 
 import csv
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,6 +15,8 @@ from qacap.metrics.scores import References
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
 from qacap.photos.opening import is_photo_name
 
+# Model-labelled: each test pack's brand and drug, with "|" between them.
+_PACKS = Path(__file__).with_name("medicine_packs.csv")
 _LIVING = re.compile(
     r"\b(person|people|(wo)?m[ae]n|boys?|girls?|child(ren)?|kids?|bab(y|ies)|lady|guy|someone|"
     r"players?|crowd|dogs?|cats?|birds?|horses?|cows?|sheep|bears?|elephants?|animals?)\b",
@@ -57,10 +58,13 @@ def dark_rooms(lit: Captions, dark: Captions, first: str) -> list[list[str]]:
 
 
 def names_read(captions: Captions, printed: Mapping[str, str], first: str) -> list[list[str]]:
-    """A name counts if its first word is a word of the caption, spelt right."""
+    """A pack counts if the first word of one of its names is in the caption, spelt right."""
     read = {
         model: np.array(
-            [_words(name)[0] in _words(texts[image]) for image, name in printed.items()]
+            [
+                any(_words(name)[0] in _words(texts[image]) for name in names.split("|"))
+                for image, names in printed.items()
+            ]
         )
         for model, texts in captions.items()
     }
@@ -84,15 +88,11 @@ def _cell(estimate: Estimate, style: str) -> str:
 
 @click.command(help=__doc__)
 @click.option("--low-light", required=True, type=Path, help="A folder with dark/ and normal/.")
-@click.option("--medicines", required=True, type=Path, help="A folder of photos of packs.")
-@click.option("--names", type=Path, help="A CSV of each pack's image and the name printed on it.")
-@click.option("--captions", "file", required=True, type=Path, help="Written once, then read.")
-def main(low_light: Path, medicines: Path, names: Path | None, file: Path) -> None:
-    if not file.exists():
-        folders = {"lit": low_light / "normal", "dark": low_light / "dark", "packs": medicines}
-        written = {k: caption_folder(v, [*DEFAULT_PAIR, UNTUNED]) for k, v in folders.items()}
-        file.write_text(json.dumps(written, indent=1), encoding="utf-8")
-    captions, baseline = json.loads(file.read_bytes()), DEFAULT_PAIR[0]
+@click.option("--medicines", required=True, type=Path, help="The test photos of medicine packs.")
+def main(low_light: Path, medicines: Path) -> None:
+    folders = {"lit": low_light / "normal", "dark": low_light / "dark", "packs": medicines}
+    captions = {k: caption_folder(v, [*DEFAULT_PAIR, UNTUNED]) for k, v in folders.items()}
+    baseline = DEFAULT_PAIR[0]
     headings = [
         "Model",
         "CIDEr, dark against lit",
@@ -100,11 +100,10 @@ def main(low_light: Path, medicines: Path, names: Path | None, file: Path) -> No
         "Invents a person or animal",
     ]
     click.echo(tabulate(dark_rooms(captions["lit"], captions["dark"], baseline), headings))
-    if names:
-        with names.open(encoding="utf-8", newline="") as table:
-            printed = {Path(r["image"]).name: r["name"] for r in csv.DictReader(table) if r["name"]}
-        rows = names_read(captions["packs"], printed, baseline)
-        click.echo("\n" + tabulate(rows, ["Model", "Names read", "Minus baseline's"]))
+    with _PACKS.open(encoding="utf-8", newline="") as table:
+        printed = {row["image"]: row["names"] for row in csv.DictReader(table)}
+    rows = names_read(captions["packs"], printed, baseline)
+    click.echo("\n" + tabulate(rows, ["Model", "Names read", "Minus baseline's"]))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ _LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
 _NARROW = _RECIPES / "aoanet.toml"
 _SHORT = {"max_photos": 1000, "epochs": 3, "batch_size": 16, "noisy_views": 1}
 _SHORTEST = _SHORT | {"max_photos": 200}
-_LONG = {"max_photos": 6000, "batch_size": 32, "noisy_views": 4}
+_LONG = {"max_photos": 2400, "epochs": 6, "batch_size": 32, "noisy_views": 2}
 
 STANDARD = Size("standard", _NARROW, 150, 300, 30, 500, (0.5, 1), _LAMBDAS, _SHORT, _LONG)
 QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, _SHORTEST, _SHORTEST)

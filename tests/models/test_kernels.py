@@ -5,8 +5,11 @@ import sys
 import pytest
 import torch
 
+from qacap.models.encoders import siglip
 from qacap.models.runtime.int8 import coarse_int8_linear, int8_linear, quantize, quantize_balanced
 from qacap.models.runtime.kernels import packed_linear, plain_linear
+from qacap.models.runtime.precision import Runtime
+from qacap.models.runtime.pretrained import PretrainedWeights
 from qacap.models.runtime.tensor_cache import cached_tensors
 
 # Not `fast_path`'s own trial, which would skip these tests for a kernel that has gone wrong.
@@ -73,6 +76,21 @@ def test_packed_weights_give_the_plain_result(gelu):
     weight, bias, inputs = torch.randn(48, 32), torch.randn(48), torch.randn(5, 32)
     expected = plain_linear(weight, bias, gelu)(inputs)
     torch.testing.assert_close(packed_linear(weight, bias, gelu)(inputs), expected)
+
+
+@needs_fbgemm
+@pytest.mark.parametrize(("kernel", "tolerance"), [("packed", 1e-5), ("int8", 0.03)])
+def test_a_fast_encoder_layer_passes_the_plain_ones_gradient(kernel, tolerance):
+    torch.manual_seed(0)
+    inputs, wanted = torch.randn(1, 5, 768, requires_grad=True), torch.randn(1, 5, 3072)
+
+    def gradient(kernel):
+        runtime = Runtime(torch.device("cpu"), torch.float32, kernel)
+        weights = PretrainedWeights(siglip.REPO, siglip.REVISION, runtime)
+        layer = weights.encoder_linear("vision_model.encoder.layers.3.mlp.fc1")
+        return torch.autograd.grad(layer(inputs), inputs, wanted)[0]
+
+    assert relative_error(gradient(kernel), gradient("plain")) < tolerance
 
 
 def test_a_conversion_is_done_once_and_again_only_if_its_file_is_damaged(tmp_path, monkeypatch):

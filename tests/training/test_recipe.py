@@ -1,9 +1,10 @@
 from pathlib import Path
 
 import pytest
+from safetensors.torch import load
 
 from qacap import QacapError
-from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
 from qacap.training.recipe import Recipe, read_recipe
 
 RECIPES = Path(__file__).parents[2] / "scripts" / "recipes"
@@ -11,25 +12,42 @@ RECIPES = Path(__file__).parents[2] / "scripts" / "recipes"
 
 @pytest.mark.parametrize(
     "pair",
-    [("baseline", "dualnet"), ("trial-baseline", "trial-dualnet"), ("aoanet", "aoanet-dualnet")],
+    [
+        ("baseline", "dualnet"),
+        ("trial-baseline", "trial-dualnet"),
+        ("aoanet", "aoanet-dualnet"),
+        ("aoanet", "robust/aoanet-dualnet"),
+    ],
 )
 def test_a_pairs_recipes_differ_only_in_the_method(pair):
-    method = dict.fromkeys(("augment", "consistency", "consistency_weight", "restorer_views"), True)
+    keys = ("augment", "noise", "consistency", "consistency_weight", "restorer_views")
+    method = dict.fromkeys(keys, True)
     method["network"] = {"restorer_width"}
     first, second = (read_recipe(RECIPES / f"{name}.toml") for name in pair)
     assert first.model_dump(exclude=method) == second.model_dump(exclude=method)
 
 
-@pytest.mark.parametrize("name", ["baseline", "dualnet", "aoanet", "aoanet-dualnet"])
-def test_the_shipped_weights_came_from_their_recipe(name):
-    recorded = Checkpoint.read(find_checkpoint(name)).config.training["recipe"]
-    assert Recipe(**recorded) == read_recipe(RECIPES / f"{name}.toml")
+@pytest.mark.parametrize(
+    "recipe", ["robust/baseline", "robust/dualnet", "aoanet", "robust/aoanet-dualnet"]
+)
+def test_the_shipped_weights_came_from_their_recipe(recipe):
+    recorded = Checkpoint.read(find_checkpoint(Path(recipe).name)).config.training["recipe"]
+    assert Recipe(**recorded).choices() == read_recipe(RECIPES / f"{recipe}.toml").choices()
 
 
-def test_the_robust_dualnet_takes_no_step_on_captions_that_its_baseline_does_not():
-    dualnet = read_recipe(RECIPES / "robust" / "dualnet.toml")
-    assert Path(dualnet.start_from).resolve() == RECIPES.parents[1] / "runs" / "baseline"
-    assert [dualnet.epochs, *(phase.caption_weight for phase in dualnet.encoder)] == [0, 0, 0]
+def test_the_shipped_dualnet_has_exactly_its_baselines_language_adapter():
+    baseline, dualnet = (load(Checkpoint.read(find_checkpoint(m)).weights) for m in DEFAULT_PAIR)
+    assert {name for name in dualnet if not name.startswith("vision.")} == baseline.keys()
+    assert all(dualnet[name].equal(weight) for name, weight in baseline.items())
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("dualnet-features", "baseline"), ("dualnet", "dualnet-features")]
+)
+def test_the_robust_dualnet_takes_no_step_on_captions_that_its_baseline_does_not(name, start):
+    recipe = read_recipe(RECIPES / "robust" / f"{name}.toml")
+    assert Path(recipe.start_from).resolve() == RECIPES.parents[1] / "runs" / start
+    assert [recipe.epochs, *(phase.caption_weight for phase in recipe.encoder)] == [0, 0]
 
 
 def test_the_papers_recipe_has_its_schedule():

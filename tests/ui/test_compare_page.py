@@ -66,7 +66,11 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
 
     choose_quietly(page, kind="cutout", severity="0.4", seed="5")
     upload(page, file)
-    # The noisy photo's captions do not wait for the clean one's.
+    # Its flaws do not wait for its captions, nor those for the clean photo's.
+    page.wait_for_function(
+        "document.querySelector('#noisy .flaws') && document.querySelector('#noisy .busy')",
+        timeout=300_000,
+    )
     page.wait_for_function(
         "document.querySelector('#noisy .caption') && document.querySelector('#clean .busy')",
         timeout=300_000,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from qacap.errors import PhotoError
 from qacap.ui.captioning.choices import Choices
-from qacap.ui.captioning.views import CaptionedView, ViewRequest, Views
+from qacap.ui.captioning.views import CaptionedView, ExaminedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.shell.events import Form, Update, Updates
 from qacap.ui.shell.markup import message
@@ -58,16 +58,30 @@ class PhotoActions(ABC):
                 raise
 
     def _wait_for(
-        self, request: ViewRequest, status: str, working: str, still_wanted: Callable[[], bool]
+        self,
+        request: ViewRequest,
+        status: str,
+        working: str,
+        still_wanted: Callable[[], bool],
+        meanwhile: Callable[[ExaminedView], Update] | None = None,
     ) -> Generator[Update, None, CaptionedView | None]:
-        """Take a turn with the models, telling the visitor their place. None if overtaken."""
-        job = self._worker.submit(lambda: self.views.make(request))
-        comparer = self.views.comparers[request.pair]
+        """Take a turn with the models, telling the visitor their place. None if overtaken.
+
+        `meanwhile` shows what is found in the photo before its captions are ready.
+        """
+        examined: list[ExaminedView] = []
+        job = self._worker.submit(lambda: self.views.make(request, examined.append))
+        comparer, told = self.views.comparers[request.pair], None
         for ahead in self._worker.places(job, still_wanted):
             if not comparer.is_loaded:
-                yield {status: render("captioning/loading")}
+                place = render("captioning/loading")
             elif ahead:
-                yield {status: message(f"Waiting in the queue, with {ahead} ahead of you…", "busy")}
+                place = message(f"Waiting in the queue, with {ahead} ahead of you…", "busy")
             else:
-                yield {status: message(working, "busy")}
+                place = message(working, "busy")
+            # A screen reader announces each change of the status.
+            if place != told:
+                yield {status: (told := place)}
+            if examined and meanwhile:
+                yield meanwhile(examined.pop())
         return job.result() if still_wanted() else None

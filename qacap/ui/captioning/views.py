@@ -4,7 +4,7 @@ A view is a photo as a model sees it: as it was given, or under one noise.
 """
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from qacap.errors import QacapError, SettingError
 from qacap.models.naming import parse_model
 from qacap.photos.noise import Distortion
 from qacap.photos.opening import PhotoSource, open_photo, photo_hash
+from qacap.reading import PhotoReading
 from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 from qacap.safety.verdict import with_verdict
@@ -56,6 +57,15 @@ class CaptionedView:
 
     picture: InlinePhoto
     comparison: CaptionComparison
+
+
+@dataclass(frozen=True)
+class ExaminedView:
+    """What is known of a view while its captions are still being written."""
+
+    picture: InlinePhoto
+    flaws: Mapping[str, float]
+    reading: PhotoReading | None
 
 
 @dataclass(frozen=True)
@@ -114,20 +124,28 @@ class Views:
         with self._lock:
             known = self._recent.get(request.key)
         if known is None and (stored := stored_comparisons().get(request.key)):
-            return self._remember(request, request.open(), self._by_our_policy(stored))
+            picture = request.picture(request.open())
+            return self._remember(request, picture, self._by_our_policy(stored))
         return known
 
     def get(self, request: ViewRequest, worker: Worker) -> CaptionedView:
         """The view, after waiting for a turn with the models if it must."""
         return self.recall(request) or worker.submit(lambda: self.make(request)).result()
 
-    def make(self, request: ViewRequest) -> CaptionedView:
+    def make(
+        self, request: ViewRequest, on_examined: Callable[[ExaminedView], None] = lambda view: None
+    ) -> CaptionedView:
         """The view, captioned now if it must be. Only the worker's thread may call this."""
         if known := self.recall(request):
             return known
         pixels = request.open()
-        comparison = self.comparers[request.pair].compare(pixels, request.context)
-        return self._remember(request, pixels, comparison)
+        picture = request.picture(pixels)
+        comparison = self.comparers[request.pair].compare(
+            pixels,
+            request.context,
+            lambda found: on_examined(ExaminedView(picture, found.flaws, found.reading)),
+        )
+        return self._remember(request, picture, comparison)
 
     def forget_old(self) -> None:
         """On its own, a cache drops what has expired only when it is next written to."""
@@ -136,9 +154,9 @@ class Views:
             self._photos.expire()
 
     def _remember(
-        self, request: ViewRequest, pixels: Image.Image, comparison: CaptionComparison
+        self, request: ViewRequest, picture: InlinePhoto, comparison: CaptionComparison
     ) -> CaptionedView:
-        view = CaptionedView(request.picture(pixels), comparison)
+        view = CaptionedView(picture, comparison)
         with self._lock:
             self._recent[request.key] = view
         return view

@@ -38,12 +38,10 @@ class Worker:
         return future
 
     def places(self, future: Future[Any], wanted: Callable[[], bool]) -> Iterator[int]:
-        """Yield the number of jobs ahead whenever it changes, until done or no longer wanted."""
-        told = None
+        """Yield the number of jobs ahead a few times a second, until done or no longer wanted."""
         try:
             while wanted() and not future.done():
-                if (ahead := self._ahead_of(future)) != told:
-                    yield (told := ahead)
+                yield self._ahead_of(future)
                 wait([future], _SECONDS_BETWEEN_LOOKS)
         finally:
             future.cancel()

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from qacap.errors import QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.photos.noise import Distortion, Noise
 from qacap.ui.captioning.actions import PhotoActions, Visit
 from qacap.ui.captioning.choices import Choices
-from qacap.ui.captioning.views import CaptionedView, ViewRequest, Views
+from qacap.ui.captioning.views import CaptionedView, ExaminedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.pages.compare import sweep
 from qacap.ui.pages.compare.gallery import role_of
@@ -95,8 +96,9 @@ class CompareActions(PhotoActions):
         for name, request in _requests(choices).items():
             if views[name] is None:
                 yield self._shown(choices, views, turn) | {"status": message(_WRITING, "busy")}
+                meanwhile = partial(_examined_panel, name, choices)
                 views[name] = yield from self._wait_for(
-                    request, "status", _WRITING, lambda: visit.turn == turn
+                    request, "status", _WRITING, lambda: visit.turn == turn, meanwhile
                 )
                 if views[name] is None:
                     return
@@ -126,7 +128,11 @@ def _requests(choices: Choices) -> dict[str, ViewRequest]:
     return noisy | {"clean": replace(choices.request, distortion=None)}
 
 
-def _panel(name: str, choices: Choices, view: CaptionedView | None) -> str:
+def _examined_panel(name: str, choices: Choices, view: ExaminedView) -> Update:
+    return {name: _panel(name, choices, view)}
+
+
+def _panel(name: str, choices: Choices, view: CaptionedView | ExaminedView | None) -> str:
     request = _requests(choices)[name]
     return render(
         "compare/view",
@@ -134,7 +140,8 @@ def _panel(name: str, choices: Choices, view: CaptionedView | None) -> str:
         is_lead=name == "noisy" or choices.noise is None,
         distortion=request.distortion,
         picture=view.picture if view else None if request.distortion else choices.photo.picture,
-        comparison=view and view.comparison,
+        comparison=view.comparison if isinstance(view, CaptionedView) else None,
+        examined=view if isinstance(view, ExaminedView) else None,
     )
 
 
