@@ -39,7 +39,6 @@ from qacap.safety.signals.probability import bounded
 from qacap.safety.signals.words import GRAMMAR
 from qacap.safety.witnesses import weigh_claims
 from qacap.text_table import Table
-from scripts.measure.consensus import Consensus
 
 Row = dict[str, Any]
 
@@ -61,6 +60,7 @@ class Candidates:
         fits = [self._regions @ embed_text(phrase) for phrase in _phrases(caption.text)]
         return {
             "least sure word": {"most_surprise": max(surprises), "surprise": sum(surprises)},
+            "length": {"word_count": log(1 + len(caption.text.split()))},
             "content words": {"content_words": log(1 + len(content))},
             "phrases": {
                 "worst_phrase": min(float(fit[0]) for fit in fits),
@@ -92,9 +92,7 @@ def _phrases(text: str) -> list[str]:
     return [" ".join(run) for is_grammar, run in runs if not is_grammar] or [text]
 
 
-def measure_rows(
-    models: Sequence[str], folder: Path, limit: int, consensus: Consensus
-) -> Iterator[Row]:
+def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Row]:
     """The views are those of `qacap calibrate`, so the two share their captions."""
     writer, source = SetCaptioner(models), DataSetEvidence()
     features = FeatureCache(Regions(Runtime.best()))
@@ -113,9 +111,7 @@ def measure_rows(
                     "text": caption.text,
                     "words": [word.confidence for word in caption.words],
                     "closeness": closeness(caption.text, photo.captions),
-                    "signals": used
-                    | candidates.measure(caption)
-                    | {"consensus": consensus.measure(caption.text, evidence.embedding)},
+                    "signals": used | candidates.measure(caption),
                 }
 
 
@@ -142,16 +138,10 @@ def compare(model: str, rows: Sequence[Row]) -> Table:
 @click.option("--model", "models", multiple=True, required=True)
 @click.option("--data", multiple=True, required=True, type=Path)
 @click.option("--limit", default=500, show_default=True, help="Photos from each folder.")
-@click.option("--train-limit", default=3000, show_default=True, help="To fit the consensus on.")
 @click.option("--output", type=Path, default="runs/signals.json", show_default=True)
-def main(
-    models: Sequence[str], data: Sequence[Path], limit: int, train_limit: int, output: Path
-) -> None:
+def main(models: Sequence[str], data: Sequence[Path], limit: int, output: Path) -> None:
     if not output.exists():
-        consensus = Consensus(data, train_limit)
-        measured = [
-            row for folder in data for row in measure_rows(models, folder, limit, consensus)
-        ]
+        measured = [row for folder in data for row in measure_rows(models, folder, limit)]
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(json.dumps(measured, default=float), "utf-8")
     rows = json.loads(output.read_bytes())

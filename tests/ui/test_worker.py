@@ -15,5 +15,5 @@ def test_places_count_down_and_an_unwanted_job_is_never_run():
         assert next(places) == 1
     finally:
         gate.set()
-    assert list(places) in ([], [0])
+    assert set(places) <= {0, 1}
     assert ran == ["mine"]

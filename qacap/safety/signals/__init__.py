@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from qacap.caption import Caption
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, FlawDetector, load_detector
 from qacap.evidence.gathering import PhotoEvidence
-from qacap.safety.signals import length, photo_fit, probability, unrecognisable, words
+from qacap.safety.signals import consensus, length, photo_fit, probability, unrecognisable, words
 
 # One signal can give several named values.
 Signals = Mapping[str, float]
@@ -19,12 +19,12 @@ Measure = Callable[[Caption, PhotoEvidence, FlawDetector], Signals]
 # By name and version. A new calibration is fitted on all of these.
 SIGNALS: dict[tuple[str, int], Measure] = {
     ("probability", 1): probability.measure,
-    ("length", 2): length.measure,
     ("photo_fit", 1): photo_fit.measure,
     ("unrecognisable", 1): unrecognisable.measure,
+    ("consensus", 1): consensus.measure,
 }
 _RETIRED: dict[tuple[str, int], Measure] = {
-    ("length", 1): length.measure_from_nine_words,
+    ("length", 1): length.measure,
 }
 KNOWN_SIGNALS = SIGNALS | _RETIRED
 CURRENT_VERSIONS = dict(SIGNALS.keys())

@@ -1,4 +1,8 @@
-"""The caption's length: the more it says, the more there is to get wrong."""
+"""The caption's length. It is retired, and kept for the calibrations that were fitted on it.
+
+Length says little that the other signals do not, and it rewards a short, bland caption. The floor
+of nine words hides that, and has no sound basis.
+"""
 
 from math import log
 
@@ -8,11 +12,4 @@ from qacap.evidence.gathering import PhotoEvidence
 
 
 def measure(caption: Caption, evidence: PhotoEvidence, detector: FlawDetector) -> dict[str, float]:
-    return {"word_count": log(1 + len(caption.text.split()))}
-
-
-def measure_from_nine_words(
-    caption: Caption, evidence: PhotoEvidence, detector: FlawDetector
-) -> dict[str, float]:
-    """Version 1, for the calibrations that were fitted on it. Its floor has no sound basis."""
     return {"length": log(1 + max(len(caption.words), 9))}
