@@ -1,6 +1,7 @@
 """Rebuild the tables of the quality-agnostic captioning paper. Run it again to resume."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -26,6 +27,9 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     help="Another baseline recipe, from which every system's is derived.",
 )
 @click.option("--only", multiple=True, type=click.Choice(Tables.NAMES), help="Just these tables.")
+@click.option(
+    "--pair-photos", type=click.IntRange(1), metavar="N", help="Score the pairs on N photos."
+)
 @click.option("--jobs", type=click.IntRange(1), default=1, help="Runs to train side by side.")
 @click.option("--output", type=click.Path(file_okay=False, path_type=Path))
 def main(
@@ -36,6 +40,7 @@ def main(
     full: bool,
     recipe: Path | None,
     only: tuple[str, ...],
+    pair_photos: int | None,
     jobs: int,
     output: Path | None,
 ) -> None:
@@ -43,6 +48,7 @@ def main(
         raise click.UsageError("Choose --quick or --full, not both.")
     logging.getLogger("qacap").addHandler(logging.StreamHandler())
     size = QUICK if quick else FULL if full else STANDARD
+    size = replace(size, pair_photos=pair_photos or size.pair_photos)
     output = output or Path("runs", f"paper-{size.name}")
     try:
         given = read_recipe(recipe or size.recipe).model_copy(update={"data": [data]})
