@@ -8,7 +8,7 @@ from qacap import Caption, Word
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, FOLDER
 from qacap.evidence.gathering import gather_evidence
 from qacap.pipeline import Checker
-from qacap.safety.signals import read_signals
+from qacap.safety.signals import consensus, read_signals
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "checkpoint"
 
@@ -27,9 +27,22 @@ def test_a_released_calibration_keeps_its_own_detector_and_signals(photos):
     assert signals["length"] == log(10)
     assert signals["unrecognisable"] != evidence.flaws["unrecognisable"]
     assert check(caption, evidence).confidence == scale.chance(signals)
-    assert read_signals(caption, evidence)[0]["word_count"] == log(3)
+    assert "length" not in read_signals(caption, evidence)[0]
 
 
 @pytest.mark.parametrize("file", sorted(FOLDER.glob("*.safetensors")), ids=lambda each: each.stem)
 def test_a_detector_has_not_changed_since_it_was_named(file):
     assert hashlib.sha256(file.read_bytes()).hexdigest().startswith(file.stem)
+
+
+def test_consensus_prefers_what_people_would_say_to_a_true_but_minor_detail(photos):
+    evidence = gather_evidence(photos["Coffee"])
+    main, minor, wrong = (
+        read_signals(Caption(text, 0.5), evidence)[0]["consensus"]
+        for text in ("A cup of coffee on a saucer.", "A wooden surface.", "A dog runs in the snow.")
+    )
+    assert main > minor > wrong
+
+
+def test_the_consensus_maps_are_those_that_calibrations_were_fitted_on():
+    assert hashlib.sha256(consensus.MAPS_FILE.read_bytes()).hexdigest().startswith("ac8f8bccffac9ca3")
