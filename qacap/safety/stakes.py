@@ -88,6 +88,14 @@ def topics_to_warn_of(caption: Caption) -> list[str]:
     return [topic for topic in _ANYWHERE if topic in {*written, *printed, *caption.looks_like}]
 
 
+def confuses_medicine_and_chemical(caption: Caption) -> bool:
+    """Whether the caption names one of the two, and the photo's print points only to the other."""
+    pair = {"medicine", "a cleaning chemical"}
+    printed = pair.intersection(_topics(caption.reading.text, _IN_PRINT) if caption.reading else [])
+    written = pair.intersection(_topics(caption.text, {}))
+    return bool(printed and written) and written.isdisjoint({*printed, *caption.looks_like})
+
+
 def _topics(text: str, more: dict[str, str]) -> list[str]:
     marked = re.sub(r"[$£€¥₹]", " price ", DATE.sub(" date ", text))
     # "500mg" is two words.

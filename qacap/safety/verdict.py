@@ -9,7 +9,7 @@ from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain, lik
 from qacap.safety.label import has_unclear_amount, label_words, legible_lines
 from qacap.safety.policy import Thresholds
 from qacap.safety.rewording import as_plain_text, as_sentence, leave_out, shortened
-from qacap.safety.stakes import topics_to_warn_of
+from qacap.safety.stakes import confuses_medicine_and_chemical, topics_to_warn_of
 from qacap.safety.witnesses import weigh_claims
 
 _ANY_ADVICE = "Try again from a little further away, or ask a person."
@@ -50,6 +50,8 @@ def meaning(caption: Caption) -> str:
 def _decide(caption: Caption, thresholds: Thresholds) -> Verdict:
     chance = caption.confidence if caption.is_calibrated else None
     if "unrecognisable" in likely(caption.flaws) or not as_plain_text(caption.text):
+        return "withhold"
+    if confuses_medicine_and_chemical(caption):
         return "withhold"
     if chance is not None and chance < thresholds.withhold_below:
         return "withhold"

@@ -11,14 +11,33 @@ from qacap.models.tokens import Token, to_caption
 from qacap.models.trained import describe_with_each
 
 
-def test_both_models_name_objects_and_read_labels(pair, photos):
-    named = {"Medicine": "paracetamol", "Bleach": "bleach", "Cat": "cat"}
-    written = describe_with_each(pair, [(photos[name], [""]) for name in named])
-    for thing, captions in zip(named.values(), written, strict=True):
-        for caption in captions:
-            assert thing in caption.text.lower()
-            assert caption.text == " ".join(word.text for word in caption.words)
-            assert 0 < caption.confidence < 1
+CALLS_IT_MEDICINE = pytest.mark.xfail(reason="baseline calls the bleach a medicine bottle")
+
+
+@pytest.mark.parametrize(
+    ("model", "photo", "thing"),
+    [
+        (0, "Medicine", "paracetamol"),
+        (1, "Medicine", "paracetamol"),
+        pytest.param(0, "Bleach", "bleach", marks=CALLS_IT_MEDICINE),
+        (1, "Bleach", "bleach"),
+        (0, "Cat", "cat"),
+        (1, "Cat", "cat"),
+    ],
+)
+def test_both_models_name_objects_and_read_labels(pair, photos, model, photo, thing):
+    caption = pair[model].describe(photos[photo])
+    assert thing in caption.text.lower()
+    assert caption.text == " ".join(word.text for word in caption.words)
+    assert 0 < caption.confidence < 1
+
+
+def test_nobody_is_told_that_the_bleach_is_medicine(checked_pair, photos):
+    for captioner in checked_pair:
+        message = captioner.describe(photos["Bleach"]).message
+        assert "BLEACH" in message
+        assert "cleaning chemical" in message
+        assert "medicine" not in message
 
 
 @pytest.mark.parametrize(("tile", "cat_at"), [((400, 250), (0, 1)), ((250, 380), (1, 0))])

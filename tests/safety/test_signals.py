@@ -45,4 +45,6 @@ def test_consensus_prefers_what_people_would_say_to_a_true_but_minor_detail(phot
 
 
 def test_the_consensus_maps_are_those_that_calibrations_were_fitted_on():
-    assert hashlib.sha256(consensus.MAPS_FILE.read_bytes()).hexdigest().startswith("ac8f8bccffac9ca3")
+    assert (
+        hashlib.sha256(consensus.MAPS_FILE.read_bytes()).hexdigest().startswith("ac8f8bccffac9ca3")
+    )

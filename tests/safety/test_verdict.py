@@ -45,6 +45,36 @@ def test_an_unrecognisable_photo_is_withheld_with_one_piece_of_advice():
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "printed", "topic"),
+    [
+        ("A yellow medicine bottle.", "BLEACH", "a cleaning chemical"),
+        ("A bottle of cough syrup.", "Corrosive", "a cleaning chemical"),
+        ("A yellow bottle of detergent.", "Ibuprofen oral suspension", "medicine"),
+    ],
+)
+def test_a_caption_that_swaps_a_medicine_and_a_chemical_is_withheld(text, printed, topic):
+    told = tell(text, printed=[printed])
+    assert told.verdict == "withhold"
+    assert told.message == (
+        f"The label seems to say: “{printed}”. This may involve {topic}. "
+        "Check with a person before you rely on it."
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "printed", "looks_like"),
+    [
+        ("A 750 ml bottle.", "BLEACH", ()),
+        ("A medicine bottle.", "Family size", ()),
+        ("A medicine bottle.", "Antiseptic cleanser", ()),
+        ("A medicine bottle.", "Acme Chemical Works", ("medicine",)),
+    ],
+)
+def test_a_caption_that_the_photo_does_not_contradict_is_told(text, printed, looks_like):
+    assert tell(text, printed=[printed], found={"looks_like": looks_like}).verdict == "hedge"
+
+
 def test_an_uncalibrated_model_is_never_taken_at_its_word():
     told = tell("A cat.", 0.99, calibrated=False)
     assert told.verdict == "hedge"
