@@ -40,8 +40,10 @@ def test_the_page_opens_on_a_case_with_its_answers_and_says_each_once(page, phot
     expect(captions.last).to_be_in_viewport(ratio=1)
     expect(page.locator(".told:visible, .word:visible")).to_have_count(0)
     assert page.evaluate("performance.getEntries().every(({name}) => !name.includes('/queue/'))")
-    overall = pair_headlines(read_results(SHIPPED_RESULTS), PAIRS["smolvlm"].models)[0]
-    expect(page.locator(".overall")).to_contain_text(overall.answer)
+    headlines = pair_headlines(read_results(SHIPPED_RESULTS), PAIRS["smolvlm"].models)
+    assert [each.results.data for each in headlines] == ["flickr8k", "vizwiz"]
+    for headline in headlines:
+        expect(page.locator(".overall")).to_contain_text(headline.answer)
     offered = page.locator("#noise-kind optgroup option").evaluate_all(
         "all => all.map(o => o.value)"
     )

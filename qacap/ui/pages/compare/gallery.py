@@ -10,6 +10,7 @@ from qacap.ui.captioning.views import Views
 from qacap.ui.pages.results.headline import pair_headlines
 from qacap.ui.services import Services
 
+_BLIND_PEOPLES_PHOTOS = "vizwiz"
 _ROLES: dict[Outcome, str] = {
     "win": "DualNet wins",
     "tie": "Both right",
@@ -37,10 +38,12 @@ def gallery_values(services: Services) -> dict[str, Any]:
     """What `gallery.html` is filled in with."""
     gallery = read_gallery()
     headlines = pair_headlines(services.results, PAIRS[GALLERY_PAIR].models)
+    real = [each for each in headlines if each.results.data == _BLIND_PEOPLES_PHOTOS]
     return {
         "gallery": gallery,
         "gallery_pair": GALLERY_PAIR,
         "cases": [(case, case.noise.apply(example_photos()[case.photo])) for case in gallery.cases],
         "roles": _ROLES,
         "headline": headlines[0] if headlines else None,
+        "real_headline": real[0] if real and real[0] is not headlines[0] else None,
     }
