@@ -10,7 +10,6 @@ from qacap.models.encoders.siglip import PatchEncoder
 from qacap.models.tokens import Token, to_caption
 from qacap.models.trained import describe_with_each
 
-
 CALLS_IT_MEDICINE = pytest.mark.xfail(reason="baseline calls the bleach a medicine bottle")
 
 
