@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import save_file
 from sklearn.linear_model import RidgeCV
 from tqdm import tqdm
@@ -40,7 +41,7 @@ def main(folders: Sequence[Path], limit: int, output: Path) -> None:
         meanings = [sentence_vector(" ".join(tokenize(text))).numpy() for text in photo.captions]
         of_photos.append((source.get(photo.path, change).embedding, np.mean(meanings, axis=0)))
         of_texts.append((embed_text(photo.captions[0]).numpy(), meanings[0]))
-    maps = {}
+    maps: dict[str, NDArray[np.float64]] = {}
     for name, pairs in {"photo": of_photos, "text": of_texts}.items():
         fit = RidgeCV(_PENALTIES).fit(*map(np.array, zip(*pairs, strict=True)))
         maps |= {f"{name}.weight": fit.coef_, f"{name}.bias": fit.intercept_}

@@ -1,6 +1,7 @@
 """The DualNet recipe on models for which qacap has no code of its own."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -145,11 +146,14 @@ def in_one_step(recipe, **changes):
 
 
 def test_the_robust_recipes_need_only_another_family_and_backbone(settings, data_folder, tmp_path):
-    first, second = (read_recipe(RECIPES / "robust" / f"{name}.toml") for name in DEFAULT_PAIR)
+    names = ["baseline", "dualnet-features", "dualnet"]
+    recipes = {name: read_recipe(RECIPES / "robust" / f"{name}.toml") for name in names}
     edits = {"family": "transformers", "data": [data_folder]}
-    network = first.network | settings("llava", first_layer=0)
-    train(in_one_step(first, **edits, network=network), tmp_path / "baseline")
-    train(in_one_step(second, **edits, start_from=str(tmp_path / "baseline")), tmp_path / "dualnet")
+    network = recipes["baseline"].network | settings("llava", first_layer=0)
+    train(in_one_step(recipes["baseline"], **edits, network=network), tmp_path / "baseline")
+    for start, name in pairwise(names):
+        recipe = in_one_step(recipes[name], **edits, start_from=str(tmp_path / start))
+        train(recipe, tmp_path / name)
 
     baseline, dualnet = (TrainedCaptioner(tmp_path / name).network for name in DEFAULT_PAIR)
     torch.testing.assert_close(

@@ -61,7 +61,9 @@ class PretrainedWeights:
 
         def build_transposed() -> Linear:
             weight = self._transposed(names)
-            return int8.coarse_int8_linear(**int8.quantize(weight), bias=torch.zeros(len(weight)))
+            return int8.coarse_int8_linear(
+                **int8.quantize(weight), bias=torch.zeros(len(weight)), gelu=False
+            )
 
         return linear if gelu else passing_gradients(linear, build_transposed)
 
