@@ -2,8 +2,8 @@
 
 import os
 
-# About 70 microseconds, which bridges the gap between two of a model's operations.
-_GNU_SPINS = "1000"
+# Under a millisecond. A shorter spin slows an idle machine, which must wake its threads too often.
+_GNU_SPINS = "10000"
 _SETTINGS = ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "KMP_BLOCKTIME")
 
 

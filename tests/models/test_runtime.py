@@ -165,7 +165,7 @@ def printed_by(program, **variables):
 def test_openmp_itself_reports_that_waiting_threads_sleep():
     report = printed_by("import qacap, torch", OMP_DISPLAY_ENV="VERBOSE")
     # GNU's OpenMP says PASSIVE even by default, when it spins 300,000 times.
-    assert "GOMP_SPINCOUNT = '1000'" in report if "GOMP_" in report else "PASSIVE" in report
+    assert "GOMP_SPINCOUNT = '10000'" in report if "GOMP_" in report else "PASSIVE" in report
 
 
 def test_a_users_own_openmp_setting_is_kept(monkeypatch):
