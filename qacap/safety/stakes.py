@@ -82,7 +82,7 @@ def high_stakes(text: str) -> list[str]:
 
 def topics_to_warn_of(caption: Caption) -> list[str]:
     """The topics that the caption, the print in the photo or the look of the photo points to."""
-    printed = _topics(caption.reading.text, _IN_PRINT) if caption.reading else []
+    printed = _printed_topics(caption)
     # A withheld caption is too likely wrong to raise an alarm.
     written = high_stakes(caption.text) if caption.verdict != "withhold" else []
     return [topic for topic in _ANYWHERE if topic in {*written, *printed, *caption.looks_like}]
@@ -91,9 +91,13 @@ def topics_to_warn_of(caption: Caption) -> list[str]:
 def confuses_medicine_and_chemical(caption: Caption) -> bool:
     """Whether the caption names one of the two, and the photo's print points only to the other."""
     pair = {"medicine", "a cleaning chemical"}
-    printed = pair.intersection(_topics(caption.reading.text, _IN_PRINT) if caption.reading else [])
+    printed = pair.intersection(_printed_topics(caption))
     written = pair.intersection(_topics(caption.text, {}))
     return bool(printed and written) and written.isdisjoint({*printed, *caption.looks_like})
+
+
+def _printed_topics(caption: Caption) -> list[str]:
+    return _topics(caption.reading.text, _IN_PRINT) if caption.reading else []
 
 
 def _topics(text: str, more: dict[str, str]) -> list[str]:
