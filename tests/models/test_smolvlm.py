@@ -13,6 +13,13 @@ from qacap.models.trained import describe_with_each
 CALLS_IT_MEDICINE = pytest.mark.xfail(reason="baseline calls the bleach a medicine bottle")
 
 
+@pytest.fixture(scope="module")
+def written(pair, photos):
+    names = ["Medicine", "Bleach", "Cat"]
+    captions = describe_with_each(pair, [(photos[name], [""]) for name in names])
+    return dict(zip(names, captions, strict=True))
+
+
 @pytest.mark.parametrize(
     ("model", "photo", "thing"),
     [
@@ -24,11 +31,15 @@ CALLS_IT_MEDICINE = pytest.mark.xfail(reason="baseline calls the bleach a medici
         (1, "Cat", "cat"),
     ],
 )
-def test_both_models_name_objects_and_read_labels(pair, photos, model, photo, thing):
-    caption = pair[model].describe(photos[photo])
-    assert thing in caption.text.lower()
-    assert caption.text == " ".join(word.text for word in caption.words)
-    assert 0 < caption.confidence < 1
+def test_both_models_name_objects_and_read_labels(written, model, photo, thing):
+    assert thing in written[photo][model].text.lower()
+
+
+def test_a_caption_is_its_words_and_has_a_confidence(written):
+    for captions in written.values():
+        for caption in captions:
+            assert caption.text == " ".join(word.text for word in caption.words)
+            assert 0 < caption.confidence < 1
 
 
 def test_nobody_is_told_that_the_bleach_is_medicine(checked_pair, photos):
