@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
-from qacap.evidence.gathering import PhotoEvidence, gather_evidence
+from qacap.evidence.gathering import PhotoEvidence, gather_evidence_of_each
 from qacap.evidence.ocr import load_ocr
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import load_text_encoder
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
 from qacap.models.loading import Model, load_captioner
+from qacap.models.runtime.lanes import side_by_side
 from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import Job, describe_with_each
 from qacap.photos.opening import PhotoSource, open_photo
@@ -34,15 +36,17 @@ def describe_checked(
     A caller that has those rows already, from a cache or a file, gives them as `written`.
     Each photo's evidence goes to `on_evidence` before the captions, which take longer, are begun.
     """
-    evidence = [gather_evidence(photo) for photo, _ in jobs]
+    evidence = gather_evidence_of_each([photo for photo, _ in jobs])
     for each in evidence:
         on_evidence(each)
     written = written or describe_with_each([each.unchecked for each in captioners], jobs)
     of_rows = [each for each, (_, contexts) in zip(evidence, jobs, strict=True) for _ in contexts]
-    return [
-        [each.check(caption, known) for each, caption in zip(captioners, row, strict=True)]
+    checked = side_by_side(
+        partial(each.check, caption, known)
         for row, known in zip(written, of_rows, strict=True)
-    ]
+        for each, caption in zip(captioners, row, strict=True)
+    )
+    return [checked[at : at + len(captioners)] for at in range(0, len(checked), len(captioners))]
 
 
 def with_evidence(written: Caption, evidence: PhotoEvidence) -> Caption:

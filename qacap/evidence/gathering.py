@@ -1,7 +1,10 @@
 """What is known of a photo, whichever model captions it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +21,7 @@ from qacap.evidence.stored_readings import stored_reading
 from qacap.evidence.text import read_photo
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.features import FeatureCache
+from qacap.models.runtime.lanes import side_by_side
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import Change, open_view
 from qacap.reading import PhotoReading
@@ -37,7 +41,16 @@ class PhotoEvidence:
 
 def gather_evidence(photo: Image.Image) -> PhotoEvidence:
     """Examine and read a photo that a user brought. Nothing of it is kept on disk."""
-    return _evidence(photo, Regions(Runtime.best()).encode(photo), read_photo(photo))
+    return gather_evidence_of_each([photo])[0]
+
+
+def gather_evidence_of_each(photos: Sequence[Image.Image]) -> list[PhotoEvidence]:
+    """The photos are read in turn, since the reader is not made for threads, beside the rest."""
+    regions = Regions(Runtime.best())
+    jobs: list[Callable[[], Any]] = [lambda: list(map(read_photo, photos))]
+    jobs += [partial(work, photo) for work in (regions.encode, measure) for photo in photos]
+    readings, *found = side_by_side(jobs)
+    return list(map(_evidence, photos, found[: len(photos)], found[len(photos) :], readings))
 
 
 class DataSetEvidence:
@@ -52,11 +65,13 @@ class DataSetEvidence:
     def get(self, path: Path, change: Change | None) -> PhotoEvidence:
         view = open_view(path, change)
         reading = stored_reading(path, change) if self._read else None
-        return _evidence(view, self._features.get(path, change), reading)
+        return _evidence(view, self._features.get(path, change), measure(view), reading)
 
 
-def _evidence(photo: Image.Image, regions: Tensor, reading: PhotoReading | None) -> PhotoEvidence:
-    embedding, measures = normalize(regions[0].float(), dim=0).cpu().numpy(), measure(photo)
+def _evidence(
+    photo: Image.Image, regions: Tensor, measures: dict[str, float], reading: PhotoReading | None
+) -> PhotoEvidence:
+    embedding = normalize(regions[0].float(), dim=0).cpu().numpy()
     flaws, colour = load_detector().flaws(embedding, without_table(measures)), None
     if reading:
         flaws = flaws_given_print(flaws, reading)

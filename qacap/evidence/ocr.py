@@ -7,11 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
 
 from qacap.errors import SettingError
+from qacap.models.runtime.onnx_sessions import open_session
 
 MODELS_VARIABLE = "QACAP_OCR_MODELS"
 # Calling the engine only finds lines, in a photo of the size given. qacap runs the other steps.
@@ -34,8 +34,6 @@ class Ocr:
     """RapidOCR is handed its models ready loaded, so that it never tries to download one."""
 
     def __init__(self, folder: Path | None) -> None:
-        # ONNX Runtime reports on its use over the network, unless this is set before it loads.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         # Imported here, since scoring and calibrating read no text and must work without them.
         from omegaconf import DictConfig
         from rapidocr import RapidOCR
@@ -91,15 +89,8 @@ def _only(folder: Path, pattern: str) -> Path | None:
 
 
 def _load_model(file: Path) -> object:
-    from onnxruntime import InferenceSession, SessionOptions
-
-    options = SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    options.enable_cpu_mem_arena = False  # it would keep the memory that the largest photo took
-    # Threads that spin while they wait make a busy machine many times slower.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        return InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        return open_session(file)
     except Exception as error:  # ONNX Runtime's errors share no narrower class
         raise SettingError(f"{file} is not an ONNX model that can be run here.") from error
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +15,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from qacap.errors import PhotoError
 from qacap.files import short_hash
+from qacap.models.runtime.lanes import LANES, side_by_side
 from qacap.models.runtime.tensor_cache import cache_folder, cached_tensors
 from qacap.photos.noise import VIEWS_VERSION, Change, open_view
 from qacap.photos.opening import file_hash
@@ -56,7 +58,7 @@ class FeatureCache:
         unreadable: list[Path] = []
         remaining = iter(tqdm(paths, "Features", unit="photo", disable=quiet, delay=1))
         with logging_redirect_tqdm([logging.getLogger("qacap")]), ThreadPoolExecutor() as pool:
-            while batch := list(islice(remaining, self._encoder.encode_batch_size)):
+            while batch := list(islice(remaining, max(LANES, self._encoder.encode_batch_size))):
                 for noise in noises:
                     readable = [path for path in batch if path not in unreadable]
                     opening = {
@@ -79,7 +81,12 @@ class FeatureCache:
         return None if is_stored else open_view(path, noise)
 
     def _store(self, views: Mapping[Path, Image.Image], noise: Change | None) -> None:
-        encoded = self._encoder.encode_batch(list(views.values())).cpu()
+        photos, size = list(views.values()), self._encoder.encode_batch_size
+        batches = side_by_side(
+            partial(self._encoder.encode_batch, photos[at : at + size])
+            for at in range(0, len(photos), size)
+        )
+        encoded = (features for batch in batches for features in batch.cpu())
         for path, features in zip(views, encoded, strict=True):
             self._cached(path, noise, features.clone)
 

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import torch
 from PIL import Image
@@ -14,6 +15,7 @@ from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError
 from qacap.models.checkpoint import UNTUNED, WEIGHTS_FILE, Checkpoint, find_checkpoint
 from qacap.models.families.registry import find_family
+from qacap.models.runtime.lanes import side_by_side
 from qacap.models.runtime.precision import Runtime
 
 # A photo, and each context in which to describe it. "" is none.
@@ -62,11 +64,10 @@ def decoding_groups(captioners: Sequence[TrainedCaptioner]) -> list[list[Trained
     return groups
 
 
-def describe_with_each(captioners: Sequence[Captioner], jobs: Iterable[Job]) -> list[list[Caption]]:
+def describe_with_each(captioners: Sequence[Captioner], jobs: Sequence[Job]) -> list[list[Caption]]:
     """For each context of each photo, a caption from each captioner.
 
-    They are written in one batch if the captioners share a base model. Photos are taken one at a
-    time, and none is held.
+    They are written in one batch if the captioners share a base model.
     """
     networks = [each.network for each in captioners if isinstance(each, TrainedCaptioner)]
     if len(networks) < len(captioners) or not all(
@@ -78,14 +79,14 @@ def describe_with_each(captioners: Sequence[Captioner], jobs: Iterable[Job]) -> 
             for context in contexts
         ]
     encoders = {network.encoder_id: network for network in networks}
-    features: dict[str, list[Tensor]] = {name: [] for name in encoders}
-    texts: list[str] = []
-    for photo, contexts in jobs:
-        texts += contexts
-        for name, encoder in encoders.items():
-            features[name] += [encoder.encode(photo)] * len(contexts)
+    texts = [context for _, contexts in jobs for context in contexts]
     if not texts:
         return []
+    passes = [(name, photo, len(contexts)) for photo, contexts in jobs for name in encoders]
+    done = side_by_side(partial(encoders[name].encode, photo) for name, photo, _ in passes)
+    features: dict[str, list[Tensor]] = {name: [] for name in encoders}
+    for (name, _, rows), each in zip(passes, done, strict=True):
+        features[name] += [each] * rows
     encoded = [(network, torch.stack(features[network.encoder_id])) for network in networks]
     by_network = networks[0].decode_each(encoded, texts)
     return [list(captions) for captions in zip(*by_network, strict=True)]

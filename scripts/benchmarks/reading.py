@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import perf_counter, process_time
+from unittest.mock import patch
 
 import click
 
 from qacap.compare import Comparer
+from qacap.evidence import gathering
 from qacap.evidence.text import read_photo
 from qacap.models.checkpoint import DEFAULT_PAIR
+from qacap.models.encoders.siglip_text import embed_text
 from qacap.photos.opening import open_photo
+from qacap.reading import PhotoReading
 from qacap.text_table import Table
 
 
@@ -23,10 +27,13 @@ def main(photos: Sequence[Path], cpu_time: bool) -> None:
     seconds: dict[bool, list[tuple[float, float]]] = {False: [], True: []}
     for photo in map(open_photo, photos):
         start = clock()
-        has_text = bool(read_photo(photo))
-        reading = clock() - start
-        comparer.compare(photo)  # which reads the photo again
-        seconds[has_text].append((reading, clock() - start - 2 * reading))
+        comparer.compare(photo)
+        whole = clock() - start
+        embed_text.cache_clear()
+        with patch.object(gathering, "read_photo", lambda photo: PhotoReading()):
+            comparer.compare(photo)
+        rest = clock() - start - whole
+        seconds[bool(read_photo(photo))].append((whole - rest, rest))
     rows = []
     for has_text, times in seconds.items():
         if times:

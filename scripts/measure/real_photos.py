@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 from tabulate import tabulate
 
 from qacap.evaluation.captioning import SetCaptioner
@@ -57,17 +58,23 @@ def dark_rooms(lit: Captions, dark: Captions, first: str) -> list[list[str]]:
     ]
 
 
-def names_read(captions: Captions, printed: Mapping[str, str], first: str) -> list[list[str]]:
+def printed_names() -> dict[str, str]:
+    with _PACKS.open(encoding="utf-8", newline="") as table:
+        return {row["image"]: row["names"] for row in csv.DictReader(table)}
+
+
+def is_named(texts: Mapping[str, str], printed: Mapping[str, str]) -> NDArray[np.bool_]:
     """A pack counts if the first word of one of its names is in the caption, spelt right."""
-    read = {
-        model: np.array(
-            [
-                any(_words(name)[0] in _words(texts[image]) for name in names.split("|"))
-                for image, names in printed.items()
-            ]
-        )
-        for model, texts in captions.items()
-    }
+    return np.array(
+        [
+            any(_words(name)[0] in _words(texts[image]) for name in names.split("|"))
+            for image, names in printed.items()
+        ]
+    )
+
+
+def names_read(captions: Captions, printed: Mapping[str, str], first: str) -> list[list[str]]:
+    read = {model: is_named(texts, printed) for model, texts in captions.items()}
     return [
         [
             model,
@@ -100,9 +107,7 @@ def main(low_light: Path, medicines: Path) -> None:
         "Invents a person or animal",
     ]
     click.echo(tabulate(dark_rooms(captions["lit"], captions["dark"], baseline), headings))
-    with _PACKS.open(encoding="utf-8", newline="") as table:
-        printed = {row["image"]: row["names"] for row in csv.DictReader(table)}
-    rows = names_read(captions["packs"], printed, baseline)
+    rows = names_read(captions["packs"], printed_names(), baseline)
     click.echo("\n" + tabulate(rows, ["Model", "Names read", "Minus baseline's"]))
 
 

@@ -9,7 +9,9 @@ from safetensors.torch import load, save
 
 from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
 from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
+from qacap.models.families.smolvlm.graph_decoder import GraphDecoder
 from qacap.models.families.smolvlm.network import SmolVlmNetwork
+from qacap.models.families.smolvlm.prompt import Prompt, padded
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
 from qacap.models.tokens import to_caption
@@ -121,12 +123,31 @@ def test_packed_training_sees_each_caption_as_decoding_does(networks, features, 
     assert probabilities == pytest.approx([token.probability for token in tokens], abs=1e-3)
 
 
+def read_along(decoder, prompts, tokens):
+    """The last row's probability for each of the tokens, and its heatmaps as it reads them back."""
+    embedded, real = padded(prompts)
+    mask = real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
+    decoder.start(embedded, real.cumsum(1) - 1, mask)
+    probabilities, attention = [], []
+    for token in tokens:
+        probabilities.append(decoder.logits()[-1].softmax(-1)[token.id])
+        decoder.step(torch.full([len(prompts)], token.id))
+        attention.append(decoder.attention(OBJECT_HEADS)[-1])
+    return torch.stack(probabilities), attention
+
+
 @torch.no_grad()
-def test_the_tuned_path_stays_close_to_plain_fp32(networks, pair, features, answers, tile):
-    tuned = pair[1].network
-    text = tuned.backbone.tokenizer.decode([token.id for token in answers[1]])
-    plain, fast = (
-        network.predict(encoded, [[text]]).logits.softmax(-1).max(-1).values
-        for network, encoded in ((networks[1], features[1]), (tuned, tuned.encode(tile)[None]))
-    )
-    assert (plain - fast).abs().mean() < 0.03
+def test_the_fast_path_stays_close_to_plain_fp32(pair, answers, tile):
+    """The row that is checked is padded, and follows a row of another adapter."""
+    fast, base = pair[1].network, TrainedCaptioner("base").network
+    if not fast.backbone.graph:
+        pytest.skip("the fast path is for a CPU")
+    cells = fast.encode(tile)
+    longer = Prompt(fast.backbone.prompt(cells[:64], "Write a long poem about the sea. " * 3))
+    decoder = GraphDecoder(fast.backbone, [base.weights, fast.weights])
+    probabilities, attention = read_along(decoder, [longer, fast.prompt(cells)], answers[1])
+    plain = torch.tensor([token.probability for token in answers[1]])
+    assert (plain - probabilities).abs().mean() < 0.03
+    on_photo = torch.stack([each[:, fast.backbone.image_positions] for each in attention])
+    wanted = np.stack([token.attention for token in answers[1]])
+    assert np.linalg.norm(on_photo.numpy() - wanted) < 0.15 * np.linalg.norm(wanted)

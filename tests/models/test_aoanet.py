@@ -116,7 +116,7 @@ def test_a_shipped_model_is_small_and_gives_each_word_a_map(name, photos):
 
 def test_the_shipped_pair_tells_dogs_from_people(real_data):
     photos = read_split(real_data / "flickr8k", "dev", 16)
-    opened = ((qacap.photos.opening.open_photo(photo.path), [""]) for photo in photos)
+    opened = [(qacap.photos.opening.open_photo(photo.path), [""]) for photo in photos]
     written = describe_with_each(list(map(TrainedCaptioner, NAMES)), opened)
     has_dog = ["dog" in " ".join(photo.captions) for photo in photos]
     assert any(has_dog)

@@ -6,15 +6,15 @@ import pytest
 import torch
 
 from qacap.models.encoders import siglip
-from qacap.models.runtime.int8 import coarse_int8_linear, int8_linear, quantize, quantize_balanced
+from qacap.models.runtime.int8 import int8_linear, quantize
 from qacap.models.runtime.kernels import packed_linear, plain_linear
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
 from qacap.models.runtime.tensor_cache import cached_tensors
 
 # Not `fast_path`'s own trial, which would skip these tests for a kernel that has gone wrong.
-needs_fbgemm = pytest.mark.skipif(
-    "fbgemm" not in torch.backends.quantized.supported_engines, reason="this torch has no FBGEMM"
+needs_onednn = pytest.mark.skipif(
+    not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN"
 )
 
 
@@ -22,54 +22,30 @@ def relative_error(result, exact):
     return (result - exact).norm() / exact.norm()
 
 
-@needs_fbgemm
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("activation", "weight_column"),
-    [(100, 0), (0, 40), (300, 1)],
-    ids=["an unread activation", "an unused weight", "an activation that is read"],
-)
-def test_int8_keeps_the_rest_of_a_row_beside_an_outlier(seed, activation, weight_column):
-    torch.manual_seed(seed)
-    weight, inputs = torch.randn(64, 256), torch.randn(2, 3, 256)
-    inputs[..., 0], weight[:, 0], inputs[1, 1] = activation, weight_column, 0
-    result = int8_linear(**quantize_balanced(weight))(inputs)
-    # Rounding ordinary weights to 8 bits costs 0.007 by itself.
-    assert relative_error(result, inputs @ weight.T) < 0.012
-
-
-@needs_fbgemm
-def test_the_low_part_makes_the_rounding_of_activations_negligible():
-    torch.manual_seed(0)
-    multiply = int8_linear(**quantize_balanced(torch.randn(64, 256)))
-    rounded_weight, inputs = multiply(torch.eye(256)), torch.randn(6, 256)
-    assert relative_error(multiply(inputs), inputs @ rounded_weight) < 0.001
-
-
-@needs_fbgemm
+@needs_onednn
 @pytest.mark.parametrize("gelu", [False, True])
 def test_activations_rounded_once_stay_close_to_the_plain_result(gelu):
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(64, 256), 9 * torch.randn(64), torch.randn(6, 256)
     inputs[:, 0] = 30
-    coarse = coarse_int8_linear(**quantize(weight), bias=bias, gelu=gelu)(inputs)
+    coarse = int8_linear(**quantize(weight), bias=bias, gelu=gelu)(inputs)
     assert relative_error(coarse, plain_linear(weight, bias, gelu)(inputs)) < 0.02
 
 
-@needs_fbgemm
+@needs_onednn
 def test_int8_does_not_overflow_without_vnni_and_bf16_is_then_off():
     program = (
         "import torch; from qacap.models.runtime import int8, precision\n"
-        "ones = int8._rotate(torch.ones(64, 256))\n"
-        "product = int8.int8_linear(**int8.quantize_balanced(ones))(ones)\n"
+        "ones = (torch.ones(256, 64) @ int8.hadamard_matrix()).view(64, 256)\n"
+        "product = int8.int8_linear(**int8.quantize(ones), bias=torch.zeros(64))(ones)\n"
         "print(precision.Runtime.best().encoder, round(float(product.min())))"
     )
-    avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2"}
+    avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     printed = subprocess.check_output([sys.executable, "-c", program], env=avx2, text=True)
     assert printed.split() == ["int8", "256"]
 
 
-@needs_fbgemm
+@needs_onednn
 @pytest.mark.parametrize("gelu", [False, True])
 def test_packed_weights_give_the_plain_result(gelu):
     torch.manual_seed(0)
@@ -78,7 +54,7 @@ def test_packed_weights_give_the_plain_result(gelu):
     torch.testing.assert_close(packed_linear(weight, bias, gelu)(inputs), expected)
 
 
-@needs_fbgemm
+@needs_onednn
 @pytest.mark.parametrize(("kernel", "tolerance"), [("packed", 1e-5), ("int8", 0.03)])
 def test_a_fast_encoder_layer_passes_the_plain_ones_gradient(kernel, tolerance):
     torch.manual_seed(0)

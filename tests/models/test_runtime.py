@@ -18,9 +18,8 @@ from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
 
 PACKAGE = Path(qacap.__file__).parent
-INT8_PRODUCT = "linear_with_input_q_dq_qweight_dq_output_fp32"
-needs_fbgemm = pytest.mark.skipif(
-    "fbgemm" not in torch.backends.quantized.supported_engines, reason="this torch has no FBGEMM"
+needs_onednn = pytest.mark.skipif(
+    not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN"
 )
 
 
@@ -33,7 +32,7 @@ def fresh_cpu(monkeypatch):
         fast_path.can_pack,
         fast_path.can_use_int8,
         fast_path.cpu_has_bf16,
-        int8._hadamard,
+        int8._rotation,
         precision._say_once_that_floats_are_used,
     )
     for function in remembered:
@@ -43,45 +42,34 @@ def fresh_cpu(monkeypatch):
         function.cache_clear()
 
 
-def without_fbgemm(patch):
-    patch.setattr(torch.ops, "quantized", SimpleNamespace())
+def without_the_int8_product(patch):
+    patch.setattr(torch.ops, "onednn", SimpleNamespace())
 
 
 def without_onednn(patch):
     patch.setattr(torch.ops, "mkldnn", SimpleNamespace())
 
 
-def without_quantized_tensors(patch):
-    patch.delattr(torch, "_make_per_channel_quantized_tensor")
-
-
-def with_qnnpack(patch):
-    if "qnnpack" not in torch.backends.quantized.supported_engines:
-        pytest.skip("this torch has no QNNPACK")
-    patch.setattr(torch.backends.quantized, "engine", "qnnpack")
-
-
 def with_an_operator_that_answers_wrongly(patch):
-    right = getattr(torch.ops.quantized, INT8_PRODUCT)
-    patch.setattr(torch.ops.quantized, INT8_PRODUCT, lambda *call: 2 * right(*call))
+    right = torch.ops.onednn.qlinear_pointwise
+    patch.setattr(torch.ops.onednn, "qlinear_pointwise", lambda *call: 2 * right(*call))
 
 
-@needs_fbgemm
+@needs_onednn
 @pytest.mark.usefixtures("fresh_cpu")
 @pytest.mark.parametrize(
     ("change_torch", "kernel"),
     [
-        (without_fbgemm, "packed"),
+        (without_the_int8_product, "packed"),
         (without_onednn, "plain"),
-        (without_quantized_tensors, "packed"),
-        (with_qnnpack, "packed"),
         (with_an_operator_that_answers_wrongly, "packed"),
     ],
 )
-def test_the_default_pairs_layers_fall_back_to_floats(change_torch, kernel, monkeypatch, caplog):
+def test_the_encoders_fall_back_to_floats(change_torch, kernel, monkeypatch, caplog):
+    monkeypatch.setattr(precision, "_has_bf16", lambda device: False)
     change_torch(monkeypatch)
     runtime = Runtime.best()
-    assert (runtime.encoder, runtime.decoder, Runtime.best()) == (kernel, kernel, runtime)
+    assert (runtime.encoder, runtime.decoder, Runtime.best()) == (kernel, "onnx-int8", runtime)
     assert ["plain float" in line for line in caplog.messages] == [True]
 
     settings = SmolVlmSettings()
@@ -98,11 +86,11 @@ def test_the_default_pairs_layers_fall_back_to_floats(change_torch, kernel, monk
         assert (layer(inputs) - exact).norm() < 0.01 * exact.norm()
 
 
-@needs_fbgemm
+@needs_onednn
 @pytest.mark.usefixtures("fresh_cpu")
 def test_working_operators_are_chosen_in_silence_and_draw_no_random_numbers(caplog):
     before = torch.random.get_rng_state()
-    assert (Runtime.best().decoder, Runtime.best(training=True).decoder) == ("int8", "plain")
+    assert (Runtime.best().decoder, Runtime.best(training=True).decoder) == ("onnx-int8", "plain")
     assert torch.equal(torch.random.get_rng_state(), before)
     assert not caplog.messages
 

@@ -43,6 +43,8 @@ class TransformerLayer:
         self._mlp_norm = read_norm(weights, f"{name}.layer_norm2")
         # An adapter adds to fc1 before the GELU, so the two cannot then be one operation.
         self._fuses_gelu = not adaptable
+        # torch's exact form is four times as fast, and nearer to SigLIP's than 8 bits can tell.
+        self._gelu_form = "none" if weights.runtime.encoder == "int8" else "tanh"
         self._frozen = {
             "qkv": weights.encoder_linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv")),
             "out_proj": weights.encoder_linear(f"{name}.self_attn.out_proj"),
@@ -61,7 +63,9 @@ class TransformerLayer:
         qkv = project("qkv", self._attention_norm(hidden)).unflatten(-1, (3, HEADS, -1))
         hidden = hidden + project("out_proj", _attend(*qkv.permute(2, 0, 3, 1, 4)))
         wide = project("fc1", self._mlp_norm(hidden))  # (rows, tokens, 4 * WIDTH)
-        return hidden + project("fc2", wide if self._fuses_gelu else gelu(wide, approximate="tanh"))
+        if not self._fuses_gelu:
+            wide = gelu(wide, approximate=self._gelu_form)
+        return hidden + project("fc2", wide)
 
 
 def read_layers(

@@ -17,7 +17,9 @@ class LowRankUpdate(nn.Module):
         """Add the change to `outputs`, which the frozen matrix made of `inputs`."""
         down, up = (half.weight.T.to(outputs.dtype) for half in (self.lora_A, self.lora_B))
         narrow = inputs.flatten(end_dim=-2).to(outputs.dtype) @ down  # (tokens, rank)
-        return torch.addmm(outputs.flatten(end_dim=-2), narrow, up).view_as(outputs)
+        rows = outputs.flatten(end_dim=-2)
+        add = rows.addmm if torch.is_grad_enabled() else rows.addmm_
+        return add(narrow, up).view_as(outputs)
 
 
 class VisionAdapter(nn.ModuleList):

@@ -1,7 +1,7 @@
 """Which of the fast CPU kernels this torch can run, found by trying each of them once.
 
-They call private operators, which differ between torch's builds and releases. The Windows and ARM
-builds have no FBGEMM, for example. An operator must both run and give the right answer.
+They call private operators, which differ between torch's builds and releases. The build for a Mac
+has no oneDNN, for example. An operator must both run and give the right answer.
 """
 
 import logging
@@ -32,16 +32,12 @@ def can_pack(dtype: torch.dtype) -> bool:
 
 @cache
 def can_use_int8() -> bool:
-    """Say whether both 8-bit kernels work."""
+    """Say whether oneDNN's 8-bit product works."""
 
-    def coarse(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
-        return int8.coarse_int8_linear(**int8.quantize(weight), bias=bias, gelu=gelu)
+    def rounded(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
+        return int8.int8_linear(**int8.quantize(weight), bias=bias, gelu=gelu)
 
-    def fine(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
-        multiply = int8.int8_linear(**int8.quantize_balanced(weight))
-        return lambda inputs: multiply(inputs) + bias
-
-    return _is_right(coarse, gelu=True) and _is_right(fine, gelu=False)
+    return _is_right(rounded, gelu=True)
 
 
 @cache

@@ -12,7 +12,7 @@ from qacap.errors import SettingError
 from qacap.models.runtime import fast_path
 
 # How frozen matrices are multiplied. In the decoder, gradients flow through "plain" alone.
-Kernel = Literal["plain", "packed", "int8"]
+Kernel = Literal["plain", "packed", "int8", "onnx-int8"]
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 log = logging.getLogger(__name__)
@@ -35,8 +35,10 @@ class Runtime:
         if device.type != "cpu" or (dtype == torch.bfloat16 and not has_bf16):
             return stock
         floats: Kernel = "packed" if fast_path.can_pack(dtype) else "plain"
-        fastest = floats if _chosen_precision() else _int8_or(floats)
-        return cls(device, dtype, floats if has_bf16 else fastest, "plain" if training else fastest)
+        if _chosen_precision():
+            return cls(device, dtype, floats, "plain" if training else floats)
+        encoder = floats if has_bf16 else _int8_or(floats)
+        return cls(device, dtype, encoder, "plain" if training else "onnx-int8")
 
     @classmethod
     def plain(cls) -> "Runtime":
@@ -86,7 +88,7 @@ def _int8_or(floats: Kernel) -> Kernel:
 @cache
 def _say_once_that_floats_are_used() -> None:
     log.warning(
-        "torch %s cannot run 8-bit models on this computer, so they run in plain float. "
+        "torch %s cannot run 8-bit encoders on this computer, so they run in plain float. "
         "That is slower and takes more memory.",
         torch.__version__,
     )

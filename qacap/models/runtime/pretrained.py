@@ -57,21 +57,23 @@ class PretrainedWeights:
             return self.float_linear(*names, gelu=gelu)
         bias = self._joined(names, "bias")
         rounded = self._quantized(names, "int8-2", int8.quantize)
-        linear = int8.coarse_int8_linear(**rounded, bias=bias, gelu=gelu)
+        linear = int8.int8_linear(**rounded, bias=bias, gelu=gelu)
 
         def build_transposed() -> Linear:
             weight = self._transposed(names)
-            return int8.coarse_int8_linear(
+            return int8.int8_linear(
                 **int8.quantize(weight), bias=torch.zeros(len(weight)), gelu=False
             )
 
         return linear if gelu else passing_gradients(linear, build_transposed)
 
     def decoder_linear(self, *names: str) -> Linear:
-        """A layer of a language model, which has no bias."""
-        if self.runtime.decoder != "int8":
-            return self._in_floats(self.runtime.decoder, names)
-        return int8.int8_linear(**self._quantized(names, "int8-balanced", int8.quantize_balanced))
+        """A layer of a language model in floats. It has no bias."""
+        return self._in_floats("packed" if self.runtime.decoder == "packed" else "plain", names)
+
+    def balanced_int8(self, *names: str) -> dict[str, Tensor]:
+        """A layer of a language model, rounded for an ONNX graph."""
+        return self._quantized(names, "int8-balanced-2", int8.quantize_balanced)
 
     def _in_floats(
         self, kernel: Kernel, names: Sequence[str], bias: Tensor | None = None, gelu: bool = False

@@ -27,7 +27,7 @@ class Adapter(nn.ModuleDict):
         self.scale, self.strength = settings.alpha / settings.rank, settings.strength
         wide, narrow = backbone.heads * backbone.head_size, backbone.key_heads * backbone.head_size
         sizes = dict(zip(QKV + OUTPUT, (wide, narrow, narrow, wide), strict=True))
-        for layer in range(settings.first_layer, len(backbone.layers)):
+        for layer in range(settings.first_layer, backbone.depth):
             self[str(layer)] = nn.ModuleDict(
                 {name: LowRankUpdate(wide, settings.rank, size) for name, size in sizes.items()}
             )
@@ -49,9 +49,9 @@ class JointUpdate:
 
     def __init__(self, adapters: Sequence[Adapter], layer: int, projections: Sequence[str]) -> None:
         halves = zip(*(adapter.matrices(layer, projections) for adapter in adapters), strict=True)
-        self._down, self._up = map(torch.stack, halves)
+        self.down, self.up = map(torch.stack, halves)
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """(rows, tokens, width) in, and the change to the matrix's output for each."""
-        by_adapter = inputs.float().reshape(len(self._down), -1, inputs.shape[-1])
-        return by_adapter.bmm(self._down).bmm(self._up).view(*inputs.shape[:-1], -1)
+        by_adapter = inputs.float().reshape(len(self.down), -1, inputs.shape[-1])
+        return by_adapter.bmm(self.down).bmm(self.up).view(*inputs.shape[:-1], -1)

@@ -4,13 +4,15 @@ import re
 import threading
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from qacap.models.families.smolvlm.graph import load_graph
+from qacap.models.families.smolvlm.language_model import EMBEDDINGS, LanguageModel
 from qacap.models.families.smolvlm.vision import CELLS, VisionEncoder
-from qacap.models.runtime.kernels import Linear
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
 
@@ -18,18 +20,6 @@ from qacap.models.runtime.pretrained import PretrainedWeights
 _BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
 _AFTER_IMAGE = "<fake_token_around_image>"
 _AFTER_INSTRUCTION = "<end_of_utterance>\nAssistant:"
-_PREFIX = "model.text_model"
-
-
-class LanguageLayer:
-    def __init__(self, weights: PretrainedWeights, index: int) -> None:
-        name = f"{_PREFIX}.layers.{index}"
-        self.attention_norm = _read_norm(weights, f"{name}.input_layernorm")
-        self.qkv = weights.decoder_linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
-        self.output = weights.decoder_linear(f"{name}.self_attn.o_proj")
-        self.mlp_norm = _read_norm(weights, f"{name}.post_attention_layernorm")
-        self.gate_and_up = weights.decoder_linear(f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj")
-        self.down = weights.decoder_linear(f"{name}.mlp.down_proj")
 
 
 class Backbone:
@@ -39,21 +29,34 @@ class Backbone:
         self.head_size: int = config["head_dim"]
         self.heads: int = config["num_attention_heads"]
         self.key_heads: int = config["num_key_value_heads"]
-        self.rope_theta: float = config["rope_theta"]
+        self.depth: int = config["num_hidden_layers"]
+        half = self.head_size // 2
+        self._speeds = config["rope_theta"] ** (-torch.arange(half, device=self.device) / half)
 
-        # The largest matrix goes first, while there is most memory to convert it in.
-        self.head = weights.decoder_linear("lm_head")
+        # The language model goes first, while there is most memory to convert it in.
+        self._weights = weights
+        self.graph: Any = load_graph(weights) if weights.runtime.decoder == "onnx-int8" else None
+        self._in_floats = None if self.graph else LanguageModel(weights)
         self.vision_encoder = VisionEncoder(weights)
-        self.layers = [LanguageLayer(weights, at) for at in range(config["num_hidden_layers"])]
-        self.norm = _read_norm(weights, f"{_PREFIX}.norm")
         # The model is published in bf16, so this loses nothing.
-        self._embeddings = weights.tensor(f"{_PREFIX}.embed_tokens.weight", dtype=torch.bfloat16)
+        self._embeddings = weights.tensor(EMBEDDINGS, dtype=torch.bfloat16)
 
         self.tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
         (self.end_token,) = self.tokenize("<end_of_utterance>")
         first_cell = len(self.tokenize(_BEFORE_IMAGE))
         self.image_positions = slice(first_cell, first_cell + CELLS)
         self.text_start = self.image_positions.stop + len(self.tokenize(_AFTER_IMAGE))
+
+    @property
+    def in_floats(self) -> LanguageModel:
+        """The graph only writes captions. Beside it, these layers load if something needs them."""
+        self._in_floats = self._in_floats or LanguageModel(self._weights)
+        return self._in_floats
+
+    def angles(self, positions: Tensor) -> Tensor:
+        """Of the rotary position embedding: one for each pair of a head's numbers."""
+        angles: Tensor = positions[..., None] * self._speeds
+        return angles
 
     def tokenize(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
@@ -71,11 +74,6 @@ class Backbone:
         asked = self.tokenize(instruction + _AFTER_INSTRUCTION)
         after = self.embed([*self.tokenize(_AFTER_IMAGE), *context, *asked])
         return torch.cat([before, cells.to(before), after])
-
-
-def _read_norm(weights: PretrainedWeights, name: str) -> Linear:
-    scale, epsilon = weights.tensor(f"{name}.weight"), weights.config["text_config"]["rms_norm_eps"]
-    return lambda hidden: torch.nn.functional.rms_norm(hidden, scale.shape, scale, epsilon)
 
 
 _load_lock = threading.Lock()

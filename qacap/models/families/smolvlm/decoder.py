@@ -1,4 +1,4 @@
-"""The language model's layers, run for several adapters at once."""
+"""The language model's layers in torch, run for several adapters at once."""
 
 import math
 from collections.abc import Sequence
@@ -23,9 +23,9 @@ class Decoder:
     def __init__(self, backbone: Backbone, adapters: Sequence[Adapter], max_steps: int = 0) -> None:
         """`max_steps` is the most calls of `step` that may follow `start`."""
         self._max_steps, self._length = max_steps, 0
-        self._backbone = backbone
+        self._backbone, self._model = backbone, backbone.in_floats
         self._first_adapted = adapters[0].first_layer
-        adapted = range(self._first_adapted, len(backbone.layers))
+        adapted = range(self._first_adapted, backbone.depth)
         self._qkv_updates = {layer: JointUpdate(adapters, layer, QKV) for layer in adapted}
         self._output_updates = {layer: JointUpdate(adapters, layer, OUTPUT) for layer in adapted}
         self._keys: dict[int, Tensor] = {}
@@ -42,14 +42,17 @@ class Decoder:
         )
         return hidden
 
-    def step(self, tokens: Tensor) -> Tensor:
-        """Read one more token in each row, giving (rows, 1, width)."""
+    def step(self, tokens: Tensor) -> None:
+        """Read one more token in each row."""
         self._position = self._position + 1
         mask = None if self._visible is None else self._visible[..., : self._length + 1]
         embedded = self._backbone.embed(tokens[:, None])
-        hidden = self._run(embedded, self._rotation(self._position), mask)
+        self._run(embedded, self._rotation(self._position), mask)
         self._length += 1
-        return hidden
+
+    def logits(self) -> Tensor:
+        """For the next token, as (rows, vocabulary)."""
+        return self._model.head(self._hidden[:, -1]).float()
 
     def attention(self, heads: Sequence[tuple[int, int]]) -> Tensor:
         """The last token's attention, as (rows, heads, tokens read)."""
@@ -66,14 +69,15 @@ class Decoder:
         return scores.softmax(-1)
 
     def _run(self, hidden: Tensor, rotation: _Rotation, mask: Tensor | None = None) -> Tensor:
-        for layer in range(len(self._backbone.layers)):
+        for layer in range(self._backbone.depth):
             hidden = self._run_layer(layer, hidden, rotation, mask)
-        return self._backbone.norm(hidden)
+        self._hidden = self._model.norm(hidden)
+        return self._hidden
 
     def _run_layer(
         self, layer: int, hidden: Tensor, rotation: _Rotation, mask: Tensor | None
     ) -> Tensor:
-        frozen, adapted = self._backbone.layers[layer], layer >= self._first_adapted
+        frozen, adapted = self._model.layers[layer], layer >= self._first_adapted
         normed = frozen.attention_norm(hidden)
         qkv = frozen.qkv(normed).float()
         if adapted:
@@ -113,7 +117,5 @@ class Decoder:
 
     def _rotation(self, positions: Tensor) -> _Rotation:
         """Rotary position embedding. The sines carry the sign for swapping a head's halves."""
-        half = self._backbone.head_size // 2
-        speeds = self._backbone.rope_theta ** (-torch.arange(half, device=positions.device) / half)
-        angles = positions[:, None, :, None] * speeds
+        angles = self._backbone.angles(positions[:, None])
         return angles.cos().tile(2), torch.cat([-angles.sin(), angles.sin()], dim=-1)

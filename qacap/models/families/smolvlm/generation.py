@@ -9,6 +9,7 @@ from torch import Tensor
 from qacap.models.families.smolvlm.adapter import Adapter
 from qacap.models.families.smolvlm.backbone import Backbone
 from qacap.models.families.smolvlm.decoder import Decoder
+from qacap.models.families.smolvlm.graph_decoder import GraphDecoder
 from qacap.models.families.smolvlm.prompt import Prompt, padded
 from qacap.models.tokens import Token
 
@@ -27,22 +28,26 @@ def generate(
     heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
 ) -> list[list[Token]]:
     """Answer each prompt. The first adapter has the first equal share of them, and so on."""
-    decoder = Decoder(backbone, adapters, max_steps=MAX_TOKENS)
+    decoder = (
+        GraphDecoder(backbone, adapters)
+        if backbone.graph
+        else Decoder(backbone, adapters, MAX_TOKENS)
+    )
     embedded, real = padded(prompts)
     mask = None if real.all() else real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
-    hidden = decoder.start(embedded, real.cumsum(1) - 1, mask)
+    decoder.start(embedded, real.cumsum(1) - 1, mask)
     has_context = any(prompt.spans for prompt in prompts)
-    answers: list[list[Token]] = [[] for _ in hidden]
-    writing = set(range(len(hidden)))
+    answers: list[list[Token]] = [[] for _ in prompts]
+    writing = set(range(len(prompts)))
     for _ in range(MAX_TOKENS):
-        probabilities, tokens = backbone.head(hidden[:, -1]).float().softmax(-1).max(-1)
+        probabilities, tokens = decoder.logits().softmax(-1).max(-1)
         ids, chances = tokens.tolist(), probabilities.tolist()
         writing = {row for row in writing if ids[row] != backbone.end_token}
         if not writing:
             break
         # A word is taken from the context while it is predicted,
         choosing = decoder.attention(_SHARE_HEADS).mean(1) if has_context else None
-        hidden = decoder.step(tokens)
+        decoder.step(tokens)
         # but it looks at its object when it is read back.
         attention = decoder.attention(heads)[..., backbone.image_positions].cpu().numpy()
         for row in writing:

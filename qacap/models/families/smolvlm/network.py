@@ -92,7 +92,7 @@ class SmolVlmNetwork(Network):
         real = targets != _NO_TARGET
         return Prediction(
             latent=hidden[:, backbone.image_positions].float(),
-            logits=backbone.head(hidden[:, length:][real]).float(),
+            logits=backbone.in_floats.head(hidden[:, length:][real]).float(),
             targets=targets[real],
         )
 

@@ -1,0 +1,37 @@
+"""Starting ONNX Runtime, with as many threads as torch has and none of its reporting."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+# ONNX Runtime reports on its use over the network, unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
+def open_session(
+    model: Path | bytes, weights: Mapping[str, Tensor] | None = None, spin_microseconds: int = 0
+) -> Any:
+    """Load a model. `weights` are its external initializers, which the session copies.
+
+    A thread with no work spins for `spin_microseconds` and then sleeps. Long spins make a busy
+    machine many times slower.
+    """
+    from onnxruntime import InferenceSession, OrtValue, SessionOptions
+
+    options = SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    # Errors only. It warns at every token that ONNX inferred the wrong length for attention.
+    options.log_severity_level = 3
+    options.enable_cpu_mem_arena = False  # it would keep the memory that the largest input took
+    options.add_session_config_entry(
+        "session.intra_op.allow_spinning", f"{spin_microseconds > 0:d}"
+    )
+    options.add_session_config_entry("session.intra_op.spin_duration_us", str(spin_microseconds))
+    values = {k: OrtValue.ortvalue_from_numpy(v.numpy()) for k, v in (weights or {}).items()}
+    if values:
+        options.add_external_initializers(list(values), list(values.values()))
+    return InferenceSession(model, options, providers=["CPUExecutionProvider"])
