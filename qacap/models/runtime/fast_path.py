@@ -31,11 +31,11 @@ def can_pack(dtype: torch.dtype) -> bool:
 
 
 @cache
-def can_use_int8() -> bool:
-    """Say whether oneDNN's 8-bit product works."""
+def can_use_int8(dtype: torch.dtype) -> bool:
+    """Say whether oneDNN's 8-bit product works between floats of this precision."""
 
     def rounded(weight: Tensor, bias: Tensor, gelu: bool) -> Linear:
-        return int8.int8_linear(**int8.quantize(weight), bias=bias, gelu=gelu)
+        return int8.int8_linear(**int8.quantize(weight), bias=bias.to(dtype), gelu=gelu)
 
     return _is_right(rounded, gelu=True)
 

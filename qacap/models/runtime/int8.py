@@ -11,9 +11,9 @@ from torch import Tensor
 
 from qacap.models.runtime.kernels import TYPICAL_ROWS, Linear, packed_linear
 
-# Activations are rounded to -64..64, because a whole byte overflows on processors without VNNI.
-# They are stored as 0..128.
-_LARGEST_ACTIVATION = 64
+# By the precision of the floats around the product. A whole byte overflows on processors without
+# VNNI, and every processor that has bf16 has VNNI.
+_LARGEST_ACTIVATION = {torch.float32: 64, torch.bfloat16: 127}
 _LARGEST_WEIGHT = 127
 ROTATION_BLOCK = 64
 
@@ -38,21 +38,25 @@ def quantize_balanced(weight: Tensor) -> dict[str, Tensor]:
 
 
 def int8_linear(weight: Tensor, scales: Tensor, bias: Tensor, gelu: bool = False) -> Linear:
-    """Multiply with oneDNN, with each row of activations rounded to its own scale."""
+    """Multiply with oneDNN, with each row of activations rounded to its own scale.
+
+    The rotation and the outputs have the precision of `bias`.
+    """
     packed = torch.ops.onednn.qlinear_prepack(weight, [TYPICAL_ROWS, weight.shape[1]])
     zeros = torch.zeros(len(scales), dtype=torch.long)
-    # The cast to bytes rounds down.
-    offset = torch.tensor(_LARGEST_ACTIVATION + 0.5)
+    rotate, limit = _rotation(bias.dtype), _LARGEST_ACTIVATION[bias.dtype]
 
     def multiply(inputs: Tensor) -> Tensor:
-        rows = _rotation()(inputs.reshape(-1, ROTATION_BLOCK)).view(-1, inputs.shape[-1])
+        rows = rotate(inputs.reshape(-1, ROTATION_BLOCK)).view(-1, inputs.shape[-1]).float()
         largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
-        step = largest.clamp_(min=1e-12).div_(_LARGEST_ACTIVATION)
-        rounded = torch.addcdiv(offset, rows, step, out=rows).to(torch.uint8)
+        # bf16 may round a step down by 0.4%, which stays within half a unit of the limit.
+        step = largest.clamp_(min=1e-12).div_(limit).to(bias.dtype)
+        # torch casts to signed bytes seven times as fast as to unsigned ones. The sum wraps round.
+        rounded = rows.mul_(1 / step.float()).round_().to(torch.int8).view(torch.uint8).add_(limit)
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            *(rounded, 1.0, _LARGEST_ACTIVATION),
+            *(rounded, 1.0, limit),
             *(packed, scales, zeros, None),
-            *(1.0, 0, torch.float32, "none", [], ""),
+            *(1.0, 0, bias.dtype, "none", [], ""),
         )
         torch.addcmul(bias, outputs, step, out=outputs)
         if gelu:
@@ -74,5 +78,5 @@ def hadamard_matrix() -> Tensor:
 
 
 @cache
-def _rotation() -> Linear:
-    return packed_linear(hadamard_matrix())
+def _rotation(dtype: torch.dtype) -> Linear:
+    return packed_linear(hadamard_matrix().to(dtype))

@@ -37,7 +37,7 @@ class Runtime:
         floats: Kernel = "packed" if fast_path.can_pack(dtype) else "plain"
         if _chosen_precision():
             return cls(device, dtype, floats, "plain" if training else floats)
-        encoder = floats if has_bf16 else _int8_or(floats)
+        encoder = _int8_or(floats, dtype)
         return cls(device, dtype, encoder, "plain" if training else "onnx-int8")
 
     @classmethod
@@ -78,8 +78,8 @@ def _has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and fast_path.cpu_has_bf16()
 
 
-def _int8_or(floats: Kernel) -> Kernel:
-    if fast_path.can_use_int8():
+def _int8_or(floats: Kernel, dtype: torch.dtype) -> Kernel:
+    if fast_path.can_use_int8(dtype):
         return "int8"
     _say_once_that_floats_are_used()
     return floats

@@ -55,15 +55,14 @@ class PretrainedWeights:
         """
         if self.runtime.encoder != "int8":
             return self.float_linear(*names, gelu=gelu)
-        bias = self._joined(names, "bias")
+        bias = self._joined(names, "bias", self.runtime.dtype)
         rounded = self._quantized(names, "int8-2", int8.quantize)
         linear = int8.int8_linear(**rounded, bias=bias, gelu=gelu)
 
         def build_transposed() -> Linear:
             weight = self._transposed(names)
-            return int8.int8_linear(
-                **int8.quantize(weight), bias=torch.zeros(len(weight)), gelu=False
-            )
+            no_bias = bias.new_zeros(len(weight))
+            return int8.int8_linear(**int8.quantize(weight), bias=no_bias, gelu=False)
 
         return linear if gelu else passing_gradients(linear, build_transposed)
 
