@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 # A photo is turned only if it seems this likely to need it, and then this likely to be upright.
-SURE_OF_TURN = 0.7
+_SURE_OF_TURN = 0.7
+_WORTH_TRYING = 0.1
 _TURN_WIDTH = 64
 
 
@@ -50,19 +51,30 @@ class AdaptableEncoder(ABC):
     def encode_upright(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
         """Features (photos, cells, width), and the quarter turns (photos) that were undone first.
 
-        Only a photo that seems turned is encoded a second time.
+        Only a photo that seems turned is encoded again.
         """
         first = self.adapted(tiles)
         features, undone = first.features.clone(), first.features.new_zeros(len(tiles))
         if first.turn_logits is None:
             return features, undone
-        chances, turns = (each.tolist() for each in first.turn_logits.softmax(-1).max(-1))
-        suspects = [at for at, turn in enumerate(turns) if turn and chances[at] > SURE_OF_TURN]
-        if suspects:
-            second = self.adapted(torch.stack([tiles[at].rot90(-turns[at]) for at in suspects]))
-            assert second.turn_logits is not None
-            upright = second.turn_logits.softmax(-1)[:, 0].tolist()
-            for at, chance, cells in zip(suspects, upright, second.features, strict=True):
-                if chance > SURE_OF_TURN:
-                    features[at], undone[at] = cells, turns[at]
+        untried = dict(enumerate(map(turns_to_try, first.turn_logits)))
+        while trying := {at: turns.pop(0) for at, turns in untried.items() if turns}:
+            again = self.adapted(torch.stack([tiles[at].rot90(-n) for at, n in trying.items()]))
+            assert again.turn_logits is not None
+            for at, logits, cells in zip(trying, again.turn_logits, again.features, strict=True):
+                if seems_upright(logits):
+                    features[at], undone[at], untried[at] = cells, trying[at], []
         return features, undone
+
+
+def turns_to_try(turn_logits: Tensor) -> list[int]:
+    """The likeliest first. A classifier knows a sideways photo, but seldom which side is down."""
+    chances = turn_logits.softmax(-1).tolist()
+    if sum(chances[1:]) <= _SURE_OF_TURN:
+        return []
+    likely = (turns for turns in (1, 2, 3) if chances[turns] > _WORTH_TRYING)
+    return sorted(likely, key=chances.__getitem__, reverse=True)
+
+
+def seems_upright(turn_logits: Tensor) -> bool:
+    return bool(turn_logits.softmax(-1)[0] > _SURE_OF_TURN)

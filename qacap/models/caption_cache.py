@@ -118,7 +118,8 @@ class _CaptionLog:
 
 def _identity(captioner: Captioner, noise: Change | None) -> str:
     """A hash of all that decides a caption besides its photo and context."""
-    settings = captioner.network.settings if isinstance(captioner, TrainedCaptioner) else ""
+    network = captioner.network if isinstance(captioner, TrainedCaptioner) else None
+    settings = f"{network.settings} {network.encoder_id}" if network else ""
     runtime = "remote" if isinstance(captioner, ApiCaptioner) else Runtime.best()
     return short_hash(f"{captioner.fingerprint} {settings} {runtime} {noise} {VIEWS_VERSION}")
 

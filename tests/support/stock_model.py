@@ -10,7 +10,7 @@ from PIL import Image
 from safetensors.torch import load
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
 
-from qacap.models.adaptable_encoder import SURE_OF_TURN, TurnClassifier
+from qacap.models.adaptable_encoder import TurnClassifier, seems_upright, turns_to_try
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
 from qacap.models.encoders.siglip import WIDTH
 from qacap.models.families.smolvlm.adapter import QKV
@@ -112,13 +112,16 @@ def _turned_upright(
     """A hook on the vision encoder. A photo that seems turned is turned back and encoded again."""
     if classify is None:
         return first
-    chance, turns = classify(first.last_hidden_state[0].mean(0).float()).softmax(-1).max(-1)
-    if not turns or chance <= SURE_OF_TURN:
-        return first
-    pixels = given["pixel_values"].rot90(-int(turns), dims=(2, 3))
-    second = encoder.forward(**given | {"pixel_values": pixels})
-    upright = classify(second.last_hidden_state[0].mean(0).float()).softmax(-1)[0]
-    return second if upright > SURE_OF_TURN else first
+
+    def logits(encoded: Any) -> torch.Tensor:
+        return classify(encoded.last_hidden_state[0].mean(0).float())
+
+    for turns in turns_to_try(logits(first)):
+        pixels = given["pixel_values"].rot90(-turns, dims=(2, 3))
+        again = encoder.forward(**given | {"pixel_values": pixels})
+        if seems_upright(logits(again)):
+            return again
+    return first
 
 
 def _under(prefix: str, weights: Weights) -> Weights:

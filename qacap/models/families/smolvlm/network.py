@@ -45,7 +45,7 @@ class SmolVlmNetwork(Network):
             self.weights["vision"] = self.adaptable_encoder.weights
         self.weights.to(backbone.device)
         self.encoder_id = f"{chosen.backbone}@{chosen.revision} {runtime.encoder_precision}"
-        self.encoder_id += " brightened" * chosen.brighten + " upright" * chosen.turn_upright
+        self.encoder_id += " brightened" * chosen.brighten + " upright-2" * chosen.turn_upright
         if runtime.device.type == "cuda":
             self.encode_batch_size, self.decode_batch_size = 32, 128
 

@@ -59,7 +59,7 @@ class TransformersNetwork(Network):
             self.weights["vision"] = self.adaptable_encoder.weights
         self.encoder_id = (
             f"transformers {source.repo}@{version} {chosen.tile_size} {runtime.device.type} "
-            f"{runtime.dtype}{' brightened' * chosen.brighten}{' upright' * chosen.turn_upright}"
+            f"{runtime.dtype}{' brightened' * chosen.brighten}{' upright-2' * chosen.turn_upright}"
         )
 
     @torch.no_grad()
