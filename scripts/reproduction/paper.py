@@ -51,11 +51,12 @@ def main(
     size = replace(size, pair_photos=pair_photos or size.pair_photos)
     output = output or Path("runs", f"paper-{size.name}")
     try:
-        given = read_recipe(recipe or size.recipe).model_copy(update={"data": [data]})
-        paper = {"noise": "random", **({} if recipe else size.paper_changes)}
-        camera = {"noise": "camera", **({} if recipe else size.camera_changes)}
-        runs = Runs(given.model_copy(update=paper), output / "models", jobs)
-        camera_runs = Runs(given.model_copy(update=camera), output / "camera-models", jobs)
+        changes = {"data": [data], **({} if recipe else size.recipe_changes)}
+        given = read_recipe(recipe or size.recipe).model_copy(update=changes)
+        runs, camera_runs = (
+            Runs(given.model_copy(update={"noise": noise}), output / folder, jobs)
+            for noise, folder in (("random", "models"), ("camera", "camera-models"))
+        )
         tables = Tables(runs, camera_runs, size, data, pretrain, real, output)
         for name in only or Tables.USUAL:
             tables.build(name)

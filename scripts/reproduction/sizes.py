@@ -17,9 +17,7 @@ class Size:
     pair_photos: int | None
     severities: tuple[float, ...]
     lambdas: Mapping[str, tuple[float, ...]]
-    # What is changed in the recipe, for the runs under the paper's noise and under a camera's.
-    paper_changes: Mapping[str, int] = field(default_factory=dict)
-    camera_changes: Mapping[str, int] = field(default_factory=dict)
+    recipe_changes: Mapping[str, int] = field(default_factory=dict)
 
 
 # The three distances differ in scale: logits are far apart, and probabilities close.
@@ -28,10 +26,9 @@ _LAMBDAS = {"latent": (0.01, 0.1), "logit": (0.001, 0.01), "label": (1.0, 4.0)}
 _NARROW = _RECIPES / "aoanet.toml"
 _SHORT = {"max_photos": 1000, "epochs": 3, "batch_size": 16, "noisy_views": 1}
 _SHORTEST = _SHORT | {"max_photos": 200}
-_LONG = {"max_photos": 2400, "epochs": 6, "batch_size": 32, "noisy_views": 2}
 
-STANDARD = Size("standard", _NARROW, 150, 300, 30, 500, (0.5, 1), _LAMBDAS, _SHORT, _LONG)
-QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, _SHORTEST, _SHORTEST)
+STANDARD = Size("standard", _NARROW, 150, 300, 30, 500, (0.5, 1), _LAMBDAS, _SHORT)
+QUICK = Size("quick", _NARROW, 50, 50, 10, 4, (0.5, 1), _LAMBDAS, _SHORTEST)
 FULL = Size(
     name="full",
     recipe=_RECIPES / "paper.toml",

@@ -29,7 +29,7 @@ class Tables:
         *("headline", "curves", "ablation", "lambda", "systems", "real"),
         *("pair", "pair-real", "shipped"),
     )
-    # The rest take a day on a CPU, so they are built only when they are named.
+    # The rest take hours more on a CPU, so they are built only when they are named.
     NAMES = (*USUAL, "pair-kinds", "pair-parts", "pair-pretrain", "camera", "camera-lambda")
 
     def __init__(
@@ -61,8 +61,6 @@ class Tables:
             self._test = replace(self._test, split="dev", skip=chosen_on)
         self._paper = Ablation(runs, self._dev, size.lambdas)
         camera_dev = replace(self._dev, noises=(None, _CAMERA))
-        if has_split(data, "test"):
-            camera_dev = replace(camera_dev, limit=size.pair_photos or size.dev_photos)
         self._camera = Ablation(camera_runs, camera_dev, size.lambdas)
         self._wide_test = replace(self._test, noises=_ALL_THREE, limit=size.pair_photos)
         self._real = None

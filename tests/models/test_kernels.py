@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from qacap.models.encoders import siglip
-from qacap.models.runtime.int8 import int8_linear, quantize
+from qacap.models.runtime.fast_path import cpu_has_bf16
+from qacap.models.runtime.int8 import hadamard_matrix, int8_linear, quantize
 from qacap.models.runtime.kernels import packed_linear, plain_linear
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
@@ -16,6 +17,7 @@ from qacap.models.runtime.tensor_cache import cached_tensors
 needs_onednn = pytest.mark.skipif(
     not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN"
 )
+needs_bf16 = pytest.mark.skipif(not cpu_has_bf16(), reason="this processor has no bf16")
 
 
 def relative_error(result, exact):
@@ -24,12 +26,22 @@ def relative_error(result, exact):
 
 @needs_onednn
 @pytest.mark.parametrize("gelu", [False, True])
-def test_activations_rounded_once_stay_close_to_the_plain_result(gelu):
+@pytest.mark.parametrize("dtype", [torch.float32, pytest.param(torch.bfloat16, marks=needs_bf16)])
+def test_activations_rounded_once_stay_close_to_the_plain_result(gelu, dtype):
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(64, 256), 9 * torch.randn(64), torch.randn(6, 256)
     inputs[:, 0] = 30
-    coarse = int8_linear(**quantize(weight), bias=bias, gelu=gelu)(inputs)
+    coarse = int8_linear(**quantize(weight), bias=bias.to(dtype), gelu=gelu)(inputs)
     assert relative_error(coarse, plain_linear(weight, bias, gelu)(inputs)) < 0.02
+
+
+@needs_onednn
+@needs_bf16
+def test_activations_that_fill_a_byte_do_not_wrap_round():
+    sizes = torch.cat([torch.linspace(1, 2, 500), torch.linspace(-1, -2, 500)])[:, None]
+    even = hadamard_matrix().sum(0)  # all ones once it is rotated
+    product = int8_linear(**quantize(even.repeat(16, 1)), bias=torch.zeros(16).bfloat16())
+    torch.testing.assert_close(product(sizes * even)[:, :1].float(), 64 * sizes, rtol=0.02, atol=0)
 
 
 @needs_onednn

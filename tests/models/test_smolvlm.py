@@ -35,6 +35,12 @@ def test_both_models_name_objects_and_read_labels(written, model, photo, thing):
     assert thing in written[photo][model].text.lower()
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_dualnet_describes_a_turned_photo_as_it_does_the_upright_one(pair, photos, turns):
+    upright = photos["Astronaut"].resize((512, 512))
+    assert pair[1].caption(upright.rotate(90 * turns)).text == pair[1].caption(upright).text
+
+
 def test_a_caption_is_its_words_and_has_a_confidence(written):
     for captions in written.values():
         for caption in captions:
