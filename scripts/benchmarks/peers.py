@@ -1,5 +1,6 @@
 """The programs that qacap is timed against. They run in a process of their own."""
 
+import atexit
 import base64
 import io
 import multiprocessing
@@ -80,13 +81,17 @@ def _load_stock(dtype: torch.dtype) -> StockModel:
 
 @cache
 def _load_llama(folder: Path) -> Any:
-    from llama_cpp import Llama
+    from llama_cpp import Llama, mtmd_cpp
     from llama_cpp.llama_chat_format import MTMDChatHandler
 
+    # llama.cpp encodes even a single tile twice, as a slice and as the overview. The slice is
+    # the prompt's second chunk, and the chat handler passes over a chunk that is None.
+    chunk_at = mtmd_cpp.mtmd_input_chunks_get
+    mtmd_cpp.mtmd_input_chunks_get = lambda chunks, at: None if at == 1 else chunk_at(chunks, at)
     (projector,) = folder.glob("mmproj*.gguf")
     (weights,) = set(folder.glob("*.gguf")) - {projector}
     threads = torch.get_num_threads()
-    return Llama(
+    llama = Llama(
         str(weights),
         chat_handler=MTMDChatHandler(str(projector), verbose=False, use_gpu=False),
         n_threads=threads,
@@ -94,3 +99,5 @@ def _load_llama(folder: Path) -> Any:
         flash_attn=True,
         verbose=False,
     )
+    atexit.register(llama.close)  # or it closes after the files that it needs
+    return llama
