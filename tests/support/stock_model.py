@@ -114,7 +114,8 @@ def _turned_upright(
         return first
 
     def logits(encoded: Any) -> torch.Tensor:
-        return classify(encoded.last_hidden_state[0].mean(0).float())
+        turns: torch.Tensor = classify(encoded.last_hidden_state[0].mean(0).float())
+        return turns
 
     for turns in turns_to_try(logits(first)):
         pixels = given["pixel_values"].rot90(-turns, dims=(2, 3))
