@@ -16,7 +16,6 @@ from PIL import Image
 from tqdm import tqdm
 
 from qacap.compare import CaptionComparison, Comparer
-from qacap.evaluation.rightness import closeness
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import VIEWS_VERSION, Noise, open_view
 from qacap.photos.noises.registry import CAMERA
@@ -68,7 +67,7 @@ def build_gallery(captions: ExampleCaptions, noises: Sequence[Noise]) -> None:
     candidates = []
     for name, noise in tqdm(list(product(references, noises)), "Candidates"):
         texts = [each.caption.text for each in captions.get(name, noise, GALLERY_PAIR, "").answers]
-        candidate = Candidate(name, noise, *(closeness(text, references[name]) for text in texts))
+        candidate = Candidate.judge(name, noise, texts, references[name])
         tqdm.write("\t".join([candidate.outcome, name, noise.kind, *texts]))
         candidates.append(candidate)
     gallery = Gallery(

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qacap.evaluation.rightness import RIGHT_FROM
+from qacap.evaluation.rightness import RIGHT_FROM, closeness
+from qacap.metrics.inventions import invented_names
 from qacap.photos.noise import Noise
 from qacap.ui.captioning.gallery import GalleryCase, Outcome
 
@@ -18,12 +19,25 @@ class Candidate:
     noise: Noise
     baseline: float
     dualnet: float
+    baseline_invents: bool = False
+    dualnet_invents: bool = False
+
+    @classmethod
+    def judge(
+        cls, photo: str, noise: Noise, captions: Sequence[str], references: Sequence[str]
+    ) -> "Candidate":
+        """`captions` are the baseline's and DualNet's."""
+        baseline, dualnet = (closeness(each, references) for each in captions)
+        invents = (bool(invented_names(each, references)) for each in captions)
+        return cls(photo, noise, baseline, dualnet, *invents)
 
     @property
     def outcome(self) -> Outcome:
-        if self.dualnet >= RIGHT_FROM:
-            return "tie" if self.baseline >= RIGHT_FROM else "win"
-        return "loss" if self.baseline >= RIGHT_FROM else "both-wrong"
+        # A box of the wrong medicine is close in meaning, and must never be shown as a win.
+        baseline_is_right = self.baseline >= RIGHT_FROM and not self.baseline_invents
+        if self.dualnet >= RIGHT_FROM and not self.dualnet_invents:
+            return "tie" if baseline_is_right else "win"
+        return "loss" if baseline_is_right else "both-wrong"
 
 
 def choose_cases(candidates: Sequence[Candidate]) -> list[GalleryCase]:

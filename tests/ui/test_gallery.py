@@ -9,7 +9,6 @@ from dataclasses import replace
 import pytest
 
 from qacap.compare import WITHOUT_CONTEXT
-from qacap.evaluation.rightness import closeness
 from qacap.evidence.gathering import gather_evidence
 from qacap.models.loading import fingerprint_of
 from qacap.photos.noise import VIEWS_VERSION, Noise
@@ -48,7 +47,7 @@ def test_the_gallery_is_what_the_shipped_weights_and_calibrations_give(photos, v
 def test_the_shipped_cases_are_those_that_the_rule_chooses(view_of):
     gallery, references = read_gallery(), json.loads(REFERENCES.read_bytes())["references"]
     candidates = [
-        Candidate(name, noise, *(closeness(a.caption.text, wanted) for a in comparison.answers))
+        Candidate.judge(name, noise, [a.caption.text for a in comparison.answers], wanted)
         for name, wanted in references.items()
         for noise in gallery.noises
         for comparison in [stored_comparisons()[view_of(name, noise).key]]
@@ -68,6 +67,13 @@ def test_the_rule_takes_the_median_lead_and_leaves_out_a_role_with_no_candidate(
     }
     cases = choose_cases([Candidate(name, Noise("shake"), *both) for name, both in scores.items()])
     assert [(c.role, c.photo) for c in cases] == [("win", "middling win"), ("tie", "level tie")]
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("Paracetamol", "win"), ("Flaxenyl", "both-wrong")])
+def test_a_caption_with_an_invented_name_is_no_win(name, outcome):
+    captions = ["A sign with a logo.", f"A white and blue box of a medicine called {name}."]
+    references = ["A white and blue box of Paracetamol, a medicine."]
+    assert Candidate.judge("Medicine", Noise("shake"), captions, references).outcome == outcome
 
 
 def test_the_script_needs_none_of_the_pages_packages():
