@@ -67,6 +67,11 @@ class AdaptableEncoder(ABC):
         return features, undone
 
 
+def additions_id(brighten: bool, turn_upright: bool) -> str:
+    """The end of an encoder's id. Raise its number when the rule for turning changes."""
+    return " brightened" * brighten + " upright-2" * turn_upright
+
+
 def turns_to_try(turn_logits: Tensor) -> list[int]:
     """The likeliest first. A classifier knows a sideways photo, but seldom which side is down."""
     chances = turn_logits.softmax(-1).tolist()

@@ -12,6 +12,7 @@ from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 from qacap.caption import Caption
+from qacap.models.adaptable_encoder import additions_id
 from qacap.models.families.smolvlm.adapter import Adapter
 from qacap.models.families.smolvlm.backbone import load_backbone
 from qacap.models.families.smolvlm.decoder import Decoder
@@ -45,7 +46,7 @@ class SmolVlmNetwork(Network):
             self.weights["vision"] = self.adaptable_encoder.weights
         self.weights.to(backbone.device)
         self.encoder_id = f"{chosen.backbone}@{chosen.revision} {runtime.encoder_precision}"
-        self.encoder_id += " brightened" * chosen.brighten + " upright-2" * chosen.turn_upright
+        self.encoder_id += additions_id(chosen.brighten, chosen.turn_upright)
         if runtime.device.type == "cuda":
             self.encode_batch_size, self.decode_batch_size = 32, 128
 

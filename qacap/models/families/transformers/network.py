@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from qacap.caption import Caption
+from qacap.models.adaptable_encoder import additions_id
 from qacap.models.families.smolvlm.generation import MAX_TOKENS
 from qacap.models.families.transformers.lora import Lora, chosen_layers
 from qacap.models.families.transformers.settings import TransformersSettings
@@ -59,7 +60,7 @@ class TransformersNetwork(Network):
             self.weights["vision"] = self.adaptable_encoder.weights
         self.encoder_id = (
             f"transformers {source.repo}@{version} {chosen.tile_size} {runtime.device.type} "
-            f"{runtime.dtype}{' brightened' * chosen.brighten}{' upright-2' * chosen.turn_upright}"
+            f"{runtime.dtype}{additions_id(chosen.brighten, chosen.turn_upright)}"
         )
 
     @torch.no_grad()
