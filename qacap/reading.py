@@ -15,6 +15,7 @@ class TextLine:
     height: float = 0.0  # of its letters, as a share of the photo's long side
     numbers_confirmed: bool = False  # whether a second reading gave the same numbers and units
     cut_at: tuple[Side, ...] = ()  # the sides of the photo that the line runs off
+    ends: tuple[float, float, float, float] = (0, 0, 0, 0)  # x and y of each, in the same shares
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class PhotoReading:
     codes: tuple[Barcode, ...] = ()
     quarter_turns: int | None = None  # clockwise from upright; None if the print does not tell
     was_brightened: bool = False
+    was_mirrored: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.lines or self.codes)

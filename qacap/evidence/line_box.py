@@ -60,10 +60,10 @@ class LineBox:
             size, Image.Transform.QUAD, anticlockwise.flatten().tolist(), Image.Resampling.BICUBIC
         )
 
-    def place_on_page(self, quarter_turns: int) -> tuple[float, float]:
-        """How far down and across its middle is, once the photo is turned back upright."""
-        upright = complex(*self.corners.mean(axis=0)) * (-1j) ** quarter_turns
-        return upright.imag, upright.real
+    def ends(self, long_side: int) -> tuple[float, float, float, float]:
+        """The x and y of the middle of its start and of its end, as shares of the long side."""
+        (x0, y0), (x1, y1) = (self.corners[[0, 1]] + self.corners[[3, 2]]) / 2 / long_side
+        return float(x0), float(y0), float(x1), float(y1)
 
     def ends_at_frame(self, size: tuple[int, int]) -> tuple[Side | None, Side | None]:
         """The side of the photo that its start touches, if any, and the one that its end does."""
@@ -87,11 +87,3 @@ class LineBox:
         return [
             side for side, part in ends if side and part.size and part.std() > letters.std() / 2
         ]
-
-    def leads_to(self, other: "LineBox") -> bool:
-        """Whether the other box holds the next word of the same line."""
-        along = complex(*(self.corners[1] - self.corners[0])) / self.length
-        step = other.corners[[0, 3]].mean(axis=0) - self.corners[[1, 2]].mean(axis=0)
-        gap = complex(*step) * along.conjugate() / self.height  # in letter heights: ahead, down
-        alike = self.quarter_turns == other.quarter_turns and 0.7 < other.height / self.height < 1.4
-        return alike and -0.2 < gap.real < 1.5 and abs(gap.imag) < 0.3

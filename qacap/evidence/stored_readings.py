@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from qacap.evidence.layout import in_reading_order
 from qacap.evidence.ocr import MODELS_VARIABLE
-from qacap.evidence.text import READER_VERSION, read_photo
+from qacap.evidence.text import READER_VERSION, scan_photo
 from qacap.files import short_hash, write_atomically
 from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.photos.noise import VIEWS_VERSION, Change, open_view
@@ -22,8 +23,8 @@ def stored_reading(path: Path, change: Change | None = None) -> PhotoReading:
     reader = f"{READER_VERSION} {os.environ.get(MODELS_VARIABLE)} {VIEWS_VERSION} {change!r}"
     file = cache_folder() / "readings" / short_hash(reader) / f"{file_hash(path)}.json"
     with suppress(OSError, ValidationError):
-        return _FORMAT.validate_json(file.read_bytes())
-    reading = read_photo(open_view(path, change))
+        return in_reading_order(_FORMAT.validate_json(file.read_bytes()))
+    scan = scan_photo(open_view(path, change))
     with suppress(OSError):  # a cache that cannot be written costs only time
-        write_atomically(file, _FORMAT.dump_json(reading))
-    return reading
+        write_atomically(file, _FORMAT.dump_json(scan))
+    return in_reading_order(scan)

@@ -4,33 +4,35 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from qacap.evidence.barcodes import read_barcodes
+from qacap.evidence.layout import in_reading_order
 from qacap.evidence.line_box import LineBox
 from qacap.evidence.ocr import Ocr, load_ocr
 from qacap.photos.opening import resize_long_side
 from qacap.reading import PhotoReading, TextLine
 
 # Raise this when a photo would be read differently: readings kept on disk depend on it.
-READER_VERSION = 1
+READER_VERSION = 2
 # Lines are found in a small copy of the photo, and read from a large one. In pixels, the long side.
 _FINDING_SIDES, _READING_SIDE = (480, 960), 2600
 _GLANCE_SIDE = 640
-# The largest lines are read, so that a page of small print takes seconds and not minutes.
-MOST_LINES = 60
+# A photo has too few pixels for more legible lines than this. The rest are counted as unread.
+MOST_LINES = 300
 _PERSIST_WITH = 12  # the largest lines, which are tried in several ways
 _KEPT_FROM, _RIGHT_WAY_FROM, _SURE_FROM = 0.6, 0.85, 0.97
 # A line must be this many times as long as it is high for its shape to show which way it runs.
 _LONG_LINE, _VERY_LONG_LINE = 2.2, 6
 _STRETCH = 1.6
 _DARK_BELOW = 100  # the grey level of the brightest part of the photo
+# Print that runs the right way is read more surely, by this much, than print that does not.
+_SURER_BY = 0.03
 _NUMBER_AND_UNIT = re.compile(r"[$£€¥₹]?\d+(?:[.,:/-]\d+)*(?: ?(?:%|(?:m?c?g|µg|kg|ml|iu)\b))?")
-
 _LETTER_FOR_DIGIT = re.compile(r"\d[oO](?![zZfFcC])|(?<![a-zA-Z])[lIoO][.,]?\d")
+_LETTER_UNLIKE_ITS_MIRROR = re.compile(r"[^\W\d_AHIMOTUVWXYbdilmnopquvwx]")
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,12 @@ class _Attempt:
         return self.confidence >= _KEPT_FROM and sum(map(str.isalpha, self.text)) >= 3
 
     @property
+    def shows_its_way(self) -> bool:
+        """Whether it could not have been read so well upside down or in a mirror."""
+        unlike = len(_LETTER_UNLIKE_ITS_MIRROR.findall(self.text))
+        return self.has_words and self.confidence >= _SURE_FROM and unlike >= 2
+
+    @property
     def merit(self) -> float:
         """Confidence alone would favour a reading that skips the hard letters."""
         return sum(map(str.isalnum, self.text)) * (self.confidence - _KEPT_FROM)
@@ -52,6 +60,11 @@ class _Attempt:
 
 def read_photo(photo: Image.Image) -> PhotoReading:
     """Read the print and the barcodes in a photo, whichever way up it is."""
+    return in_reading_order(scan_photo(photo))
+
+
+def scan_photo(photo: Image.Image) -> PhotoReading:
+    """Each piece of print as it was found, in no order. An illegible one has no text."""
     if max(photo.size) > _READING_SIDE:
         photo = resize_long_side(photo, _READING_SIDE)
     lit = _brightened(photo)
@@ -60,15 +73,29 @@ def read_photo(photo: Image.Image) -> PhotoReading:
     is_large = max(photo.size) > _GLANCE_SIDE
     has_no_print = is_large and not _find_lines(ocr, resize_long_side(photo, _GLANCE_SIDE), 0)
     attempts = [] if has_no_print else _read_lines(ocr, photo, 0)
+    codes = read_barcodes(photo)
+    if is_mirrored := _is_mirrored(ocr, photo, attempts):
+        photo = ImageOps.mirror(photo)
+        attempts = _read_lines(ocr, photo, 0)
     # Print is found far better when it is upright.
     if turns := _usual_turn(attempts):
         attempts = max(_read_lines(ocr, photo, turns), attempts, key=_total_merit)
-    turns = _usual_turn(attempts)
+    known_ways = {each.box.quarter_turns for each in attempts if each.shows_its_way}
+    pieces = tuple(_as_piece(ocr, photo, each, known_ways) for each in attempts)
+    return PhotoReading(pieces, codes, _usual_turn(attempts), lit is not None, is_mirrored)
 
-    kept = [each for each in attempts if _is_legible(each)]
-    kept.sort(key=lambda each: each.box.place_on_page(turns or 0))
-    lines = tuple(_as_line(ocr, photo, pieces) for pieces in _side_by_side(kept))
-    return PhotoReading(lines, read_barcodes(photo), turns, was_brightened=lit is not None)
+
+def _is_mirrored(ocr: Ocr, photo: Image.Image, attempts: Sequence[_Attempt]) -> bool:
+    """Whether the largest print reads far better in a mirror, as in a front camera's photo."""
+    if any(each.shows_its_way for each in attempts):
+        return False
+    for each in sorted(attempts, key=lambda each: -each.box.length * each.box.height)[:2]:
+        strip = each.box.cut_from(photo)
+        for other in (ImageOps.mirror(strip), ImageOps.flip(strip)):
+            mirrored = _Attempt(each.box, 1, *ocr.read(other))
+            if mirrored.shows_its_way and mirrored.confidence > each.confidence + _SURER_BY:
+                return True
+    return False
 
 
 def _brightened(photo: Image.Image) -> Image.Image | None:
@@ -86,7 +113,7 @@ def _read_lines(ocr: Ocr, photo: Image.Image, quarter_turns: int) -> list[_Attem
     for rank, box in sorted(enumerate(boxes[:MOST_LINES]), key=lambda each: -each[1].slenderness):
         ways = _likely_ways(ocr, photo, box, quarter_turns or _usual_turn(attempts))
         attempts.append(_read_line(ocr, photo, ways, persist=rank < _PERSIST_WITH))
-    return attempts
+    return attempts + [_Attempt(box.lengthwise(), 1, "", 0) for box in boxes[MOST_LINES:]]
 
 
 def _find_lines(ocr: Ocr, photo: Image.Image, quarter_turns: int) -> list[LineBox]:
@@ -154,27 +181,28 @@ def _is_legible(attempt: _Attempt) -> bool:
     return characters >= 1 and attempt.confidence >= (_KEPT_FROM if characters > 1 else 0.98)
 
 
-def _side_by_side(attempts: Sequence[_Attempt]) -> list[list[_Attempt]]:
-    """Gather the pieces of each line, so that "EXP" stays with its date and "5" with its "mg"."""
-    sure = [each for each in attempts if each.confidence >= _RIGHT_WAY_FROM]
-    lines = [[each] for each in attempts]
-    for first, second in permutations(sure, 2):
-        if first.box.leads_to(second.box):
-            left = next((line for line in lines if line[-1] is first), None)
-            right = next((line for line in lines if line[0] is second), None)
-            if left and right and left is not right:
-                left += right
-                lines = [line for line in lines if line is not right]
-    return lines
-
-
-def _as_line(ocr: Ocr, photo: Image.Image, pieces: Sequence[_Attempt]) -> TextLine:
+def _as_piece(ocr: Ocr, photo: Image.Image, attempt: _Attempt, known_ways: set[int]) -> TextLine:
+    box, side = attempt.box, max(photo.size)
+    if not _is_legible(attempt):
+        return TextLine("", 0, box.height / side, ends=box.ends(side))
+    is_confirmed = _confirms_numbers(ocr, photo, attempt) and (
+        box.quarter_turns in known_ways or not _reads_as_another_number(ocr, photo, attempt)
+    )
+    cut_at = tuple(box.cut_sides(photo))
     return TextLine(
-        " ".join(each.text for each in pieces),
-        min(each.confidence for each in pieces),
-        height=max(each.box.height for each in pieces) / max(photo.size),
-        numbers_confirmed=all(_confirms_numbers(ocr, photo, each) for each in pieces),
-        cut_at=tuple(side for each in pieces for side in each.box.cut_sides(photo)),
+        attempt.text, attempt.confidence, box.height / side, is_confirmed, cut_at, box.ends(side)
+    )
+
+
+def _reads_as_another_number(ocr: Ocr, photo: Image.Image, attempt: _Attempt) -> bool:
+    """Upside down, 68 is 89. In a mirror, "50 mg" is read as "20 wa" with some confidence."""
+    if not (numbers := _numbers(attempt.text)):
+        return False
+    strip = attempt.box.cut_from(photo, attempt.stretch)
+    others = map(ocr.read, (strip.rotate(180), ImageOps.mirror(strip), ImageOps.flip(strip)))
+    return any(
+        confidence > attempt.confidence - _SURER_BY and _numbers(text) != numbers
+        for text, confidence in others
     )
 
 

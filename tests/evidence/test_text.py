@@ -1,10 +1,11 @@
+import re
 import shutil
 from importlib.resources import files
 
 import numpy as np
 import pytest
 import zxingcpp
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from qacap import QacapError
 from qacap.evidence.ocr import Ocr
@@ -29,6 +30,21 @@ def test_a_label_reads_the_same_at_each_quarter_turn(turns):
     assert reading.text.replace(" ", "") == "Warfarintablets\n0.5mg"
     assert reading.quarter_turns == turns
     assert all(line.numbers_confirmed and not line.cut_at for line in reading.lines)
+
+
+@pytest.mark.parametrize("reflect", [ImageOps.mirror, ImageOps.flip])
+def test_a_label_in_a_mirror_is_read_the_right_way_round(reflect):
+    reading = read_photo(reflect(WARFARIN))
+    assert reading.was_mirrored
+    assert reading.text.replace(" ", "") == "Warfarintablets\n0.5mg"
+
+
+@pytest.mark.parametrize("printed", ["68", "50 mg", "$9.99"])
+def test_a_lone_number_upside_down_or_in_a_mirror_is_never_another_number(printed):
+    photo = label(((20, 20), printed, 60), size=(224, 112))
+    for view in (photo.rotate(180), ImageOps.mirror(photo), ImageOps.flip(photo)):
+        told = "".join(line.text for line in read_photo(view).lines if line.numbers_confirmed)
+        assert re.sub(r"\D", "", told) in ("", re.sub(r"\D", "", printed))
 
 
 def test_a_dark_label_is_brightened_and_read():
