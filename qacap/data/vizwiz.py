@@ -1,5 +1,6 @@
 """VizWiz-Captions, with each photo's difficulty and its flaws from VizWiz-QualityIssues."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from qacap.data.photo import CaptionedPhoto, Difficulty, Split
 from qacap.data.reading import read_json
 
 _PARTS = {"train": "train", "dev": "val", "test": "test"}
-_WORKERS = 5
-_VOTES_FOR_A_FLAW = 2
+WORKERS = 5
+VOTES_FOR_A_FLAW = 2
 _FLAW_CODES = {
     "BLR": "blur",
     "BRT": "bright",
@@ -23,8 +24,9 @@ _FLAW_CODES = {
 @dataclass(slots=True)
 class _QualityVotes:
     image: str
-    flaws: dict[str, int]
-    unrecognizable: int
+    # The votes on the official test photos are not published, so a photo may have none.
+    flaws: dict[str, int] | None = None
+    unrecognizable: int = 0
 
 
 def is_vizwiz(folder: Path) -> bool:
@@ -34,39 +36,36 @@ def is_vizwiz(folder: Path) -> bool:
 def read_vizwiz(folder: Path, split: Split) -> list[CaptionedPhoto]:
     part = _PARTS[split]
     photos = read_photos(folder / "annotations" / f"{part}.json", folder / part)
-    # The votes on test photos are not published.
-    flaws = {} if split == "test" else _read_flaws(folder / "quality" / f"{part}.json")
+    flaws = {path: agreed_flaws(votes) for path, votes in read_votes(folder, split).items()}
     return [
         replace(
-            photo,
-            difficulty=_difficulty(len(photo.captions), answers),
-            flaws=flaws.get(photo.path.name),
+            photo, difficulty=_difficulty(len(photo.captions), answers), flaws=flaws.get(photo.path)
         )
         for photo, answers in photos
     ]
 
 
-def read_voted_photos(folder: Path, split: Split) -> dict[Path, frozenset[str]]:
-    """Map each photo that has quality votes to its flaws, whether or not it has a caption."""
+def read_votes(folder: Path, split: Split) -> dict[Path, dict[str, int]]:
+    """Each flaw's votes for each photo that people voted on, whether or not it has a caption."""
     part = _PARTS[split]
-    flaws = _read_flaws(folder / "quality" / f"{part}.json")
-    return {folder / part / name: agreed for name, agreed in flaws.items()}
+    file = folder / "quality" / f"{part}.json"
+    if not file.exists():
+        return {}
+    return {
+        folder / part / entry.image: {
+            **{flaw: entry.flaws.get(code, 0) for code, flaw in _FLAW_CODES.items()},
+            "unrecognisable": entry.unrecognizable,
+        }
+        for entry in read_json(file, list[_QualityVotes], "the layout of VizWiz-QualityIssues")
+        if entry.flaws is not None
+    }
+
+
+def agreed_flaws(votes: Mapping[str, int]) -> frozenset[str]:
+    return frozenset(flaw for flaw, count in votes.items() if count >= VOTES_FOR_A_FLAW)
 
 
 def _difficulty(usable_captions: int, answers: int) -> Difficulty | None:
-    if answers != _WORKERS:
+    if answers != WORKERS:
         return None
-    return "easy" if usable_captions == _WORKERS else "medium" if usable_captions >= 3 else "hard"
-
-
-def _read_flaws(file: Path) -> dict[str, frozenset[str]]:
-    if not file.exists():
-        return {}
-    entries = read_json(file, list[_QualityVotes], "the layout of VizWiz-QualityIssues")
-    return {votes.image: _agreed_flaws(votes) for votes in entries}
-
-
-def _agreed_flaws(votes: _QualityVotes) -> frozenset[str]:
-    counts = {flaw: votes.flaws.get(code, 0) for code, flaw in _FLAW_CODES.items()}
-    counts["unrecognisable"] = votes.unrecognizable
-    return frozenset(flaw for flaw, count in counts.items() if count >= _VOTES_FOR_A_FLAW)
+    return "easy" if usable_captions == WORKERS else "medium" if usable_captions >= 3 else "hard"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qacap.data import read_split
 from qacap.data.photo import Split
-from qacap.data.vizwiz import read_voted_photos
+from qacap.data.vizwiz import agreed_flaws, read_votes
 from qacap.photos.noise import Change, Noise
 from qacap.photos.staged_flaws import Damage
 
@@ -77,7 +77,8 @@ def sound_views(folders: Sequence[Path], split: Split, limit: int) -> list[Flawe
 
 
 def voted_views(vizwiz: Path, split: Split) -> list[FlawedView]:
-    return [FlawedView(path, None, each) for path, each in read_voted_photos(vizwiz, split).items()]
+    votes = read_votes(vizwiz, split)
+    return [FlawedView(path, None, agreed_flaws(each)) for path, each in votes.items()]
 
 
 def pack_views(folder: Path) -> list[FlawedView]:

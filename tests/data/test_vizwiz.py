@@ -46,14 +46,15 @@ def test_usable_captions_are_kept_and_set_the_difficulty(tmp_path, write, answer
     assert (photo.difficulty, photo.flaws) == (difficulty, None)
 
 
-def test_two_votes_make_a_flaw(tmp_path, write):
-    write("annotations/train.json", caption_file(one="c", two="c", unrated="c"))
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_two_votes_make_a_flaw(tmp_path, write, split):
+    write(f"annotations/{split}.json", caption_file(one="c", two="c", unrated="c"))
     votes = [
         {"image": f"{name}.jpg", "flaws": dict.fromkeys(CODES, count), "unrecognizable": count}
         for name, count in (("one", 1), ("two", 2))
     ]
-    write("quality/train.json", votes)
-    flaws = {photo.path.stem: photo.flaws for photo in read_split(tmp_path, "train")}
+    write(f"quality/{split}.json", [*votes, {"image": "unrated.jpg"}])
+    flaws = {photo.path.stem: photo.flaws for photo in read_split(tmp_path, split)}
     assert flaws == {"one": set(), "two": set(FLAWS), "unrated": None}
 
 
