@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt, prod
 from statistics import geometric_mean
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from qacap.caption import Caption, Word
 
 Decode = Callable[[list[int]], str]
+_PUNCTUATION = ",;:.!?…"
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,40 @@ def split_words(tokens: Sequence[Token], decode: Decode) -> list[tuple[str, list
     return words
 
 
+def without_loops(caption: Caption) -> Caption:
+    """Keep one copy of each phrase that comes twice running, as in "Soy Sauce, Soy Sauce"."""
+    kept: list[Word] = []
+    loop_end, looped = 0, ""
+    for word in caption.words:
+        kept.append(word)
+        spelt = list(map(_spelling, kept))
+        for size in range(1, len(kept) // 2 + 1):
+            phrase = spelt[-size:]
+            # A number may really come twice, as on a lottery ticket.
+            if phrase == spelt[-2 * size : -size] and any(map(str.isalpha, "".join(phrase))):
+                # The later copy's punctuation is the one that fits what follows.
+                first = kept[-size - 1]
+                ending = word.text.removeprefix(word.text.rstrip(_PUNCTUATION))
+                kept[-size - 1 :] = [replace(first, text=first.text.rstrip(_PUNCTUATION) + ending)]
+                loop_end, looped = len(kept), " ".join(phrase)
+                break
+    if not looped:
+        return caption
+    # A loop that ran until the length limit ends in a part of its phrase.
+    if looped.startswith(" ".join(map(_spelling, kept[loop_end:]))):
+        last = kept[loop_end - 1]
+        kept[loop_end - 1 :] = [replace(last, text=last.text.rstrip(_PUNCTUATION) + ".")]
+    return replace(caption, text=" ".join(word.text for word in kept), words=tuple(kept))
+
+
 def as_sentence(text: str) -> str:
     """Even out spacing, capital and full stop, or the model learns to doubt all three."""
     text = re.sub(r" (?=[.,;:!?]|'s\b)", "", " ".join(text.split()))
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
+
+
+def _spelling(word: Word) -> str:
+    return re.sub(r"\W", "", word.text.casefold())
 
 
 def _grid(spelling: Sequence[Token]) -> NDArray[np.float32] | None:

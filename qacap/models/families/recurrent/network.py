@@ -21,6 +21,7 @@ from qacap.models.families.recurrent.settings import WordSettings
 from qacap.models.families.recurrent.vocabulary import STOP, Vocabulary, extended
 from qacap.models.network import Network, Prediction
 from qacap.models.runtime.precision import Runtime
+from qacap.models.tokens import without_loops
 
 _NO_TARGET = -1
 _PHOTOS_FOR_STATISTICS = 512
@@ -133,4 +134,5 @@ class WordNetwork(Network):
                 texts, confidences, grids, on_context, strict=False
             )
         )
-        return reading.noted_on(Caption(" ".join(texts), geometric_mean(confidences), words))
+        caption = Caption(" ".join(texts), geometric_mean(confidences), words)
+        return reading.noted_on(without_loops(caption))

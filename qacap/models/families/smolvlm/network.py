@@ -24,7 +24,7 @@ from qacap.models.families.smolvlm.vision import CELLS
 from qacap.models.network import Network, Prediction
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
-from qacap.models.tokens import as_sentence, to_caption
+from qacap.models.tokens import as_sentence, to_caption, without_loops
 from qacap.photos.gain import brightened
 
 _NO_TARGET = -1
@@ -121,7 +121,7 @@ class SmolVlmNetwork(Network):
         answers = generate(self.backbone, [network.weights for network, _ in jobs], prompts)
         decode = self.backbone.tokenizer.decode
         captions = [
-            prompt.reading.noted_on(_turned(to_caption(answer, decode), turn))
+            prompt.reading.noted_on(_turned(without_loops(to_caption(answer, decode)), turn))
             for answer, prompt, turn in zip(answers, prompts, turns, strict=True)
         ]
         photos = len(captions) // len(jobs)

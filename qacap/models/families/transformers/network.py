@@ -21,7 +21,7 @@ from qacap.models.huggingface.model import ImageToTextModel
 from qacap.models.network import Network, Prediction
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
-from qacap.models.tokens import as_sentence
+from qacap.models.tokens import as_sentence, without_loops
 from qacap.photos.gain import brightened
 
 _NO_TARGET = -1
@@ -108,7 +108,7 @@ class TransformersNetwork(Network):
     ) -> list[list[Caption]]:
         self._use_adapter()
         prompts = map(self._image_tokens.prompt_inputs, features[:, None])
-        return [list(map(self._model.write_caption, prompts))]
+        return [[without_loops(self._model.write_caption(prompt)) for prompt in prompts]]
 
     def _use_adapter(self) -> None:
         self._lora.set_strength(1 if self.weights.training else self.settings.strength)
