@@ -77,12 +77,10 @@ class TrainingPhotos:
         return bool((differing_bits(contents, photo.content_hash) <= most_bits).any())
 
 
-def record_training_photos(
-    checkpoint: Path, photos: Iterable[Path], started_from: Path | None = None
-) -> None:
-    """Record these photos in a checkpoint's folder, with those of the one it started from."""
-    earlier = TrainingPhotos.read(started_from) if started_from else None
-    entries = {entry.tobytes() for entry in earlier.entries} if earlier else set()
+def record_training_photos(checkpoint: Path, photos: Iterable[Path], *started_from: Path) -> None:
+    """Record these photos in a checkpoint's folder, with those of the ones it started from."""
+    earlier = filter(None, map(TrainingPhotos.read, started_from))
+    entries = {entry.tobytes() for record in earlier for entry in record.entries}
     for path in photos:
         # A photo that cannot be opened was not trained on.
         with suppress(PhotoError):

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 _SURE_OF_TURN = 0.7
 _WORTH_TRYING = 0.1
 _TURN_WIDTH = 64
+# The keys of a `[network]` table that go with an adapted encoder.
+ENCODER_SETTINGS = ("vision_rank", "brighten", "turn_upright")
 
 
 @dataclass(frozen=True)

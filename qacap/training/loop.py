@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,25 @@ from qacap.training.progress import SavedProgress
 from qacap.training.recipe import Recipe
 
 _WARM_UP_SHARE = 0.05
+# A model that reads context is also used with none.
+_WITHOUT_CONTEXT = 0.15
+_CONTEXT_WORDS_DROPPED = 0.25
 
 
 def training_noises(recipe: Recipe) -> list[Noise]:
     """The noisy twins of each photo, one an epoch in turn. Seed 0 is kept for testing."""
     count = min(recipe.noisy_views, recipe.epochs) if recipe.augment else 0
     return [Noise(recipe.noise, seed=1 + view) for view in range(count)]
+
+
+def with_caption_as_context(photo: CaptionedPhoto, rng: np.random.Generator) -> CaptionedPhoto:
+    """One person's caption, with words dropped, becomes the context for the other people's."""
+    if photo.context or len(photo.captions) < 2:
+        return photo
+    others = list(photo.captions)
+    words = others.pop(rng.integers(len(others))).split()
+    context = " ".join(word for word in words if rng.random() >= _CONTEXT_WORDS_DROPPED)
+    return replace(photo, captions=tuple(others), context=context)
 
 
 def count_steps(recipe: Recipe, photos: int) -> int:
@@ -64,6 +78,12 @@ class Trainer:
         # The CPU's generator reads only 32 bits of a seed, so the three are mixed into those.
         seeds = np.random.SeedSequence([recipe.seed, step, processes.rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
+        if recipe.captions_as_context:
+            rng = np.random.default_rng([recipe.seed, epoch, step])
+            batch = [
+                photo if rng.random() < _WITHOUT_CONTEXT else with_caption_as_context(photo, rng)
+                for photo in batch
+            ]
 
         self._optimizer.zero_grad()
         loss = processes.total(self._learn_from_own_share(batch, epoch))

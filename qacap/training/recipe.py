@@ -12,6 +12,7 @@ from qacap.photos.noise import KINDS
 from qacap.settings import Settings
 
 Consistency = Literal["none", "latent", "logit", "label", "distillation"]
+_MODELS = ("start_from", "encoder_from")
 
 
 class EncoderPhase(Settings):
@@ -47,12 +48,17 @@ class Recipe(Settings):
     seed: int = Field(0, ge=0, lt=2**31)
     data: list[Path] = Field(default_factory=list)
     start_from: str | None = None
+    # A model whose adapted vision encoder is put before the language side of `start_from`.
+    encoder_from: str | None = None
+    # For photos with no page around them: one caption of each stands in for its context.
+    captions_as_context: bool = False
     network: dict[str, Any] = Field(default_factory=dict)
     encoder: list[EncoderPhase] = Field(default_factory=list, max_length=8)
 
     def choices(self, with_defaults: bool = True) -> dict[str, Any]:
         """All but the folders, which differ between machines."""
-        return self.model_dump(exclude={"data", "start_from"}, exclude_defaults=not with_defaults)
+        folders = {"data", *_MODELS}
+        return self.model_dump(exclude=folders, exclude_defaults=not with_defaults)
 
     @field_validator("family", "noise", "consistency", mode="before")
     @classmethod
@@ -70,7 +76,9 @@ class Recipe(Settings):
             raise ValueError("a consistency loss needs augment = true")
         if self.noise not in KINDS:
             raise ValueError(f"noise must be one of {', '.join(KINDS)}")
-        if not (self.epochs or self.encoder):
+        if self.encoder_from and (self.epochs or not self.start_from):
+            raise ValueError("encoder_from needs start_from, and epochs = 0")
+        if not (self.epochs or self.encoder or self.encoder_from):
             raise ValueError("epochs: must be greater than or equal to 1, or add [[encoder]]")
         if self.late_epochs and self.late_epochs >= self.epochs:
             raise ValueError("late_epochs must be fewer than epochs")
@@ -89,10 +97,12 @@ def read_recipe(file: Path) -> Recipe:
         raise SettingError(f"{file} is not valid TOML: {error}.") from None
     recipe = Recipe.parse(values, file)
     folders = [file.parent / folder.expanduser() for folder in recipe.data]
-    start = recipe.start_from
-    if start and start not in shipped_models():
-        start = str(file.parent / Path(start).expanduser())
-    return recipe.model_copy(update={"data": folders, "start_from": start})
+    models = {
+        key: str(file.parent / Path(model).expanduser())
+        for key in _MODELS
+        if (model := getattr(recipe, key)) and model not in shipped_models()
+    }
+    return recipe.model_copy(update={"data": folders, **models})
 
 
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.data.training_photos import record_training_photos
 from qacap.errors import QacapError, SettingError
+from qacap.models.adaptable_encoder import ENCODER_SETTINGS
 from qacap.models.checkpoint import find_checkpoint
 from qacap.models.families.registry import find_family
 from qacap.models.network import Network
@@ -34,26 +35,31 @@ def train(recipe: Recipe, output: Path) -> int:
 
     Each stage but the last is kept as a checkpoint of its own, in a folder inside `output`.
     """
-    if not recipe.data:
+    if not recipe.data and (recipe.epochs or recipe.encoder):
         raise SettingError("No data: give --data DIR, or set data in the recipe.")
     processes = ProcessGroup()
     listed = [_read_photos(recipe, folder) for folder in recipe.data]
     photos = [photo for folder in listed for photo in folder]
     first = TrainedCaptioner(recipe.start_from) if recipe.start_from else None
-    run_id = identify_run(recipe, photos, first.fingerprint if first else None)
+    donor = TrainedCaptioner(recipe.encoder_from) if recipe.encoder_from else None
+    run_id = identify_run(recipe, photos, " ".join(m.fingerprint for m in (first, donor) if m))
     if finished := finished_record(output, run_id):
         log.info("%s is already finished.", output)
         return int(finished["unreadable_photos"])
     output.mkdir(parents=True, exist_ok=True)
 
-    start = _train_earlier_stages(recipe, output, processes) or first
-    network = _new_network(recipe, photos, start)
-    stage = _train_encoder if recipe.encoder else _train_on_captions
-    outcome = stage(recipe, network, listed, processes, output, run_id)
+    earlier = _train_earlier_stages(recipe, output, processes)
+    parents = [earlier] if earlier else [each for each in (first, donor) if each]
+    network = _new_network(recipe, photos, *parents)
+    outcome = _StageOutcome(photos, 0, None)
+    if recipe.encoder or recipe.epochs:
+        stage = _train_encoder if recipe.encoder else _train_on_captions
+        outcome = stage(recipe, network, listed, processes, output, run_id)
     record = {
         "run": run_id,
         "recipe": recipe.choices(),
-        "started_from": first and {"model": Path(first.name).name, "hash": first.fingerprint},
+        "started_from": first and _identify(first),
+        "encoder_from": donor and _identify(donor),
         "data": [
             {"folder": folder.resolve().name, "photos": len(taken)}
             for folder, taken in zip(recipe.data, listed, strict=True)
@@ -66,7 +72,7 @@ def train(recipe: Recipe, output: Path) -> int:
     }
     if processes.leads:
         paths = [photo.path for photo in outcome.photos]
-        record_training_photos(output, paths, find_checkpoint(start.name) if start else None)
+        record_training_photos(output, paths, *(find_checkpoint(each.name) for each in parents))
         write_checkpoint(recipe, network, record, output)
         (output / PROGRESS_FILE).unlink(missing_ok=True)
     return len(photos) - len(outcome.photos)
@@ -77,6 +83,10 @@ class _StageOutcome:
     photos: Sequence[CaptionedPhoto]  # those that could be read
     steps: int
     last_loss: float | None
+
+
+def _identify(model: TrainedCaptioner) -> dict[str, str]:
+    return {"model": Path(model.name).name, "hash": model.fingerprint}
 
 
 def _read_photos(recipe: Recipe, folder: Path) -> Sequence[CaptionedPhoto]:
@@ -142,20 +152,37 @@ def _train_encoder(
 
 
 def _new_network(
-    recipe: Recipe, photos: Sequence[CaptionedPhoto], start: TrainedCaptioner | None
+    recipe: Recipe,
+    photos: Sequence[CaptionedPhoto],
+    start: TrainedCaptioner | None = None,
+    donor: TrainedCaptioner | None = None,
 ) -> Network:
     family, settings = find_family(recipe.family), recipe.network
     if start:
         if start.config.family != recipe.family:
             raise SettingError(f"{start.name} is of the {start.config.family} family. Set family.")
-        settings = start.config.network | settings
+        of_encoder = donor.config.network if donor else {}
+        taken = {key: of_encoder[key] for key in ENCODER_SETTINGS if key in of_encoder}
+        settings = start.config.network | taken | settings
     captions = (caption for photo in photos for caption in photo.captions)
     torch.manual_seed(recipe.seed)
     runtime = Runtime.best(training=True)
     network = family(family.settings_for(settings, captions), runtime)
     if start:
         _inherit(network, start)
+    if donor:
+        _take_encoder(network, donor)
     return network
+
+
+def _take_encoder(network: Network, donor: TrainedCaptioner) -> None:
+    own, given = network.adaptable_encoder, donor.network.adaptable_encoder
+    if not (own and given):
+        raise SettingError(f"{donor.name} has no adapted vision encoder to take.")
+    try:
+        own.weights.load_state_dict(given.weights.state_dict())
+    except RuntimeError:
+        raise SettingError(f"The recipe's encoder has another shape than {donor.name}.") from None
 
 
 def _inherit(network: Network, start: TrainedCaptioner) -> None:

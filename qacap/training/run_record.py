@@ -25,11 +25,11 @@ def write_checkpoint(
     Checkpoint(config, save(halved)).write(output, _model_card(output, recipe, record))
 
 
-def identify_run(recipe: Recipe, photos: Sequence[CaptionedPhoto], start: str | None) -> str:
+def identify_run(recipe: Recipe, photos: Sequence[CaptionedPhoto], start: str) -> str:
     """The same recipe and captions are the same run, wherever the folders have moved."""
     examples = [(each.path.name, each.captions, *filter(None, [each.context])) for each in photos]
     # Without defaults, so that a recipe key added later does not make it another run.
-    parts = [recipe.choices(with_defaults=False), examples, start]
+    parts = [recipe.choices(with_defaults=False), examples, start or None]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
@@ -49,14 +49,18 @@ def _model_card(output: Path, recipe: Recipe, record: dict[str, Any]) -> str:
     views = "original photos and a noisy twin of each" if recipe.augment else "original photos"
     if recipe.consistency != "none":
         views += f", with {recipe.consistency} consistency (lambda {recipe.consistency_weight:g})"
-    if recipe.encoder:
+    if recipe.encoder or recipe.encoder_from:
         encoder = "photos and their damaged twins, in its vision encoder"
         views = f"{views}, and then on {encoder}" if recipe.epochs else encoder
     if recipe.network.get("restorer_width"):
         views += " and a feature restorer"
-    data = ", ".join(f"{each['photos']} photos of `{each['folder']}`" for each in record["data"])
-    if record["started_from"]:
-        data += f", starting from `{record['started_from']['model']}`"
+    sources = [f"{each['photos']} photos of `{each['folder']}`" for each in record["data"]]
+    for key, words in {
+        "started_from": "starting from",
+        "encoder_from": "with the encoder of",
+    }.items():
+        sources += [f"{words} `{record[key]['model']}`"] if record[key] else []
+    data = ", ".join(sources)
     return (
         f"# {output.resolve().name}\n\n"
         f"A qacap captioner of the `{recipe.family}` family, trained on {views}.\n\n"

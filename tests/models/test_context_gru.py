@@ -12,6 +12,8 @@ from qacap.models.encoders.minilm import word_vectors
 from qacap.models.families.context_gru.network import GruNetwork
 from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner
+from qacap.training.recipe import Recipe
+from qacap.training.run import train
 
 
 def tiny(seed, **settings):
@@ -83,3 +85,25 @@ def test_dualnet_training_teaches_it_to_use_concadias_caption(tmp_path, photos):
 def test_word_vectors_remembered_from_bf16_training_are_in_full_precision():
     with torch.autocast("cpu", torch.bfloat16):
         assert word_vectors(("first", "met", "in", "training")).dtype == torch.float32
+
+
+def test_one_persons_caption_can_stand_in_for_the_context(tmp_path, photos):
+    """The pictures are all the same, so only another person's caption can tell them apart."""
+    rows = ["image,caption,split"]
+    for thing in ("cat", "rocket"):
+        photos["Cat"].resize((64, 64)).save(tmp_path / f"{thing}.jpg")
+        rows += [f"{thing}.jpg,{text},train" for text in (f"A {thing}", f"One {thing}")]
+    (tmp_path / "captions.csv").write_text("\n".join(rows))
+    settings = {"width": 16, "min_count": 1, "max_words": 3, "brevity": 0, "encoder_dropout": 0}
+    recipe = Recipe(
+        family="context-gru",
+        captions_as_context=True,
+        epochs=80,
+        learning_rate=0.02,
+        data=[tmp_path],
+        network=settings,
+    )
+    train(recipe, tmp_path / "out")
+    model = TrainedCaptioner(tmp_path / "out")
+    for thing in ("cat", "rocket"):
+        assert thing in model.caption(tmp_path / "cat.jpg", f"A {thing}").text

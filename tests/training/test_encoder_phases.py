@@ -100,6 +100,17 @@ def test_phases_leave_the_language_side_alone_and_each_loss_changes_the_encoder(
     assert len(encoders) == 4
 
 
+def test_a_new_language_side_takes_an_encoder_that_is_already_trained(recipe, tmp_path):
+    donor, language = str(tmp_path / "donor"), str(tmp_path / "language")
+    train(recipe({"steps": 2, "batch_size": 2}), tmp_path / "donor")
+    train(recipe(data=recipe().data[:1], seed=1), tmp_path / "language")
+    train(recipe(epochs=0, data=[], start_from=language, encoder_from=donor), tmp_path / "joined")
+    joined, donor, language = map(network_in, (tmp_path / "joined", donor, language))
+    assert joined.encoder_id == donor.encoder_id != language.encoder_id
+    assert joined.weights["language"].weight.equal(language.weights["language"].weight)
+    assert not joined.weights["language"].weight.equal(donor.weights["language"].weight)
+
+
 def test_an_interrupted_phase_resumes_to_the_same_weights(recipe, tmp_path, monkeypatch):
     chosen = recipe({"steps": 2, "batch_size": 2}, {"steps": 4, "batch_size": 2})
     train(chosen, tmp_path / "whole")

@@ -14,7 +14,6 @@ RECIPES = Path(__file__).parents[2] / "scripts" / "recipes"
     "pair",
     [
         ("baseline", "dualnet"),
-        ("trial-baseline", "trial-dualnet"),
         ("aoanet", "aoanet-dualnet"),
         ("aoanet", "robust/aoanet-dualnet"),
     ],
@@ -75,6 +74,7 @@ def test_a_recipe_as_notepad_saves_it(tmp_path):
         ('consistency = "label"', "needs augment = true"),
         ('consistency = "labels"', "'latent', 'logit', 'label' or 'distillation'"),
         ("late_epochs = 1", "fewer than epochs"),
+        ('encoder_from = "dualnet"', "needs start_from, and epochs = 0"),
         ("epochs: 3", "not valid TOML.*line 1"),
     ],
 )
