@@ -1,3 +1,3 @@
 """Not read from the package's metadata, since a Space runs qacap without installing it."""
 
-VERSION = "0.1.0"
+VERSION = "0.3.0"

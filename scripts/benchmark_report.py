@@ -1,3 +1,0 @@
-from forwarding import forward_to
-
-forward_to("scripts.benchmarks.study_report")
