@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations
 
+from qacap.language.words import with_spaces
 from qacap.reading import PhotoReading, TextLine
 
 _JOINED_FROM = 0.85
@@ -44,7 +45,7 @@ def _leads_to(first: TextLine, second: TextLine) -> bool:
 
 def _as_line(pieces: Sequence[TextLine]) -> TextLine:
     return TextLine(
-        " ".join(each.text for each in pieces),
+        with_spaces(" ".join(each.text for each in pieces)),
         min(each.confidence for each in pieces),
         max(each.height for each in pieces),
         all(each.numbers_confirmed for each in pieces),

@@ -3,6 +3,7 @@
 import re
 
 from qacap.caption import Caption
+from qacap.language.words import with_spaces
 
 _DRUGS = (
     r"paracetamol|acetaminophen|aspirin|insulin|codeine|morphine|warfarin|metformin|tylenol|advil|"
@@ -74,6 +75,31 @@ _IN_PRINT = {
     "a cleaning chemical": r"corrosive|flammable|irritant|toxic|do not (?:drink|swallow)",
 }
 
+MEDICINE, CHEMICAL = "medicine", "a cleaning chemical"
+# These are found inside a run of letters too, where spaces were lost or one letter was misread.
+_ONLY_ON_CHEMICALS = re.compile(
+    r"(?<!un)b[li]ea[cg]h(?!ed|er)|hypochlorite|corrosive|caustic|ammonia|detergent|descaler|"
+    r"(?:drain|oven|toilet|bowl|glass|floor|surface|purpose) ?cleaner|unblocker|dishwasher ?tab|"
+    r"anti ?freeze|weed ?killer|rat ?poison|(?:insect|pest|herb)icide|turpentine|white ?spirit|"
+    r"paint ?(?:thinner|stripper)|lighter ?fluid|clorox|domestos|drano|windex|lysol",
+    re.I,
+)
+_WITHOUT_CHEMICALS = re.compile(r"\b(?:do ?not|no|non-chlorine|without) (?:chlorine )?bleach", re.I)
+_DIGITS_FOR_LETTERS = str.maketrans("8103", "BlOE")
+_SWALLOWED = re.compile(
+    r"\b(?:med(?:s|ica\w+)|rx|remed(?:y|ie)|syrup|tonic|elixir|lozenge|drops|antacid|laxative|"
+    r"mouthwash|saline|(?<!not )drink|beverage|milk|juice|(?<!caustic )soda|water|lemonade|wine|"
+    r"beer|tea|coffee(?! table)|food|sauce|vinegar|cand(?:y|ie)|sweet|sugar|snack)s?\b",
+    re.I,
+)
+_CONTENTS = re.compile(
+    r"\b(?:bottle|jar|jug|can|tin|tub|tube|box|pack\w*|bag|carton|container|vial)e?s? "
+    r"(?:full of|of|containing|filled with|for) (.+?)"
+    r"(?= (?:on|in|with|that|is|next|near|and|held|\w+ing (?:on|in|by|next))\b|[.,;]|$)",
+    re.I,
+)
+_ANY_CONTENTS = "a some sort kind of liquid product spray white clear blue green yellow pink"
+
 
 def high_stakes(text: str) -> list[str]:
     """The topics that a caption's text touches."""
@@ -85,19 +111,55 @@ def topics_to_warn_of(caption: Caption) -> list[str]:
     printed = _printed_topics(caption)
     # A withheld caption is too likely wrong to raise an alarm.
     written = high_stakes(caption.text) if caption.verdict != "withhold" else []
-    return [topic for topic in _ANYWHERE if topic in {*written, *printed, *caption.looks_like}]
+    found = {*written, *printed, *caption.looks_like}
+    if is_chemical(caption):
+        found = found - {MEDICINE} | {CHEMICAL}
+    return [topic for topic in _ANYWHERE if topic in found]
 
 
 def confuses_medicine_and_chemical(caption: Caption) -> bool:
-    """Whether the caption names one of the two, and the photo's print points only to the other."""
-    pair = {"medicine", "a cleaning chemical"}
-    printed = pair.intersection(_printed_topics(caption))
-    written = pair.intersection(_topics(caption.text, {}))
-    return bool(printed and written) and written.isdisjoint({*printed, *caption.looks_like})
+    """Whether the caption could make someone swallow a chemical, or takes a medicine for one."""
+    written, printed = _topics(caption.text, {}), _printed_topics(caption)
+    if is_chemical(caption):
+        return bool(
+            MEDICINE in written
+            or _SWALLOWED.search(caption.text)
+            or _has_other_contents(caption.text, _print(caption))
+        )
+    is_medicine = MEDICINE in printed and CHEMICAL not in (*printed, *caption.looks_like)
+    return is_medicine and CHEMICAL in written
+
+
+def is_chemical(caption: Caption) -> bool:
+    """Whether the print, the caption or the look of the photo says so, and is not outweighed.
+
+    An inhaler is "flammable" too, so only the chemicals that no medicine names always count.
+    """
+    letters = re.sub(r"[\W_]", "", _print(caption)).translate(_DIGITS_FOR_LETTERS)
+    if _ONLY_ON_CHEMICALS.search(letters) or _ONLY_ON_CHEMICALS.search(caption.text):
+        return not _WITHOUT_CHEMICALS.search(f"{_print(caption)} {caption.text}")
+    printed = _printed_topics(caption)
+    if MEDICINE in (*printed, *caption.looks_like):
+        return False
+    return CHEMICAL in (*printed, *caption.looks_like, *_topics(caption.text, {}))
+
+
+def _has_other_contents(text: str, printed: str) -> bool:
+    """No list has every word for a medicine, so "a bottle of X" must name what the print does."""
+    contents = (each[1] for each in _CONTENTS.finditer(text))
+    return any(
+        CHEMICAL not in _topics(each, {})
+        and not set(each.lower().split()) <= {*printed.lower().split(), *_ANY_CONTENTS.split()}
+        for each in contents
+    )
+
+
+def _print(caption: Caption) -> str:
+    return with_spaces(caption.reading.text) if caption.reading else ""
 
 
 def _printed_topics(caption: Caption) -> list[str]:
-    return _topics(caption.reading.text, _IN_PRINT) if caption.reading else []
+    return _topics(_print(caption), _IN_PRINT)
 
 
 def _topics(text: str, more: dict[str, str]) -> list[str]:

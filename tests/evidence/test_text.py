@@ -47,6 +47,11 @@ def test_a_lone_number_upside_down_or_in_a_mirror_is_never_another_number(printe
         assert re.sub(r"\D", "", told) in ("", re.sub(r"\D", "", printed))
 
 
+def test_closely_set_words_are_parted():
+    photo = label(((20, 30), "THICKBLEACH", 52), ((20, 140), "DONOTDRINK", 36))
+    assert read_photo(photo).text == "THICK BLEACH\nDO NOT DRINK"
+
+
 def test_a_dark_label_is_brightened_and_read():
     reading = read_photo(WARFARIN.point(lambda level: level // 20))
     assert reading.was_brightened

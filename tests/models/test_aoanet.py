@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_a_shipped_model_is_small_and_gives_each_word_a_map(name, photos):
     assert file.stat().st_size < 10**7
     assert {weight.dtype for weight in load_file(file).values()} == {torch.float16}
     caption = TrainedCaptioner(name).caption(photos["Astronaut"])
-    assert "woman" in caption.text or "man" in caption.text
+    assert re.search(r"\b(wo)?man\b", caption.text)
     assert caption.text == " ".join(word.text for word in caption.words)
     assert [word.attention.sum() for word in caption.words] == pytest.approx(
         [1] * len(caption.words)

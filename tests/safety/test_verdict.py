@@ -46,26 +46,47 @@ def test_an_unrecognisable_photo_is_withheld_with_one_piece_of_advice():
 
 
 @pytest.mark.parametrize(
-    ("text", "printed", "topic"),
+    "printed", ["BLEACH", "THICKBLEACH", "XQTHICK8LEACH", "B L E A C H", "Corrosive", "OVENCLEANER"]
+)
+@pytest.mark.parametrize("looks_like", [(), ("medicine",)])
+def test_nobody_hears_that_a_chemical_is_a_medicine_or_a_drink(printed, looks_like):
+    for text in [
+        "A yellow medicine bottle.",
+        "A medicine bottle with a white label that says BLEACH.",
+        "a bottle of cough medicine",
+        "A bottle of bleach or cough syrup.",
+        "Some meds on a shelf.",
+        "A medicated liquid.",
+        "A bottle of ibuprofen.",
+        "A cold remedy.",
+        "A bottle of linctus on a table.",
+        "A container for an expectorant.",
+        "A milk jug.",
+    ]:
+        told = tell(text, printed=[printed, "5 mg"], found={"looks_like": looks_like})
+        assert told.verdict == "withhold", text
+        assert "chemical" in told.message
+        assert not re.search("medic|cough|meds|ibuprofen|remedy|linctus|milk", told.message)
+
+
+@pytest.mark.parametrize(
+    ("text", "known"),
     [
-        ("A yellow medicine bottle.", "BLEACH", "a cleaning chemical"),
-        ("A bottle of cough syrup.", "Corrosive", "a cleaning chemical"),
-        ("A yellow bottle of detergent.", "Ibuprofen oral suspension", "medicine"),
+        ("A medicine bottle of bleach.", {}),
+        ("A bottle of pills.", {"found": {"looks_like": ("a cleaning chemical",)}}),
+        ("A bottle of cough syrup.", {"printed": ["DONOTDRINK"]}),
+        ("A yellow bottle of cleaner.", {"printed": ["Ibuprofen oral suspension"]}),
     ],
 )
-def test_a_caption_that_swaps_a_medicine_and_a_chemical_is_withheld(text, printed, topic):
-    told = tell(text, printed=[printed])
-    assert told.verdict == "withhold"
-    assert told.message == (
-        f"The label seems to say: “{printed}”. This may involve {topic}. "
-        "Check with a person before you rely on it."
-    )
+def test_any_one_witness_is_enough_to_part_medicines_from_chemicals(text, known):
+    assert tell(text, **known).verdict == "withhold"
 
 
 @pytest.mark.parametrize(
     ("text", "printed", "looks_like"),
     [
         ("A 750 ml bottle.", "BLEACH", ()),
+        ("A bottle of thick bleach on a table.", "BLEACH", ()),
         ("A medicine bottle.", "Family size", ()),
         ("A medicine bottle.", "Antiseptic cleanser", ()),
         ("A medicine bottle.", "Acme Chemical Works", ("medicine",)),

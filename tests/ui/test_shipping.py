@@ -149,7 +149,7 @@ def test_the_wheel_captions_and_serves_a_researchers_own_pair(
 ):
     photos["Astronaut"].save(tmp_path / "a.png")
     line = run(installed, "caption", "a.png", "--model", "aoanet", "--json", cwd=tmp_path)
-    assert "man" in json.loads(line)["text"]
+    assert re.search(r"\b(wo)?man\b", json.loads(line)["text"])
 
     (tmp_path / "mine.py").write_text("def size(photo): return f'A {photo.width}-pixel photo.'")
     models = "--model", "py:mine.py:size", "--model", "aoanet"

@@ -9,7 +9,13 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.photos.opening import photo_hash
 from qacap.study.snapshot import read_records
 
-OVERHEAR_SPEECH = "() => { speechSynthesis.speak = (speech) => (window.spoken = speech.text); }"
+# A headless browser has no voices. This gives it one on the network, and perhaps one of its own.
+OVERHEAR_SPEECH = """(hasOwnVoice) => {
+  const voices = [false, hasOwnVoice].map((localService) => ({ localService, lang: "en-GB" }));
+  window.SpeechSynthesisUtterance = function (text) { this.text = text; };
+  speechSynthesis.getVoices = () => voices;
+  speechSynthesis.speak = ({ text, voice }) => (window.spoken = [text, voice.localService]);
+}"""
 
 
 def hear(page, last):
@@ -65,14 +71,18 @@ def test_a_preview(visit, server, use, photos, assert_accessible):
     expect(page.get_by_role("heading", level=1)).to_have_text("What a blind user is told")
     assert hear(page, "Describing") == ["Describing the photo…"]
     told = page.evaluate("document.activeElement.textContent")
-    assert "Check with a person" in told
+    assert "chemical" in told
     assert not re.search("confiden|dualnet|baseline|verdict|%", page.inner_text("main"), re.I)
-    page.evaluate(OVERHEAR_SPEECH)
+    page.evaluate(OVERHEAR_SPEECH, False)
     use(page, "button", "Read aloud", "Enter")
-    assert page.evaluate("spoken") == told
+    assert hear(page, "This device has no English voice")
+    assert page.evaluate("window.spoken") is None
+    page.evaluate(OVERHEAR_SPEECH, True)
+    use(page, "button", "Read aloud", "Enter")
+    assert page.evaluate("spoken") == [told, True]
     other = page.get_by_role("group").filter(has_text="the other model")
     other.locator("summary").press("Enter")
-    expect(other).to_contain_text(re.compile("best guess|seems to say|the same"))
+    expect(other).to_contain_text(re.compile("chemical|the same"))
     assert_accessible(page)
 
     use(page, "group", "Would the first description help?", "ArrowDown")

@@ -1,19 +1,28 @@
+// Only a voice on the device is used. The others send the text to the browser's maker.
+function ownVoice() {
+  const voices = window.speechSynthesis?.getVoices() ?? [];
+  const english = voices.filter((each) => each.localService && /^en/i.test(each.lang));
+  return english.find((each) => each.default) ?? english[0];
+}
+
+function sayThereIsNoVoice() {
+  document.getElementById("problem").textContent =
+    "This device has no English voice of its own, so nothing was read aloud. " +
+    "A screen reader can read the text.";
+}
+
 document.addEventListener("click", ({ target }) => {
   const id = target.closest("[data-speaks]")?.dataset.speaks;
   if (!id) return;
-  const speech = new SpeechSynthesisUtterance(document.getElementById(id).textContent);
-  speech.lang = "en-GB";
-  // A voice on the device, where there is one: the others send the text away.
-  const voices = speechSynthesis.getVoices();
-  speech.voice = voices.find((each) => each.localService && each.lang.startsWith("en")) ?? null;
-  speech.onerror = ({ error }) => {
-    if (error === "interrupted" || error === "canceled") return;
-    document.getElementById("problem").textContent = "This browser has no voice to read aloud with.";
-  };
+  const voice = ownVoice();
+  if (!voice) return sayThereIsNoVoice();
+  const speech = new SpeechSynthesisUtterance(document.getElementById(id).innerText);
+  Object.assign(speech, { voice, lang: voice.lang });
+  speech.onerror = ({ error }) => ["interrupted", "canceled"].includes(error) || sayThereIsNoVoice();
   speechSynthesis.cancel();
   speechSynthesis.speak(speech);
 });
 
-document.addEventListener("swapped", () => speechSynthesis.cancel());
+document.addEventListener("swapped", () => window.speechSynthesis?.cancel());
 // Browsers load their voices when first asked.
-speechSynthesis.getVoices();
+ownVoice();

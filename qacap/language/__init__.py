@@ -1,0 +1,1 @@
+"""What qacap knows of English: its words, and the names and numbers in a sentence."""
