@@ -9,7 +9,7 @@ from functools import cache
 from qacap.caption import Captioner
 from qacap.errors import SettingError
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
-from qacap.models.external.api import ApiCaptioner, Endpoint
+from qacap.models.external.api import ApiCaptioner, Endpoint, check_keys
 from qacap.models.external.file import FileCaptioner, systems_in
 from qacap.models.external.python import PythonCaptioner
 from qacap.models.naming import API, FILE, HUB, PYTHON, Model, NamedModel, parse_model
@@ -65,6 +65,7 @@ def parse_models(models: Iterable[Model], prompt: str | None = None) -> list[Nam
     named = [each for model in models for each in _each_system(parse_model(model))]
     for model in named:
         check_model(model)
+    check_keys(Endpoint.parse(model.target) for model in named if model.prefix == API)
     for name, sources in Counter(model.name for model in dict.fromkeys(named)).items():
         if sources > 1:
             raise SettingError(f"Two models are called {name}. Name each with NAME= in front.")

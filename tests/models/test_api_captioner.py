@@ -16,7 +16,8 @@ from PIL import Image
 import qacap
 from qacap.cli import main
 from qacap.models.external import api
-from qacap.models.loading import check_model, load_captioner
+from qacap.models.external.chat_reply import may_change
+from qacap.models.loading import check_model, load_captioner, parse_models
 from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.safety.policy import DEFAULT_POLICY
 from qacap.ui.captioning.pairs import with_own_pair
@@ -32,6 +33,7 @@ def chat(monkeypatch):
     for name in ("QACAP_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
     shutil.rmtree(cache_folder() / "captions", ignore_errors=True)
+    api._host_of_shared_key.clear()
     api._say_where_photos_go.cache_clear()
     with serve_chat() as server:
         yield server
@@ -77,6 +79,23 @@ def test_the_photo_and_the_prompt_are_sent_and_log_probabilities_become_confiden
             "I can't help name her but I see a hat.",
         ),
         (completion("<think>Hm.</think>\nA\ncat."), "A cat."),
+        (completion("Is it a dog? No.\n</think>\n\nA cat."), "A cat."),
+        (completion("◁think▷Hm.◁/think▷<answer>A cat.</answer>"), "A cat."),
+        (
+            completion("<|channel|>analysis<|message|>Hm.<|channel|>final<|message|>A cat."),
+            "A cat.",
+        ),
+        (completion("<think>It could be"), ""),
+        (completion("<|begin_of_box|>A cat<|end_of_box|>."), "A cat."),
+        (completion("A cat.<end_of_utterance>\nUser: Thanks."), "A cat."),
+        (completion("<s> A cat.<|im_end|></s>"), "A cat."),
+        (completion("A card that says <3 and <b>."), "A card that says <3 and <b>."),
+        (completion("I’m sorry, I can’t help with that. Feel free to ask again."), ""),
+        (completion("A box of", finish="SAFETY"), ""),
+        ((200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}, {}), ""),
+        ((200, {"choices": [{"index": 0}]}, {}), ""),
+        ((200, {"object": "chat.completion", "usage": {}}, {}), ""),
+        ((403, {"error": {"message": "It requires moderation. Your input was flagged."}}, {}), ""),
         (completion([{"type": "text", "text": "A cat."}], {"content": None}), "A cat."),
     ],
 )
@@ -86,9 +105,61 @@ def test_a_refusal_or_an_empty_reply_is_no_answer(chat, reply, text):
     assert (caption.text, caption.confidence, bool(caption.notice)) == (text, None, not text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't see an image in your message. Could you upload it?",
+        "I'm sorry, but I can’t see any image attached.",
+        "It looks like no image was provided.",
+        "There is no image attached to your message.",
+        "As a text-based AI model, I cannot view or analyze images.",
+        "I'd be happy to help, but I don't see a photo here.",
+        "Sure! Please upload the image that you want described.",
+        "It seems you forgot to attach the picture.",
+    ],
+)
+def test_a_model_that_got_no_photo_gives_no_caption(chat, text):
+    chat.queued = [completion(text)]
+    caption = describe(chat)
+    assert (caption.text, "cannot see" in caption.notice, may_change(caption)) == ("", True, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I can't see the picture on the tin, but it says beans.",
+        "I can't see the image clearly, but it may be a mug.",
+        "There is no image on the screen.",
+        "A screen that says no image attached.",
+        "I don't see any text in the image.",
+    ],
+)
+def test_an_answer_that_speaks_of_a_missing_picture_is_kept(chat, text):
+    chat.queued = [completion(text)]
+    assert describe(chat).text == text
+
+
+@pytest.mark.parametrize(("finish", "requests"), [("length", 2), ("error", 3)])
+def test_a_reply_that_was_cut_off_is_asked_for_again_and_never_kept(chat, finish, requests):
+    cut = completion("A box of paracetamol 50", finish=finish)
+    chat.queued = [cut] * requests
+    caption = describe(chat)
+    assert (caption.text, may_change(caption), chat.queued) == ("", True, [])
+    chat.queued = [cut]
+    assert describe(chat).text == "A cat on a table."
+    assert (chat.requests[-1]["max_tokens"] > 1024) == (finish == "length")
+
+
+def test_reasoning_and_control_tokens_leave_the_words_their_confidences(chat):
+    pieces = ["Hm", "</think>", "\n", "A", " cat", "<|im_end|>"]
+    tokens = [{"token": piece, "logprob": log(0.5) * (piece == " cat")} for piece in pieces]
+    chat.queued = [completion("".join(pieces), {"content": tokens})]
+    assert [(w.text, w.confidence) for w in describe(chat).words] == [("A", 1), ("cat", 0.5)]
+
+
 def test_it_waits_as_asked_and_otherwise_twice_as_long_each_time(chat, waits):
     date = format_datetime(datetime.now(UTC) + timedelta(seconds=200), usegmt=True)
-    chat.queued = [(503, {}, {}), (500, {}, {})]
+    chat.queued = [(500, {}, {}), (200, {"error": {"code": 502, "message": "Down"}}, {})]
     chat.queued += [(429, {}, {"Retry-After": "17"}), (429, {}, {"Retry-After": date})]
     assert describe(chat).text == "A cat on a table."
     first, second, asked, until = waits
@@ -102,6 +173,9 @@ def test_it_waits_as_asked_and_otherwise_twice_as_long_each_time(chat, waits):
         ((503, {}, {}), api.TRIES, "answered 503"),
         ((429, {}, {"Retry-After": "86400"}), 1, "wait of 1,440 minutes"),
         ((401, {"error": {"message": f"Bad key {KEY}"}}, {}), 1, r"Bad key \[key\].*QACAP_API_KEY"),
+        ((403, [{"error": {"message": "No access"}}], {}), 1, r"403 \(No access\)"),
+        ((422, {"input": "data:image/jpeg;base64,/9j/4AAQ"}, {}), 1, r'jpeg;\[photo\]"'),
+        ((200, {"error": "No such model"}, {}), 1, "No such model"),
         ((307, {}, {"Location": "/elsewhere"}), 1, "answered 307"),
         ((200, {"choices": []}, {}), 1, "other than a chat completion"),
     ],
@@ -124,11 +198,53 @@ def test_a_server_that_has_stopped_is_reported_soon(waits):
     assert len(waits) == 1
 
 
-def test_a_parameter_that_the_endpoint_refuses_is_left_out_from_then_on(chat):
-    chat.queued = [(400, {"error": {"message": "Unsupported parameter: 'logprobs'"}}, {})]
+@pytest.mark.parametrize(
+    ("setting", "status", "message", "refusals"),
+    [
+        ("logprobs", 400, "Unsupported parameter: 'logprobs'", 1),
+        ("logprobs", 400, "Logprobs is not enabled for this model", 1),
+        ("logprobs", 500, "logprobs is not supported", 1),
+        ("logprobs", 500, "Internal Server Error", 3),
+        ("max_tokens", 400, "This model's maximum context length is 2048 tokens.", 1),
+        ("max_tokens", 422, "`inputs` tokens + `max_new_tokens` must be <= 2048", 1),
+    ],
+)
+def test_a_setting_that_the_endpoint_refuses_is_left_out_from_then_on(
+    chat, waits, setting, status, message, refusals
+):
+    refusal = status, {"error": {"message": message}}, {}
+    chat.answer = lambda request: refusal if setting in request else completion("A cat.")
     captioner = load_captioner(f"api:llava@{chat.url}")
-    assert captioner.describe(PHOTO).text == captioner.describe(PHOTO).text
-    assert ["logprobs" in request for request in chat.requests] == [True, False, False]
+    assert captioner.describe(PHOTO).text == captioner.describe(PHOTO).text == "A cat."
+    assert sum(setting in request for request in chat.requests) == refusals
+    assert "temperature" in chat.requests[-1]
+
+
+def test_a_server_that_fails_for_a_while_is_still_asked_for_log_probabilities(chat, waits):
+    chat.queued = [(500, {}, {})] * 2
+    assert (describe(chat).text, chat.requests[-1]["logprobs"]) == ("A cat on a table.", True)
+
+
+def test_azure_gets_its_version_and_its_header(chat, monkeypatch):
+    monkeypatch.setenv("QACAP_API_KEY", KEY)
+    model = f"big=api:m@{chat.url}/chat/completions?api-version=2025-01-01-preview"
+    assert load_captioner(model).describe(PHOTO).text == "A cat on a table."
+    assert chat.azure == ("api-version=2025-01-01-preview", KEY)
+
+
+def test_the_key_that_names_no_host_goes_to_one_only(chat, monkeypatch):
+    monkeypatch.setenv("QACAP_API_KEY", KEY)
+    first, second = f"api:a@{chat.url}", f"api:b@{chat.url.replace('127.0.0.1', 'localhost')}"
+    advice = "QACAP_API_KEY_127_0_0_1 and QACAP_API_KEY_LOCALHOST"
+    with pytest.raises(qacap.QacapError, match=advice):
+        parse_models([first, second])
+    parse_models([first, f"api:c@{chat.url}"])
+    load_captioner(first).describe(PHOTO)
+    with pytest.raises(qacap.QacapError, match=advice):
+        load_captioner(second)
+    monkeypatch.setenv("QACAP_API_KEY_LOCALHOST", "its own")
+    load_captioner(parse_models([first, second])[1]).describe(PHOTO)
+    assert chat.authorizations == [f"Bearer {KEY}", "Bearer its own"]
 
 
 def test_a_key_goes_only_where_it_was_meant_to(chat, monkeypatch):
@@ -151,6 +267,7 @@ def test_a_key_goes_only_where_it_was_meant_to(chat, monkeypatch):
         "api:m@http://host.invalid:port/v1",
         f"api:m@http://me:{KEY}@host.invalid/v1",
         f"api:m@http://host.invalid/v1?key={KEY}",
+        f"api:m@http://host.invalid/v1?api-version=2024-10-21&key={KEY}",
     ],
 )
 def test_a_wrong_address_is_refused_before_any_request_and_not_repeated(model):

@@ -12,9 +12,9 @@ from typing import Any
 Reply = tuple[int, Any, dict[str, str]]
 
 
-def completion(content: Any, logprobs: Any = None, **message: Any) -> Reply:
+def completion(content: Any, logprobs: Any = None, finish: str = "stop", **message: Any) -> Reply:
     choice = {"message": {"content": content, **message}, "logprobs": logprobs}
-    return 200, {"choices": [choice | {"finish_reason": "stop"}]}, {}
+    return 200, {"choices": [choice | {"finish_reason": finish}]}, {}
 
 
 @dataclass
@@ -26,6 +26,8 @@ class ChatServer:
     queued: list[Reply] = field(default_factory=list)
     requests: list[Any] = field(default_factory=list)
     authorizations: list[str | None] = field(default_factory=list)
+    # The query and the api-key header of the last request, which Azure needs.
+    azure: tuple[str, str | None] = ("", None)
 
 
 @contextmanager
@@ -37,7 +39,9 @@ def serve_chat() -> Iterator[ChatServer]:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             chat.requests.append(request)
             chat.authorizations.append(self.headers["Authorization"])
-            if self.path != "/v1/chat/completions":
+            path, _, query = self.path.partition("?")
+            chat.azure = query, self.headers["api-key"]
+            if path != "/v1/chat/completions":
                 chat.queued.insert(0, (404, {}, {}))
             status, body, headers = chat.queued.pop(0) if chat.queued else chat.answer(request)
             self.send_response(status)
