@@ -15,10 +15,10 @@ from qacap.evaluation.results import Results
 from qacap.evaluation.rows import read_rows
 from qacap.feedback.handover import HandOver
 from qacap.models.checkpoint import Checkpoint
-from qacap.study.management.exclusion import look_up_rater
+from qacap.study.management.roster import look_up_rater
 from qacap.study.protocol import read_protocol
 from qacap.study.rating.session import RaterSession
-from qacap.study.report.building import build_report
+from qacap.study.reporting.building import build_report
 from qacap.study.snapshot import read_records
 from qacap.training.recipe import read_recipe
 

@@ -31,10 +31,31 @@ class _ReportsErrors(click.Group):
             return super().invoke(ctx)
         except SettingError as error:
             raise click.UsageError(str(error)) from None
+        except click.BadParameter as error:
+            raise _in_plain_words(error) from None
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except (QacapError, OSError) as error:
             raise click.ClickException(str(error)) from None
+
+
+def _in_plain_words(error: click.BadParameter) -> click.UsageError:
+    """click's own words for a number out of range are "not in the range 0<=x<=1"."""
+    option = error.param
+    is_missing = isinstance(error, click.MissingParameter)
+    if is_missing or not option or not isinstance(option.type, click.IntRange | click.FloatRange):
+        return error
+    allowed = option.type
+    limits = [
+        f"{words} {limit:,}"
+        for words, limit in [
+            ("more than" if allowed.min_open else "at least", allowed.min),
+            ("less than" if allowed.max_open else "at most", allowed.max),
+        ]
+        if limit is not None
+    ]
+    kind = "a whole number" if isinstance(allowed, click.IntRange) else "a number"
+    return click.UsageError(f"{option.opts[0]} must be {kind}, {' and '.join(limits)}.", error.ctx)
 
 
 @click.group(

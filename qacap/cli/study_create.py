@@ -11,7 +11,7 @@ from qacap.cli import options
 from qacap.cli.serve import database_file
 from qacap.data import parse_split
 from qacap.errors import SettingError
-from qacap.study.design import MAX_QUOTA, StudySettings
+from qacap.study.design import StudySettings
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 
 _file = click.Path(dir_okay=False, path_type=Path)
@@ -122,7 +122,7 @@ def create(name: str, protocol: str, noises: Sequence[str], db: Path, **values: 
 
 @click.command()
 @click.argument("name")
-@click.option("--raters-per-item", type=click.IntRange(1, MAX_QUOTA), help="The new quota.")
+@click.option("--raters-per-item", type=int, help="The new quota.")
 @click.option("--images", type=_folder, help="A folder with more photos.")
 @_source_options
 @database_file
@@ -134,6 +134,8 @@ def extend(name: str, raters_per_item: int | None, db: Path, **sources: Any) -> 
     from qacap.study.management.control import reopening_hint, set_quota
     from qacap.study.management.progress import describe_size
 
+    if raters_per_item is not None:
+        StudySettings.parse({"raters_per_item": raters_per_item}, "Not changed")
     if not sources["images"] and (sources["models"] or sources["captions"] or not raters_per_item):
         raise SettingError("Give --raters-per-item, or --images with their models or captions.")
     database = SqliteFile.existing(db)

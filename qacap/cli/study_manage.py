@@ -63,7 +63,7 @@ def raters(name: str, db: Path, as_json: bool) -> None:
 def exclude(name: str, rater: str, reason: str, db: Path) -> None:
     """Leave one rater out of the report. Their answers are kept, and their items go to others."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.management.exclusion import exclude_rater
+    from qacap.study.management.roster import exclude_rater
 
     click.echo(exclude_rater(SqliteFile.existing(db), name, rater, reason))
 
@@ -75,7 +75,7 @@ def exclude(name: str, rater: str, reason: str, db: Path) -> None:
 def include(name: str, rater: str, db: Path) -> None:
     """Use an excluded rater's answers again."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.management.exclusion import include_rater
+    from qacap.study.management.roster import include_rater
 
     click.echo(include_rater(SqliteFile.existing(db), name, rater))
 
@@ -87,7 +87,7 @@ def include(name: str, rater: str, db: Path) -> None:
 def erase(name: str, rater: str, db: Path) -> None:
     """Erase all that one rater did in a study, for good. Their items go to other raters."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.management.exclusion import erase_rater
+    from qacap.study.management.roster import erase_rater
 
     done = erase_rater(SqliteFile.existing(db), name, rater)
     click.echo(f"Erased the rater from {name}, with their answers to {done} of its items.")
@@ -114,7 +114,7 @@ def prolific(
 ) -> None:
     """Sort a study's Prolific participants into those to approve and those to review."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.export.writing import refuse_to_overwrite
+    from qacap.study.exports.formats import refuse_to_overwrite
     from qacap.study.management.prolific import apply_submissions, payment_lists
     from qacap.study.management.roster import roster
     from qacap.study.snapshot import read_records

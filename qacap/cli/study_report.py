@@ -16,8 +16,8 @@ from qacap.errors import SettingError
 def report(name: str, db: Path, as_json: bool) -> None:
     """Print a study's results, with intervals."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.report.building import build_report
-    from qacap.study.report.sections import as_text
+    from qacap.study.reporting.building import build_report
+    from qacap.study.reporting.sections import as_text
     from qacap.study.snapshot import read_records
 
     # The records hold no cycles, and searching them for some would add a tenth to the time.
@@ -49,17 +49,23 @@ def report(name: str, db: Path, as_json: bool) -> None:
     flag_value="preview-page",
     help="In place of a study, the preview page's answers.",
 )
+@click.option(
+    "--with-excluded", is_flag=True, help="Add the rows of excluded raters, marked as such."
+)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @database_file
-def export(name: str | None, output: Path, page: str | None, force: bool, db: Path) -> None:
+def export(
+    name: str | None, output: Path, page: str | None, with_excluded: bool, force: bool, db: Path
+) -> None:
     """Write a study's judgements, its LaTeX table, or a whole data set."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.export.study_files import StudyFiles
-    from qacap.study.export.writing import PAGE_FILES, write_export
+    from qacap.study.exports.sources import PAGE_EXPORTS, study_export
 
     if bool(page) == bool(name):
         raise SettingError("Give either a study's name or --compare-page or --preview-page.")
     database = SqliteFile.existing(db, read_only=True)
-    source = PAGE_FILES[page](database) if page else StudyFiles(database, str(name))
-    write_export(source, output, force)
+    rows = (
+        PAGE_EXPORTS[page](database) if page else study_export(database, str(name), with_excluded)
+    )
+    rows.write(output, force)
     click.echo(f"Wrote {output}.", err=True)

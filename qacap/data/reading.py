@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from qacap.errors import QacapError
 from qacap.files import MAX_JSON_BYTES, read_limited
+from qacap.settings import complaint
 
 FileName = Annotated[str, Field(min_length=1)]
 _Shape = TypeVar("_Shape")
@@ -81,8 +82,4 @@ def in_shape(content: Any, file: Path, shape: type[_Shape], layout: str) -> _Sha
 def _first_fault(error: ValidationError) -> str:
     fault = error.errors(include_url=False)[0]
     place = ".".join(map(str, fault["loc"])) or "the top level"
-    if fault["type"] == "missing":
-        return f"{place} is missing"
-    if fault["type"] == "dataclass_type":
-        return f"{place} should be an object"
-    return f"{place} {fault['msg'].removeprefix('Input ')}"
+    return f"{place} {complaint(fault)}"

@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 
 from qacap.errors import QacapError
 from qacap.files import MAX_JSON_BYTES, read_limited
+from qacap.settings import complaint
 
 ImageId = int | str
 
@@ -110,7 +111,7 @@ def _parse(file: Path) -> list[_Prediction]:
     except ValidationError as error:
         first = error.errors()[0]
         position, *field = first["loc"]
-        fault = f"{field[0]}: {first['msg']}" if field else "not an object"
+        fault = f"{field[0]} {complaint(first)}" if field else "not an object"
         raise QacapError(
             f"{file} is not like {_LAYOUT} at entry {int(position) + 1} ({fault})."
         ) from None

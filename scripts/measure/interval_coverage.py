@@ -19,8 +19,7 @@ from qacap.study.statistics.arrays import Answers, Flags, Items
 from qacap.study.statistics.jackknife import Figure
 from qacap.study.statistics.measures import CHOICES, Measure
 from qacap.study.statistics.preferences import preference_results
-from qacap.study.statistics.ratings import rating_results
-from qacap.study.statistics.results import Proportion
+from qacap.study.statistics.results import Proportion, rating_results
 
 NAMES = ("first", "second", "third")
 SKILL = np.array([0.4, 0.0, -0.4])

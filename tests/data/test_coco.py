@@ -68,11 +68,11 @@ def test_references_keep_ids_and_images_with_no_usable_caption(write):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"images": None}, "images should be a valid list"),
-        ({"images": [3]}, "images.0 should be an object"),
+        ({"images": None}, "images must be a list"),
+        ({"images": [3]}, "images.0 must be a group of named values"),
         ({"annotations": []}, "has no annotations"),
         ({"annotations": [{"image_id": 0}]}, "annotations.0.caption is missing"),
-        ({"annotations": [{"image_id": 0, "caption": None}]}, "caption should be a valid string"),
+        ({"annotations": [{"image_id": 0, "caption": None}]}, "caption must be text"),
         ({"annotations": [{"image_id": 9, "caption": "A."}]}, "image 9, which its images do not"),
         ({"images": [{"id": 0, "file_name": name} for name in "ab"]}, "id 0 to both a and b"),
     ],

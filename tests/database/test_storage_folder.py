@@ -16,7 +16,7 @@ from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError
 from qacap.database.storage_folder import files
 from qacap.feedback.handover import HandOver
 from qacap.study.creation.example import find_study_or_example
-from qacap.study.management.exclusion import erase_rater
+from qacap.study.management.roster import erase_rater
 from qacap.study.rating.session import RaterSession
 
 PHOTO = Image.effect_noise((16, 16), 50)

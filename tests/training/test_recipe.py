@@ -70,7 +70,7 @@ def test_a_recipe_as_notepad_saves_it(tmp_path):
         ("epoch = 3", "epoch: unknown setting"),
         ("epochs = 0", "epochs: .*greater than or equal to 1"),
         ("epochs = 1\nEpochs = 2", "epochs is set twice"),
-        ("learning_rate = nan", "learning_rate: .*finite"),
+        ("learning_rate = nan", "learning_rate must be a number"),
         ('consistency = "label"', "needs augment = true"),
         ('consistency = "labels"', "'latent', 'logit', 'label' or 'distillation'"),
         ("late_epochs = 1", "fewer than epochs"),

@@ -14,7 +14,7 @@ from qacap.errors import PhotoError, QacapError
 from qacap.models.loading import fingerprint_of
 from qacap.photos.opening import open_photo, photo_hash
 from qacap.photos.stored_copies import as_jpeg
-from qacap.study.creation.plan import PlannedPhoto, refuse
+from qacap.study.creation.photos import PlannedPhoto, refuse
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import Design, DraftView
 

@@ -11,12 +11,12 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_study
 from qacap.study.creation.freeze import fingerprint_of_design, store_views
-from qacap.study.creation.plan import PlannedPhoto, some_of, systems_of
+from qacap.study.creation.photos import PlannedPhoto, some_of, systems_of
 from qacap.study.creation.request import MAX_VIEWS, StudyRequest, plan_photos
 from qacap.study.design import CLEAN, Design
 from qacap.study.management.control import log_change
-from qacap.study.report.wording import counted, listed
 from qacap.study.snapshot import read_records
+from qacap.study.wording import counted, listed
 
 log = logging.getLogger(__name__)
 

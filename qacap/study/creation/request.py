@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +10,12 @@ from pathlib import Path
 from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.photo import Split
 from qacap.errors import QacapError, SettingError
+from qacap.models.external.file import FileCaptioner
 from qacap.models.loading import parse_models
 from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise
-from qacap.study.creation.file_models import add_file_captions
-from qacap.study.creation.folder import PhotoFolder
-from qacap.study.creation.merging import merge_tables
-from qacap.study.creation.plan import PlannedPhoto, some_of, systems_of
-from qacap.study.creation.tables import add_contexts, read_captions
+from qacap.study.creation.photos import PhotoFolder, PlannedPhoto, some_of, systems_of
+from qacap.study.creation.tables import add_contexts, merge_tables, read_captions
 from qacap.study.design import CLEAN, StudySettings, check_name
 from qacap.study.protocol import Protocol
 
@@ -79,15 +77,20 @@ def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
     """Check a request, and list the photos that it takes with any ready-made captions."""
     _check(request)
     folder = PhotoFolder(request.images)
+    wanted = folder.in_split(request.split) if request.split else folder.files
     if request.captions:
-        photos = _read_tables(request, folder)
+        photos = _read_tables(request, folder, wanted)
     else:
-        photos = [PlannedPhoto(file, {CLEAN: {}}) for file in folder.files]
+        photos = [PlannedPhoto(file, {CLEAN: {}}) for file in wanted]
+    if not photos:
+        raise QacapError(f"None of these photos is in the {request.split} split of a data set.")
+    photos = _new_to_study(photos, request.existing_files)
     _add_noises(photos, request.noises)
     if files := [each for each in request.named_models if each.prefix == FILE]:
         needed = (2 if request.protocol.compares_pairs else 1) - len(request.written_systems)
-        photos = add_file_captions(photos, files, folder.path, request.noise, needed)
-    photos = _chosen(photos, folder, request)
+        photos = _add_file_models(photos, files, folder.path, request.noise, needed)
+    if request.limit and request.limit < len(photos):
+        photos = random.Random(request.settings.seed).sample(photos, request.limit)
     if (views := sum(len(photo.captions) for photo in photos)) > MAX_VIEWS:
         raise QacapError(
             f"That is {views:,} photos, counting each noise, and the limit is {MAX_VIEWS:,}. "
@@ -119,7 +122,9 @@ def _check(request: StudyRequest) -> None:
         request.noise(kind)
 
 
-def _read_tables(request: StudyRequest, folder: PhotoFolder) -> list[PlannedPhoto]:
+def _read_tables(
+    request: StudyRequest, folder: PhotoFolder, wanted: Sequence[str]
+) -> list[PlannedPhoto]:
     # A table that is one source among several need not hold a pair by itself.
     needs_pairs = request.protocol.compares_pairs and not request.models
     stands_alone = needs_pairs and len(request.captions) == 1
@@ -129,9 +134,10 @@ def _read_tables(request: StudyRequest, folder: PhotoFolder) -> list[PlannedPhot
         systems |= systems_of(tables[file])
     photos = merge_tables(tables, request.systems, needs_pairs)
     named = {*request.existing_files, *(photo.file for photo in photos)}
-    if unnamed := [file for file in folder.files if file not in named]:
+    if unnamed := [file for file in wanted if file not in named]:
         log.warning("Photos that no table names are left out: %s.", some_of(unnamed))
-    return photos
+    is_wanted = set(wanted).__contains__
+    return [photo for photo in photos if is_wanted(photo.file)]
 
 
 def _add_noises(photos: Sequence[PlannedPhoto], noises: Sequence[str]) -> None:
@@ -149,19 +155,50 @@ def _add_noises(photos: Sequence[PlannedPhoto], noises: Sequence[str]) -> None:
         photo.captions |= {kind: dict(photo.captions[CLEAN]) for kind in noises}
 
 
-def _chosen(
-    photos: list[PlannedPhoto], folder: PhotoFolder, request: StudyRequest
-) -> list[PlannedPhoto]:
-    if kept := [photo.file for photo in photos if photo.file in request.existing_files]:
+def _new_to_study(photos: list[PlannedPhoto], existing: Collection[str]) -> list[PlannedPhoto]:
+    if kept := [photo.file for photo in photos if photo.file in existing]:
         log.warning("Photos whose names the study already has are left out: %s.", some_of(kept))
-        photos = [photo for photo in photos if photo.file not in request.existing_files]
-        if not photos:
-            raise QacapError("The study already has a photo of each of these names.")
-    if request.split:
-        in_split = set(folder.in_split(request.split))
-        photos = [photo for photo in photos if photo.file in in_split]
-        if not photos:
-            raise QacapError(f"None of these photos is in the {request.split} split of a data set.")
-    if request.limit and request.limit < len(photos):
-        return random.Random(request.settings.seed).sample(photos, request.limit)
-    return photos
+    if len(kept) == len(photos):
+        raise QacapError("The study already has a photo of each of these names.")
+    return [photo for photo in photos if photo.file not in existing]
+
+
+def _add_file_models(
+    photos: Sequence[PlannedPhoto],
+    models: Sequence[NamedModel],
+    folder: Path,
+    noise_of: Callable[[str], Noise | None],
+    needed: int,
+) -> list[PlannedPhoto]:
+    """Return the photos, less any view that is left with fewer than `needed` captions."""
+    for model in models:
+        _look_up(photos, FileCaptioner(model.name, model.target), folder, noise_of)
+    for photo in photos:
+        photo.captions = {key: row for key, row in photo.captions.items() if len(row) >= needed}
+    if not (kept := [photo for photo in photos if photo.captions]):
+        raise QacapError(f"The files of captions have too few for any photo in {folder}.")
+    return kept
+
+
+def _look_up(
+    photos: Sequence[PlannedPhoto],
+    file: FileCaptioner,
+    folder: Path,
+    noise_of: Callable[[str], Noise | None],
+) -> None:
+    # A photo that is not listed was perhaps never tried, so it does not count as "no answer".
+    unlisted = []
+    for photo in photos:
+        for condition, captions in photo.captions.items():
+            if (caption := file.find(folder / photo.file, noise_of(condition))) is not None:
+                captions[file.name] = caption
+            else:
+                unlisted.append(photo.file if condition == CLEAN else f"{photo.file} ({condition})")
+    if unlisted:
+        log.warning(
+            "%s is not rated where its file has no caption: %s.", file.name, some_of(unlisted)
+        )
+    if not file.names_noise and any(set(photo.captions) != {CLEAN} for photo in photos):
+        log.warning(
+            "%s names no noise, so each noisy photo gets the clean one's caption.", file.name
+        )

@@ -1,9 +1,9 @@
-"""Reading a table of systems' captions, or of photos' page contexts."""
+"""Reading tables of systems' captions, and of photos' page contexts."""
 
 import logging
 import math
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from qacap.caption import Caption
@@ -14,14 +14,21 @@ from qacap.data.table.cells import (
     is_missing,
     is_nested,
     is_placeholder,
+    name_key,
 )
 from qacap.data.table.header import column_key
 from qacap.data.table.spellings import Spellings
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.noise import KINDS
-from qacap.study.creation.folder import PhotoFolder
-from qacap.study.creation.plan import PHOTO_TEXTS, PlannedPhoto, refuse, some_of
+from qacap.study.creation.photos import (
+    PHOTO_TEXTS,
+    PhotoFolder,
+    PlannedPhoto,
+    refuse,
+    some_of,
+    systems_of,
+)
 from qacap.study.design import CLEAN
 
 MAX_SYSTEMS = 20
@@ -197,3 +204,49 @@ def _references(row: Row, columns: Iterable[str]) -> list[str]:
             texts = [line.strip() for text in texts for line in text.splitlines()]
         found += [_within_limit(column, " ".join(text.split())) for text in texts]
     return [text for text in found if not is_placeholder(text)]
+
+
+def merge_tables(
+    tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collection[str], needs_pairs: bool
+) -> list[PlannedPhoto]:
+    """Each photo once, with the captions that all of the tables give it."""
+    _check_systems(tables, models)
+    photos: dict[str, PlannedPhoto] = {}
+    for its_photos in tables.values():
+        for photo in its_photos:
+            if (first := photos.setdefault(photo.file, photo)) is not photo:
+                _merge_photo(first, photo)
+    if needs_pairs:
+        refuse(
+            [
+                f"{photo.named_at}no other system has a caption of {photo.file} to compare with."
+                for photo in photos.values()
+                if any(len(captions) < 2 for captions in photo.captions.values())
+            ]
+        )
+    return list(photos.values())
+
+
+def _check_systems(tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collection[str]) -> None:
+    model_keys = set(map(name_key, models))
+    systems = set(models)
+    for file, photos in tables.items():
+        for name in systems_of(photos):
+            if name_key(name) in model_keys:
+                raise QacapError(f"{name} is both a model and a system in {file}. Rename one.")
+            systems.add(name)
+    if (count := len(systems)) > MAX_SYSTEMS:
+        raise QacapError(f"That is {count} systems, and the limit is {MAX_SYSTEMS}.")
+
+
+def _merge_photo(photo: PlannedPhoto, more: PlannedPhoto) -> None:
+    for condition, captions in more.captions.items():
+        so_far = photo.captions.setdefault(condition, {})
+        if twice := sorted(so_far.keys() & captions.keys()):
+            raise QacapError(
+                f"{more.named_at}{twice[0]} has a caption of {photo.file} in another table too."
+            )
+        so_far |= captions
+    for column, attribute in PHOTO_TEXTS.items():
+        photo.set_text(column, getattr(more, attribute))
+    photo.references = list(dict.fromkeys([*photo.references, *more.references]))

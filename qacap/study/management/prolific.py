@@ -13,10 +13,10 @@ from qacap.data.table import Row, read_table
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_rater, find_study
-from qacap.study.export.table import Cell, Columns, ExportTable
+from qacap.study.exports.formats import table_for_spreadsheets
 from qacap.study.management.roster import RaterSummary, exclusion_in_words
 from qacap.study.rating.standing import Exclusion, set_exclusion
-from qacap.study.report.wording import counted
+from qacap.study.wording import counted
 
 FAILED_CHECKS_TO_REJECT = 2
 _DEVIATIONS_TOO_FAST = 3
@@ -26,12 +26,15 @@ _FREES_A_PLACE: dict[str, Exclusion] = {
     "rejected": "rejected",
 }
 _UNPAID = "awaiting review"
-_REVIEW_COLUMNS: Columns = {
-    **dict.fromkeys(("participant_id", "reasons"), "string"),
-    "checks_allow_rejection": "bool",
-    **dict.fromkeys(("checks_failed", "answered", "skipped"), "int64"),
-    "minutes": "float64",
-}
+_REVIEW_COLUMNS = (
+    "participant_id",
+    "reasons",
+    "checks_allow_rejection",
+    "checks_failed",
+    "answered",
+    "skipped",
+    "minutes",
+)
 
 
 @dataclass(frozen=True)
@@ -53,19 +56,19 @@ class PaymentLists:
         return "".join(f"{each.id}\n" for each in self.approve).encode()
 
     def review_csv(self) -> bytes:
-        rows: list[dict[str, Cell]] = [
-            {
-                "participant_id": each.id,
-                "reasons": "; ".join(each.reasons),
-                "checks_allow_rejection": each.rater.checks_failed >= FAILED_CHECKS_TO_REJECT,
-                "checks_failed": each.rater.checks_failed,
-                "answered": each.rater.answered,
-                "skipped": each.rater.skipped,
-                "minutes": each.rater.minutes,
-            }
+        rows = [
+            (
+                each.id,
+                "; ".join(each.reasons),
+                each.rater.checks_failed >= FAILED_CHECKS_TO_REJECT,
+                each.rater.checks_failed,
+                each.rater.answered,
+                each.rater.skipped,
+                each.rater.minutes,
+            )
             for each in self.review
         ]
-        return ExportTable(_REVIEW_COLUMNS, rows).as_csv()
+        return table_for_spreadsheets(_REVIEW_COLUMNS, rows)
 
 
 def payment_lists(

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
-from qacap.study.statistics.jackknife import Figure, Sample, varies_enough
-from qacap.study.statistics.numbering import renumber
+from qacap.study.statistics.jackknife import Figure, Sample, renumber, varies_enough
 
 Level = Literal["nominal", "ordinal", "interval"]
 

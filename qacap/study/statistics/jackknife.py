@@ -6,7 +6,7 @@ subtracted (Cameron, Gelbach and Miller 2011). A bootstrap that draws photos and
 counts that noise three times, so its intervals are too wide when raters are alike.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,6 @@ from scipy.special import stdtrit
 
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
-from qacap.study.statistics.numbering import count_distinct, renumber
 
 FEWEST_PHOTOS = 10
 FEWEST_RATERS = 3
@@ -150,3 +149,28 @@ def _mean(values: Floats, weights: Floats | None) -> tuple[float, Without]:
         return left
 
     return float(total / count), without
+
+
+def number(names: Iterable[Hashable]) -> Integers:
+    """Count from 0, giving equal names the same number."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.int64)
+
+
+def count_distinct(numbers: Integers) -> int:
+    """Of numbers of 0 or more."""
+    return int(np.count_nonzero(np.bincount(numbers)))
+
+
+def renumber(numbers: Integers) -> tuple[Integers, Integers]:
+    """Close the gaps among numbers of 0 or more, keeping their order, and count each.
+
+    With `np.unique`, sorting took half the time of a large report.
+    """
+    if numbers.max() > 8 * len(numbers):
+        order = np.argsort(numbers, kind="stable")  # quick on numbers that are already in order
+        dense = np.empty_like(numbers)
+        dense[order] = np.cumsum(np.diff(numbers[order], prepend=-1) > 0) - 1
+    else:
+        dense = (np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
+    return dense, np.bincount(dense)

@@ -11,7 +11,6 @@ from qacap.study.statistics.arrays import Answers, Flags, Items
 from qacap.study.statistics.bradley_terry import bradley_terry
 from qacap.study.statistics.jackknife import NOBODY, Figure, Sample
 from qacap.study.statistics.measures import CHOICES, NEGLIGIBLE
-from qacap.study.statistics.predictors import PREDICTORS
 from qacap.study.statistics.results import (
     MeasureResults,
     Proportion,
@@ -20,8 +19,9 @@ from qacap.study.statistics.results import (
     Tally,
     agreement_of,
     count,
+    outlook,
 )
-from qacap.study.statistics.settling import outlook
+from qacap.study.statistics.scores import PREDICTORS
 
 _POINTS = np.array([{"a": 1, "b": 0}.get(choice, 0.5) for choice in CHOICES])
 

@@ -10,8 +10,7 @@ import numpy as np
 from qacap.data.ratings import RatingColumns, read_ratings
 from qacap.errors import QacapError
 from qacap.study.statistics.alpha import Level, agreement
-from qacap.study.statistics.jackknife import Figure, Sample
-from qacap.study.statistics.numbering import number
+from qacap.study.statistics.jackknife import Figure, Sample, number
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,51 @@
 """What one set of answers to one question shows. The JSON report has these fields."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
 
 import numpy as np
+from scipy.special import ndtri
 
 from qacap.study.statistics.alpha import Agreement, Level, agreement
 from qacap.study.statistics.arrays import Answers
 from qacap.study.statistics.bradley_terry import Fit
-from qacap.study.statistics.jackknife import Figure
-from qacap.study.statistics.numbering import count_distinct
-from qacap.study.statistics.settling import Outlook
+from qacap.study.statistics.jackknife import Figure, count_distinct
+from qacap.study.statistics.measures import Measure
+from qacap.study.statistics.scores import PREDICTORS, concordance
+
+POWER = 0.8
+
+State = Literal["above", "below", "level", "open", "unknown"]
+
+
+@dataclass(frozen=True)
+class Outlook:
+    state: State
+    """Whether the first system is above, below or level with the second, or it is still open."""
+    more: int | None
+    """Further answers needed. None if there is no interval to judge by."""
+
+
+def outlook(figure: Figure, answers: int, even: float, negligible: float) -> Outlook:
+    """`even` is the figure's value when the systems are equal.
+
+    The number assumes that the gap seen is the true one, and that photos and raters grow in step.
+    """
+    if figure.low is None or figure.high is None:
+        return Outlook("unknown", None)
+    if not figure.low <= even <= figure.high:
+        return Outlook("above" if figure.low > even else "below", 0)
+    if even - negligible < figure.low and figure.high < even + negligible:
+        return Outlook("level", 0)
+    gap = abs(figure.value - even)
+    # Either conclusion will do: that there is a gap, or that it is negligible.
+    distance = max(gap, negligible - gap)
+    error = (figure.high - figure.low) / 2 / ndtri(0.975)
+    needed = answers * ((ndtri(0.975) + ndtri(POWER)) * error / distance) ** 2
+    return Outlook("open", max(math.ceil(needed - answers), 1))
 
 
 @dataclass(frozen=True)
@@ -70,3 +106,42 @@ def agreement_of(answers: Answers, level: Level) -> Agreement:
     meetings = answers.units * (answers.raters.max() + 1) + answers.raters
     first = answers.take(np.unique(meetings, return_index=True)[1])
     return agreement(first.values, first.units, first.photos, first.raters, level)
+
+
+def rating_results(answers: Answers, measure: Measure, names: Sequence[str]) -> MeasureResults:
+    if measure.kind == "category":
+        return MeasureResults(*count(answers), {}, [], agreement_of(answers, measure.level), {})
+    of_system = {
+        each: answers.where(answers.systems == each) for each in np.unique(answers.systems)
+    }
+    return MeasureResults(
+        *count(answers),
+        systems={
+            names[system]: its.sample.bounded_mean(its.values, bounds=measure.bounds)
+            for system, its in of_system.items()
+        },
+        comparisons=[
+            _compare(answers, measure, a, b, names) for a, b in combinations(of_system, 2)
+        ],
+        agreement=agreement_of(answers, measure.level),
+        prediction=dict(_predictions(answers, measure)) if measure.is_ordered else {},
+    )
+
+
+def _compare(
+    answers: Answers, measure: Measure, a: int, b: int, names: Sequence[str]
+) -> SystemComparison:
+    theirs = answers.where((answers.systems == a) | (answers.systems == b))
+    first = (theirs.systems == a).astype(float)
+    gap = theirs.sample.difference(theirs.values, first, 1 - first)
+    settled = outlook(gap, len(theirs), even=0, negligible=measure.negligible)
+    return SystemComparison(names[a], names[b], len(theirs), gap, settled)
+
+
+def _predictions(answers: Answers, measure: Measure) -> Iterator[tuple[str, Proportion]]:
+    for column, name in enumerate(PREDICTORS):
+        known = answers.where(~np.isnan(answers.predictors[:, column]))
+        if len(known):
+            goodness = -known.values if measure.lower_is_better else known.values
+            if figure := concordance(known.predictors[:, column], goodness, known.sample):
+                yield name, Proportion(len(known), figure)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from qacap import QacapError
-from qacap.study.creation.folder import PhotoFolder
+from qacap.study.creation.photos import PhotoFolder
 from qacap.study.creation.tables import read_captions
 
 HEADER = "image,system,caption"

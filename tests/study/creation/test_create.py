@@ -109,7 +109,7 @@ def test_a_fault_is_named_with_its_line_before_anything_is_written(table, cause)
         ("s --model aoanet --model aoanet", "each model once"),
         ("s --model aoanet --model nonesuch", "Unknown model"),
         ("s --captions t.csv --protocol nonesuch", "Unknown protocol"),
-        ("s --captions t.csv --raters-per-item 0", "raters_per_item"),
+        ("s --captions t.csv --raters-per-item 0", "raters per item must be at least 1"),
         ("a/b --captions t.csv", "goes in its link"),
     ],
 )
@@ -253,3 +253,17 @@ def test_more_photos_get_the_studys_own_noises_and_order_of_systems():
         "Milk.",
         "Tea.",
     ]
+
+
+@pytest.mark.parametrize("source", ["--captions t.csv", "--model x=file:x.csv"])
+def test_a_split_warns_only_of_its_own_photos(source):
+    for name in "bc":
+        Image.effect_noise((40, 30), 60).save(f"photos/{name}.jpg")
+    splits = "image,caption,split\na.jpg,A cat,test\nb.jpg,A dog,test\nc.jpg,A cow,train\n"
+    Path("photos/captions.csv").write_text(splits)
+    Path("t.csv").write_text(TABLE)
+    Path("x.csv").write_text("image,caption\na.jpg,A cat\n")
+    status, output = run(*f"create s --images photos --split test --protocol harm {source}".split())
+    assert status == 0
+    assert "b.jpg" in output
+    assert "c.jpg" not in output

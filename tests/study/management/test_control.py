@@ -3,7 +3,7 @@ import pytest
 from qacap.study.rating.answer_form import TooLateError
 from qacap.study.rating.session import RaterSession
 from qacap.study.rating.steps import Finish, Interruption, Task
-from qacap.study.report.building import build_report
+from qacap.study.reporting.building import build_report
 from qacap.study.snapshot import read_records
 from tests.support.raters import TIE, let_time_pass, prefer_x
 

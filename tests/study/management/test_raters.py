@@ -6,14 +6,14 @@ from contextlib import suppress
 import pytest
 
 from qacap import QacapError
-from qacap.study.export.judgements import judgement_table
+from qacap.study.exports.sources import study_export
 from qacap.study.management.control import set_state
-from qacap.study.management.exclusion import erase_rater, exclude_rater, include_rater
 from qacap.study.management.progress import list_progress
+from qacap.study.management.roster import erase_rater, exclude_rater, include_rater
 from qacap.study.protocol import GROUPS, read_protocol
 from qacap.study.rating.session import ErasedRaterError, RaterSession
 from qacap.study.rating.steps import CheckStep, Finish, Interruption, Task
-from qacap.study.report.building import build_report
+from qacap.study.reporting.building import build_report
 from qacap.study.snapshot import read_records
 from tests.support.raters import TIE, first_choices, let_time_pass
 
@@ -74,7 +74,7 @@ def test_the_operator_cannot_undo_a_withdrawal(database, make_study, run):
     ann.leave()
     assert "Only they can undo that" in run("include", "--rater", "ann", status=1)
     assert "withdrew, so is left out already" in run("exclude", "--rater", "ann")
-    assert judgement_table(read_records(database, "s")).rows == []
+    assert study_export(database, "s", with_excluded=True).rows == []
 
 
 def test_an_excluded_rater_who_returns_the_submission_leaves_the_export(
@@ -82,10 +82,10 @@ def test_an_excluded_rater_who_returns_the_submission_leaves_the_export(
 ):
     rate_all(make_study(2), "ann", from_prolific=True)
     run("exclude", "--rater", "ann")
-    assert len(judgement_table(read_records(database, "s")).rows) == 2
+    assert len(study_export(database, "s", with_excluded=True).rows) == 2
     (tmp_path / "export.csv").write_text("Participant id,Status\nann,RETURNED\n")
     run("prolific", "--submissions", tmp_path / "export.csv")
-    assert judgement_table(read_records(database, "s")).rows == []
+    assert study_export(database, "s", with_excluded=True).rows == []
 
 
 @pytest.mark.parametrize(("code", "left_for_bob"), [("C1", 3), (None, 2)])

@@ -7,7 +7,7 @@ import pytest
 from qacap import QacapError
 from qacap.database import sqlite_file
 from qacap.database.sqlite_file import UnavailableDatabaseError
-from qacap.study.management.exclusion import erase_rater
+from qacap.study.management.roster import erase_rater
 from qacap.study.protocol import Protocol, read_protocol, shipped_protocols
 from qacap.study.rating.answer_form import TooLateError
 from qacap.study.rating.fields import AnswerError

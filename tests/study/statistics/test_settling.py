@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qacap.study.statistics.jackknife import Figure
-from qacap.study.statistics.settling import Outlook, outlook
+from qacap.study.statistics.results import Outlook, outlook
 
 
 def after(votes, rate, design_effect=1):

@@ -8,7 +8,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from qacap.study.management.control import set_state
-from qacap.study.management.exclusion import erase_rater
+from qacap.study.management.roster import erase_rater
 from qacap.ui.pages.operator.sign_in import Operator
 from qacap.ui.pages.rating.page import routes
 from qacap.ui.services import Services

@@ -9,7 +9,7 @@ from qacap.errors import SettingError
 from qacap.evaluation.explorer.cases import Case, ExploredResults
 from qacap.study.creation.build import Build
 from qacap.study.creation.freeze import freeze, refuse_taken_name
-from qacap.study.creation.plan import PlannedPhoto
+from qacap.study.creation.photos import PlannedPhoto
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import CLEAN, StudySettings, check_name
 from qacap.study.protocol import read_protocol, shipped_protocols

@@ -11,12 +11,19 @@ from starlette.routing import Route
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.models.checkpoint import shipped_models
-from qacap.study.management import control, exclusion, prolific
+from qacap.study.management import control, prolific
 from qacap.study.management.progress import study_progress
-from qacap.study.management.roster import roster, roster_table
+from qacap.study.management.roster import (
+    erase_rater,
+    exclude_rater,
+    include_rater,
+    look_up_rater,
+    roster,
+    roster_table,
+)
 from qacap.study.rating.fields import AnswerError
-from qacap.study.report.wording import counted
 from qacap.study.snapshot import read_records
+from qacap.study.wording import counted
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
 from qacap.ui.pages.operator.sign_in import HOME, Operator
 from qacap.ui.pages.operator.study_form import save_upload
@@ -56,10 +63,10 @@ class ManagePages:
             "quota": lambda study, call: control.set_quota(
                 database, study, call.form.get("raters_per_item", "")
             ),
-            "exclude": lambda study, call: exclusion.exclude_rater(
+            "exclude": lambda study, call: exclude_rater(
                 database, study, call.form.get("rater", ""), call.form.get("reason", "")
             ),
-            "include": lambda study, call: exclusion.include_rater(
+            "include": lambda study, call: include_rater(
                 database, study, call.form.get("rater", "")
             ),
             "erase": self._erase,
@@ -95,7 +102,7 @@ class ManagePages:
 
     def _confirm_erase(self, call: Call) -> Response:
         study = call.path["name"]
-        found = exclusion.look_up_rater(self._database, study, call.form.get("rater", ""))
+        found = look_up_rater(self._database, study, call.form.get("rater", ""))
         return page(
             "operator/confirm",
             name=study,
@@ -108,7 +115,7 @@ class ManagePages:
         )
 
     def _erase(self, study: str, call: Call) -> str:
-        done = exclusion.erase_rater(self._database, study, call.form.get("rater", ""))
+        done = erase_rater(self._database, study, call.form.get("rater", ""))
         return f"Erased the rater, with their answers to {done} of the items."
 
     def _confirm_delete_ids(self, call: Call) -> Response:

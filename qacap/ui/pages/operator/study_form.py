@@ -8,6 +8,7 @@ from starlette.datastructures import UploadFile
 
 from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import shipped_models
+from qacap.settings import InvalidSettingError
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import StudySettings
 from qacap.study.protocol import read_protocol, shipped_protocols
@@ -65,11 +66,9 @@ def save_upload(upload: UploadFile, folder: Path) -> Path:
 
 def _read_settings(call: Call) -> StudySettings:
     given = {name: call.form.get(name, "").strip() for name in StudySettings.model_fields}
-    given = {name: text for name, text in given.items() if text}
-    # One at a time first, so that a refusal can point at its field.
-    for name, text in given.items():
-        try:
-            StudySettings.parse({name: text}, "Not created")
-        except SettingError as error:
-            raise AnswerError(str(error).replace(name, name.replace("_", " ")), name) from None
-    return StudySettings.parse(given, "Not created")
+    try:
+        return StudySettings.parse(
+            {name: text for name, text in given.items() if text}, "Not created"
+        )
+    except InvalidSettingError as error:
+        raise AnswerError(str(error), error.setting) from None

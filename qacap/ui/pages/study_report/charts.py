@@ -3,7 +3,7 @@
 from html import escape
 from textwrap import wrap
 
-from qacap.study.report.blocks import Plot
+from qacap.study.reporting.blocks import Plot
 from qacap.ui.shell.charts import line_chart
 
 _LABEL_WIDTH = 18

@@ -34,8 +34,8 @@ def routes(services: Services) -> list[Route]:
 
 def _report(database: SqliteFile, call: Call) -> Response:
     # Here, so that the statistics do not slow the app's start.
-    from qacap.study.report.building import build_report
-    from qacap.study.report.sections import sections, summary
+    from qacap.study.reporting.building import build_report
+    from qacap.study.reporting.sections import sections, summary
     from qacap.ui.pages.study_report.charts import chart_json
 
     report = build_report(read_records(database, call.path["name"]))
@@ -50,13 +50,15 @@ def _report(database: SqliteFile, call: Call) -> Response:
 
 
 def _download(database: SqliteFile, suffix: str, call: Call) -> Response:
-    from qacap.study.export.study_files import StudyFiles
-    from qacap.study.export.writing import PAGE_FILES, write_export
+    from qacap.study.exports.sources import PAGE_EXPORTS, study_export
 
     name = call.path.get("name") or call.request.url.path.split("/")[2]
-    source = StudyFiles(database, name) if call.path else PAGE_FILES[name](database)
+    with_excluded = "with-excluded" in call.query
+    export = (
+        study_export(database, name, with_excluded) if call.path else PAGE_EXPORTS[name](database)
+    )
     # If the download breaks off, the folder goes when this object does.
     scratch = tempfile.TemporaryDirectory()
     file = Path(scratch.name) / f"{name}.{suffix}"
-    write_export(source, file)
+    export.write(file)
     return FileResponse(file, filename=file.name, background=BackgroundTask(scratch.cleanup))

@@ -1,17 +1,23 @@
-"""A study's judgements, skips and automatic ties, one a row."""
+"""A study's judgements, skips and automatic ties, one a row.
+
+Each row has a weight, with which a plain weighted mean gives the report's figure.
+"""
 
 from collections.abc import Iterator
 
-from qacap.study.export.table import VERSION, Cell, Columns, ExportTable
-from qacap.study.export.weights import WEIGHTS, answer_weights, tie_weights_by_group
-from qacap.study.protocol import NONE, Group, Protocol, markable_words
+import numpy as np
+
+from qacap.study.exports.formats import Cell, Columns
+from qacap.study.protocol import GROUPS, NONE, Group, Protocol, markable_words
 from qacap.study.rating.standing import WITHDRAWALS
 from qacap.study.snapshot import Rating, Records, Skip, StudyItem, StudyView, omission
+from qacap.study.statistics.arrays import as_arrays
+from qacap.study.statistics.preferences import tie_weights
 
 AUTOMATIC = "(automatic)"
+WEIGHTS = ("weight", "weight_without_flagged", "weight_in_condition")
 
 _COLUMNS: Columns = {
-    "format_version": "int64",
     "study": "string",
     "blinded": "bool",
     "status": "string",
@@ -51,7 +57,7 @@ def image_path(view: StudyView) -> str:
     return f"images/{view.id:06}.jpg"
 
 
-def judgement_table(records: Records) -> ExportTable:
+def judgement_columns(records: Records) -> Columns:
     protocol = records.study.protocol
     sides = "ab" if protocol.compares_pairs else "a"
     columns = _COLUMNS | {
@@ -70,30 +76,25 @@ def judgement_table(records: Records) -> ExportTable:
         if question.kind == "wrong_words"
         for side in sides
     }
-    return ExportTable(columns | _LAST_COLUMNS | marked, list(_rows(records)))
+    return columns | _LAST_COLUMNS | marked
 
 
-def _rows(records: Records) -> Iterator[dict[str, Cell]]:
-    study: dict[str, Cell] = {
-        "format_version": VERSION,
-        "study": records.study.name,
-        "blinded": True,
-    }
+def judgement_rows(records: Records, with_excluded: bool) -> Iterator[dict[str, Cell]]:
+    def is_wanted(omitted: Rating | Skip) -> bool:
+        # Someone who withdrew has not agreed to their answers being published.
+        return with_excluded and omitted.rater.exclusion not in WITHDRAWALS
+
+    study: dict[str, Cell] = {"study": records.study.name, "blinded": True}
     items = {item.id: _item(item) | study for item in records.items}
     protocol = records.study.protocol
     marking = {each.id for each in protocol.questions if each.kind == "wrong_words"}
-    for rating in filter(_may_be_shared, [*records.ratings, *records.omitted_ratings]):
+    for rating in [*records.ratings, *filter(is_wanted, records.omitted_ratings)]:
         yield items[rating.item.id] | _rating(rating, marking) | _rater(rating)
-    for skip in filter(_may_be_shared, [*records.skips, *records.omitted_skips]):
+    for skip in [*records.skips, *filter(is_wanted, records.omitted_skips)]:
         reason = {"status": "skipped", "skip_reason": skip.reason, "saved_at": skip.saved_at}
         yield items[skip.item.id] | reason | _rater(skip)
-    for item, group, weights in tie_weights_by_group(records):
+    for item, group, weights in _tie_weights_by_group(records):
         yield items[item.id] | _tie(protocol, group) | weights
-
-
-def _may_be_shared(work: Rating | Skip) -> bool:
-    """Someone who withdrew has not agreed to their answers being published."""
-    return work.rater.exclusion not in WITHDRAWALS
 
 
 def _item(item: StudyItem) -> dict[str, Cell]:
@@ -127,7 +128,7 @@ def _rater(work: Rating | Skip) -> dict[str, Cell]:
     }
     if reason := omission(work):
         cells |= {"status": "excluded", "exclusion": reason}
-    return cells | answer_weights(work)
+    return cells | _answer_weights(work)
 
 
 def _rating(rating: Rating, marking: set[str]) -> dict[str, Cell]:
@@ -153,3 +154,36 @@ def _tie(protocol: Protocol, group: Group) -> dict[str, Cell]:
     asked = protocol.questions_for(group)
     votes = {f"q_{each.id}": "tie" for each in asked if each.kind == "preference"}
     return {"status": "automatic_tie", "rater": AUTOMATIC, "rater_group": group, **votes}
+
+
+def _answer_weights(work: Rating | Skip) -> dict[str, Cell]:
+    is_used = isinstance(work, Rating) and not omission(work)
+    weights = is_used, is_used and not work.rater.flagged, is_used
+    return dict(zip(WEIGHTS, map(float, weights), strict=True))
+
+
+def _tie_weights_by_group(records: Records) -> Iterator[tuple[StudyItem, Group, dict[str, Cell]]]:
+    """Each pair of identical captions, once for each group that has voted, or else the first."""
+    if not records.automatic_ties:
+        return
+    arrays, systems = as_arrays(records), len(records.systems)
+    items = arrays.items
+    votes_of = {
+        group: arrays.answers[question.id, group]
+        for group in GROUPS
+        for question in records.study.protocol.questions_for(group)
+        if question.kind == "preference"
+    }
+    for group in [each for each in votes_of if votes_of[each]] or list(votes_of)[:1]:
+        votes, in_condition = votes_of[group], np.zeros(len(items))
+        for condition in range(len(arrays.conditions)):
+            its_votes, its_items = votes.conditions == condition, items.conditions == condition
+            in_condition[its_items] = tie_weights(
+                votes.where(its_votes), items.where(its_items), systems
+            )
+        overall = tie_weights(votes, items, systems)
+        trusted = tie_weights(votes.where(~votes.flagged), items, systems)
+        rows = np.column_stack([overall, trusted, in_condition]).tolist()
+        for item, weights in zip(records.items, rows, strict=True):
+            if item.identical:
+                yield item, group, dict(zip(WEIGHTS, weights, strict=True))

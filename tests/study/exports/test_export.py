@@ -18,9 +18,9 @@ from qacap.data import has_split, read_split
 from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import JudgedCaptions, Judgement
 from qacap.feedback.judgement_store import JudgementStore
-from qacap.study.management.exclusion import exclude_rater
+from qacap.study.management.roster import exclude_rater
 from qacap.study.rating.session import RaterSession
-from qacap.study.report.building import build_report
+from qacap.study.reporting.building import build_report
 from qacap.study.snapshot import RaterAnswer, read_records
 from tests.support.simulated_study import (
     NAME,
@@ -248,7 +248,8 @@ def test_a_weighted_mean_of_the_csv_gives_each_win_rate_of_the_report(database, 
     store(database, records.study, votes)
     exclude_rater(database, NAME, "gone")
     RaterSession(database, records.study, "left").leave()
-    rows = csv_rows(export("out.csv"))
+    assert {row["status"] for row in csv_rows(export("plain.csv"))} == {"rated", "automatic_tie"}
+    rows = csv_rows(export("out.csv", "--with-excluded"))
     assert {row["exclusion"] for row in rows if row["status"] == "excluded"} == {"operator"}
     assert records.study.rater_hash("left") not in {row["rater"] for row in rows}
 

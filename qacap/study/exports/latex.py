@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from qacap.study.export.table import VERSION
+from qacap.study.exports.formats import VERSION
 from qacap.study.protocol import Group
-from qacap.study.report.blocks import group_name
-from qacap.study.report.building import Report
-from qacap.study.report.question_section import FITS, NOUNS
-from qacap.study.report.wording import RATERS, counted, listed
+from qacap.study.reporting.blocks import group_name
+from qacap.study.reporting.building import Report
+from qacap.study.reporting.questions import FITS, NOUNS
 from qacap.study.statistics.jackknife import Figure
 from qacap.study.statistics.measures import Measure
 from qacap.study.statistics.results import MeasureResults
+from qacap.study.wording import RATERS, counted, listed
 from qacap.table_files import latex_text
 
 # More would not fit the width of a page.

@@ -8,15 +8,14 @@ from dataclasses import asdict, dataclass
 
 from qacap.study.catalogue import StudyState
 from qacap.study.design import NO_ANSWER
+from qacap.study.management.progress import OmittedWork, Participation, omitted_work, participation
 from qacap.study.protocol import GROUPS, Group
-from qacap.study.report.methods import methods_paragraph
-from qacap.study.report.participation import OmittedWork, Participation, omitted_work, participation
+from qacap.study.reporting.methods import methods_paragraph
 from qacap.study.snapshot import Omission, Records
 from qacap.study.statistics.arrays import Answers, Arrays, Items, as_arrays
 from qacap.study.statistics.measures import Measure, measures_of
 from qacap.study.statistics.preferences import preference_results
-from qacap.study.statistics.ratings import rating_results
-from qacap.study.statistics.results import MeasureResults
+from qacap.study.statistics.results import MeasureResults, rating_results
 
 VERSION = 1
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from qacap.study.design import CLEAN, NO_ANSWER
+from qacap.study.management.progress import Participation, omitted_work
 from qacap.study.protocol import Group, Question
-from qacap.study.report.participation import Participation, omitted_work
-from qacap.study.report.wording import RATERS, counted, listed, noise_name
 from qacap.study.snapshot import OMISSIONS, Records
 from qacap.study.statistics.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
 from qacap.study.statistics.measures import TOTAL, Measure
 from qacap.study.statistics.results import MeasureResults
+from qacap.study.wording import RATERS, counted, listed, noise_name
 
 _Groups = Mapping[Group, Participation]
 _Analysed = Sequence[tuple[Measure, MeasureResults]]

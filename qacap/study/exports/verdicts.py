@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from statistics import fmean
 
 from qacap.data.splits import split_by_name
-from qacap.study.export.judgements import image_path
-from qacap.study.export.table import table_for_qacap
+from qacap.study.exports.formats import table_for_qacap
+from qacap.study.exports.judgements import image_path
 from qacap.study.protocol import Protocol, Question
 from qacap.study.snapshot import FrozenCaption, Rating, Records
 from qacap.study.statistics.measures import is_edit

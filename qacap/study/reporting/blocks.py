@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from qacap.study.protocol import Group
-from qacap.study.report.building import QuestionResults
-from qacap.study.report.wording import RATERS
+from qacap.study.reporting.building import QuestionResults
 from qacap.study.statistics.jackknife import Figure
 from qacap.study.statistics.results import MeasureResults
+from qacap.study.wording import RATERS
 from qacap.text_table import Table
 
+NO_FIGURE = "n/a"
 Series = dict[str, dict[str, Figure]]
 
 
@@ -49,3 +50,13 @@ def panels(question: QuestionResults) -> Iterator[tuple[str, MeasureResults]]:
         yield title, results.everyone
         if results.without_flagged:
             yield f"{title}, without flagged", results.without_flagged
+
+
+def cell(figure: Figure | None, style: str = ".2f") -> str:
+    """A value with its interval. `style` is a format such as .1% or +.2f."""
+    if figure is None:
+        return NO_FIGURE
+    style = style.replace(".", "z.")
+    if figure.low is None or figure.high is None:
+        return f"{figure.value:{style}} (no interval)"
+    return f"{figure.value:{style}} ({figure.low:{style}} to {figure.high:{style}})"

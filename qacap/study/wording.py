@@ -1,4 +1,4 @@
-"""Phrases that the report's findings and its methods paragraph share."""
+"""Phrases that a study's messages, findings and methods paragraph share."""
 
 from collections.abc import Iterable
 
