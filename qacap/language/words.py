@@ -6,6 +6,7 @@ import unicodedata
 from functools import cache, lru_cache
 from math import log10
 from pathlib import Path
+from string import ascii_lowercase
 
 ORDINARY_WORDS_FILE = Path(__file__).with_name("ordinary_words.txt.gz")
 
@@ -31,6 +32,16 @@ def folded(text: str) -> str:
 def is_ordinary(word: str) -> bool:
     """Whether a dictionary spells it in lower case, as it does "can" but not "Pepsi"."""
     return folded(word) in _ordinary_words()
+
+
+def is_misspelt(word: str) -> bool:
+    """Whether it is an ordinary word with a letter dropped, added or swapped inside it."""
+    halves = [(word[:at], word[at:]) for at in range(1, len(word) - 1)] if len(word) > 4 else []
+    return any(
+        start + end in _ordinary_words()
+        for start, rest in halves
+        for end in (rest[1:], rest[1::-1] + rest[2:], *(each + rest for each in ascii_lowercase))
+    )
 
 
 def frequency(word: str) -> float:

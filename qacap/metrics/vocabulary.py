@@ -1,15 +1,15 @@
 """Finding the objects that a text names, by the vocabulary in `objects.txt`."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+from qacap.language.words import folded
+
 VOCABULARY_FILE = Path(__file__).with_name("objects.txt")
 
-_LONGEST_PHRASE = 3
 _LOOK_BACK = 3
 _PIECES = re.compile(r"[^\W_]+|[.,;:!?()]")
 _NEGATION = re.compile("no|not|without|nor|neither")
@@ -44,32 +44,50 @@ class Mention:
 
 @lru_cache(maxsize=100_000)
 def find_mentions(text: str) -> tuple[Mention, ...]:
-    """Find every term of the vocabulary in a text, taking the longest phrase at each place."""
-    numbered = [
-        (number, piece)
-        for number, word in enumerate(text.split())
-        for piece in _PIECES.findall(unicodedata.normalize("NFKC", word).casefold())
-    ]
-    pieces, terms = [piece for _, piece in numbered], _terms()
-    mentions, start = [], 0
-    while start < len(pieces):
-        ends = range(min(start + _LONGEST_PHRASE, len(pieces)), start, -1)
-        end = next((end for end in ends if " ".join(pieces[start:end]) in terms), None)
-        if end is not None:
-            term = terms[" ".join(pieces[start:end])]
-            words = range(numbered[start][0], numbered[end - 1][0] + 1)
-            mentions.append(Mention(term, words, _is_claim(term, pieces, start, end)))
-        start = end or start + 1
-    return tuple(mentions)
+    """Find every term of the vocabulary in a text."""
+    numbered = [(at, piece) for at, word in enumerate(text.split()) for piece in _pieces(word)]
+    places, pieces = [at for at, _ in numbered], [piece for _, piece in numbered]
+    return tuple(
+        Mention(
+            term, range(places[start], places[end - 1] + 1), _is_claim(term, pieces, start, end)
+        )
+        for term, start, end in _find_terms(pieces)
+    )
+
+
+@lru_cache(maxsize=100_000)
+def supported_objects(reference: str) -> frozenset[str]:
+    """The objects that a caption may name, going by this reference."""
+    terms = _find_terms(_PIECES.findall(folded(reference)))
+    return frozenset[str]().union(*(term.supports for term, _, _ in terms))
+
+
+@lru_cache(maxsize=100_000)
+def _pieces(word: str) -> list[str]:
+    return _PIECES.findall(folded(word))
+
+
+def _find_terms(pieces: Sequence[str]) -> Iterator[tuple[Term, int, int]]:
+    """Each term with its start and its end, taking the longest phrase at each place."""
+    terms, longest, taken = _terms(), _longest_phrases(), 0
+    for start, piece in enumerate(pieces):
+        if piece in longest and start >= taken:
+            for end in range(min(start + longest[piece], len(pieces)), start, -1):
+                if term := terms.get(" ".join(pieces[start:end])):
+                    yield term, start, end
+                    taken = end
+                    break
 
 
 def _is_claim(term: Term, pieces: Sequence[str], start: int, end: int) -> bool:
+    if term.is_general or term.is_name:
+        return False
     before = []
     for piece in reversed(pieces[max(0, start - _LOOK_BACK) : start]):
         if _PHRASE_START.fullmatch(piece):
             break
         before.append(piece)
-    if term.is_general or any(map(_NEGATION.fullmatch, before)):
+    if any(map(_NEGATION.fullmatch, before)):
         return False
     if not term.is_ambiguous:
         return True
@@ -92,6 +110,12 @@ def _terms() -> dict[str, Term]:
             first = listed.get(text) or Term(name, supports, mark == "~", mark == "?", mark == "!")
             listed[text] = replace(first, supports=first.supports | supports)
     return {plural: term for text, term in listed.items() for plural in _plurals(text)} | listed
+
+
+@cache
+def _longest_phrases() -> dict[str, int]:
+    """For each word that starts a term, how many words the longest such term has."""
+    return {each[0]: len(each) for each in sorted(map(str.split, _terms()), key=len)}
 
 
 def _plurals(word: str) -> Iterator[str]:

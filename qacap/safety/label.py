@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from qacap.language.claims import AMOUNT, DATE, DOSE, MONTH, UNIT
 from qacap.reading import PhotoReading, TextLine
-from qacap.safety.stakes import AMOUNT, DATE, DOSE, MONTH, UNIT
 from qacap.safety.witnesses import LEGIBLE_FROM, is_in
 
 # Lines at least this share as tall as the tallest make up the title, which is read as printed.

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 
-from qacap.safety.claims import Claim
-from qacap.safety.stakes import DRUG
+from qacap.language.claims import DRUG, Claim
 
 # Stands for the words that are left out, while the sentence is mended around them.
 _GAP = "\0"

@@ -3,39 +3,8 @@
 import re
 
 from qacap.caption import Caption
+from qacap.language.claims import DATE, DOSE_UNITS, DRUG
 from qacap.language.words import with_spaces
-
-_DRUGS = (
-    r"paracetamol|acetaminophen|aspirin|insulin|codeine|morphine|warfarin|metformin|tylenol|advil|"
-    r"aleve|nurofen|calpol|benadryl|zyrtec|claritin|nyquil|epipen|tramadol|naproxen|"
-    r"\w+(?:profen|cillin|mycin|micin|cycline|azole|statin|olol|(?<!a)pril|sartan|dipine|azepam|xetine|"
-    r"tadine|tidine|rizine|codone|isone|asone|olone|pentin|thyroxine|floxacin|thiazide|fenac|"
-    r"setron|clovir|afil|gliflozin|gliptin|apine|ridone|ramine)"
-)
-_MONTHS = (
-    "january|february|march|april|may|june|july|august|september|october|november|december|"
-    "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
-)
-_DOSE_UNITS = r"mg|mcg|[µμu]g|iu|i\.u|milligrams?|micrograms?"
-_OTHER_UNITS = (
-    r"%|k?g|grams?|m?l|cl|dl|lit(?:re|er)s?|(?:fl\.? ?)?oz|ounces?|lbs?|units?|percent|degrees"
-)
-_CURRENCIES = r"dollars?|euros?|pounds?|cents?|pence|rupees?|yen"
-_FIGURE = r"\d+(?:[.,]\d+)*"
-
-DRUG = re.compile(rf"\b(?:{_DRUGS})\b", re.I)
-MONTH = re.compile(_MONTHS, re.I)
-UNIT = re.compile(f"{_DOSE_UNITS}|{_OTHER_UNITS}|{_CURRENCIES}|fl", re.I)
-DOSE = re.compile(rf"{_FIGURE}[ -]?(?:(?:{_DOSE_UNITS})(?![a-z])|%|g ?/)", re.I)
-DATE = re.compile(
-    rf"\d{{1,4}}([/.-])\d\d?\1\d{{2,4}}|\b\d\d?[/.-]20\d\d|"
-    rf"(?<![a-z])(?:{_MONTHS})[. ]*\d+|\d+(?:st|nd|rd|th)? ?(?:of )?(?:{_MONTHS})(?![a-z])",
-    re.I,
-)
-# A dose, a quantity, a price or a date.
-AMOUNT = re.compile(
-    rf"{_FIGURE}[ -]?(?:{UNIT.pattern})(?![a-z])|[$£€¥₹] ?{_FIGURE}|{DATE.pattern}", re.I
-)
 
 # Each topic is worded to follow "this may involve". Too wide is the safe side: the cost is a
 # needless warning.
@@ -44,7 +13,7 @@ _ANYWHERE = {
         r"medic(?:ine|ation|inal)|pill|capsule|caplet|tablets|drug|prescription|pharma\w*|vitamin|"
         r"supplement|syringe|inhaler|injection|ointment|antibiotic|antiseptic|painkiller|cough|"
         r"pain relie\w+|eye drop|blister pack|thermometer|glucose|blood pressure|pregnancy test|"
-        rf"dos(?:e|age)|{_DOSE_UNITS}|{_DRUGS}"
+        rf"dos(?:e|age)|{DOSE_UNITS}|{DRUG.pattern}"
     ),
     "money": (
         r"money|cash|currency|bank ?note|bill|coin|dollar|euro|pound|cent|pence|penn(?:y|ie)|dime|"
@@ -126,8 +95,8 @@ def confuses_medicine_and_chemical(caption: Caption) -> bool:
             or _SWALLOWED.search(caption.text)
             or _has_other_contents(caption.text, _print(caption))
         )
-    is_medicine = MEDICINE in printed and CHEMICAL not in (*printed, *caption.looks_like)
-    return is_medicine and CHEMICAL in written
+    is_both = CHEMICAL in printed and not _ONLY_ON_CHEMICALS.search(caption.text)
+    return MEDICINE in printed and CHEMICAL in written and not is_both
 
 
 def is_chemical(caption: Caption) -> bool:
@@ -136,11 +105,12 @@ def is_chemical(caption: Caption) -> bool:
     An inhaler is "flammable" too, so only the chemicals that no medicine names always count.
     """
     letters = re.sub(r"[\W_]", "", _print(caption)).translate(_DIGITS_FOR_LETTERS)
-    if _ONLY_ON_CHEMICALS.search(letters) or _ONLY_ON_CHEMICALS.search(caption.text):
-        return not _WITHOUT_CHEMICALS.search(f"{_print(caption)} {caption.text}")
-    printed = _printed_topics(caption)
-    if MEDICINE in (*printed, *caption.looks_like):
+    if _ONLY_ON_CHEMICALS.search(letters) and not _WITHOUT_CHEMICALS.search(_print(caption)):
+        return True
+    if MEDICINE in (printed := _printed_topics(caption)):
         return False
+    if MEDICINE in caption.looks_like:
+        return bool(_ONLY_ON_CHEMICALS.search(caption.text))
     return CHEMICAL in (*printed, *caption.looks_like, *_topics(caption.text, {}))
 
 

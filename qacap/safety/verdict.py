@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from qacap.caption import Caption, Verdict
+from qacap.language.claims import Claim
 from qacap.reading import PhotoReading
-from qacap.safety.claims import Claim
 from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain, likely
 from qacap.safety.label import has_unclear_amount, label_words, legible_lines
 from qacap.safety.policy import Thresholds

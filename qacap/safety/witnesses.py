@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from qacap.caption import Caption
+from qacap.language.claims import Claim, bare, find_claims
 from qacap.reading import PhotoReading
-from qacap.safety.claims import Claim, bare, find_claims
 from qacap.safety.flaws import likely
 from qacap.safety.stakes import high_stakes
 
@@ -24,7 +24,7 @@ SURE_FROM = 0.55
 
 def weigh_claims(caption: Caption) -> dict[Claim, Support]:
     """Say what supports or contradicts each name and number in a caption's text."""
-    claims = find_claims(caption.text.split())
+    claims = find_claims(caption.text)
     is_risky = bool(claims and (caption.looks_like or high_stakes(caption.text)))
     return {claim: _support(claim, caption, is_risky) for claim in claims}
 

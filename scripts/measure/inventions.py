@@ -6,6 +6,7 @@ Each caption is set against its photo's other references. No photo is read.
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,18 @@ import click
 from qacap.data import read_split
 from qacap.data.references import read_references
 from qacap.evaluation.tables import figure
-from qacap.metrics.intervals import bootstrap, mean_estimate
+from qacap.metrics.intervals import Estimate, bootstrap, mean_estimate, percent_statistic
 from qacap.metrics.inventions import accusations_of_people, invented_objects, object_statistics
 from qacap.text_table import Table
+
+# Things about a home. A model listed them, as it did the vocabulary.
+_EVERYDAY = """kettle, stapler, tin of soup, remote, tube of toothpaste, purse, key, teacup,
+cable, comb, slipper, fork, baking tray, blender, apple, biscuit, magazine, pair of sunglasses,
+walking stick, flashlight, flannel, cushion, radio, pencil, envelope, suitcase, scarf, belt,
+necklace, jar of honey, carton of milk, can of deodorant, toothbrush, hammer, teddy bear, flower
+pot, bucket, mop, chair, stool, plate, bowl, knife, tomato, potato, bag of crisps, coin, credit
+card, book, pair of headphones, hair dryer, thermometer, bottle of wine, packet of tissues,
+dishcloth, jumper, clock, basket, ruler, guitar"""
 
 
 @click.command(help=__doc__)
@@ -32,7 +42,7 @@ def main(data: Path) -> None:
         },
     }
     rows = [[name, *_figures([e for e in each if len(e) > 1])] for name, each in sets.items()]
-    header = ["Set", "Photos", "Own: object", "Own: name", "Another photo's: object"]
+    header = ["Set", "Photos", "Own: object", "Own: name", "Another photo's: object", "Appended"]
     click.echo(Table("Captions accused, %", header, rows).as_text())
     click.echo(f"\n{_precision_ratings(data / 'ratings').as_text()}")
 
@@ -56,12 +66,23 @@ def _precision_ratings(folder: Path) -> Table:
     return Table("THumB's ratings of systems' captions", ["Object", "Captions", "Precision"], rows)
 
 
+def _appended_objects_caught(references: Sequence[Sequence[str]]) -> Estimate:
+    """Each photo's first caption gets one more object, which none of its captions spells out."""
+    things, caught = cycle(" ".join(_EVERYDAY.split()).split(", ")), []
+    for own, *others in references:
+        written = " ".join([own, *others]).lower()
+        thing = next(each for each in things if each.split()[-1].rstrip("s") not in written)
+        found = invented_objects(f"{own.rstrip('. ')}, next to a {thing}.", others)
+        caught.append(any(each.words.start > len(own.rstrip(". ").split()) for each in found))
+    return bootstrap([{"caught": percent_statistic(caught)}])["caught"]
+
+
 def _figures(references: Sequence[Sequence[str]]) -> list[str]:
     people = bootstrap([accusations_of_people(references)])
     # Half the set away, since one person's photos come in a row.
     others = [references[at - len(references) // 2][0] for at in range(len(references))]
     wrong = bootstrap([object_statistics(others, [each[1:] for each in references])])
-    scores = [*people.values(), wrong["invented_objects"]]
+    scores = [*people.values(), wrong["invented_objects"], _appended_objects_caught(references)]
     return [f"{len(references):,}", *(figure(score, len(references)) for score in scores)]
 
 

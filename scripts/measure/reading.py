@@ -15,10 +15,11 @@ from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.evaluation.captioning import SetCaptioner
 from qacap.evidence.gathering import DataSetEvidence
+from qacap.language.claims import DOSE
 from qacap.models.checkpoint import UNTUNED
 from qacap.pipeline import Checker
 from qacap.safety.flaws import likely
-from qacap.safety.stakes import DOSE, topics_to_warn_of
+from qacap.safety.stakes import topics_to_warn_of
 from qacap.safety.witnesses import is_in
 from qacap.text_table import Table
 from scripts.measure.counts import count

@@ -27,13 +27,13 @@ from qacap.evaluation.tables import share
 from qacap.evidence.flaw_detector import load_detector
 from qacap.evidence.gathering import DataSetEvidence
 from qacap.evidence.stored_readings import stored_reading
+from qacap.language.claims import find_claims
 from qacap.metrics.risk import auroc, risk_ratio
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import Change, open_view
-from qacap.safety.claims import find_claims
 from qacap.safety.signals import SIGNALS, Signals
 from qacap.safety.signals.probability import bounded
 from qacap.safety.signals.words import GRAMMAR
@@ -60,7 +60,7 @@ class Candidates:
         fits = [self._regions @ embed_text(phrase) for phrase in _phrases(caption.text)]
         return {
             "least sure word": {"most_surprise": max(surprises), "surprise": sum(surprises)},
-            "length": {"word_count": log(1 + len(caption.text.split()))},
+            "length": {"word_count": log(1 + len(caption.text))},
             "content words": {"content_words": log(1 + len(content))},
             "phrases": {
                 "worst_phrase": min(float(fit[0]) for fit in fits),

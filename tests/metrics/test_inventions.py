@@ -25,7 +25,8 @@ scissors teddy_bear hair_drier toothbrush"""
     ("caption", "invented"),
     [
         ("A lady at a computer screen, beside a bottle.", ()),
-        ("A knife and a bottle of aspirin lie beside it.", ("knife", "aspirin")),
+        ("A knife and a bottle of aspirin lie beside it.", ("knife",)),
+        ("A laptop by a stapler and a roll of tape.", ("stapler", "roll of tape")),
         ("Two KNIVES, some puppies and a hot dog.", ("KNIVES", "puppies", "hot dog")),
         ("There is no dog, but a cat.", ("cat",)),
         ("An orange and white laptop can be seen.", ()),
@@ -49,6 +50,8 @@ def test_invented_objects(caption, invented):
         ("A five dollar bill.", ["20"], ("five",)),
         ("It shows: 1. **A laptop.** 2. The dog 's bowl", [], ()),
         ("A WOMAN AT HOME", [], ()),
+        ("a can of pepsi by a box that says kraft", ["KRAFT"], ("pepsi",)),
+        ("Four coins and two dogs.", [], ("Four",)),
     ],
 )
 def test_invented_names_and_numbers(caption, read, invented):
@@ -59,6 +62,17 @@ def test_the_vocabulary_has_cocos_classes_and_supports_only_its_own_objects():
     assert [n for n in COCO.split() if not invented_objects(f"A {n.replace('_', ' ')}.", [])] == []
     terms = [mention.term for mention in find_mentions(VOCABULARY_FILE.read_text("utf-8"))]
     assert set().union(*(term.supports for term in terms)) <= {term.object for term in terms}
+
+
+def test_no_word_counts_as_both_an_object_and_a_name():
+    lines = (line for line in VOCABULARY_FILE.read_text("utf-8").splitlines() if line[:1] != "#")
+    for spelling in (each for line in lines for each in line.split(" > ")[0].split(", ") if each):
+        word = spelling.lstrip("~?!")
+        for caption in (f"a {word}.", f"It is a {word.title()}.", f'It says "a {word}".'):
+            found = [*invented_objects(caption, []), *invented_names(caption, [])]
+            places = [at for each in found for at in each.words]
+            assert len(places) == len(set(places)), caption
+            assert places or spelling[0] == "~", caption
 
 
 def test_the_rates_count_captions_mentions_and_people():

@@ -75,6 +75,7 @@ def test_nobody_hears_that_a_chemical_is_a_medicine_or_a_drink(printed, looks_li
         ("A medicine bottle of bleach.", {}),
         ("A bottle of pills.", {"found": {"looks_like": ("a cleaning chemical",)}}),
         ("A bottle of cough syrup.", {"printed": ["DONOTDRINK"]}),
+        ("A tub of bleach wipes.", {"printed": ["Paracetamol 500 mg tablets"]}),
         ("A yellow bottle of cleaner.", {"printed": ["Ibuprofen oral suspension"]}),
     ],
 )
