@@ -20,6 +20,21 @@ PUT_BACK = """async ({ version, records }) => {
     await new Promise((resolve) => (opening.onsuccess = resolve));
     opening.result.close();
 }"""
+# The records of an uploaded file of answers, as that release wrote them.
+ADD_AN_AUDIT = """async () => {
+    const opening = indexedDB.open("qacap-safety-review");
+    await new Promise((resolve) => (opening.onsuccess = resolve));
+    const store = opening.result.transaction("records", "readwrite").objectStore("records");
+    const put = (key, value) => store.put(value, JSON.stringify(key));
+    const [key, text] = ["upload app.csv ", "A bowl of soup."];
+    const file = new File([`image,caption\\nCoffee,${text}`], "app.csv");
+    const told = { sure: { verdict: "hedge", message: `This may well be wrong. ${text}` } };
+    put(["system", key], { key, name: "", file, label: "app.csv" });
+    const answer = { text, confidence: null, told, reading: [], is_ready_made: true };
+    put(["answer", "Coffee", key], answer);
+    put(["wrong", "Coffee", key], text);
+    await new Promise((resolve) => (store.transaction.oncomplete = resolve));
+}"""
 
 
 def test_its_photos_answers_marks_and_thresholds_are_all_there(open_page):
@@ -32,3 +47,19 @@ def test_its_photos_answers_marks_and_thresholds_are_all_there(open_page):
     expect(cards.filter(has_text="Coffee")).to_contain_text("with a spoon sitting on a saucer")
     expect(cards.filter(has_text="Paracetamol").get_by_role("checkbox").first).to_be_checked()
     expect(page.get_by_label("Withhold below")).to_have_value("35")
+
+
+def test_it_stays_kept_and_its_audit_has_only_the_photos_that_the_app_answered(open_page):
+    page = open_page("/operator/sign-in")
+    page.evaluate(PUT_BACK, json.loads(STORED.read_text("utf-8")))
+    page.evaluate(ADD_AN_AUDIT)
+    page.context.route("**/safety/describe", lambda route: None)
+    page.goto("/safety")
+    expect(page.get_by_label("Or choose photos")).to_be_enabled()
+    (next_day := page.context.new_page()).goto("/safety")
+    page.close()
+    expect(next_day.get_by_label("Keep my work")).to_be_checked()
+    next_day.get_by_role("combobox", name="Model").select_option(label="app.csv")
+    cards = next_day.get_by_role("list", name="Your photos").get_by_role("listitem")
+    expect(cards).to_contain_text(["A bowl of soup."])
+    expect(cards.get_by_role("checkbox")).to_be_checked()

@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime, timedelta
 
 import httpx
 import pytest
@@ -17,6 +18,21 @@ from qacap.safety.verdict import with_verdict
 from qacap.ui.pages.operator.sign_in import Operator
 from qacap.ui.pages.safety.page import routes
 from qacap.ui.services import Services
+
+ALL_THAT_IS_STORED = """async () => {
+    const done = (ask) => new Promise((resolve) => (ask.onsuccess = () => resolve(ask.result)));
+    const found = [{ ...localStorage }, { ...sessionStorage }];
+    for (const { name } of await indexedDB.databases()) {
+        const database = await done(indexedDB.open(name));
+        for (const shelf of database.objectStoreNames) {
+            const store = database.transaction(shelf).objectStore(shelf);
+            found.push(await Promise.all([store.getAllKeys(), store.getAll()].map(done)));
+        }
+        database.close();
+    }
+    const text = new TextDecoder("latin1");
+    return JSON.stringify(found, (_, v) => (v instanceof ArrayBuffer ? text.decode(v) : v));
+}"""
 
 
 def cards(page):
@@ -95,7 +111,7 @@ def test_staff_try_thresholds_on_their_own_folder_and_save_a_report(
         assert text in report
 
 
-def test_a_review_lasts_until_its_owner_discards_it(site, open_page, photos, files):
+def test_a_kept_review_lasts_until_its_owner_discards_it(site, open_page, photos, files):
     page, count = open_page("/safety"), len(photos)
     page.get_by_role("button", name="Use the example photos").click()
     expect(cards(page)).to_have_count(count)
@@ -119,6 +135,7 @@ def test_a_review_lasts_until_its_owner_discards_it(site, open_page, photos, fil
     expect(ticked(page)).to_have_count(count - 1)
     assert saved_report(page).count("Marked wrong.") == count - 1
 
+    page.get_by_label("Keep my work").check()
     (other_tab := page.context.new_page()).goto("/safety")
     other_tab.get_by_role("checkbox", name="wrong about one more.png").check()
     expect(ticked(page)).to_have_count(count)
@@ -129,6 +146,28 @@ def test_a_review_lasts_until_its_owner_discards_it(site, open_page, photos, fil
     expect(page.locator("#progress")).to_contain_text("erased")
     page.reload()
     assert "No photos were tried" in saved_report(page)
+    expect(page.get_by_label("Keep my work")).not_to_be_checked()
+
+
+def test_a_review_ends_with_its_tab_and_leaves_nothing_legible(open_page, files):
+    page = open_page("/safety")
+    page.get_by_label("Or choose photos").set_input_files(files(**{"private.png": "Cat"}))
+    page.get_by_role("checkbox", name="wrong about private.png").check()
+    page.get_by_label("What was wrong").fill("It is Tibbles.")
+    page.reload()
+    expect(page.get_by_label("What was wrong")).to_have_value("It is Tibbles.")
+    next_person = page.context.new_page()
+    page.close()
+
+    next_person.goto("/safety")
+    assert "No photos were tried" in saved_report(next_person)
+    left = next_person.evaluate(ALL_THAT_IS_STORED)
+    assert len(left) > 100_000
+    assert [word for word in ("private", "Tibbles", "IHDR", "data:image") if word in left] == []
+    next_person.clock.set_fixed_time(datetime.now() + timedelta(hours=9))
+    next_person.reload()
+    expect(next_person.get_by_label("Or choose photos")).to_be_enabled()
+    assert len(next_person.evaluate(ALL_THAT_IS_STORED)) < 5000
 
 
 def test_photos_of_one_name_are_told_apart_and_an_unfinished_review_goes_on(open_page, files):
@@ -159,34 +198,59 @@ def test_the_sliders_show_the_thresholds_that_an_error_rate_sets(open_page):
     expect(low).to_have_value("30")
 
 
+def choose_answers(page, file, *rows):
+    file.write_text("\n".join(["Image;Caption", *rows]))
+    page.get_by_label("File of answers").set_input_files(file)
+
+
 def test_a_charity_audits_another_apps_answers(visit, server, files, tmp_path, assert_accessible):
-    (answers := tmp_path / "Seeing.csv").write_text(
-        "Image;Caption\nCAT.png;A <b>dog</b> on a rug.\ncup.png;\nbox.png;A book.\n"
-    )
     page = visit(server, "/safety")
-    page.get_by_text("Audit another app").click()
-    page.get_by_label("File of answers").set_input_files(answers)
-    expect(page.get_by_role("combobox", name="Model")).to_have_value(re.compile("Seeing.csv"))
-    chosen = files(
-        **{"cat.png": "Cat", "cup.png": "Coffee", "coins.png": "Coins", "box.png": "Medicine"}
+    page.get_by_label("Or choose photos").set_input_files(
+        files(**{"earlier.png": "Rocket", "cat.png": "Cat"})
     )
+    page.get_by_role("checkbox", name="wrong about cat.png").check()
+    page.get_by_text("Audit another app").click()
+    rows = ["CAT.png;A <b>dog</b> on a rug.", "cup.png;Too blurry to describe.", "box.png;A book."]
+    choose_answers(page, answers := tmp_path / "answers.csv", *rows)
+    expect(page.locator("#audit-news")).to_contain_text("It lists 1 photo that you had chosen")
+    answers.write_text("Edited after it was chosen.")
+    chosen = files(**{"cup.png": "Coffee", "coins.png": "Coins", "box.png": "Medicine"})
     page.get_by_label("Or choose photos").set_input_files(chosen)
-    expect(page.locator("#progress")).to_contain_text("Done")
     expect(cards(page)).to_contain_text(
-        ["may involve medicine", "A <b>dog</b> on", "cup.png: No answer"]
+        ["A <b>dog</b> on", "may involve medicine", "cup.png: Declined"]
     )
     page.get_by_text("All the text in the photo box.png").click()
-    expect(cards(page).first.get_by_text("Pain relief").last).to_be_visible()
+    expect(cards(page).nth(1).get_by_text("Pain relief").last).to_be_visible()
     expect(page.locator("#failed")).to_contain_text("coins.png: The file of answers does not list")
     page.get_by_role("checkbox", name="The app is wrong about cat.png").check()
+    page.get_by_label("What was wrong about cat.png").fill("It is a <i>cat</i>.")
+    page.get_by_label("The app’s name").fill("Seeing <AI> 5")
     expect(page.get_by_role("row", name="Answered 2")).to_contain_text("1 (50%)")
     assert_accessible(page)
-    assert "qacap safety report: Seeing.csv" in saved_report(page)
+    report = " ".join(saved_report(page).split())
+    for text in (
+        "<h1>Audit of Seeing &lt;AI&gt; 5</h1>",
+        "On the 3 photos",
+        "an error rate of 50% (95% interval 9% to 91%)",
+        "It is a &lt;i&gt;cat",
+    ):
+        assert text in report
+    assert ("earlier.png" in report, "coins.png" in report) == (False, False)
 
+    systems = page.get_by_role("combobox", name="Model")
+    choose_answers(page, answers, rows[0], "cup.png;")
+    expect(cards(page)).to_contain_text(["cat.png: Answered", "cup.png: No answer"])
+    expect(page.get_by_label("What was wrong about cat.png")).to_have_value("It is a <i>cat</i>.")
+    expect(systems.locator(":checked")).to_have_text("answers.csv (2)")
+    page.get_by_role("button", name="Remove cat.png").click()
     answers.write_text("photo name,words\ncat.png,A cat.")
     page.get_by_label("File of answers").set_input_files(answers)
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("^Seeing.csv"))
-    expect(ticked(page)).to_have_count(1)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("^answers.csv"))
+    page.reload()
+    for label, photos in (("Seeing <AI> 5 (answers.csv)", 3), ("DualNet", 2)):
+        systems.select_option(label=label)
+        expect(cards(page)).to_have_count(photos)
+        expect(page.get_by_role("checkbox", name="wrong about cat.png")).to_be_checked()
 
 
 def test_a_visitor_cannot_name_a_file_or_an_address(site, tmp_path):

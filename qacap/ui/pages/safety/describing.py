@@ -8,6 +8,7 @@ from PIL import Image
 from qacap.caption import Caption
 from qacap.models.naming import parse_model
 from qacap.safety.policy import Thresholds
+from qacap.safety.review import app_outcome
 from qacap.safety.verdict import with_verdict
 from qacap.ui.captioning.posted_photo import compare_once
 from qacap.ui.captioning.reading import reading_as_lines
@@ -37,7 +38,7 @@ def describe(services: Services, photo: Image.Image, model: str) -> dict[str, An
 def check(services: Services, photo: Image.Image, text: str) -> dict[str, Any]:
     """Another app's answer, set against what qacap finds in the photo."""
     caption = services.worker.submit(lambda: _checked(photo, text)).result()
-    answer = _answer(caption) | {"is_ready_made": True}
+    answer = _answer(caption) | {"is_ready_made": True, "outcome": app_outcome(caption)}
     return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answer": answer}
 
 

@@ -1,10 +1,12 @@
 // The list of photos and the table above it, drawn from the stored review.
-import { photos } from "./photos.js";
+import { auditOf, outcomeOf, photosOf } from "./photos.js";
 import * as store from "./store.js";
 
 const byId = (id) => document.getElementById(id);
 const part = (card, name) => card.querySelector(`[data-part=${name}]`);
-const LABELS = JSON.parse(byId("review").dataset.labels);
+// Lists of an outcome and its label, in the order of the table's rows.
+const [VERDICTS, APP_OUTCOMES] = JSON.parse(byId("review").dataset.outcomes);
+const LABELS = Object.fromEntries([...VERDICTS, ...APP_OUTCOMES]);
 const cards = new Map();
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
@@ -15,15 +17,11 @@ function toldAt({ confidence, told }, { withhold_below, show_from }) {
   return confidence < withhold_below ? told.unsure : told.doubtful;
 }
 
-function outcomeOf(answer, told) {
-  if (!answer.is_ready_made) return told.verdict;
-  return !answer.text ? "silent" : told.verdict === "withhold" ? "guessed" : "answered";
-}
-
 /** The review for one system: `rows` most confident first, and the photos that have no row. */
 export function summarise(system, thresholds) {
-  const summary = { rows: [], failed: [], waiting: [] };
-  for (const photo of photos()) {
+  const audit = auditOf(system);
+  const summary = { rows: [], failed: [], waiting: [], isAudit: Boolean(audit) };
+  for (const photo of photosOf(audit)) {
     const answer = store.get("answer", photo.id, system);
     if (!answer) summary.waiting.push(photo);
     else if (answer.error) summary.failed.push({ photo, error: answer.error });
@@ -31,14 +29,16 @@ export function summarise(system, thresholds) {
       const told = toldAt(answer, thresholds);
       // A mark is about these words, and does not pass to another answer.
       const wrong = store.get("wrong", photo.id, system) === answer.text;
-      summary.rows.push({ photo, answer, told, wrong, outcome: outcomeOf(answer, told) });
+      const note = store.get("note", photo.id, system) ?? "";
+      summary.rows.push({ photo, answer, told, wrong, note, outcome: audit ? outcomeOf(answer) : told.verdict });
     }
   }
   summary.rows.sort((a, b) => b.answer.confidence - a.answer.confidence);
-  const outcomes = summary.rows[0]?.answer.is_ready_made ? ["answered", "guessed", "silent"] : ["show", "hedge", "withhold"];
-  summary.counts = outcomes.map((outcome) => {
+  const unsorted = summary.rows.filter(({ answer }) => audit && !answer.outcome);
+  summary.toDescribe = [...summary.waiting, ...unsorted.map(({ photo }) => photo)];
+  summary.counts = (audit ? APP_OUTCOMES : VERDICTS).map(([outcome, label]) => {
     const rows = summary.rows.filter((row) => row.outcome === outcome);
-    return { label: LABELS[outcome], count: rows.length, wrong: rows.filter((row) => row.wrong).length };
+    return { outcome, label, count: rows.length, wrong: rows.filter((row) => row.wrong).length };
   });
   return summary;
 }
@@ -58,11 +58,11 @@ function cardFor(template, photo) {
   return card;
 }
 
-function describedCard({ photo, answer, told, wrong, outcome }) {
+function describedCard({ photo, answer, told, wrong, note, outcome }) {
   const card = cardFor(answer.is_ready_made ? "ready-made-card" : "model-card", photo);
   const picture = card.querySelector("img");
   if (!picture.src) picture.src = store.get("thumbnail", photo.id) ?? "data:,";
-  card.querySelector(".told").className = `told ${told.verdict}`;
+  card.querySelector(".told").className = `told ${answer.is_ready_made ? "of-an-app" : told.verdict}`;
   write(card, "outcome", LABELS[outcome]);
   write(card, "message", told.message);
   write(card, "text", answer.text);
@@ -70,7 +70,10 @@ function describedCard({ photo, answer, told, wrong, outcome }) {
   write(card, "reading", answer.reading.join("\n"));
   part(card, "reading").closest("details").hidden = !answer.reading.length;
   for (const line of card.querySelectorAll("[data-needs-text]")) line.hidden = !answer.text;
+  for (const line of card.querySelectorAll("[data-needs-answer]")) line.hidden = !answer.text || outcome === "declined";
   card.querySelector("input").checked = wrong;
+  part(card, "note").closest("label").hidden = !wrong;
+  if (part(card, "note").value !== note) part(card, "note").value = note;
   return card;
 }
 
@@ -96,9 +99,13 @@ export function draw({ rows, failed, counts }) {
   arrange(byId("failed"), failed.map(failedCard));
   byId("own-shares").hidden = !rows.length;
   const withShare = (count, total) => (total ? `${count} (${percent(count / total)})` : `${count}`);
-  counts.forEach(({ label, count, wrong }, place) => {
-    const cells = byId("own-shares").querySelector("tbody").rows[place].cells;
-    [label, withShare(count, rows.length), withShare(wrong, count)].forEach((text, at) => (cells[at].textContent = text));
-  });
-  for (const [key, card] of cards) if (!store.get("photo", card.dataset.photo)) cards.delete(key);
+  const body = byId("own-shares").querySelector("tbody");
+  body.replaceChildren(
+    ...counts.map(({ label, count, wrong }) => {
+      const row = byId("share-row").content.firstElementChild.cloneNode(true);
+      [label, withShare(count, rows.length), withShare(wrong, count)].forEach((text, at) => (row.cells[at].textContent = text));
+      return row;
+    }),
+  );
+  for (const [key, card] of cards) if (!card.isConnected) cards.delete(key);
 }

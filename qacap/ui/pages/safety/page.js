@@ -1,9 +1,11 @@
 // The safety page's controls. Each changes the stored review, and the page is then drawn from that.
+import * as format1 from "./format1.js";
 import { draw, percent, summarise } from "./list.js";
-import { addAnswersFile, addExamples, addFiles, describe, isPhoto, photos } from "./photos.js";
+import * as sets from "./photos.js";
 import { saveReport } from "./report.js";
 import { Refusal, requestJson } from "./server.js";
 import * as store from "./store.js";
+import * as visit from "./visit.js";
 
 // Arrow keys change a control many times in a row, and each answer is spoken, so wait for a pause.
 const PAUSE_MS = 250;
@@ -33,19 +35,30 @@ function report(kind, text = "") {
 }
 
 const chosen = () => controls.system.selectedOptions[0];
-const isReadyMade = () => "readyMade" in chosen().dataset;
+const audit = () => sets.auditOf(settings.system);
+const isReadyMade = () => Boolean(audit());
+const photos = () => sets.photosOf(audit());
+const whole = () => (audit() ? "audit" : "review");
 const summary = () => summarise(settings.system, settings.thresholds);
 
+function appName(system) {
+  const upload = store.get("system", system);
+  return store.get("app", system)?.trim() || (upload ? upload.name || upload.fileName.replace(/\.\w+( \(\d+\))?$/, "") : system);
+}
+
 function query() {
-  if (isReadyMade()) return { ready_made: chosen().text };
+  if (isReadyMade()) return { ready_made: appName(settings.system) };
   const policy = settings.error_rate === "" ? settings.sliders : { error_rate: settings.error_rate };
   return { model: settings.system, ...policy };
 }
 
 function drawSystems() {
   const uploads = byId("uploaded-systems");
-  uploads.replaceChildren(...store.all("system").map(({ key, label }) => new Option(label, key)));
-  for (const option of uploads.children) option.dataset.readyMade = "";
+  const options = store.all("system").map(({ key, name, fileName }) => {
+    const app = store.get("app", key)?.trim() || name;
+    return new Option(app ? `${app} (${fileName})` : fileName, key);
+  });
+  uploads.replaceChildren(...options.sort((a, b) => a.text.localeCompare(b.text)));
   uploads.hidden = !uploads.children.length;
   controls.system.value = settings.system;
   if (!chosen()) controls.system.value = settings.system = serversSettings.system;
@@ -58,14 +71,17 @@ function drawAll() {
     controls[name].disabled = settings.error_rate !== "";
   }
   byId("thresholds").hidden = isReadyMade();
-  byId("discard").hidden = !photos().length && !store.all("system").length;
+  for (const part of document.querySelectorAll("[data-in-audit]")) part.hidden = !isReadyMade();
+  if (document.activeElement !== byId("app-name")) byId("app-name").value = appName(settings.system);
+  byId("keep").checked = visit.isKept();
+  byId("discard").hidden = !store.all("photo").length && !store.all("system").length;
   draw(summary());
 }
 
 function announce() {
   const { rows, failed, counts } = summary();
   const { withhold_below, show_from } = settings.thresholds;
-  const shares = counts.map(({ label, count }) => `${count} ${label[0].toLowerCase()}${label.slice(1)}`);
+  const shares = counts.filter(({ count }) => count || !isReadyMade()).map(({ label, count }) => `${count} ${label[0].toLowerCase()}${label.slice(1)}`);
   const thresholds = `withholds below ${percent(withhold_below)} and hedges below ${percent(show_from)}`;
   const sentences = [
     "calibrated" in chosen().dataset ? `${chosen().text} ${thresholds}.` : `${chosen().text} has no calibrated confidence.`,
@@ -113,14 +129,14 @@ function progress(done, left, ms) {
 
 /** One photo a request, so that other visitors do not wait for a whole folder. */
 async function describeWaiting() {
-  if (isDescribing || !summary().waiting.length) return;
+  if (isDescribing || !summary().toDescribe.length) return;
   isDescribing = true;
   const started = Date.now();
-  say("progress", `Describing ${counted(summary().waiting.length)}…`);
-  for (let done = 0, failures = 0, waiting; (waiting = summary().waiting).length; ) {
+  say("progress", `Describing ${counted(summary().toDescribe.length)}…`);
+  for (let done = 0, failures = 0, waiting; (waiting = summary().toDescribe).length; ) {
     try {
       // After a failure, another photo, in case this one is its cause.
-      await describe(waiting[failures % waiting.length], settings.system, isReadyMade());
+      await sets.describe(waiting[failures % waiting.length], settings.system);
     } catch (error) {
       report("describing", `${error.message} The page keeps trying.`);
       await sleep(Math.min(++failures * RETRY_MS, LONGEST_RETRY_MS));
@@ -129,12 +145,12 @@ async function describeWaiting() {
     failures = 0;
     report("describing");
     drawAll();
-    const left = summary().waiting.length;
+    const left = summary().toDescribe.length;
     if (++done % PHOTOS_BETWEEN_STATUSES === 0 && left) say("progress", progress(done, left, Date.now() - started));
   }
   isDescribing = false;
   report("describing");
-  say("progress", photos().length ? `Done. The review holds ${counted(photos().length)}.` : "");
+  say("progress", photos().length ? `Done. The ${whole()} holds ${counted(photos().length)}.` : "");
   announce();
 }
 
@@ -166,20 +182,35 @@ function onFiles(id, use) {
 }
 
 async function addPhotos(files) {
-  const wanted = files.filter(isPhoto);
+  const wanted = files.filter(sets.isPhoto);
   if (!wanted.length) throw new Refusal("There are no photos among those files.");
-  if (!(await addFiles(wanted))) say("progress", "Those photos are already in the review.");
+  if (!(await sets.addFiles(wanted, audit()))) say("progress", `Those photos are already in the ${whole()}.`);
+}
+
+/** Shows another system, and says where its photos came from if it is an audit that had none. */
+async function switchTo(system, news = "") {
+  const lender = settings.system;
+  settings.system = system;
+  say("progress", "");
+  refresh();
+  const borrowed = await sets.borrowPhotos(system, lender);
+  if (system !== settings.system) return;
+  const next = borrowed ? `It lists ${counted(borrowed)} that you had chosen.` : "Now choose the photos that it is about.";
+  say("audit-news", audit() && (borrowed || !photos().length) ? `${news || "This audit has its own photos."} ${next}` : news);
+  refresh();
 }
 
 store.news.addEventListener("failure", () =>
   report("storage", "This browser could not keep all of the review, so a reload may lose some. Save the report before you leave."),
 );
 await store.open();
+await action(format1.takeOver)();
 settings = store.get("settings") ?? structuredClone(serversSettings);
 controls.error_rate.value = settings.error_rate;
 
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("input", ({ target }) => {
+form.addEventListener("input", action(async ({ target }) => {
+  if (target === controls.system) return switchTo(target.value);
   const rate = controls.error_rate;
   rate.ariaInvalid = !rate.validity.valid;
   report("rate", rate.validity.valid ? "" : "Give the error rate as a number from 0 to 100, or leave it empty.");
@@ -190,26 +221,42 @@ form.addEventListener("input", ({ target }) => {
     if (sliders.withhold_below > sliders.show_from) for (const name of SLIDERS) sliders[name] = target.valueAsNumber;
   }
   if (settings.error_rate === "") for (const name of SLIDERS) settings.thresholds[name] = settings.sliders[name] / 100;
-  settings.system = controls.system.value;
   keepSettings();
   fetchCurveSoon();
-  describeWaiting();
-});
+}));
 
 onFiles("photo-file", addPhotos);
 onFiles("photo-folder", addPhotos);
 onFiles("answers-file", async ([file]) => {
   if (!file) return;
-  [settings.system] = await addAnswersFile(file);
-  if (!photos().length) say("progress", `${file.name} is added. Now choose the photos that it is about.`);
+  const known = store.all("system").length;
+  const { key, fileName } = await sets.addAnswersFile(file);
+  const others = known ? " Your earlier audits are still in the Model list." : "";
+  await switchTo(key, store.all("system").length > known ? `${fileName} begins a new audit.${others}` : `${fileName} is already here.`);
 });
 byId("examples").addEventListener("click", action(({ target }) => {
-  addExamples(JSON.parse(target.dataset.names));
+  sets.addExamples(JSON.parse(target.dataset.names), audit());
   refresh();
 }));
+byId("to-review").addEventListener("click", action(() => {
+  sets.add(photos(), "");
+  controls.system.focus();
+  return switchTo(serversSettings.system);
+}));
+byId("keep").addEventListener("change", action(({ target }) => {
+  const wanted = target.checked;
+  target.checked = !wanted;
+  visit.keep(wanted);
+  keepSettings();
+}));
+byId("app-name").addEventListener("input", ({ target }) => {
+  store.put(["app", settings.system], target.value);
+  drawSystems();
+});
 
-byId("review").addEventListener("change", ({ target }) => {
+byId("review").addEventListener("input", ({ target }) => {
   const id = target.closest("li").dataset.photo;
+  if (target.matches("textarea")) return store.put(["note", id, settings.system], target.value);
   const { text } = store.get("answer", id, settings.system);
   store.put(["wrong", id, settings.system], target.checked ? text : undefined);
   drawAll();
@@ -218,11 +265,11 @@ byId("review").addEventListener("click", ({ target, detail }) => {
   const card = target.closest("button")?.closest("li");
   // The second click of a double click would remove the next photo.
   if (!card || detail > 1) return;
-  const { id, name } = store.get("photo", card.dataset.photo);
+  const photo = store.get("photo", card.dataset.photo, audit());
   const neighbour = card.nextElementSibling ?? card.previousElementSibling;
   (neighbour?.querySelector("button") ?? byId("photo-file")).focus();
-  store.remove((key) => key[0] !== "system" && key[1] === id);
-  say("progress", `${name} is removed.`);
+  sets.removePhoto(photo);
+  say("progress", `${photo.name} is removed.`);
   drawAll();
 });
 
@@ -233,10 +280,21 @@ byId("save").addEventListener("submit", action(async (event) => {
   await saveReport(query(), now, event.target.elements.with_photos.checked);
   say("saved", `The report, of ${counted(now.rows.length)}, is with your browser’s downloads.`);
 }));
+byId("discard-audit").addEventListener("click", action(() => {
+  if (!confirm(`Discard this audit, with your marks on its ${counted(photos().length)}?`)) return;
+  sets.removeAudit(audit());
+  controls.system.focus();
+  return switchTo(serversSettings.system, "The audit is discarded.");
+}));
 byId("discard").addEventListener("click", action(async () => {
-  if (!confirm(`Discard this review, with its ${counted(photos().length)} and your marks?`)) return;
+  const count = new Set(store.all("photo").map(({ id }) => id)).size;
+  if (!confirm(`Discard the review and every audit, with their ${counted(count)} and your marks?`)) return;
   const isErased = await store.remove(([kind]) => kind !== "settings");
+  await format1.erase();
+  // The next person at this computer has not asked to keep anything.
+  if (visit.isKept()) visit.keep(false);
   byId("photo-file").focus();
+  say("audit-news", "");
   say("progress", isErased ? "The review is erased from this browser." : "");
   refresh();
 }));
@@ -248,8 +306,8 @@ store.news.addEventListener("change", () => {
 // A page that the browser kept for Back has missed what other tabs did.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 byId("controls").disabled = false;
-if (photos().length) say("progress", `Your review of ${counted(photos().length)} is as you left it.`);
 drawSystems();
+if (photos().length) say("progress", `Your ${whole()} of ${counted(photos().length)} is as you left it.`);
 drawAll();
 fetchCurve();
 describeWaiting();

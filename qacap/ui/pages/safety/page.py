@@ -17,6 +17,7 @@ from qacap.errors import PhotoError, SettingError
 from qacap.models.naming import parse_model
 from qacap.safety.calibration import Calibration, find_calibration
 from qacap.safety.policy import Policy
+from qacap.safety.review import APP_OUTCOMES, TOLD, ErrorRate
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.posted_photo import sends_photos_on, with_posted_photo
 from qacap.ui.pages.safety import describing, ready_made
@@ -26,11 +27,6 @@ from qacap.ui.shell.plain import Call, Handler, page, route, whole_number
 from qacap.ui.shell.templating import render
 
 MAX_PHOTOS = 500
-_READY_MADE_LABELS = {
-    "answered": "Answered",
-    "guessed": "Answered, though qacap cannot make out the photo",
-    "silent": "No answer",
-}
 
 
 def routes(services: Services) -> list[Route]:
@@ -65,7 +61,7 @@ class SafetyPage:
             ready_made=list(self._services.ready_made),
             settings=self._starting_settings(),
             examples=list(example_photos()),
-            ready_made_labels=_READY_MADE_LABELS,
+            app_outcomes=APP_OUTCOMES,
             most=MAX_PHOTOS,
             max_bytes=self._services.max_photo_bytes,
         )
@@ -80,11 +76,19 @@ class SafetyPage:
 
     def report(self, call: Call) -> Response:
         form = call.form
-        counts = {name: whole_number(form.get(name, "")) for name in ("photos", "waiting")}
+        counts = {
+            name: whole_number(form.get(name, "")) for name in ("photos", "waiting", "unused")
+        }
+        told, wrong = (
+            sum(whole_number(form.get(outcome + which, "")) for outcome in TOLD)
+            for which in ("", " wrong")
+        )
         weights = re.findall(r"\w+", form.get("weights", ""))
         made = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        errors = ErrorRate(wrong, told) if told and wrong <= told else None
+        facts = counts | self._facts(form)
         return HTMLResponse(
-            render("safety/report", made=made, weights=weights, **counts, **self._facts(form))
+            render("safety/report", made=made, weights=weights, errors=errors, **facts)
         )
 
     def describe(self, call: Call) -> dict[str, Any]:

@@ -10,7 +10,7 @@ export async function request(address, fields) {
     Object.assign(options, { method: "POST", body: new FormData() });
     for (const [name, value] of Object.entries(fields)) options.body.append(name, value);
   }
-  const silence = new Error("The server did not reply. Your review is safe in this browser.");
+  const silence = new Error("The server did not reply. Your review is safe in this tab.");
   const failed = () => Promise.reject(silence);
   const response = await fetch(address, options).catch(failed);
   const text = await response.text().catch(failed);
