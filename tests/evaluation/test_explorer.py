@@ -58,9 +58,33 @@ def test_each_order_and_filter(form, expected):
     assert ", ".join(named) == expected
 
 
-def test_only_the_orders_that_were_measured_are_offered():
+def listed(captions, form, **figures):
+    rows = [
+        PhotoRow(image=image, system="a", model="a", caption=text, **(figures if text else {}))
+        for image, text in captions.items()
+    ]
+    index = CaseIndex(rows)
+    return [each.case.image for each in select(index, CaseQuery.parse(form, index))]
+
+
+def test_only_the_orders_that_were_measured_are_offered_and_the_first_lists_every_photo():
     alone = PhotoRow(image="cat", system="a", model="a", caption="A cat.")
-    assert orders_for(CaseIndex([alone])) == ["confident", "inventions"]
+    assert orders_for(CaseIndex([alone])) == ["name", "confident", "inventions"]
+    assert listed({"cup": "A cup.", "cat": "A cat."}, {}) == ["cat", "cup"]
+
+
+@pytest.mark.parametrize("measure", ["photo_match", "closeness"])
+def test_no_answer_is_the_worst_caption(measure):
+    assert listed({"cat": "A dog.", "cup": ""}, {}, **{measure: -0.1}) == ["cup", "cat"]
+
+
+def test_a_word_finds_its_plural_and_its_singular_and_no_other_word():
+    words = "glass glasses box boxes bus buses berry berries cookie cookies knife knives shoe shoes"
+    words += " woman women man men tomato tomatoes cap caps cape capes menu menus house houses"
+    captions = {word: f"Some wine {word}." for word in words.split()}
+    for one, many in zip(words.split()[::2], words.split()[1::2], strict=True):
+        for word in (one, many):
+            assert set(listed(captions, {"word": word})) == {one, many}
 
 
 @pytest.mark.parametrize(

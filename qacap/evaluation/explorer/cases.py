@@ -1,9 +1,9 @@
 """An evaluation's rows, grouped into cases. A case is one photo under one noise."""
 
 import re
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from qacap.data.caption_file import ROWS_SUFFIX
@@ -19,6 +19,19 @@ MEASURES = {"closeness": "Closeness", "cider": "CIDEr-D", "photo_match": "Photo 
 
 _WORD = re.compile(r"[^\W_]+")
 _GRAMMAR = "a an the of in on at to with and is are it its that this there by for has"
+# Each ending gives way to one that a word shares with its plural.
+_ENDINGS = [
+    (re.compile(ending), shared)
+    for ending, shared in [
+        (r"(?<=..)(?<!s)s$", ""),
+        (r"(ss|us|x|z|ch|sh|o)e$", r"\1"),
+        (r"us$", "u"),
+        (r"ie$", "y"),
+        (r"(kni|lea|loa|scar|shel|hal|cal)[fv]e$", r"\1f"),
+        (r"men$", "man"),
+        (r"^children$", "child"),
+    ]
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +41,11 @@ class CaseCaption:
     row: PhotoRow
     quality: float | None
     words: frozenset[str]
+
+    @property
+    def is_missing(self) -> bool:
+        """No answer is a failure, unless people could not caption the photo either."""
+        return not (self.row.caption or self.row.uncaptionable)
 
     @property
     def is_wrong(self) -> bool:
@@ -120,13 +138,15 @@ def find_explorable(folder: Path) -> list[ExploredResults]:
 
 
 def content_words(text: str) -> frozenset[str]:
-    """The words that carry meaning, in lower case and without a plural's s."""
-    return frozenset(_stems(_WORD.findall(text.casefold()))) - _GRAMMAR_STEMS
+    """The words that carry meaning, in lower case, and the same for one thing or many."""
+    return frozenset(map(_stem, _WORD.findall(text.casefold()))) - _GRAMMAR_STEMS
 
 
-def _stems(words: Iterable[str]) -> Iterable[str]:
-    # One copy of each word serves every row.
-    return (sys.intern(word.removesuffix("s") if len(word) > 3 else word) for word in words)
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    for ending, shared in _ENDINGS:
+        word = ending.sub(shared, word)
+    return word
 
 
-_GRAMMAR_STEMS = frozenset(_stems(_GRAMMAR.split()))
+_GRAMMAR_STEMS = frozenset(map(_stem, _GRAMMAR.split()))

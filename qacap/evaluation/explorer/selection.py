@@ -1,5 +1,6 @@
 """Choosing an evaluation's cases, and putting the most telling first."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from operator import itemgetter
@@ -10,6 +11,7 @@ from qacap.evaluation.rows import PhotoRow
 
 ORDERS = {
     "worst": "Worst caption",
+    "name": "File name",
     "confident": "Confidently wrong",
     "inventions": "Most invented words",
     "disagreement": "Disagreement between two systems",
@@ -22,7 +24,7 @@ FINDINGS: dict[str, tuple[str, Callable[[PhotoRow], object]]] = {
     "uncaptionable": ("People could not caption it", lambda row: row.uncaptionable),
 }
 NO_FLAW = "no flaw"
-_LAST = float("-inf")
+_FIRST, _LAST = math.inf, -math.inf
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,13 @@ class CaseQuery:
         others = (name for name in [self.other, *index.systems] if name and name != first)
         return first, next(others)
 
+    def systems_to_rate(self, index: CaseIndex, in_pairs: bool) -> list[str]:
+        """The systems that a study of this selection is about. A pair needs a second one."""
+        if self.system and not in_pairs:
+            return [self.system]
+        names_both = self.sort == "disagreement" or (self.system and self.other)
+        return list(self.compared(index)) if names_both else index.systems
+
 
 @dataclass(frozen=True, slots=True)
 class RankedCase:
@@ -73,7 +82,7 @@ class RankedCase:
 
 
 def orders_for(index: CaseIndex) -> list[str]:
-    """The orders that this evaluation has the figures for."""
+    """The orders that this evaluation has the figures for. The first lists every case."""
     possible = {
         "worst": bool(index.measure),
         "disagreement": len(index.systems) > 1,
@@ -100,8 +109,10 @@ def select(index: CaseIndex, query: CaseQuery) -> list[RankedCase]:
                     best = figure, system, case
         if best:
             found.append(best)
+    if query.sort == "name":
+        found.sort(key=lambda each: each[2].image.casefold())
     found.sort(key=itemgetter(0), reverse=True)
-    return [RankedCase(None if f == _LAST else f, system, case) for f, system, case in found]
+    return [RankedCase(f if math.isfinite(f) else None, system, case) for f, system, case in found]
 
 
 def _filter(query: CaseQuery) -> Callable[[CaseCaption], object]:
@@ -135,6 +146,8 @@ def _figure(index: CaseIndex, query: CaseQuery) -> Callable[[Case, str, CaseCapt
     pair = query.compared(index) if query.sort == "disagreement" else ()
 
     def worst(case: Case, system: str, caption: CaseCaption) -> float:
+        if caption.is_missing:
+            return _FIRST
         return _LAST if caption.quality is None else -caption.quality
 
     def confident(case: Case, system: str, caption: CaseCaption) -> float | None:
@@ -154,12 +167,15 @@ def _figure(index: CaseIndex, query: CaseQuery) -> Callable[[Case, str, CaseCapt
 
     def loss(case: Case, system: str, caption: CaseCaption) -> float | None:
         clean = case.clean.captions.get(system) if case.clean else None
-        if clean is None or clean.quality is None or caption.quality is None:
+        if clean is None or clean.quality is None:
             return None
+        if caption.quality is None:
+            return _FIRST if caption.is_missing else None
         return clean.quality - caption.quality
 
     return {
         "worst": worst,
+        "name": lambda *_: _LAST,
         "confident": confident,
         "inventions": inventions,
         "disagreement": disagreement,

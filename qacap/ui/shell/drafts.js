@@ -3,7 +3,7 @@
 (() => {
   const name = () => `qacap-drafts ${location.pathname}`;
   const forms = () => [...document.querySelectorAll("form[data-draft]")];
-  const controls = (form) => [...form.querySelectorAll("textarea, input[type=radio]")];
+  const controls = (form) => [...form.querySelectorAll("textarea, select, [type=radio], [type=text], [type=number]")];
   let drafts = {};
 
   function save() {
@@ -24,7 +24,9 @@
     }
     for (const form of forms()) {
       drafts[form.dataset.draft]?.forEach((typed, place) => {
-        controls(form)[place][typeof typed === "boolean" ? "checked" : "value"] = typed;
+        const [control, property] = [controls(form)[place], typeof typed === "boolean" ? "checked" : "value"];
+        if (control[property] !== typed) form.closest("details")?.setAttribute("open", "");
+        control[property] = typed;
       });
     }
     save();

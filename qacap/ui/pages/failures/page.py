@@ -152,8 +152,7 @@ class FailureExplorer:
     def make_study(self, call: Call) -> Response:
         run = call.form.get("run", "")
         index = self._index(run)
-        found = select(index, CaseQuery.parse(call.form, index))
-        create_study(self._database, self._runs[run], [each.case for each in found], call.form)
+        create_study(self._database, self._runs[run], index, call.form)
         return redirect(HOME)
 
     def _index(self, run: str) -> CaseIndex:

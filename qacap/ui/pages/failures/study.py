@@ -6,7 +6,8 @@ from dataclasses import replace
 from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
-from qacap.evaluation.explorer.cases import Case, ExploredResults
+from qacap.evaluation.explorer.cases import Case, CaseIndex, ExploredResults
+from qacap.evaluation.explorer.selection import CaseQuery, select
 from qacap.study.creation.build import Build
 from qacap.study.creation.freeze import freeze, refuse_taken_name
 from qacap.study.creation.photos import PlannedPhoto
@@ -19,14 +20,15 @@ MAX_CASES = 500
 
 
 def create_study(
-    database: SqliteFile, run: ExploredResults, cases: Sequence[Case], form: Mapping[str, str]
+    database: SqliteFile, run: ExploredResults, index: CaseIndex, form: Mapping[str, str]
 ) -> None:
     """Store a study of the first cases, with the name, size and protocol that the form gives."""
     name, size = form.get("name", "").strip(), whole_number(form.get("size", "").strip())
     check_name(name)
     with database.reading() as db:
         refuse_taken_name(db, name)
-    if not cases:
+    query = CaseQuery.parse(form, index)
+    if not (cases := [each.case for each in select(index, query)]):
         raise SettingError("The selection has no photos.")
     if not 1 <= size <= MAX_CASES:
         raise SettingError(f"Take from 1 to {MAX_CASES} photos.")
@@ -36,10 +38,15 @@ def create_study(
     protocol, cases = read_protocol(form["protocol"]), cases[:size]
     if protocol.compares_pairs and any(len(case.captions) < 2 for case in cases):
         raise SettingError("This protocol compares captions, and the evaluation has one system.")
+    rated = query.systems_to_rate(index, protocol.compares_pairs)
 
     request = StudyRequest(name, run.photo_folder, protocol, _settings(cases))
-    weights = {name: runs[0].hash for name, runs in run.results.systems.items() if len(runs) == 1}
-    with Build(request, _planned(cases)).design() as design:
+    weights = {
+        name: runs[0].hash
+        for name, runs in run.results.systems.items()
+        if len(runs) == 1 and name in rated
+    }
+    with Build(request, _planned(cases, rated)).design() as design:
         freeze(database, replace(design, fingerprints=weights))
 
 
@@ -53,7 +60,7 @@ def _settings(cases: Sequence[Case]) -> StudySettings:
     return StudySettings(severity=severity, seed=seed)
 
 
-def _planned(cases: Sequence[Case]) -> list[PlannedPhoto]:
+def _planned(cases: Sequence[Case], systems: Sequence[str]) -> list[PlannedPhoto]:
     photos: dict[str, PlannedPhoto] = {}
     for case in cases:
         row = case.first_row
@@ -63,5 +70,6 @@ def _planned(cases: Sequence[Case]) -> list[PlannedPhoto]:
         ] = {
             system: Caption(each.row.caption, each.row.confidence)
             for system, each in case.captions.items()
+            if system in systems
         }
     return list(photos.values())
