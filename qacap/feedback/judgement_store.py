@@ -14,8 +14,16 @@ from qacap.feedback.judgement import JudgedCaptions, Judgement
 PhotoKeeper = Literal["this judgement", "this rater", "another rater", "nobody"]
 
 _PAIR = ("model_a_hash", "model_b_hash")
-_NOISE = ("noise_requested", "severity", "seed")
-_SCREEN = ("photo_hash", "view_hash", "context", "caption_a", "caption_b", *_NOISE, *_PAIR)
+# A severity or seed that changes no pixel does not make another screen.
+_SCREEN = (
+    "photo_hash",
+    "view_hash",
+    "context",
+    "caption_a",
+    "caption_b",
+    "noise_requested",
+    *_PAIR,
+)
 _SAME_PAIR = " and ".join(f"{column} = :{column}" for column in _PAIR)
 _SAME_ANSWER = " and ".join(f"{column} is :{column}" for column in ("rater", *_SCREEN))
 _TALLY = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"

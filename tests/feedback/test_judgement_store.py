@@ -86,15 +86,14 @@ def test_only_the_same_raters_answer_to_the_same_item_is_replaced(path):
     assert (saved.replaced, saved.tally) == (True, {"b": 2, "tie": 1})
 
 
-def test_noises_that_give_the_same_pixels_are_judged_apart(path):
+def test_two_noises_are_judged_apart_but_not_two_settings_that_give_the_same_pixels(path):
     store = JudgementStore(SqliteFile(path))
-    noises = [None, Noise("dark", 0), Noise("bright", 0), Noise("dark", 0, 1), Noise("flip", 0)]
+    noises = [None, Noise("dark", 0), Noise("bright", 0), Noise("flip", 0)]
     items = [
         replace(item(), noise=noise, distortion=noise and noise.draw(PHOTO))
-        for noise in [*noises, Noise("flip", 1)]
+        for noise in [*noises, Noise("flip", 1), Noise("flip", 0, 1)]
     ]
-    assert len({each.id for each in items}) == 6
-    assert [store.save(each, says("a")).replaced for each in items * 2] == [False] * 6 + [True] * 6
+    assert [store.save(each, says("a")).replaced for each in items] == [False] * 4 + [True] * 2
 
 
 def test_a_rater_is_told_why_a_photo_is_kept_and_can_take_it_back(path):

@@ -19,6 +19,7 @@ from qacap.ui.pages.failures import page as failures
 from qacap.ui.pages.operator.sign_in import Operator
 from qacap.ui.pages.results import page as results_page
 from qacap.ui.services import Services
+from tests.support.compare_page import wait_for_captions
 
 SECRET = "a secret for the tests"
 SIGNED_IN = {"Authorization": f"Bearer {SECRET}"}
@@ -89,6 +90,19 @@ def test_the_operator_turns_a_selection_into_a_study(evaluated, database):
     )
 
 
+@pytest.mark.parametrize(("protocol", "systems"), [("thumb", 1), ("pairwise", 2)])
+def test_a_study_of_one_systems_failures_has_another_only_to_compare_with(
+    evaluated, database, protocol, systems
+):
+    client = client_for(evaluated, database)
+    run = first(client.get("/failures", headers=SIGNED_IN).text, r'name="run" value="(\w+)"')
+    form = {"run": run, "system": "<b>bold", "name": "one", "size": "2", "protocol": protocol}
+    client.post("/operator/failures/study", data=form, headers=SIGNED_IN)
+    with database.reading() as db:
+        texts = {each["text"] for each in db["captions"].rows}
+    assert ("A <i>cat</i> with a knife." in texts, len(texts)) == (True, systems)
+
+
 def test_a_public_server_shows_a_researchers_photos_only_to_the_operator(evaluated, database):
     client = client_for(evaluated, database, is_public=True)
     photo = first(client.get("/failures", headers=SIGNED_IN).text, r'<img src="([^"]+)"')
@@ -146,6 +160,9 @@ def test_by_keyboard_from_the_example_to_the_compare_page(visit, server, use, as
     page.wait_for_function("() => document.querySelector('.failure-photo img').naturalWidth")
     page.get_by_text("Turn this selection").click()
     assert_accessible(page)
+    page.get_by_label("Study’s name").fill("my-study")
+    page.reload()
+    expect(page.get_by_role("textbox", name="Study’s name")).to_have_value("my-study")
 
     # Only the upload is wanted here, so the models are spared the captions.
     page.route("**/queue/join*", lambda route: None)
@@ -153,6 +170,25 @@ def test_by_keyboard_from_the_example_to_the_compare_page(visit, server, use, as
         use(page, "link", "Open on the compare page", "Enter")
     expect(page.get_by_label("Noise", exact=True)).to_have_value(case.noise.kind)
     expect(page.locator("[name=file_name]")).to_have_value(case.image)
+
+
+def test_an_explorers_case_outlasts_a_reload_and_a_missing_photo_leaves_no_captions(visit, server):
+    run = find_explorable(SHIPPED_RESULTS)[0].key
+    link = (
+        f"/#photo=/failures/{run}/0/photo&name=a.jpg&kind=dark&severity=0.4321&seed=1&pair=aoanet"
+    )
+    page = visit(server, link)
+    wait_for_captions(page)
+    page.get_by_label("Note").fill("Half typed")
+    page.reload()
+    wait_for_captions(page)
+    expect(page.get_by_label("Severity")).to_have_value("0.4321")
+    expect(page.get_by_label("Note")).to_have_value("Half typed")
+
+    page.goto("/failures")
+    page.goto(link.replace("/0/", "/99999/"))
+    wait_for_captions(page, "a.jpg, could not be fetched")
+    expect(page.locator(".caption")).to_have_count(0)
 
 
 @pytest.mark.parametrize(("kind", "start"), [("SVG", b"<svg"), ("PNG", b"\x89PNG")])

@@ -8,7 +8,7 @@ let turn = 0;
 let answeredTurn;
 let timer;
 let byKeyboard = false;
-// The visitor's own file, kept so that it can be sent again if the server has lost it.
+// How to send the visitor's own photo, kept so that it can be sent again if the server has lost it.
 let ownPhoto;
 
 const values = () => Object.fromEntries(new FormData(form));
@@ -51,15 +51,23 @@ function changed() {
   remember();
 }
 
+function setField(field, value) {
+  field.value = value;
+  if (field.type !== "range" || field.valueAsNumber === Number(value)) return;
+  // A slider rounds to its steps, and a severity that was drawn for a photo lies between them.
+  field.step = "any";
+  field.value = value;
+}
+
 function setChoices(choices) {
-  for (const [name, value] of Object.entries(choices)) if (fields[name]) fields[name].value = value;
+  for (const [name, value] of Object.entries(choices)) if (fields[name]) setField(fields[name], value);
   if (!fields.pair.value) fields.pair.selectedIndex = 0;
   changed();
 }
 
 async function upload(photo) {
   say("Uploading the photo…", "busy");
-  const { path, error } = await (photo.sending ??= sendFile(photo.file, fields["photo-file"]));
+  const { path, error } = await (photo.sending ??= photo.send());
   photo.sending = null;
   say("");
   if (photo === ownPhoto) fields.path.value = path ?? "";
@@ -127,6 +135,7 @@ queueMicrotask(() => {
     Object.assign(form.dataset, earlier.notes);
     setChoices(earlier.values);
   }
+  form.dispatchEvent(new Event("opened"));
   if (fields.example.value || fields.file_name.value) {
     if (earlier || "unanswered" in form.dataset) form.requestSubmit();
   }

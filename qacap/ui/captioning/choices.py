@@ -11,12 +11,15 @@ from typing import Any, Self
 from qacap.errors import PhotoError, SettingError
 from qacap.feedback.judgement import JudgedCaptions
 from qacap.photos.noise import Noise
+from qacap.photos.noises.registry import NOISE_KINDS
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS
 from qacap.ui.captioning.views import CaptionedView, ChosenPhoto, ViewRequest, Views
 from qacap.ui.shell.uploads import uploaded_file
 
 MAX_CONTEXT_LENGTH = 100_000
+# Stands for the severity of a noise that has none, as it does in the gallery.
+ANY_SEVERITY = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ class Choices:
         return JudgedCaptions(self.photo.hash, self.noise, self.request.distortion, view.comparison)
 
 
+def has_severity(kind: str) -> bool:
+    """Whether severity changes what a noise does. A flip is a flip, but a mix may draw any kind."""
+    return kind not in NOISE_KINDS or NOISE_KINDS[kind].mild != NOISE_KINDS[kind].harsh
+
+
 def _read_photo(form: Mapping[str, Any], views: Views) -> tuple[str, ChosenPhoto]:
     if (example := str(form.get("example"))) in example_photos():
         return example, views.photo(example)
@@ -62,7 +70,8 @@ def _read_noise(form: Mapping[str, Any]) -> Noise | None:
     if (kind := str(form.get("kind", "none"))) == "none":
         return None
     try:
-        severity, seed = float(form["severity"]), int(form["seed"] or 0)
+        severity = float(form["severity"]) if has_severity(kind) else ANY_SEVERITY
+        seed = int(form["seed"] or 0)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise SettingError("Severity must be from 0 to 1, and the seed a whole number.") from None
     return Noise(kind, severity, seed)

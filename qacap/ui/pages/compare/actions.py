@@ -69,7 +69,7 @@ class CompareActions(PhotoActions):
             if view is None or visit.swept != subject:
                 yield _NO_SWEEP
                 return
-            steps.append(sweep.SweepStep(severity, view.comparison))
+            steps.append(sweep.SweepStep(change, view.comparison))
             yield {
                 "sweep_chart": sweep.chart(distortion.kind, steps),
                 "sweep_table": render("compare/sweep_table", kind=distortion.kind, steps=steps),

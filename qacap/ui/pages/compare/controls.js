@@ -1,18 +1,27 @@
 form.addEventListener("refresh", () => {
-  element.querySelector("#severity-value").textContent = Number(fields.severity.valueAsNumber.toFixed(2));
-  for (const control of [fields.severity, fields.seed]) control.disabled = fields.kind.value === "none";
+  const hasSeverity = "hasSeverity" in (fields.kind.selectedOptions[0]?.dataset ?? {});
+  const severity = Number(fields.severity.valueAsNumber.toFixed(2));
+  element.querySelector("#severity-value").textContent = hasSeverity ? severity : "does not apply";
+  fields.severity.disabled = !hasSeverity;
+  fields.seed.disabled = fields.kind.value === "none";
 });
 
-// The failure explorer links here with one of its photos and that photo's noise.
-async function openFromExplorer({ photo, name, ...noise }) {
-  history.replaceState(null, "", location.pathname);
-  const response = await fetch(photo).catch(() => null);
-  if (!response?.ok) return say("The explorer’s photo could not be fetched.", "error");
-  // A severity that was drawn for the photo lies between the slider's steps.
-  fields.severity.step = "any";
-  setChoices(noise);
-  chooseFile(new File([await response.blob()], name ?? "photo.png", { type: "image/png" }));
+async function sendFromExplorer(address, name) {
+  const response = await fetch(address, { redirect: "error" }).catch(() => null);
+  const photo = response?.ok && (await response.blob().catch(() => null));
+  if (!photo) return { error: `The explorer’s photo, ${name}, could not be fetched. Press “Compare” to try again.` };
+  return sendFile(new File([photo], name, { type: "image/png" }), fields["photo-file"]);
 }
 
-const linked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-if (/^(\/operator)?\/failures\/\w+\/\d+\/photo$/.test(linked.photo)) openFromExplorer(linked);
+// The failure explorer links here with one of its photos and that photo's noise.
+form.addEventListener("opened", () => {
+  const { photo, name, ...noise } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  if (/^(\/operator)?\/failures\/\w+\/\d+\/photo$/.test(photo)) {
+    history.replaceState(null, "", location.pathname);
+    Object.assign(form.dataset, { explorersPhoto: photo, unanswered: "" });
+    setChoices({ ...noise, example: "", path: "", file_name: name ?? "photo.png" });
+  }
+  const [address, fileName] = [form.dataset.explorersPhoto, fields.file_name.value];
+  if (address) ownPhoto = { send: () => sendFromExplorer(address, fileName) };
+});
+form.addEventListener("photo", () => delete form.dataset.explorersPhoto);

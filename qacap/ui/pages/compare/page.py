@@ -6,6 +6,7 @@ import gradio as gr
 
 from qacap.photos.noise import MAX_SEED
 from qacap.ui.captioning.actions import Visit
+from qacap.ui.captioning.choices import has_severity
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.layout import choices_block, judgement_card
 from qacap.ui.pages.compare.actions import CompareActions
@@ -35,6 +36,7 @@ def build(app: gr.Blocks, services: Services) -> None:
             photos=example_photos(),
             max_bytes=services.max_photo_bytes,
             max_seed=MAX_SEED,
+            has_severity=has_severity,
             pairs=services.views.pairs,
             **gallery_values(services),
         )

@@ -8,23 +8,27 @@ from textwrap import wrap
 import plotly.graph_objects as go
 
 from qacap.compare import CaptionComparison
-from qacap.photos.noises.registry import NOISE_KINDS
+from qacap.photos.noise import Distortion
+from qacap.ui.captioning.choices import ANY_SEVERITY, has_severity
 from qacap.ui.shell.charts import line_chart
 from qacap.ui.shell.labels import NOISE_LABELS, model_label, percent
 
 
 @dataclass(frozen=True)
 class SweepStep:
-    severity: float | None
+    distortion: Distortion | None
     comparison: CaptionComparison
 
     @property
     def label(self) -> str:
-        return "No noise" if self.severity is None else f"{self.severity:g}"
+        if self.distortion is None:
+            return "No noise"
+        kind, severity = self.distortion.kind, self.distortion.severity
+        return f"{severity:g}" if has_severity(kind) else NOISE_LABELS[kind]
 
 
 def severities(kind: str) -> tuple[float, ...]:
-    return (1,) if NOISE_KINDS[kind].mild == NOISE_KINDS[kind].harsh else (0, 0.25, 0.5, 0.75, 1)
+    return (0, 0.25, 0.5, 0.75, 1) if has_severity(kind) else (ANY_SEVERITY,)
 
 
 def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:
@@ -54,4 +58,5 @@ def finding(steps: Sequence[SweepStep]) -> str:
             steps[0].comparison.answers, steps[-1].comparison.answers, strict=True
         )
     ]
-    return f"From no noise to severity {steps[-1].label}, {'; '.join(changes)}."
+    end = f"severity {steps[-1].label}" if len(steps) > 2 else steps[-1].label.lower()
+    return f"From no noise to {end}, {'; '.join(changes)}."
