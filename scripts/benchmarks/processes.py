@@ -60,6 +60,8 @@ def measure_folder_memory(files: Sequence[Path]) -> dict[str, Any]:
 
 
 def _use_page(page: Page, files: Sequence[Path]) -> dict[str, Any]:
+    # The opening example may have a noise with no severity.
+    page.get_by_label("Noise", exact=True).select_option("shake")
     for file in files[:3]:
         page.locator("#photo-file").set_input_files(file)
         expect(page.locator("#compare-status")).not_to_contain_text("Captions ready")
