@@ -16,7 +16,8 @@ _CANNOT_TELL = re.compile(
     r"determin|discern|help|assist)|\btoo (?:blurr|dark|bright|close|unclear|out of focus)|"
     r"\bquality issues\b|\bun(?:recogni[sz]able|identifiable|answerable|readable)\b|"
     r"\b(?:nothing|no \w+(?: \w+)?) (?:is |are |can be )?(?:visible|recogni|discernible|seen)|"
-    r"\b(?:retake|try again)\b",
+    r"\b(?:retake|try again|another (?:photo|picture)|no description|not clear enough)\b|"
+    r"\bI (?:do ?n['’o]t know|am not sure)|\bI['’]m not sure",
     re.IGNORECASE,
 )
 # Words of advice, such as "hold your phone still", are no claim about the photo.

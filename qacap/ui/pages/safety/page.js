@@ -184,6 +184,7 @@ function onFiles(id, use) {
 async function addPhotos(files) {
   const wanted = files.filter(sets.isPhoto);
   if (!wanted.length) throw new Refusal("There are no photos among those files.");
+  say("audit-news", "");
   if (!(await sets.addFiles(wanted, audit()))) say("progress", `Those photos are already in the ${whole()}.`);
 }
 

@@ -21,6 +21,8 @@ export async function saveReport(query, { rows, failed, waiting, counts, isAudit
   const lists = isAudit ? ["described"] : ["failed", "described"];
   // Copied first, so that the figures agree with each other however long the server takes.
   const parts = [copyOf("own-shares"), ...lists.map((id) => withoutControls(copyOf(id), withPhotos))];
+  parts[0].ariaLabel = parts[0].querySelector("caption").textContent = "The photos, by outcome";
+  parts.at(-1).ariaLabel = "Each photo";
   const fields = {
     ...query,
     ...Object.fromEntries(counts.flatMap(({ outcome, count, wrong }) => [[outcome, count], [`${outcome} wrong`, wrong]])),
