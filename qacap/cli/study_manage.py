@@ -35,24 +35,28 @@ def _state_command(action: str, summary: str) -> click.Command:
 
 @click.command()
 @_name
+@click.option("--rater", metavar="ID", help="Show only the rater who has this ID or hash.")
 @database_file
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list, with one object a rater.")
-def raters(name: str, db: Path, as_json: bool) -> None:
+def raters(name: str, rater: str | None, db: Path, as_json: bool) -> None:
     """List each rater's progress, time, attention checks and agreement with the others."""
     from qacap.database.sqlite_file import SqliteFile
     from qacap.study.management.progress import study_progress
-    from qacap.study.management.roster import roster, roster_table
+    from qacap.study.management.prolific import prolific_ids
+    from qacap.study.management.roster import look_up_rater, roster, roster_table
     from qacap.study.snapshot import read_records
 
-    records = read_records(SqliteFile.existing(db, read_only=True), name)
+    database = SqliteFile.existing(db, read_only=True)
+    records = read_records(database, name)
+    listed = roster(records, look_up_rater(database, name, rater) if rater else None)
     if as_json:
-        click.echo(json.dumps([asdict(each) for each in roster(records)]))
+        click.echo(json.dumps([asdict(each) for each in listed]))
         return
     progress = study_progress(records)
     sentences = f"The study is {records.study.state}. {progress.explanation}"
     explanation = textwrap.fill(sentences, 100, break_on_hyphens=False)
     click.echo(f"{progress.table.as_text()}\n{explanation}\n")
-    click.echo(roster_table(roster(records)).as_text())
+    click.echo(roster_table(listed, prolific_ids(database, records.study)).as_text())
 
 
 @click.command()
@@ -147,6 +151,43 @@ def delete_ids(name: str, db: Path) -> None:
     click.echo(delete_raw_ids(SqliteFile.existing(db), name))
 
 
+@click.command()
+@_name
+@click.option("--rater", required=True, metavar="ID", help="Their own ID.")
+@database_file
+def link(name: str, rater: str, db: Path) -> None:
+    """Print a new link for a rater who has lost their key. The old key stops working."""
+    from qacap.database.sqlite_file import SqliteFile
+    from qacap.study.management.roster import renew_link
+
+    click.echo(renew_link(SqliteFile.existing(db), name, rater))
+
+
+@click.command()
+@_name
+@click.option("--completion-code", metavar="CODE", help="Shown to raters who finish.")
+@click.option("--no-consent-code", metavar="CODE", help="Shown to those who do not consent.")
+@database_file
+def codes(name: str, completion_code: str | None, no_consent_code: str | None, db: Path) -> None:
+    """Show, add or correct Prolific's codes. An empty one is removed."""
+    from qacap.database.sqlite_file import SqliteFile
+    from qacap.study.management.control import set_codes
+
+    click.echo(set_codes(SqliteFile.existing(db), name, completion_code, no_consent_code))
+
+
+@click.command()
+@_name
+@click.option("--force", is_flag=True, help="Delete it even if it has answers.")
+@database_file
+def delete(name: str, force: bool, db: Path) -> None:
+    """Erase a whole study for good."""
+    from qacap.database.sqlite_file import SqliteFile
+    from qacap.study.management.control import delete_study
+
+    click.echo(delete_study(SqliteFile.existing(db), name, with_answers=force))
+
+
 COMMANDS = [
     _state_command("pause", "Hand out no more items for now. Raters keep their places."),
     _state_command("reopen", "Let raters carry on in a paused or closed study."),
@@ -155,6 +196,9 @@ COMMANDS = [
     exclude,
     include,
     erase,
+    link,
+    codes,
+    delete,
     prolific,
     delete_ids,
 ]

@@ -1,10 +1,12 @@
 """Finding the studies in a database."""
 
 import hmac
+import secrets
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
+from urllib.parse import urlencode
 
 from sqlite_utils import Database
 
@@ -36,6 +38,19 @@ class Study:
     salt: str
     state: StudyState
 
+    @property
+    def address(self) -> str:
+        """Browsers match a cookie's path letter for letter, so a study has only this one."""
+        return f"/study/{self.name}"
+
+    def own_link(self, rater_id: str, key: str) -> str:
+        """The address that opens one rater's place, in any browser."""
+        return f"{self.address}?{urlencode({'rater': rater_id, 'key': key})}"
+
+    def key_digest(self, key: str) -> str:
+        """What is stored of a rater's key."""
+        return self._digest(f" key {key.strip().casefold()}")
+
     def rater_hash(self, rater_id: str) -> str:
         """Salted, so that one person's answers cannot be linked across studies' exports."""
         return self._digest(unicodedata.normalize("NFC", rater_id.strip().casefold()))
@@ -50,6 +65,11 @@ class Study:
 
     def _digest(self, text: str) -> str:
         return hmac.new(self.salt.encode(), text.encode(), "sha256").hexdigest()[:16]
+
+
+def new_key() -> str:
+    """A rater's key, which cannot be guessed but can be typed."""
+    return secrets.token_hex(8)
 
 
 def study_names(db: Database) -> list[str]:

@@ -66,6 +66,7 @@ class FrozenCaption:
     text: str
     shown: str
     confidence: float | None
+    raw_confidence: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +94,7 @@ class Rater:
     exclusion: Exclusion | None
     exclusion_note: str
     stopped_early: bool
+    submission_end: Exclusion | None
 
     @property
     def flagged(self) -> bool:
@@ -248,7 +250,7 @@ def _views(db: Database, study: Study, photos: dict[int, StudyPhoto]) -> dict[in
 def _captions(
     db: Database, study: Study, views: dict[int, StudyView], systems: dict[int, System]
 ) -> dict[int, FrozenCaption]:
-    query = f"""select id, view_id, system_id, text, shown, confidence
+    query = f"""select id, view_id, system_id, text, shown, confidence, raw_confidence
         from captions where view_id in ({_ITS_VIEWS}) order by id"""
     return {
         key: FrozenCaption(key, views[view], systems[system].name, *rest)
@@ -267,7 +269,7 @@ def _items(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> di
 def _raters(db: Database, study: Study) -> dict[int, Rater]:
     query = """select id, hash, rater_group, consented_at, finished_at,
             count(*) filter (where passed), count(*) filter (where not passed),
-            exclusion, exclusion_note, stopped_early
+            exclusion, exclusion_note, stopped_early, submission_end
         from raters left join checks on rater_id = id where study_id = ? group by id order by id"""
     raters = {row[0]: Rater(*row) for row in db.execute(query, [study.id])}
     # The database marks these only when the next rater asks for an item.

@@ -101,7 +101,7 @@ class Rater:
             self.waits.append(time.perf_counter() - started)
 
     async def _send(self, path: str, form: dict[str, str] | None = None) -> bytes:
-        body = urlencode(form | {"rater": self.id}) if form else ""
+        body = urlencode(form | {"rater": self.id, "key": "scripted"}) if form else ""
         reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
         writer.write(
             f"{'POST' if form else 'GET'} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"

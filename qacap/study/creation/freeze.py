@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_study
@@ -125,6 +126,7 @@ def _insert_views(
                 text=view.captions[name].text,
                 shown=shown[name],
                 confidence=view.captions[name].confidence,
+                raw_confidence=_raw_confidence(view.captions[name]),
             )
             for name, system_id in system_ids.items()
             if name in shown
@@ -134,6 +136,10 @@ def _insert_views(
             ids = tuple(caption_ids[name] for name in names)
             items.append(_Item(photo_id, view_id, names, ids, texts))
     return items
+
+
+def _raw_confidence(caption: Caption) -> float | None:
+    return caption.raw_confidence if caption.is_calibrated else caption.confidence
 
 
 def _insert_view(db: Database, photo_id: int, view: DraftView) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from statistics import fmean
 
+from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.splits import split_by_name
 from qacap.study.exports.formats import table_for_qacap
 from qacap.study.exports.judgements import image_path
@@ -15,6 +16,16 @@ from qacap.study.protocol import Protocol, Question
 from qacap.study.snapshot import FrozenCaption, Rating, Records
 from qacap.study.statistics.measures import is_edit
 
+_VERDICT_COLUMNS = (
+    "image",
+    "model",
+    "caption",
+    "right",
+    "fingerprint",
+    "photo_hash",
+    "context",
+    "raw_confidence",
+)
 CORRECTION_COLUMNS = ("image", "caption", "split")
 
 # What a vote says of captions a and b. Losing to a better caption does not make one wrong.
@@ -32,17 +43,22 @@ def verdict_table(records: Records) -> bytes:
     for rating in _trusted(records):
         for question, caption, value in _evidence(rating, questions):
             evidence[caption.id][question].append(value)
+    fingerprints = {system.name: system.fingerprint for system in records.systems}
     rows = [
         (
             image_path(caption.view),
             caption.system,
             caption.text,
             int(all(_passes(questions[name], values) for name, values in said.items())),
+            fingerprints[caption.system],
+            caption.view.photo.hash,
+            "" if caption.system.endswith(WITHOUT_CONTEXT) else caption.view.photo.context,
+            caption.raw_confidence,
         )
         for caption in records.captions
         if (said := evidence.get(caption.id))
     ]
-    return table_for_qacap(("image", "model", "caption", "right"), rows)
+    return table_for_qacap(_VERDICT_COLUMNS, rows)
 
 
 def correction_table(records: Records) -> bytes:

@@ -1,4 +1,4 @@
-"""Paying raters who came from Prolific. This is the only code that reads their raw IDs."""
+"""Paying raters who came from Prolific."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_rater, find_study
 from qacap.study.exports.formats import table_for_spreadsheets
 from qacap.study.management.roster import RaterSummary, exclusion_in_words
-from qacap.study.rating.standing import Exclusion, set_exclusion
+from qacap.study.rating.standing import EXCLUSIONS, Exclusion, set_exclusion
 from qacap.study.wording import counted
 
 FAILED_CHECKS_TO_REJECT = 2
@@ -75,10 +75,7 @@ def payment_lists(
     database: SqliteFile, study: Study, raters: Sequence[RaterSummary]
 ) -> PaymentLists:
     """Sort a study's Prolific participants into those to approve and those to review."""
-    with database.reading() as db:
-        query = "select hash, prolific_id from raters where study_id = ? and prolific_id not null"
-        ids = dict(db.execute(query, [study.id]).fetchall())
-    too_fast = _too_fast(raters)
+    ids, too_fast = prolific_ids(database, study), _too_fast(raters)
     everyone = [
         Participant(ids[each.rater], each, list(_reasons(ids[each.rater], each, too_fast)))
         for each in raters
@@ -87,6 +84,13 @@ def payment_lists(
     return PaymentLists(
         [each for each in everyone if not each.reasons], [each for each in everyone if each.reasons]
     )
+
+
+def prolific_ids(database: SqliteFile, study: Study) -> dict[str, str]:
+    """The raw IDs that are stored, by their hashes. No other code reads them."""
+    with database.reading() as db:
+        query = "select hash, prolific_id from raters where study_id = ? and prolific_id not null"
+        return dict(db.execute(query, [study.id]).fetchall())
 
 
 def delete_raw_ids(database: SqliteFile, name: str) -> str:
@@ -122,6 +126,8 @@ def _apply(db: Database, study: Study, row: Row) -> str:
         db.execute("update raters set prolific_id = ? where id = ?", [participant, rater])
     (before,) = db.execute("select exclusion from raters where id = ?", [rater]).fetchone()
     now = _FREES_A_PLACE.get(status)
+    if now or status in (_UNPAID, "approved"):
+        db.execute("update raters set submission_end = ? where id = ?", [now, rater])
     # A return outranks the operator's exclusion, because it also keeps answers out of the exports.
     if before in (now, "left") or (before == "operator" and now != "returned"):
         return "unchanged"
@@ -149,6 +155,8 @@ def _reasons(participant: str, rater: RaterSummary, too_fast: float) -> Iterator
         yield f"failed {rater.checks_failed} attention checks"
     if rater.exclusion:
         yield exclusion_in_words(rater)
+    if rater.submission_end and rater.submission_end != rater.exclusion:
+        yield EXCLUSIONS[rater.submission_end]
     if rater.skipped > rater.answered:
         yield f"skipped {rater.skipped} of {counted(rater.skipped + rater.answered, 'item')}"
     if rater.status == "only_consented":

@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
-from qacap.study.catalogue import Study, find_rater, find_study
+from qacap.study.catalogue import Study, find_rater, find_study, new_key
 from qacap.study.protocol import Group
 from qacap.study.rating.fields import checked_text
 from qacap.study.rating.standing import EXCLUSIONS, WITHDRAWALS, Exclusion, set_exclusion
@@ -47,9 +47,19 @@ class RaterSummary:
     agreement: float | None
     """The share of `comparisons` in which they gave the very same answer as the other rater."""
     comparisons: int
+    submission_end: Exclusion | None
+    """How Prolific's export says that their submission ended unpaid, if it did."""
 
 
-def roster(records: Records) -> list[RaterSummary]:
+class FoundRater(NamedTuple):
+    id: int
+    hash: str
+    done: int
+    """The items that they rated or skipped."""
+    exclusion: Exclusion | None
+
+
+def roster(records: Records, only: FoundRater | None = None) -> list[RaterSummary]:
     """Everyone who has consented and not been erased, in the order in which they came."""
     ratings, skips = defaultdict(list), defaultdict(list)
     for rating in [*records.ratings, *records.omitted_ratings]:
@@ -60,17 +70,20 @@ def roster(records: Records) -> list[RaterSummary]:
     return [
         _summary(rater, ratings[rater.id], skips[rater.id], same[rater.id], compared[rater.id])
         for rater in records.raters
+        if only is None or rater.id == only.id
     ]
 
 
-def roster_table(raters: Sequence[RaterSummary]) -> Table:
+def roster_table(raters: Sequence[RaterSummary], prolific_ids: Mapping[str, str]) -> Table:
     """The roster in words."""
-    header = ["Rater", "Group", "Status", "Answered", "Skipped", "Minutes", "Seconds an item"]
+    names = ["Rater", "Prolific ID"] if prolific_ids else ["Rater"]
+    header = [*names, "Group", "Status", "In the report", "Answered", "Skipped", "Minutes"]
     rows = [
         [
-            each.rater,
+            *[each.rater, prolific_ids.get(each.rater, "")][: len(names)],
             each.group.replace("_", " "),
-            _status_in_words(each),
+            each.status.replace("_", " "),
+            f"no: {exclusion_in_words(each)}" if each.exclusion else "yes",
             f"{each.answered:,}",
             f"{each.skipped:,}",
             *("n/a" if n is None else f"{n:.1f}" for n in (each.minutes, each.median_seconds)),
@@ -80,7 +93,7 @@ def roster_table(raters: Sequence[RaterSummary]) -> Table:
         ]
         for each in raters
     ]
-    return Table("Raters", [*header, "Checks passed", "Agreement"], rows)
+    return Table("Raters", [*header, "Seconds an item", "Checks passed", "Agreement"], rows)
 
 
 def exclusion_in_words(rater: RaterSummary) -> str:
@@ -88,11 +101,6 @@ def exclusion_in_words(rater: RaterSummary) -> str:
         return ""
     note = f" ({rater.exclusion_note})" if rater.exclusion_note else ""
     return EXCLUSIONS[rater.exclusion] + note
-
-
-def _status_in_words(rater: RaterSummary) -> str:
-    status = rater.status.replace("_", " ")
-    return f"{status}; left out: {exclusion_in_words(rater)}" if rater.exclusion else status
 
 
 def _summary(
@@ -115,6 +123,7 @@ def _summary(
         flagged=rater.flagged,
         agreement=same / compared if compared else None,
         comparisons=compared,
+        submission_end=rater.submission_end,
     )
 
 
@@ -169,14 +178,6 @@ def _comparable_answers(
             yield (rating.group, question, about), value
 
 
-class FoundRater(NamedTuple):
-    id: int
-    hash: str
-    done: int
-    """The items that they rated or skipped."""
-    exclusion: Exclusion | None
-
-
 def exclude_rater(database: SqliteFile, name: str, rater: str, reason: str = "") -> str:
     """Leave a rater's answers out of the report, and give their items to others."""
     with database.writing() as db:
@@ -202,9 +203,21 @@ def include_rater(database: SqliteFile, name: str, rater: str) -> str:
 
 
 def look_up_rater(database: SqliteFile, name: str, rater: str) -> FoundRater:
-    """Who `erase_rater` would erase."""
+    """The rater who has this ID or hash."""
     with database.reading() as db:
         return _find(db, find_study(db, name), rater)
+
+
+def renew_link(database: SqliteFile, name: str, rater: str) -> str:
+    """Give a rater a new key, and return the address that opens their place with it."""
+    with database.writing() as db:
+        study, key = find_study(db, name), new_key()
+        found = _find(db, study, rater)
+        if found.hash not in study.possible_hashes(rater):
+            raise QacapError("A link holds the rater's own ID, so give that and not its hash.")
+        query = "update raters set key_digest = ? where id = ?"
+        db.execute(query, [study.key_digest(key), found.id])
+    return study.own_link(rater.strip(), key)
 
 
 def erase_rater(database: SqliteFile, name: str, rater: str) -> int:
@@ -222,7 +235,7 @@ def erase_rater(database: SqliteFile, name: str, rater: str) -> int:
 def _find(db: Database, study: Study, rater: str) -> FoundRater:
     key = find_rater(db, study, [*study.possible_hashes(rater), rater.strip().lower()])
     if key is None:
-        raise QacapError(f"{study.name} has no rater with that ID. Nothing was changed.")
+        raise QacapError(f"{study.name} has no rater with that ID.")
     query = """select id, hash, (select count(number) from assignments where rater_id = raters.id),
             exclusion
         from raters where id = ?"""

@@ -26,6 +26,7 @@ class RaterState:
     from_prolific: bool
     flagged: bool
     exclusion: Exclusion | None
+    key_digest: str | None
 
     @classmethod
     def read(cls, db: Database, study: Study, rater: int) -> Self:
@@ -33,7 +34,8 @@ class RaterState:
             """select id, rater_group,
                 (select ifnull(max(number), 0) from assignments where rater_id = raters.id),
                 final_items, finished_at is not null, stopped_early, prolific_id is not null,
-                exists (select 1 from checks where rater_id = raters.id and not passed), exclusion
+                exists (select 1 from checks where rater_id = raters.id and not passed),
+                exclusion, key_digest
             from raters where id = ?""",
             [rater],
         ).fetchone()
@@ -66,7 +68,18 @@ def most_items(db: Database, rater: RaterState) -> int:
     (count,) = db.execute(
         """select count(*) from (
             select 1 from coverage
-            where study_id = :study and rater_group = :group and taken < :quota limit :most
+            where study_id = :study and rater_group = :group and taken < :quota
+                -- Not an item that they have had, nor another noise of a photo that they have seen.
+                and item_id not in (
+                    select items.id from assignments as seen
+                    cross join views on views.photo_id = seen.photo_id
+                    cross join items on items.view_id = views.id
+                    where seen.rater_id = :rater and (
+                        seen.view_id != views.id
+                        or (seen.item_id = items.id and seen.state != 'expired')
+                    )
+                )
+            limit :most
         )""",
         rater.parameters | {"most": max(0, rater.study.most_items - rater.done - 1)},
     ).fetchone()

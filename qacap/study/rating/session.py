@@ -1,6 +1,9 @@
 """The things that a rater can do. Every one can be repeated without harm."""
 
+import hmac
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from sqlite_utils import Database
 
@@ -17,6 +20,8 @@ from qacap.study.rating.steps import CheckStep, Finish, Interruption, Step, Task
 MAX_RATER_ID_LENGTH = 200
 # A shorter ID, such as "ann", may be an ordinary word of an answer.
 _SHORTEST_HIDDEN_ID = 16
+# One that qacap or Prolific made up.
+_UNGUESSABLE_ID = re.compile("[0-9a-f]{16,}")
 
 
 class UnknownRaterError(QacapError):
@@ -27,16 +32,26 @@ class ErasedRaterError(QacapError):
     """Someone who has been erased, and cannot join the study again."""
 
 
-class RaterSession:
-    """One rater in one study. An action returns the next step, and only once it is on the disk."""
+class WrongKeyError(QacapError):
+    """Someone who gave a rater's ID, but not their key."""
 
-    def __init__(self, database: SqliteFile, study: Study, rater_id: str) -> None:
+
+class RaterSession:
+    """One rater in one study. An action returns the next step, and only once it is on the disk.
+
+    A place opens only with the `key` that it was joined with. The operator's own code needs none.
+    """
+
+    def __init__(
+        self, database: SqliteFile, study: Study, rater_id: str, key: str | None = None
+    ) -> None:
         if not 0 < len(rater_id.strip()) <= MAX_RATER_ID_LENGTH:
             raise AnswerError(f"A rater ID must have 1 to {MAX_RATER_ID_LENGTH} characters.")
         self._database = database
         self._study = study
         self._id = rater_id.strip()
         self._hashes = study.possible_hashes(rater_id)
+        self._key_digest = None if key is None else study.key_digest(key)
 
     def join(self, group: Group, from_prolific: bool = False) -> Step:
         """Record consent. A rater who has joined before keeps their group."""
@@ -45,13 +60,21 @@ class RaterSession:
             study = find_study(db, self._study.name)
             if find_rater(db, study, self._hashes) is None:
                 self._refuse_if_erased(db)
-                if turned_away := closed_door(study):
-                    return turned_away
+                if study.state != "open":
+                    raise UnknownRaterError(f"Nobody can join while the study is {study.state}.")
                 raw_id = self._id if from_prolific else None
                 db.execute(
-                    """insert into raters (study_id, hash, rater_group, consented_at, prolific_id)
-                    values (?, ?, ?, ?, ?)""",
-                    [study.id, study.rater_hash(self._id), group, timestamp(), raw_id],
+                    """insert into raters
+                        (study_id, hash, key_digest, rater_group, consented_at, prolific_id)
+                    values (?, ?, ?, ?, ?, ?)""",
+                    [
+                        study.id,
+                        study.rater_hash(self._id),
+                        self._key_digest,
+                        group,
+                        timestamp(),
+                        raw_id,
+                    ],
                 )
             return self._next(db)
 
@@ -126,7 +149,16 @@ class RaterSession:
         with self._database.writing() as db:
             step = self._next(db)
             if isinstance(step, Interruption) and step.cause == "paused":
-                return finish(db, self._rater(db), early=True)
+                return _finish(db, self._rater(db), early=True)
+            return step
+
+    def carry_on(self) -> Step:
+        """Take up the work again, for a paid rater whom a pause or a close cut short."""
+        with self._database.writing() as db:
+            step = self._next(db)
+            if isinstance(step, Finish) and step.can_carry_on:
+                _unfinish(db, self._rater(db))
+                return self._next(db)
             return step
 
     def leave(self) -> Step:
@@ -153,16 +185,25 @@ class RaterSession:
         if (rater := find_rater(db, study, self._hashes)) is None:
             self._refuse_if_erased(db)
             raise UnknownRaterError("You have not joined this study. Open its link again.")
-        return RaterState.read(db, study, rater)
+        state = RaterState.read(db, study, rater)
+        given, needed = self._key_digest, state.key_digest
+        if given and needed and not hmac.compare_digest(given, needed):
+            raise WrongKeyError("That is not this rater's key.")
+        return state
 
     def _next(self, db: Database) -> Step:
-        return next_step(db, self._rater(db))
+        return _next_step(db, self._rater(db))
 
     def _after(self, db: Database, item: AnswerForm, then: int | None) -> Step:
         rater = RaterState.read(db, item.rater.study, item.rater.id)
+        # A rater from before there were keys gets one with their next answer, and not with a mere
+        # visit, which a mail scanner may make. An ID that cannot be guessed is a key already.
+        if not (rater.key_digest or _UNGUESSABLE_ID.fullmatch(self._id)):
+            query = "update raters set key_digest = ? where id = ?"
+            db.execute(query, [self._key_digest, rater.id])
         if then is None:
             then = item.number + 1 if item.number else 0
-        return _earlier_task(db, rater, then) or next_step(db, rater)
+        return _earlier_task(db, rater, then) or _next_step(db, rater)
 
     def _without_own_id(self, text: str) -> str:
         """Paid raters often sign their comments, and comments are exported."""
@@ -185,13 +226,6 @@ class RaterSession:
             )
 
 
-def closed_door(study: Study) -> Step | None:
-    """What a newcomer is told in place of the consent form, unless the study is open."""
-    if study.state == "paused":
-        return Interruption("paused")
-    return Finish(0, None, cause="closed") if study.state == "closed" else None
-
-
 def assigned_picture(database: SqliteFile, token: str) -> bytes | None:
     """The JPEG of the item that was assigned under this token."""
     with database.reading() as db:
@@ -210,11 +244,11 @@ def _earlier_task(db: Database, rater: RaterState, number: int) -> Task | None:
 
 
 def _refuse_if_final(rater: RaterState) -> None:
-    if rater.finished or rater.study.state == "closed":
+    if rater.final_items or rater.study.state == "closed":
         raise TooLateError("That can no longer be changed. Ask the person who gave you the link.")
 
 
-def next_step(db: Database, rater: RaterState) -> Step:
+def _next_step(db: Database, rater: RaterState) -> Step:
     state = rater.study.state
     if rater.exclusion == "idle" and state != "closed":
         set_exclusion(db, rater.id, None)
@@ -222,19 +256,24 @@ def next_step(db: Database, rater: RaterState) -> Step:
     if rater.exclusion not in (None, "idle", "operator"):
         return Interruption(rater.exclusion)
     if rater.exclusion or state == "closed" or (state == "paused" and rater.finished):
-        return finish(db, rater, early=True)
+        return _finish(db, rater, early=True)
     # Someone who has earned their completion code must find it again, not more work.
-    if rater.is_paid and rater.finished and not rater.stopped_early:
-        return finish(db, rater, early=False)
-    if rater.is_paid and not rater.finished:
+    if rater.is_paid and rater.finished:
+        ending = _finish(db, rater, early=rater.stopped_early)
+        return replace(ending, can_carry_on=bool(rater.stopped_early))
+    if rater.is_paid and not rater.final_items:
         query = "update raters set held_until = ? where id = ?"
         db.execute(query, [end_of_hold(rater.study), rater.id])
     if state == "paused":
         return Interruption("paused", rater.done - _skipped(db, rater))
-    return _next_work(db, rater) or finish(db, rater, early=False)
+    if (work := _next_work(db, rater)) is None:
+        return _finish(db, rater, early=False)
+    if rater.finished:
+        _unfinish(db, rater)
+    return work
 
 
-def finish(db: Database, rater: RaterState, early: bool) -> Finish:
+def _finish(db: Database, rater: RaterState, early: bool) -> Finish:
     """Make the rater's answers final. One who has given none has not finished, and gets no code."""
     skipped = _skipped(db, rater)
     has_answered = rater.done > skipped
@@ -250,6 +289,11 @@ def finish(db: Database, rater: RaterState, early: bool) -> Finish:
     if rater.study.state != "open":
         return Finish(rater.done, code, skipped, rater.study.state)
     return Finish(rater.done, code, skipped, "excluded" if rater.exclusion else "no_more_items")
+
+
+def _unfinish(db: Database, rater: RaterState) -> None:
+    """The answers that were final stay so."""
+    db.execute("update raters set finished_at = null, stopped_early = 0 where id = ?", [rater.id])
 
 
 def _next_work(db: Database, rater: RaterState) -> Step | None:

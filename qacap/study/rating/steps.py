@@ -52,6 +52,7 @@ class Finish:
     completion_code: str | None
     skipped: int = 0
     cause: Literal["no_more_items", "paused", "closed", "excluded"] = "no_more_items"
+    can_carry_on: bool = False
 
     @property
     def answered(self) -> int:

@@ -58,7 +58,7 @@ def test_a_rater_three_deviations_faster_than_the_rest_is_for_review(
 
 @pytest.mark.parametrize("status", ["RETURNED", "TIMED-OUT", "Timed out", "REJECTED"])
 def test_a_submission_that_ended_unpaid_frees_its_place(
-    database, make_study, rate_all, lists, tmp_path, status
+    database, make_study, rate_all, lists, run, tmp_path, status
 ):
     study = make_study(2, raters_per_item=1, completion_code="C1")
     rate_all(study, GOOD, from_prolific=True)
@@ -68,6 +68,8 @@ def test_a_submission_that_ended_unpaid_frees_its_place(
     assert (approve, list(review)) == ("", [GOOD])
     assert isinstance(RaterSession(database, study, GOOD).resume(), Interruption)
     assert rate_all(study, "bob")[-1].done == 2
+    run("include", "--rater", GOOD)
+    assert lists() == (approve, review)
     export.write_text(f"Participant id;Status\n{GOOD};AWAITING REVIEW\n")
     assert lists("--submissions", export) == (f"{GOOD}\n", {})
     assert len(read_records(database, "s").ratings) == 4

@@ -7,7 +7,7 @@ import pytest
 
 from qacap import QacapError
 from qacap.study.exports.sources import study_export
-from qacap.study.management.control import set_state
+from qacap.study.management.control import set_quota, set_state
 from qacap.study.management.progress import list_progress
 from qacap.study.management.roster import erase_rater, exclude_rater, include_rater
 from qacap.study.protocol import GROUPS, read_protocol
@@ -42,7 +42,7 @@ def test_excluding_keeps_the_answers_frees_the_items_and_can_be_undone(
     without = report(database)
     assert without.questions[0].groups["sighted"].everyone.systems["x"].value == 1
     assert "exclude 2 judgements by 1 rater (excluded by the researcher)" in without.methods
-    assert "left out: excluded by the researcher (Test run)" in run("raters")
+    assert "no: excluded by the researcher (Test run)" in run("raters")
     run("include", "--rater", study.rater_hash("ann"))
     assert report(database).questions[0].groups["sighted"].everyone.systems["x"].value == 0.75
     assert "no rater with that ID" in run("exclude", "--rater", "nobody", status=1)
@@ -54,7 +54,7 @@ def test_a_rater_excluded_in_mid_task_is_told_and_carries_on_if_included(databas
     exclude_rater(database, "s", "ann")
     assert ann.answer(task.token, TIE) == Finish(1, "C1", cause="excluded")
     include_rater(database, "s", "ann")
-    assert ann.resume().number == 2
+    assert ann.carry_on().number == 2
 
 
 def test_a_rater_who_leaves_gives_back_every_item(database, make_study, rate_all):
@@ -170,3 +170,57 @@ def test_whatever_happens_the_pool_counts_just_what_the_report_does(database, ma
         assert {(item, group): taken for item, group, taken in rows} == used
     assert used
     assert records.omitted_ratings
+
+
+def test_a_rater_is_found_by_id_and_the_list_shows_prolific_ids(make_study, rate_all, run):
+    study = make_study(1)
+    rate_all(study, "Ann")
+    rate_all(study, "5f3a9", from_prolific=True)
+    assert f"{study.rater_hash('5f3a9')}  5f3a9" in run("raters")
+    (found,) = json.loads(run("raters", "--rater", "ann", "--json"))
+    assert found["rater"] == study.rater_hash("ann")
+
+
+def test_the_view_of_answers_holds_those_that_the_report_uses(database, make_study, rate_all):
+    study = make_study(2, raters_per_item=9)
+    for rater in ("ann", "excluded"):
+        rate_all(study, rater)
+    exclude_rater(database, "s", "excluded")
+    silent, changer = (RaterSession(database, study, name) for name in ("silent", "changer"))
+    silent.answer(silent.join("sighted", from_prolific=True).token, TIE)
+    changer.answer(changer.join("sighted").token, TIE)
+    changer.change_group("screen_reader")
+    let_time_pass(database)
+    with database.reading() as db:
+        assert db.view("study_answers").count == report(database).judgements == 2
+        reasons = Counter(row["exclusion"] for row in db.view("all_study_answers").rows)
+    assert reasons == {None: 2, "operator": 2, "idle": 1, "changed_group": 1}
+
+
+@pytest.mark.parametrize("conditions", [("none",), ("none", "dark")])
+def test_the_count_never_climbs_and_the_last_item_is_known(
+    database, make_study, rate_all, conditions
+):
+    study = make_study(6, conditions=conditions, raters_per_item=3)
+    for rater in range(3 * len(conditions) - 2):
+        rate_all(study, f"earlier {rater}")
+    with database.writing() as db:  # as if these were the only photos that need raters
+        db.execute("update coverage set taken = iif(item_id <= 4, 0, 3)")
+    tasks = rate_all(study, "ann")[:-1]
+    counts = [task.most for task in tasks]
+    assert counts == sorted(counts, reverse=True)
+    assert [task.most == task.number for task in tasks] == [False] * (len(tasks) - 1) + [True]
+
+
+def test_a_finished_rater_who_gets_more_work_is_unfinished_until_it_is_done(
+    database, make_study, rate_all, run
+):
+    study = make_study(4, raters_per_item=1)
+    bob = RaterSession(database, study, "bob")
+    bob.answer(bob.join("sighted").token, TIE)
+    rate_all(study, "ann")
+    set_quota(database, "s", 2)
+    assert RaterSession(database, study, "ann").resume().number == 3
+    assert json.loads(run("raters", "--json"))[1]["status"] == "unfinished"
+    rate_all(study, "ann")
+    assert json.loads(run("raters", "--json"))[1]["status"] == "finished"

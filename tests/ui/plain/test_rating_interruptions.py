@@ -52,6 +52,12 @@ def test_one_person_is_one_rater_and_a_second_can_start_as_another(site, new_stu
     arrive(page, "Item 2")
     assert len(site.records(name).raters) == 2
 
+    page.goto(f"/study/{name}?rater=anna")
+    start(page)
+    page.context.clear_cookies()
+    page.reload()
+    arrive(page, "Item 1")
+
 
 def test_the_browsers_back_and_forward_move_among_items_and_lose_nothing(
     site, new_study, open_page, unchecked
@@ -150,8 +156,8 @@ def test_declining_and_skipping_everything_earn_no_completion_code(
 
 def test_declining_after_joining_in_another_tab_withdraws(site, new_study, open_page):
     name = new_study()
-    page = open_page(f"/study/{name}?PROLIFIC_PID=5f3a9")
-    start(open_page(f"/study/{name}?PROLIFIC_PID=5f3a9"))
+    page = open_page(f"/study/{name}?PROLIFIC_PID=5f3a9&SESSION_ID=2")
+    start(open_page(page.url))
     click(page, "I do not consent", "You have left")
     assert [each.exclusion for each in site.records(name).raters] == ["left"]
 

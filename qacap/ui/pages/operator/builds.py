@@ -64,6 +64,12 @@ class StudyBuilds:
             target=self._finish, args=(build, status, uploads, warnings), daemon=True
         ).start()
 
+    def forget(self, name: str) -> None:
+        """A study that has been deleted is no longer said to be ready."""
+        status = self.status
+        if status and status.state != "running" and status.name.lower() == name.lower():
+            self.status = None
+
     def _plan(self, call: Call, folder: Path, existing: str) -> Build:
         if existing:
             request, photos = plan_extension(self._database, existing, **read_sources(call, folder))

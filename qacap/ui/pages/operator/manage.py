@@ -14,10 +14,12 @@ from qacap.models.checkpoint import shipped_models
 from qacap.study.management import control, prolific
 from qacap.study.management.progress import study_progress
 from qacap.study.management.roster import (
+    FoundRater,
     erase_rater,
     exclude_rater,
     include_rater,
     look_up_rater,
+    renew_link,
     roster,
     roster_table,
 )
@@ -48,6 +50,9 @@ class ManagePages:
             operator.route(f"{_STUDY}/review.csv", self._payment_file),
             operator.route(f"{_STUDY}/confirm-erase", self._confirm_erase, "POST"),
             operator.route(f"{_STUDY}/confirm-delete-ids", self._confirm_delete_ids, "POST"),
+            operator.route(f"{_STUDY}/confirm-delete", self._confirm_delete, "POST"),
+            operator.route(f"{_STUDY}/delete", self._delete, "POST"),
+            operator.route(f"{_STUDY}/find", self._find, "POST"),
             operator.route(f"{_STUDY}/extend", self._extend, "POST", MAX_UPLOAD_BYTES),
             operator.route(f"{_STUDY}/submissions", submissions, "POST", _MAX_SUBMISSIONS_BYTES),
             *(
@@ -70,15 +75,20 @@ class ManagePages:
                 database, study, call.form.get("rater", "")
             ),
             "erase": self._erase,
+            "link": self._renew_link,
+            "codes": lambda study, call: control.set_codes(
+                database, study, call.form.get("completion_code"), call.form.get("no_consent_code")
+            ),
             "delete-ids": lambda study, _: prolific.delete_raw_ids(database, study),
         }
 
     def _act(self, action: _Action, call: Call) -> Response:
         return self._show(call, action(call.path["name"], call))
 
-    def _show(self, call: Call, outcome: str = "") -> Response:
+    def _show(self, call: Call, outcome: str = "", only: FoundRater | None = None) -> Response:
         records = read_records(self._database, call.path["name"])
-        raters = roster(records)
+        everyone = roster(records)
+        raters = roster(records, only) if only else everyone
         return page(
             "operator/manage",
             study=records.study,
@@ -86,12 +96,38 @@ class ManagePages:
             state_meaning=control.STATES[records.study.state],
             progress=study_progress(records),
             raters=raters,
-            roster=roster_table(raters),
-            payment=prolific.payment_lists(self._database, records.study, raters),
+            is_everyone=only is None,
+            roster=roster_table(raters, prolific.prolific_ids(self._database, records.study)),
+            payment=prolific.payment_lists(self._database, records.study, everyone),
             systems=[each.name for each in records.systems],
             models=[each.name for each in records.systems if each.name in shipped_models()],
-            address=f"{call.request.url.scheme}://{call.request.url.netloc}",
+            address=_address(call),
         )
+
+    def _find(self, call: Call) -> Response:
+        found = look_up_rater(self._database, call.path["name"], call.form.get("rater", ""))
+        return self._show(call, f"That is rater {found.hash}. The list shows only them.", found)
+
+    def _renew_link(self, study: str, call: Call) -> str:
+        link = renew_link(self._database, study, call.form.get("rater", ""))
+        return f"Their old key no longer works. Send them this link: {_address(call)}{link}"
+
+    def _confirm_delete(self, call: Call) -> Response:
+        judgements = control.count_judgements(self._database, call.path["name"])
+        return page(
+            "operator/confirm",
+            name=call.path["name"],
+            question=f"Delete the study {call.path['name']}?",
+            effect=f"This erases its photos, its captions and {counted(judgements, 'judgement')}.",
+            action="delete",
+            rater="",
+            button="Delete for good",
+        )
+
+    def _delete(self, call: Call) -> Response:
+        control.delete_study(self._database, call.path["name"], with_answers=True)
+        self._builds.forget(call.path["name"])
+        return redirect(HOME)
 
     def _set_state(self, action: str, study: str, _: Call) -> str:
         return control.set_state(self._database, study, control.ACTIONS[action])
@@ -150,3 +186,7 @@ class ManagePages:
             headers={"Content-Disposition": f'attachment; filename="{records.study.name}-{file}"'},
             media_type="text/plain" if is_text else "text/csv",
         )
+
+
+def _address(call: Call) -> str:
+    return f"{call.request.url.scheme}://{call.request.url.netloc}"

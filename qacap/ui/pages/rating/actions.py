@@ -38,7 +38,7 @@ def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
             return ActionOutcome(session.answer(token, form), "Saved.")
         case "skip":
             return ActionOutcome(session.skip(token, form.get("reason", "")), "Skipped.")
-        case "revisit":
+        case "revisit" | "unlock":
             return ActionOutcome(
                 session.revisit(whole_number(form.get("go") or form.get("item", "")))
             )
@@ -49,6 +49,8 @@ def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
             return ActionOutcome(session.change_group(group), "Changed.")
         case "finish":
             return ActionOutcome(session.finish_early())
+        case "carry_on":
+            return ActionOutcome(session.carry_on())
         case "leave":
             return ActionOutcome(session.leave())
         case "rejoin":

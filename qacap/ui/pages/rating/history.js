@@ -1,6 +1,6 @@
 // Gives each item an entry in the browser's history, so that its Back and Forward move among items.
 (() => {
-  const RATER = `qacap-rater-${location.pathname}`;
+  const RATER = `qacap-place-${location.pathname}`;
   const shown = () => Number(document.querySelector("[data-item]")?.dataset.item ?? 0);
   const wanted = () => history.state?.item ?? 0;
   // The item that the browser's own buttons asked for, until it arrives.
@@ -17,18 +17,23 @@
     button.remove();
   }
 
-  // Where cookies are blocked, as in some frames, a reload would otherwise make a new rater.
+  // Where cookies are blocked, as in some frames, a reload would otherwise lose the rater's place.
   function keepRater() {
-    const consent = document.getElementById("consent");
-    const rater = document.querySelector("[name=rater]");
-    if (!consent) return rater && sessionStorage.setItem(RATER, rater.value);
-    const earlier = sessionStorage.getItem(RATER);
-    if (!earlier || consent.elements.source.value !== "new") return;
-    const resume = consent.cloneNode(true);
+    const form = document.querySelector("[name=key]")?.form;
+    if (!form) return;
+    const { action, rater, key, source } = form.elements;
+    const isLocked = action.value === "unlock";
+    if (!source && !isLocked) {
+      return sessionStorage.setItem(RATER, JSON.stringify({ rater: rater.value, key: key.value }));
+    }
+    const earlier = JSON.parse(sessionStorage.getItem(RATER));
+    if (!earlier || (isLocked ? earlier.rater !== rater.value : source.value !== "new")) return;
+    const resume = form.cloneNode(true);
     Object.assign(resume, { id: "", hidden: true });
-    resume.elements.action.value = "revisit";
-    resume.elements.rater.value = earlier;
-    consent.after(resume);
+    for (const [name, value] of Object.entries({ action: "revisit", ...earlier })) {
+      resume.elements[name].value = value;
+    }
+    form.after(resume);
     sessionStorage.removeItem(RATER);
     resume.requestSubmit();
   }

@@ -19,12 +19,13 @@ from qacap.study.rating.session import (
     ErasedRaterError,
     RaterSession,
     UnknownRaterError,
+    WrongKeyError,
     assigned_picture,
-    closed_door,
 )
 from qacap.study.rating.steps import CheckStep, Finish, Interruption, Step, Task
 from qacap.ui.pages.rating import identity
 from qacap.ui.pages.rating.actions import IncompleteItemError, act
+from qacap.ui.pages.rating.identity import RaterIdentity
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, picture, problem_page, redirect, route
 
@@ -59,19 +60,15 @@ def _find_study(database: SqliteFile, call: Call) -> Study:
 
 def _show(database: SqliteFile, call: Call) -> Response:
     study, link = _find_study(database, call), call.request.url
-    if link.path != identity.address_of(study):
-        return redirect(identity.address_of(study) + (link.query and f"?{link.query}"))
-    rater = identity.identity_in_link(call)
+    if link.path != study.address:
+        return redirect(study.address + (link.query and f"?{link.query}"))
+    rater = identity.identity_in_link(call, study)
     try:
-        step = RaterSession(database, study, rater.id).resume()
-    except ErasedRaterError as error:
-        return _erased_page(error, study)
-    except UnknownRaterError:
-        if turned_away := closed_door(study):
-            return _step_page(study, "", turned_away)
-        return page("rating/consent", study=study, rater=rater.id, source=rater.source, ticked={})
-    response = _step_page(study, rater.id, step)
-    identity.remember(response, call, study, rater.id)
+        step = RaterSession(database, study, rater.id, rater.key).resume()
+    except (ErasedRaterError, UnknownRaterError, WrongKeyError) as error:
+        return _page_without_a_place(error, call, study, rater)
+    response = _step_page(study, rater, step)
+    identity.remember(response, call, study, rater)
     return response
 
 
@@ -81,35 +78,53 @@ def _submit(database: SqliteFile, call: Call) -> Response:
     except UnavailableDatabaseError as error:
         return _retry_page(error, call)
     if call.form.get("action") == "someone_else":
-        response = redirect(identity.address_of(study))
-        identity.forget(response, study)
+        response = redirect(study.address)
+        identity.forget(response, call, study)
         return response
-    rater = identity.identity_in_form(call).id
-    session = RaterSession(database, study, rater)
+    rater = identity.identity_in_form(call, study)
+    session = RaterSession(database, study, rater.id, rater.key)
     try:
         step, notice, warning = act(session, call.form)
-    except ErasedRaterError as error:
-        return _erased_page(error, study)
-    except UnknownRaterError:
-        if "decline" not in call.form:
-            raise
-        return page("rating/declined", study=study, source=call.form.get("source", ""))
+    except (ErasedRaterError, UnknownRaterError, WrongKeyError) as error:
+        return _page_without_a_place(error, call, study, rater)
     except TooLateError as error:
         return _step_page(study, rater, session.resume(), 409, problem=str(error))
     except (AnswerError, UnavailableDatabaseError) as error:
-        return _not_saved(error, session, study, call)
+        return _not_saved(error, session, study, rater, call)
     response = _step_page(study, rater, step, notice=notice, problem=warning)
     identity.remember(response, call, study, rater)
     return response
 
 
-def _not_saved(error: QacapError, session: RaterSession, study: Study, call: Call) -> Response:
+def _page_without_a_place(
+    error: QacapError, call: Call, study: Study, rater: RaterIdentity
+) -> Response:
+    """For someone who has not joined, has been erased, or lacks the key to their ID."""
+    action, values = call.form.get("action"), {"study": study, "rater": rater}
+    if isinstance(error, ErasedRaterError):
+        return page("rating/erased", 409, study=study, message=str(error))
+    if isinstance(error, WrongKeyError):
+        if action == "unlock":
+            return page("rating/taken", 403, problem=str(error), field="key", **values)
+        # The page's script shows only the message of a refusal, and keeps the form on screen.
+        return page("rating/taken", 409 if action else 403, **values)
+    if "decline" in call.form:
+        return page("rating/declined", 200, **values)
+    if action not in (None, "join", "revisit"):
+        return problem_page(error)
+    return page(
+        "rating/consent" if study.state == "open" else "rating/not_open", 200, ticked={}, **values
+    )
+
+
+def _not_saved(
+    error: QacapError, session: RaterSession, study: Study, rater: RaterIdentity, call: Call
+) -> Response:
     """The form again, filled in as it was sent, for a browser that runs no script."""
     form = call.form
-    values = {"problem": _explained(error), "study": study, "rater": form.get("rater", "")}
+    values = {"problem": _explained(error), "study": study, "rater": rater}
     if form.get("action") == "join":
-        source = form.get("source", "")
-        return problem_page(error, "rating/consent", source=source, ticked=form, **values)
+        return problem_page(error, "rating/consent", ticked=form, **values)
     # The fault that stopped the saving may stop the reading too.
     with suppress(QacapError):
         if form.get("action") in ("answer", "skip"):
@@ -120,9 +135,7 @@ def _not_saved(error: QacapError, session: RaterSession, study: Study, call: Cal
             return problem_page(error, "rating/task", is_warned=is_warned, **values)
         if isinstance(error, AnswerError):
             step = session.resume()
-            return _step_page(
-                study, form["rater"], step, 400, problem=str(error), field=error.field_name
-            )
+            return _step_page(study, rater, step, 400, problem=str(error), field=error.field_name)
     if isinstance(error, UnavailableDatabaseError):
         return _retry_page(error, call)
     return problem_page(error)
@@ -139,10 +152,8 @@ def _explained(error: QacapError) -> str:
     return str(error)
 
 
-def _erased_page(error: ErasedRaterError, study: Study) -> Response:
-    return page("rating/erased", 409, study=study, message=str(error))
-
-
-def _step_page(study: Study, rater: str, step: Step, status: int = 200, **news: Any) -> Response:
+def _step_page(
+    study: Study, rater: RaterIdentity, step: Step, status: int = 200, **news: Any
+) -> Response:
     values = {"study": study, "rater": rater, "step": step, "no_answer": NO_ANSWER}
     return page(_TEMPLATES[type(step)], status, is_warned=False, **values, **news)
