@@ -37,9 +37,9 @@ class HandOver:
     def __init__(self, database: SqliteFile) -> None:
         self._database = database
 
-    def ask(self, photo: Image.Image, reason: str) -> str:
+    def ask(self, photo: Image.Image, reason: str, token: str = "") -> str:
         """Queue a photo, without its metadata. Whoever has the token can read the answer."""
-        token, jpeg = secrets.token_urlsafe(24), as_jpeg(open_photo(photo))
+        token, jpeg = token or secrets.token_urlsafe(24), as_jpeg(open_photo(photo))
         with self._database.writing() as db:
             if db.table("hand_overs").count_where("answer is null") >= MAX_WAITING:
                 raise QacapError(

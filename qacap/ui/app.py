@@ -1,7 +1,9 @@
 """Building and starting the app."""
 
 import logging
+import os
 import signal
+import socket
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,30 +15,25 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
 from qacap.compare import Comparer
-from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError, open_for_serving
+from qacap.database.sqlite_file import UnavailableDatabaseError, open_for_serving
 from qacap.errors import QacapError
-from qacap.evaluation.results import read_results
+from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.feedback.handover import HandOver
 from qacap.models.external.file import FileCaptioner
+from qacap.photos.opening import MAX_FILE_BYTES
 from qacap.safety.policy import Policy
 from qacap.ui.captioning.pairs import with_own_pair
 from qacap.ui.captioning.views import Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.gradio_app import build_gradio_app
-from qacap.ui.pages.operator.sign_in import Operator, choose_secret
-from qacap.ui.plain_routes import plain_routes
-from qacap.ui.port import cannot_listen, reserve_port
-from qacap.ui.services import Services
+from qacap.ui.pages.operator.sign_in import HOME, Operator, choose_secret
+from qacap.ui.services import Services, plain_routes
 from qacap.ui.shell.gradio_document import ShellMiddleware
-from qacap.ui.shell.limits import Exposure, Limits
+from qacap.ui.shell.limits import Limits
 from qacap.ui.shell.markup import theme
-from qacap.ui.shell.uploads import CHECK_SECONDS, delete_old_uploads, upload_folder
+from qacap.ui.shell.uploads import CHECK_SECONDS, delete_old_uploads, private_temporary_files
 
-MAX_WAITING_REQUESTS = 64
-_NOT_KEPT = (
-    "No storage folder is set. If this server's disk is wiped when it restarts, as a Space's is, "
-    "every judgement and study will be lost. Set QACAP_STORAGE to a folder that lasts."
-)
+_MAX_QUEUED_EVENTS = 64
 
 log = logging.getLogger(__name__)
 
@@ -58,21 +55,21 @@ class Server:
 
     def run(self) -> None:
         """Serve until interrupted or terminated. The models load behind the page."""
-        results, exposure = read_results(self.results_folder), Exposure.of(self.host)
-        operator = Operator(choose_secret(exposure.is_public, needed=self.hand_over))
-        warning = _NOT_KEPT if exposure.is_public and not self.storage_folder else ""
+        results = read_results(self.results_folder)
+        secret, is_made_up = choose_secret(self.host, needed=self.hand_over)
+        operator = Operator(secret)
         views, worker = Views(self.policy, with_own_pair(self.models)), Worker()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with (
             # First, because opening a storage folder stops the server that is using it.
-            reserve_port(self.host, self.port) as reserved,
+            self._reserve_port() as reserved,
+            private_temporary_files() as uploads,
             open_for_serving(
                 self.database_file, self.storage_folder, self.storage_lag_seconds
             ) as database,
-            upload_folder() as uploads,
             suppress(KeyboardInterrupt),
         ):
-            queue, warning = HandOver(database), warning or database.warning
+            queue = HandOver(database)
             services = Services(
                 database,
                 operator,
@@ -80,19 +77,18 @@ class Server:
                 views,
                 worker,
                 results,
-                exposure.max_photo_bytes,
-                warning,
-                self.ready_made,
+                ready_made=self.ready_made,
                 results_folder=self.results_folder,
-                is_public=exposure.is_public,
             )
             app, routes = build_gradio_app(services), plain_routes(services)
             reserved.close()
-            url = self._start(app, routes, database, exposure)
+            url = self._start(app, routes, services)
             kept_in = self.storage_folder or self.database_file
-            log.info("qacap is at %s and keeps judgements in %s.", url, kept_in)
-            if warning:
-                log.warning(warning)
+            news = [f"qacap is at {url} and keeps judgements in {kept_in}."]
+            if is_made_up:
+                then = HOME if self.results_folder == SHIPPED_RESULTS else "/results"
+                news.append(f"This link signs you in: {operator.sign_in_link(url, then)}")
+            log.info("\n".join(filter(None, [*news, database.warning])))
             worker.submit(lambda: _load_early(views.comparers[views.default_pair]))
             try:
                 while True:
@@ -107,11 +103,28 @@ class Server:
             finally:
                 worker.close()
 
-    def _start(
-        self, app: gr.Blocks, routes: list[BaseRoute], database: SqliteFile, exposure: Exposure
-    ) -> str:
-        middleware = [Middleware(Limits, exposure), Middleware(ShellMiddleware)]
-        app.queue(max_size=MAX_WAITING_REQUESTS)
+    def _reserve_port(self) -> socket.socket:
+        """Bind the port without listening, so that nobody takes this server for ready."""
+        reserved = socket.socket(socket.AF_INET6 if ":" in self.host else socket.AF_INET)
+        try:
+            # On Unix the option lets us follow a server that has just stopped. Left on, it would
+            # let a second one bind too. On Windows it would take the port from a running one.
+            reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+            reserved.bind((self.host.strip("[]"), self.port))
+            reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+        except OSError:
+            reserved.close()
+            raise self._cannot_listen() from None
+        return reserved
+
+    def _cannot_listen(self) -> QacapError:
+        address = f"{self.host}:{self.port}"
+        return QacapError(f"Cannot listen on {address}. Try another --port or --host.")
+
+    def _start(self, app: gr.Blocks, routes: list[BaseRoute], services: Services) -> str:
+        is_operator, database = services.operator.has_sent, services.database
+        middleware = [Middleware(Limits, is_operator), Middleware(ShellMiddleware, is_operator)]
+        app.queue(max_size=_MAX_QUEUED_EVENTS)
         try:
             app.launch(
                 server_name=self.host,
@@ -124,7 +137,7 @@ class Server:
                 enable_monitoring=False,
                 ssr_mode=False,
                 mcp_server=False,
-                max_file_size=exposure.max_photo_bytes,
+                max_file_size=MAX_FILE_BYTES,
                 blocked_paths=[
                     *(f"{database.path.resolve()}{part}" for part in ("", "-wal", "-shm")),
                     *([str(self.storage_folder.resolve())] if self.storage_folder else []),
@@ -132,7 +145,7 @@ class Server:
                 app_kwargs={"routes": routes, "middleware": middleware},
             )
         except OSError:
-            raise cannot_listen(self.host, self.port) from None
+            raise self._cannot_listen() from None
         return str(app.local_url)
 
 

@@ -32,9 +32,14 @@ def main(photos: int) -> None:
         folder, rows = Path(name), list(_made_up_rows(photos))
         save_results(read_results(SHIPPED_RESULTS)[0], rows, folder, folder / "made-up.json")
         del rows
-        services = Services(SqliteFile(folder / "empty.db"), Operator(None), results_folder=folder)
+        secret = "a secret for this run"
+        services = Services(
+            SqliteFile(folder / "empty.db"), Operator(secret), results_folder=folder
+        )
         start = time.process_time()
-        client = TestClient(Starlette(routes=routes(services)))
+        client = TestClient(
+            Starlette(routes=routes(services)), headers={"Authorization": f"Bearer {secret}"}
+        )
         client.get(ADDRESS).raise_for_status()
         click.echo(f"Reading the rows, once: {time.process_time() - start:.1f} s of CPU time")
         for order in ORDERS:

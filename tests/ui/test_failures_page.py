@@ -36,11 +36,11 @@ def evaluated(tmp_path_factory, captioned_folder):
     return folder / "out"
 
 
-def client_for(folder, database, is_public=False):
-    own = {"results": read_results(folder), "results_folder": folder, "is_public": is_public}
+def client_for(folder, database, headers=SIGNED_IN):
+    own = {"results": read_results(folder), "results_folder": folder}
     services = Services(database, Operator(SECRET), **own)
-    routes = [*failures.routes(services), *results_page.routes(services)]
-    return TestClient(Starlette(routes=routes))
+    routes = [*services.operator.routes(), *failures.routes(services)]
+    return TestClient(Starlette(routes=routes + results_page.routes(services)), headers=headers)
 
 
 def first(html, pattern):
@@ -78,7 +78,7 @@ def test_the_operator_turns_a_selection_into_a_study(evaluated, database):
         address = "/operator/failures/study"
         return client.post(address, data=form | changed, headers=headers, follow_redirects=False)
 
-    assert post(headers={}).status_code == 401
+    assert post(headers={"Authorization": ""}).status_code == 401
     assert "from the list" in post(protocol="../mine.toml").text
     assert post().status_code == 303
     assert "already a study" in post().text
@@ -103,12 +103,21 @@ def test_a_study_of_one_systems_failures_has_another_only_to_compare_with(
     assert ("A <i>cat</i> with a knife." in texts, len(texts)) == (True, systems)
 
 
-def test_a_public_server_shows_a_researchers_photos_only_to_the_operator(evaluated, database):
-    client = client_for(evaluated, database, is_public=True)
-    photo = first(client.get("/failures", headers=SIGNED_IN).text, r'<img src="([^"]+)"')
-    addresses = ["/failures", photo, photo.removeprefix("/operator")]
-    assert [client.get(each).status_code for each in addresses] == [401, 401, 404]
-    assert client.get(photo, headers=SIGNED_IN).headers["content-type"] == "image/jpeg"
+def test_an_operators_own_results_and_photos_need_the_sign_in_that_a_link_gives(
+    evaluated, database
+):
+    photo = first(client_for(evaluated, database).get("/failures").text, r'<img src="([^"]+)"')
+    client = client_for(evaluated, database, headers={})
+    addresses = ["/failures", photo, photo.replace("thumbnail", "photo"), "/results"]
+    addresses += ["/results/0/tables/whole-captions.csv", "/results/0/curve/0"]
+    assert {client.get(each).status_code for each in addresses} == {401}
+    assert 'value="/failures?word=cat"' in client.get("/failures?word=cat").text
+    assert client.get(Operator(SECRET[::-1]).sign_in_link("", "/results")).status_code == 401
+    elsewhere = client.get(Operator(SECRET).sign_in_link("", "//a.example"), follow_redirects=False)
+    assert elsewhere.headers["location"] == "/operator"
+    assert client.get(Operator(SECRET).sign_in_link("", "/results")).url.path == "/results"
+    assert client.get(photo).headers["content-type"] == "image/jpeg"
+    assert client_for(SHIPPED_RESULTS, database, headers={}).get("/failures").status_code == 200
 
 
 def test_every_table_of_the_results_page_downloads_as_evaluate_wrote_it(evaluated, database):
@@ -131,7 +140,7 @@ def test_each_result_links_to_its_own_photos_and_a_warning_follows_the_headline(
     assert html.index("<h1>") < html.index("far longer") < html.index("<h2>")
 
     shutil.copytree(tmp_path / "wordy", tmp_path / "brief", dirs_exist_ok=True)
-    client = client_for(tmp_path / "brief", database, is_public=True)
+    client = client_for(tmp_path / "brief", database)
     links = re.findall(r'href="(/failures\?run=\w+)">[^:]+: (\w+)', client.get("/results").text)
     assert sorted(name for _, name in links) == ["brief", "wordy"]
     for link, name in links:

@@ -7,7 +7,7 @@ function choosePhoto(choices, button) {
 }
 
 function chooseFile(file) {
-  ownPhoto = { send: () => sendFile(file, fields["photo-file"]) };
+  ownPhoto = { send: () => sendFile(file) };
   choosePhoto({ file_name: file.name });
 }
 

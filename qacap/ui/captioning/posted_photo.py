@@ -2,15 +2,13 @@
 
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import Image
 
 from qacap.compare import CaptionComparison
-from qacap.errors import PhotoError, QacapError
+from qacap.errors import PhotoError
 from qacap.models.naming import API, parse_model
 from qacap.photos.opening import open_photo
 from qacap.ui.captioning.examples import example_photos
@@ -18,19 +16,13 @@ from qacap.ui.captioning.views import ChosenPhoto, ViewRequest
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call
 
-Result = TypeVar("Result")
-# Each holds one of the threads that raters' pages need too.
-_places = threading.Semaphore(16)
 
-
-def with_posted_photo(call: Call, use: Callable[[Image.Image], Result]) -> Result:
-    """Open the form's `photo` file or named `example` and use it, unless too many are waiting."""
-    if not _places.acquire(blocking=False):
-        raise QacapError("Many people are waiting. Try again in a minute.")
-    try:
-        return use(example_photos().get(call.form.get("example", "")) or _uploaded(call))
-    finally:
-        _places.release()
+def posted_photo(services: Services, call: Call) -> Image.Image:
+    """Open the form's `photo` file or its named `example`, unless too many people are waiting."""
+    if example := example_photos().get(call.form.get("example", "")):
+        return example
+    with services.worker.holding_a_place():
+        return _uploaded(call)
 
 
 def compare_once(services: Services, photo: Image.Image, pair: str) -> CaptionComparison:

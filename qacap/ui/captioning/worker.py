@@ -5,9 +5,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from qacap.errors import QacapError
+
 Result = TypeVar("Result")
+# Each holds a thread while they wait. Gradio has 40, and the plain pages share 64 with raters.
+MAX_WAITING = 32
 _SECONDS_BETWEEN_LOOKS = 0.2
 _NICENESS = 10
 
@@ -25,14 +30,29 @@ class Worker:
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(max_workers=1, initializer=_give_way_to_pages)
         self._line: list[Future[Any]] = []
+        self._preparing = 0
         self._lock = threading.Lock()
 
     @property
     def is_idle(self) -> bool:
         return all(job.done() for job in self._line)
 
-    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+    @contextmanager
+    def holding_a_place(self) -> Iterator[None]:
+        """For the slow work that comes before a job, such as opening its photo."""
         with self._lock:
+            self._refuse_if_full()
+            self._preparing += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._preparing -= 1
+
+    def submit(self, job: Callable[[], Result], may_refuse: bool = True) -> Future[Result]:
+        with self._lock:
+            if may_refuse:
+                self._refuse_if_full()
             future = self._pool.submit(job)
             self._line = [waiting for waiting in self._line if not waiting.done()] + [future]
         return future
@@ -48,6 +68,10 @@ class Worker:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _refuse_if_full(self) -> None:
+        if self._preparing + sum(not job.done() for job in self._line) >= MAX_WAITING:
+            raise QacapError("Many people are waiting. Try again in a minute.")
 
     def _ahead_of(self, future: Future[Any]) -> int:
         line = self._line

@@ -13,8 +13,8 @@ Update = dict[str, Any]
 Updates = Iterator[Update]
 
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-# Visitors who wait for the models hold a server thread each, and Gradio has 40.
-WAITS_FOR_MODELS: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 32}
+# The worker keeps the line. Gradio's own would hide a visitor's place in it.
+WAITS_FOR_MODELS: dict[str, Any] = {"concurrency_limit": None}
 
 
 def form_of(event: gr.EventData) -> Form:

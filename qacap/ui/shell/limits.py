@@ -1,70 +1,85 @@
-"""Quick refusals of requests that are too large or too many."""
+"""Quick refusals of requests that are too large or too many.
 
-from dataclasses import dataclass
+They hold on any address, since a proxy or a tunnel can open even 127.0.0.1 to the world.
+"""
 
-from limits import RateLimitItemPerMinute
+from collections.abc import Callable
+
+from cachetools import TTLCache
+from limits import RateLimitItem, RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
-
-from qacap.photos.opening import MAX_FILE_BYTES
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _MEGABYTE = 10**6
+MAX_PHOTO_BYTES = 50 * _MEGABYTE
 _MAX_MESSAGE_BYTES = 2 * _MEGABYTE
 _UPLOADS = ("/gradio_api/upload", "/preview", "/safety/describe", "/safety/answers")
-# Its uploads need the secret, and have a limit of their own.
+# It refuses all but the operator before it reads a body, and says how to sign in.
 _NEW_STUDY = "/operator/new"
-# Above what a room of fifty raters, or a folder of 500 phone photos, sends from one address.
+_STUDIES = "/study/"
+# Above what a room of visitors, or a folder of 500 phone photos, sends from one address.
 _REQUESTS = RateLimitItemPerMinute(1500)
 _MEGABYTES = RateLimitItemPerMinute(3000, 30)
-
-
-@dataclass(frozen=True)
-class Exposure:
-    """Whether other machines can reach the server."""
-
-    is_public: bool
-
-    @classmethod
-    def of(cls, host: str) -> "Exposure":
-        return cls(host not in ("127.0.0.1", "localhost", "::1"))
-
-    @property
-    def max_photo_bytes(self) -> int:
-        return 50 * _MEGABYTE if self.is_public else MAX_FILE_BYTES
+# Through a tunnel a client can state any address, so all of them together have a limit too.
+_ALL_ADDRESSES_TIMES = 10
 
 
 class Limits:
-    """Middleware that reads only headers. Addresses are held in memory, for a window's length."""
+    """Middleware that reads only headers. Addresses are held in memory, for a window's length.
 
-    def __init__(self, app: ASGIApp, exposure: Exposure) -> None:
-        self._app, self._exposure = app, exposure
+    Any number of raters may share an address, so each who has joined is counted apart.
+    """
+
+    def __init__(self, app: ASGIApp, is_operator: Callable[[Request], bool]) -> None:
+        self._app, self._is_operator = app, is_operator
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
+        # The cookies that studies gave out lately. One that a client made up is not among them.
+        self._raters: TTLCache[str, bool] = TTLCache(100_000, 3600)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        sends_data = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD", "OPTIONS")
-        refusal = self._refusal(scope) if sends_data and scope["path"] != _NEW_STUDY else None
-        await (refusal or self._app)(scope, receive, send)
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> Response | None:
-        headers = Headers(scope=scope)
+        async def noting_raters(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] == 200:
+                for cookie in Headers(raw=message["headers"]).getlist("set-cookie"):
+                    self._raters[cookie.partition(";")[0]] = True
+            await send(message)
+
+        app = self._refusal(Request(scope)) or self._app
+        await app(scope, receive, noting_raters if scope["path"].startswith(_STUDIES) else send)
+
+    def _refusal(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        is_reading = request.method in ("GET", "HEAD", "OPTIONS")
+        if is_reading or path == _NEW_STUDY or self._is_operator(request):
+            return None
         # The server holds a client to the length that it declares.
-        length = headers.get("content-length", "0")
-        if "transfer-encoding" in headers or not length.isdecimal():
+        length = request.headers.get("content-length", "0")
+        if "transfer-encoding" in request.headers or not length.isdecimal():
             return PlainTextResponse("The request must state its length.", 411)
-        most = self._exposure.max_photo_bytes if scope["path"] in _UPLOADS else _MAX_MESSAGE_BYTES
+        most = MAX_PHOTO_BYTES if path in _UPLOADS else _MAX_MESSAGE_BYTES
         if int(length) > most + _MEGABYTE // 100:  # room for the form around a file
             return PlainTextResponse(f"That is over the limit of {most // _MEGABYTE} MB.", 413)
-        address = (scope.get("client") or [""])[0]
+        cookies = map(str.strip, request.headers.get("cookie", "").split(";"))
+        rater = path.startswith(_STUDIES) and next((c for c in cookies if c in self._raters), "")
+        sender = rater or (request.client.host if request.client else "")
         for limit, cost in ((_REQUESTS, 1), (_MEGABYTES, round(int(length) / _MEGABYTE))):
-            if (
-                self._exposure.is_public
-                and cost
-                and not self._limiter.hit(limit, address, cost=cost)
-            ):
-                wait = limit.get_expiry()
-                text = f"Too much has come from your address. Try again in {wait // 60} minute(s)."
-                return PlainTextResponse(text, 429, {"Retry-After": str(wait)})
+            if not cost:
+                continue
+            if not self._limiter.hit(limit, "sender", sender, cost=cost):
+                return _too_much("has come from your address", limit)
+            shared = RateLimitItemPerMinute(_ALL_ADDRESSES_TIMES * limit.amount, limit.multiples)
+            if not rater and not self._limiter.hit(shared, "all", cost=cost):
+                return _too_much("has been sent to this server", limit)
         return None
+
+
+def _too_much(what: str, limit: RateLimitItem) -> Response:
+    wait = limit.get_expiry()
+    text = f"Too much {what}. Try again in {wait // 60} minute(s)."
+    return PlainTextResponse(text, 429, {"Retry-After": str(wait)})

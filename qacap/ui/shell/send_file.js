@@ -1,7 +1,7 @@
 // Uploads one file, and says where the server put it, or why it did not.
-async function sendFile(file, input) {
+async function sendFile(file) {
   const { name } = file;
-  const most = Number(input.dataset.maxBytes);
+  const most = Number(document.querySelector("meta[name=max-photo-bytes]").content);
   if (file.size > most) return { name, error: `The file is over the limit of ${most / 1e6} MB.` };
   const body = new FormData();
   body.append("files", file);

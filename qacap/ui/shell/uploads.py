@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qacap.errors import PhotoError
+from qacap.scratch import scratch_folder
 
 UPLOAD_MINUTES = 30
 CHECK_SECONDS = 60
@@ -17,14 +18,18 @@ KEEP_SECONDS = UPLOAD_MINUTES * 60 - CHECK_SECONDS
 
 
 @contextmanager
-def upload_folder() -> Iterator[Path]:
-    """Gradio's own is shared, readable by all, and left full if a page is open at shutdown."""
-    if parent := os.environ.get("GRADIO_TEMP_DIR") or None:
-        Path(parent).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="qacap-", dir=parent) as name:
-        folder = Path(name).resolve()
-        os.environ["GRADIO_TEMP_DIR"] = str(folder)
-        yield folder
+def private_temporary_files() -> Iterator[Path]:
+    """Keep all of this process's temporary files in scratch folders, and yield that of uploads.
+
+    Gradio's own folder is shared, readable by all, and left full if a page is open at shutdown.
+    """
+    parent, usual = os.environ.get("GRADIO_TEMP_DIR"), tempfile.tempdir
+    with scratch_folder(Path(parent) if parent else None) as uploads, scratch_folder() as others:
+        os.environ["GRADIO_TEMP_DIR"], tempfile.tempdir = str(uploads), str(others)
+        try:
+            yield uploads
+        finally:
+            tempfile.tempdir = usual
 
 
 def uploaded_file(sent: Mapping[str, Any]) -> Path:

@@ -22,8 +22,7 @@ from starlette.applications import Starlette
 from qacap.database import sqlite_file
 from qacap.feedback import handover
 from qacap.ui.pages.operator.sign_in import Operator
-from qacap.ui.plain_routes import plain_routes
-from qacap.ui.services import Services
+from qacap.ui.services import Services, plain_routes
 sqlite_file.WAIT_SECONDS = 0.5
 file = sqlite_file.SqliteFile(pathlib.Path(sys.argv[1]))
 guard = Operator(sys.argv[2])

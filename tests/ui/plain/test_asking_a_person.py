@@ -75,15 +75,20 @@ def test_a_photo_that_is_sent_twice_is_queued_once_and_has_no_other_copy(preview
     assert (len(queue.waiting()), httpx.get(f"{preview.url}/photo").status_code) == (1, 404)
 
 
-def test_erasing_reaches_the_queue_after_the_server_has_forgotten_the_preview(site, preview, queue):
+def test_after_a_restart_a_preview_still_leads_to_its_answer_and_erases_it(site, preview, queue):
     httpx.post(f"{preview.url}/ask", data={"consent": "on"})
-    preview.reload()
     site.kill()
     site.start()
-    assert len(queue.waiting()) == 1
+    preview.reload()
+    assert "deleted" not in preview.inner_text("main")
+    queue.answer(queue.waiting()[0].id, "Paracetamol.")
+    preview.get_by_role("link", name="See their answer").click()
+    expect(preview.locator("#live")).to_contain_text("Paracetamol.")
+    preview.go_back()
     preview.get_by_role("button", name="Erase the photo now").click()
     expect(preview.locator("#news")).to_have_text("The photo is erased.")
-    assert queue.waiting() == []
+    with site.database.reading() as db:
+        assert db["hand_overs"].count == 0
 
 
 def test_with_nobody_on_duty_a_preview_says_whom_to_ask_and_drops_the_photo(database):

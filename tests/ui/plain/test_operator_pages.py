@@ -16,8 +16,7 @@ from qacap.study.creation import example
 from qacap.study.creation.build_status import BuildStatus, save_status
 from qacap.study.rating.session import RaterSession
 from qacap.ui.pages.operator.sign_in import Operator, choose_secret
-from qacap.ui.plain_routes import plain_routes
-from qacap.ui.services import Services
+from qacap.ui.services import Services, plain_routes
 from tests.support.raters import TIE, first_choices, rate_all
 
 

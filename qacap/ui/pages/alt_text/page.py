@@ -24,7 +24,6 @@ def build(app: gr.Blocks, services: Services) -> None:
             "alt_text",
             photos={name: example_photos()[name] for name in EXAMPLE_CONTEXTS},
             contexts=EXAMPLE_CONTEXTS,
-            max_bytes=services.max_photo_bytes,
             pairs=CONTEXT_PAIRS,
             most=MAX_CONTEXT_LENGTH,
         )

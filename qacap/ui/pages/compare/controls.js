@@ -10,7 +10,7 @@ async function sendFromExplorer(address, name) {
   const response = await fetch(address, { redirect: "error" }).catch(() => null);
   const photo = response?.ok && (await response.blob().catch(() => null));
   if (!photo) return { error: `The explorer’s photo, ${name}, could not be fetched. Press “Compare” to try again.` };
-  return sendFile(new File([photo], name, { type: "image/png" }), fields["photo-file"]);
+  return sendFile(new File([photo], name, { type: "image/png" }));
 }
 
 // The failure explorer links here with one of its photos and that photo's noise.

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.ui.captioning.choices import Choices
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.gallery import Outcome, read_gallery
 from qacap.ui.captioning.pairs import GALLERY_PAIR, PAIRS
 from qacap.ui.captioning.views import Views
 from qacap.ui.pages.results.headline import pair_headlines
-from qacap.ui.services import Services
 
 _BLIND_PEOPLES_PHOTOS = "vizwiz"
 _ROLES: dict[Outcome, str] = {
@@ -34,10 +34,10 @@ def role_of(choices: Choices, views: Views) -> str:
     return ""
 
 
-def gallery_values(services: Services) -> dict[str, Any]:
+def gallery_values() -> dict[str, Any]:
     """What `gallery.html` is filled in with."""
     gallery = read_gallery()
-    headlines = pair_headlines(services.results, PAIRS[GALLERY_PAIR].models)
+    headlines = pair_headlines(read_results(SHIPPED_RESULTS), PAIRS[GALLERY_PAIR].models)
     real = [each for each in headlines if each.results.data == _BLIND_PEOPLES_PHOTOS]
     return {
         "gallery": gallery,

@@ -34,11 +34,10 @@ def build(app: gr.Blocks, services: Services) -> None:
             first=first,
             is_answered="status" in opening,
             photos=example_photos(),
-            max_bytes=services.max_photo_bytes,
             max_seed=MAX_SEED,
             has_severity=has_severity,
             pairs=services.views.pairs,
-            **gallery_values(services),
+            **gallery_values(),
         )
         with gr.Column(min_width=0):
             parts["hand_over"] = block(opening["hand_over"], "compare/hand_over")

@@ -27,7 +27,6 @@ from qacap.evaluation.explorer.selection import (
     orders_for,
     select,
 )
-from qacap.evaluation.results import SHIPPED_RESULTS
 from qacap.files import short_hash
 from qacap.photos.noise import open_view
 from qacap.photos.opening import open_photo, photo_hash
@@ -37,41 +36,33 @@ from qacap.ui.pages.failures.study import MAX_CASES, create_study
 from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
 from qacap.ui.shell.pictures import preview
-from qacap.ui.shell.plain import Call, page, picture, redirect, route, whole_number
+from qacap.ui.shell.plain import Call, page, picture, redirect, whole_number
 
 ADDRESS = "/failures"
 PAGE_SIZE = 24
-_OPERATORS_ADDRESS = f"{HOME}{ADDRESS}"
 _THUMBNAIL_SIDE = 480
 _USUAL_STUDY_SIZE = 50
 
 
 def routes(services: Services) -> list[Route]:
-    # A researcher's photos are private, and the systems' names would unblind the raters.
-    is_private = services.is_public and services.results_folder != SHIPPED_RESULTS
-    base, add = (_OPERATORS_ADDRESS, services.operator.route) if is_private else (ADDRESS, route)
-    explorer = FailureExplorer(find_explorable(services.results_folder), services, base)
+    explorer = FailureExplorer(find_explorable(services.results_folder), services)
     threading.Thread(target=explorer.read_newest, daemon=True).start()
-
-    def send_to_operator(call: Call) -> Response:
-        return redirect(f"{base}?{urlencode(call.query)}".removesuffix("?"))
-
+    add = services.results_route
     return [
-        add(base, explorer.show),
-        add(f"{base}/{{run}}/{{case}}/thumbnail", explorer.thumbnail),
-        add(f"{base}/{{run}}/{{case}}/photo", explorer.photo),
-        add(f"{base}/{{run}}/{{case}}/compare", explorer.compare),
-        services.operator.route(f"{_OPERATORS_ADDRESS}/study", explorer.make_study, "POST"),
-        *([route(ADDRESS, send_to_operator)] if is_private else []),
+        add(ADDRESS, explorer.show),
+        add(f"{ADDRESS}/{{run}}/{{case}}/thumbnail", explorer.thumbnail),
+        add(f"{ADDRESS}/{{run}}/{{case}}/photo", explorer.photo),
+        add(f"{ADDRESS}/{{run}}/{{case}}/compare", explorer.compare),
+        services.operator.route(f"{HOME}{ADDRESS}/study", explorer.make_study, "POST"),
     ]
 
 
 class FailureExplorer:
     """The page's handlers. An address names a photo by its case's number, never by a path."""
 
-    def __init__(self, found: Sequence[ExploredResults], services: Services, base: str) -> None:
+    def __init__(self, found: Sequence[ExploredResults], services: Services) -> None:
         self._runs = {each.key: each for each in found}
-        self._database, self._base = services.database, base
+        self._database = services.database
         self._read_cases = lru_cache(maxsize=3)(lambda run: self._runs[run].read_cases())
         self._thumbnail = lru_cache(maxsize=20 * PAGE_SIZE)(self._make_thumbnail)
         self._reading = threading.Lock()
@@ -97,7 +88,7 @@ class FailureExplorer:
         protocols = {name: read_protocol(name) for name in shipped_protocols()}
         return page(
             "failures/explorer",
-            base=self._base,
+            base=ADDRESS,
             run=asked,
             runs=self._runs,
             results=self._runs[asked].results,
@@ -139,7 +130,7 @@ class FailureExplorer:
     def compare(self, call: Call) -> Response:
         case, run = self._case(call), call.path["run"]
         choices: dict[str, object] = {
-            "photo": f"{self._base}/{run}/{case.number}/photo",
+            "photo": f"{ADDRESS}/{run}/{case.number}/photo",
             "name": case.image.rpartition("/")[2],
             "kind": case.noise.kind if case.noise else "none",
         }

@@ -4,7 +4,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from qacap.feedback.handover import KEEP_HOURS, HandOver
-from qacap.ui.pages.operator.sign_in import HOME, Operator
+from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, picture, route, whole_number
 
@@ -12,10 +12,9 @@ _QUEUE = f"{HOME}/hand-over"
 
 
 def routes(services: Services) -> list[Route]:
-    return _routes(services.hand_over, services.operator) if services.hand_over else []
+    # Also when hand-over is off, since an earlier run may have left photos and answers.
+    queue, operator = HandOver(services.database), services.operator
 
-
-def _routes(queue: HandOver, operator: Operator) -> list[Route]:
     def status(call: Call) -> Response:
         asked = queue.find(call.path["token"])
         return page("hand_over/ask", 200 if asked else 404, asked=asked, hours=KEEP_HOURS)
@@ -34,10 +33,10 @@ def _routes(queue: HandOver, operator: Operator) -> list[Route]:
     def photo(call: Call) -> Response:
         return picture(queue.picture(whole_number(call.path["id"])))
 
-    return [
-        route("/ask/{token}", status),
-        route("/ask/{token}", withdraw, "POST"),
+    for_askers = [route("/ask/{token}", status), route("/ask/{token}", withdraw, "POST")]
+    for_helpers = [
         operator.route(_QUEUE, review),
         operator.route(_QUEUE, answer, "POST"),
         operator.route(f"{_QUEUE}/{{id}}/photo", photo),
     ]
+    return for_askers + for_helpers if services.hand_over else for_askers

@@ -3,7 +3,6 @@
 These are plain requests and not Gradio events, so the page learns for certain how each one ended.
 """
 
-import threading
 from collections.abc import Callable
 
 from starlette.responses import JSONResponse, Response
@@ -13,14 +12,11 @@ from qacap.errors import QacapError
 from qacap.feedback.judgement import JudgedCaptions, Judgement
 from qacap.feedback.judgement_store import JudgementStore, PhotoKeeper
 from qacap.ui.captioning.choices import Choices
-from qacap.ui.captioning.views import CaptionedView, ViewRequest
 from qacap.ui.services import Services
 from qacap.ui.shell.labels import model_label
 from qacap.ui.shell.plain import Call, Handler, route
 from qacap.ui.shell.uploads import UPLOAD_MINUTES
 
-# Each holds one of the threads that raters' pages need too.
-_MOST_WAITING = 8
 _OF_THE_PHOTO: dict[PhotoKeeper, str] = {
     "this judgement": "The photo was kept.",
     "this rater": "The photo is still kept, because an earlier judgement of yours asked for that.",
@@ -43,14 +39,14 @@ class JudgementRoutes:
     def __init__(self, services: Services) -> None:
         self._views, self._worker = services.views, services.worker
         self._store = JudgementStore(services.database)
-        self._places = threading.Semaphore(_MOST_WAITING)
 
     def save(self, form: dict[str, str]) -> str:
         """The captions that are stored are the server's own, and must be those on the screen."""
         answers = {name: form[name] for name in Judgement.model_fields if name in form}
         judgement = Judgement.parse(answers, "Check your answers")
         choices = Choices.read(form, self._views)
-        item = choices.to_judge(self._view(choices.request))
+        # After a restart or a long pause, the models have to write the captions again.
+        item = choices.to_judge(self._views.get(choices.request, self._worker))
         if form.get("shown") != item.id:
             raise QacapError("The captions on your page are out of date. Ask for them again.")
         kept = choices.photo.open() if form.get("keep_photo") == "on" else None
@@ -67,17 +63,6 @@ class JudgementRoutes:
             return "This server keeps no photo for you."
         others = f" {shared} more will stay, because another visitor asked for that."
         return f"Removed {erased} photo(s). Your judgements stay.{others if shared else ''}"
-
-    def _view(self, request: ViewRequest) -> CaptionedView:
-        """After a restart or a long pause, the models have to write the captions again."""
-        if known := self._views.recall(request):
-            return known
-        if not self._places.acquire(blocking=False):
-            raise QacapError("Many people are waiting. Try again in a minute.")
-        try:
-            return self._views.get(request, self._worker)
-        finally:
-            self._places.release()
 
 
 def _in_words(item: JudgedCaptions, tally: dict[str, int]) -> str:

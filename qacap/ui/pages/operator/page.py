@@ -34,7 +34,7 @@ def routes(services: Services) -> list[Route]:
             address=f"{call.request.url.scheme}://{call.request.url.netloc}",
             build=build,
             has_hand_over=services.hand_over is not None,
-            warning=services.storage_warning,
+            warning=database.warning,
         )
 
     def create(call: Call) -> Response:

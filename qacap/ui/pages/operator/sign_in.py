@@ -5,6 +5,8 @@ import os
 import re
 import secrets
 import threading
+from collections.abc import Mapping
+from urllib.parse import urlencode
 
 from cachetools import TTLCache
 from starlette.requests import Request
@@ -18,22 +20,28 @@ HOME = "/operator"
 MIN_SECRET_LENGTH = 16
 SIGN_IN_HOURS = 12
 _COOKIE = "qacap_operator"
+_SIGN_IN = f"{HOME}/sign-in"
+# Two slashes would name another site.
+_OWN_ADDRESS = r"/\w[\w./-]*(\?\S*)?"
 
 log = logging.getLogger(__name__)
 
 
-def choose_secret(is_public: bool, needed: bool) -> str | None:
-    """A secret is made up only on the operator's own machine: a shared server's log gets around."""
+def choose_secret(host: str, needed: bool) -> tuple[str | None, bool]:
+    """Return the secret, and whether it was made up for this run and so has to be printed.
+
+    A server that listens for other machines makes none up, because its log gets around.
+    """
     if secret := os.environ.get("QACAP_SECRET"):
-        return secret
-    if not is_public:
+        return secret, False
+    if host in ("127.0.0.1", "localhost", "::1"):
         secret = secrets.token_urlsafe(MIN_SECRET_LENGTH)
         log.info("The operator's secret for this run is %s (QACAP_SECRET sets your own).", secret)
-        return secret
+        return secret, True
     if needed:
         raise SettingError("Set QACAP_SECRET, or nobody can sign in to answer handed-over photos.")
     log.warning("The operator's pages are locked until you set QACAP_SECRET.")
-    return None
+    return None, False
 
 
 class Operator:
@@ -55,20 +63,29 @@ class Operator:
 
     def routes(self) -> list[Route]:
         return [
-            route(f"{HOME}/sign-in", lambda _: self._sign_in_page(200, HOME)),
-            route(f"{HOME}/sign-in", self._sign_in, "POST"),
+            route(_SIGN_IN, self._follow_link),
+            route(_SIGN_IN, lambda call: self._sign_in(call, call.form), "POST"),
             self.route(f"{HOME}/sign-out", self._sign_out, "POST"),
         ]
 
-    def _refuse(self, request: Request) -> Response | None:
+    def sign_in_link(self, server: str, then: str) -> str:
+        """An address that signs in whoever opens it, and then shows the page at `then`."""
+        query = urlencode({"then": then, "secret": self._secret}, safe="/")
+        return f"{server.rstrip('/')}{_SIGN_IN}?{query}"
+
+    def has_sent(self, request: Request) -> bool:
+        """Whether a request comes from the operator."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and self._is_secret(given):
-            return None
+            return True
         with self._lock:
-            if _is_from_our_page(request) and request.cookies.get(_COOKIE) in self._signed_in:
-                return None
+            return _is_from_our_page(request) and request.cookies.get(_COOKIE) in self._signed_in
+
+    def _refuse(self, request: Request) -> Response | None:
+        if self.has_sent(request):
+            return None
         if request.method == "GET":
-            return self._sign_in_page(401, request.url.path)
+            return self._sign_in_page(401, f"{request.url.path}?{request.url.query}".rstrip("?"))
         return self._sign_in_page(401, HOME, "You are signed out. Sign in again in another tab.")
 
     def _is_secret(self, given: str) -> bool:
@@ -82,24 +99,27 @@ class Operator:
             "operator/sign_in", status, locked=locked, then=then, problem=problem, field="secret"
         )
 
-    def _sign_in(self, call: Call) -> Response:
-        then = call.form.get("then", "")
-        then = then if re.fullmatch(rf"{HOME}[\w./-]*", then) else HOME
-        if not self._is_secret(call.form.get("secret", "")):
+    def _follow_link(self, call: Call) -> Response:
+        if "secret" in call.query:
+            return self._sign_in(call, call.query)
+        return self._sign_in_page(200, HOME)
+
+    def _sign_in(self, call: Call, given: Mapping[str, str]) -> Response:
+        then = given.get("then", "")
+        then = then if re.fullmatch(_OWN_ADDRESS, then) else HOME
+        if not self._is_secret(given.get("secret", "")):
             return self._sign_in_page(401, then, "That is not the secret.")
         token = secrets.token_urlsafe(32)
         with self._lock:
             self._signed_in[token] = True
         response = redirect(then)
-        response.set_cookie(
-            _COOKIE, token, path=HOME, secure=call.is_secure, httponly=True, samesite="strict"
-        )
+        response.set_cookie(_COOKIE, token, secure=call.is_secure, httponly=True, samesite="strict")
         return response
 
     def _sign_out(self, call: Call) -> Response:
         with self._lock:
             self._signed_in.pop(call.request.cookies.get(_COOKIE), None)
-        return redirect(f"{HOME}/sign-in")
+        return redirect(_SIGN_IN)
 
 
 def _is_from_our_page(request: Request) -> bool:

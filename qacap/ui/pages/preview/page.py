@@ -1,27 +1,33 @@
 """`/preview`: exactly what a blind user would be told of a photo, in plain words."""
 
+import hashlib
 import io
+import secrets
+import threading
+from dataclasses import dataclass, field
 
+from cachetools import TTLCache
 from PIL import Image
 from starlette.responses import Response
 from starlette.routing import Route
 
+from qacap.compare import ModelCaption
 from qacap.errors import PhotoError, QacapError
-from qacap.feedback.handover import KEEP_HOURS
+from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.feedback.previews import Feedback, save_feedback
 from qacap.photos.opening import photo_hash
 from qacap.photos.stored_copies import as_jpeg
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.posted_photo import compare_once, sends_photos_on, with_posted_photo
+from qacap.ui.captioning.posted_photo import compare_once, posted_photo, sends_photos_on
 from qacap.ui.captioning.reading import reading_as_lines
-from qacap.ui.pages.preview.showings import Showing, Showings
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, picture, redirect, route
-from qacap.ui.shell.uploads import UPLOAD_MINUTES
+from qacap.ui.shell.uploads import KEEP_SECONDS, UPLOAD_MINUTES
 
 _HELPED = {"yes": "Yes", "partly": "Partly", "no": "No", "misleading": "No, and it could mislead"}
+_MOST_HELD = 500
 _GONE = "That photo has been deleted, for your privacy. Choose it again."
 
 
@@ -38,14 +44,58 @@ def routes(services: Services) -> list[Route]:
     ]
 
 
+@dataclass
+class Showing:
+    """One photo, what was said of it, and what its visitor has done since."""
+
+    photo_hash: str
+    jpeg: bytes | None
+    told: ModelCaption
+    other: ModelCaption
+    feedback: Feedback | None = None
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def shown_jpeg(self) -> bytes | None:
+        """Once an answer is saved, the photo is held only in case its owner asks a person."""
+        return None if self.feedback else self.jpeg
+
+
+class Showings:
+    """What each visitor was told, held in memory so that they can come back to it."""
+
+    def __init__(self) -> None:
+        self._held: TTLCache[str, Showing] = TTLCache(_MOST_HELD, KEEP_SECONDS)
+        self._lock = threading.Lock()
+
+    def add(self, showing: Showing) -> None:
+        with self._lock:
+            self._held[showing.token] = showing
+
+    def get(self, token: str) -> Showing | None:
+        with self._lock:
+            return self._held.get(token)
+
+    def forget(self, token: str) -> None:
+        with self._lock:
+            self._held.pop(token, None)
+
+    def forget_old(self) -> None:
+        with self._lock:
+            self._held.expire()
+
+
 class PreviewPages:
     def __init__(self, services: Services) -> None:
         self._services, self._showings = services, Showings()
+        # Also when hand-over is off, since an earlier run may have left photos and answers.
+        self._queue = HandOver(services.database)
         services.housekeeping.append(self._showings.forget_old)
 
     def describe(self, call: Call) -> Response:
         try:
-            showing = with_posted_photo(call, self._showing_of)
+            showing = self._showing_of(posted_photo(self._services, call))
         except PhotoError as error:
             raise AnswerError(str(error), "photo") from None
         self._showings.add(showing)
@@ -55,8 +105,13 @@ class PreviewPages:
         return self.show(showing)
 
     def revisit(self, call: Call) -> Response:
-        showing = self._showings.get(call.path["token"])
-        return self.show(showing) if showing else self.show(news=_GONE, status=404)
+        """A photo that was sent to a person is in the queue for far longer than it is held here."""
+        token = call.path["token"]
+        if showing := self._showings.get(token):
+            return self.show(showing)
+        if self._asked(token):
+            return self.show(token=token)
+        return self.show(news=_GONE, status=404)
 
     def photo(self, call: Call) -> Response:
         showing = self._showings.get(call.path["token"])
@@ -70,7 +125,7 @@ class PreviewPages:
             showing.feedback = feedback
             if not self._services.hand_over:
                 showing.jpeg = None
-        if showing.jpeg or showing.asked:
+        if showing.jpeg or self._asked(showing.token):
             return self.show(showing, "Saved. Your answer does not include the photo.")
         return self.show(showing, "Saved. The photo was not kept.")
 
@@ -79,29 +134,30 @@ class PreviewPages:
         if "consent" not in call.form:
             raise AnswerError("First tick the box to agree to share the photo.", "consent")
         with showing.lock:
-            if not showing.asked:
+            if not self._asked(showing.token):
                 if not (queue and showing.jpeg):
                     raise QacapError("This photo cannot be sent to a person.")
                 photo = Image.open(io.BytesIO(showing.jpeg))
-                showing.asked = queue.ask(photo, showing.told.caption.message or "")
+                queue.ask(photo, showing.told.caption.message or "", _queue_token(showing.token))
                 # The queue's is now the only copy, so that erasing it there erases the photo.
                 showing.jpeg = None
-        return redirect(f"/ask/{showing.asked}")
+        return redirect(f"/ask/{_queue_token(showing.token)}")
 
     def erase(self, call: Call) -> Response:
-        showing, queue = self._showings.get(call.path["token"]), self._services.hand_over
-        # The queue holds a photo for far longer than this page remembers sending it.
-        asked = showing.asked if showing else call.form.get("asked")
-        if asked and queue:
-            queue.withdraw(asked)
+        self._queue.withdraw(_queue_token(call.path["token"]))
         self._showings.forget(call.path["token"])
         return self.show(news="The photo is erased.")
 
-    def show(self, showing: Showing | None = None, news: str = "", status: int = 200) -> Response:
+    def show(
+        self, showing: Showing | None = None, news: str = "", status: int = 200, token: str = ""
+    ) -> Response:
+        token = showing.token if showing else token
         return page(
             "preview/preview",
             status,
             showing=showing,
+            token=token,
+            asked=token and self._asked(token),
             news=news,
             reading=reading_as_lines(showing.told.caption.reading) if showing else [],
             sent_on=sends_photos_on(
@@ -120,7 +176,18 @@ class PreviewPages:
     def _find(self, call: Call) -> Showing:
         if showing := self._showings.get(call.path["token"]):
             return showing
+        if self._asked(call.path["token"]):
+            raise QacapError("The description has been forgotten. Reload to see a person’s answer.")
         raise QacapError(_GONE)
+
+    def _asked(self, token: str) -> str | None:
+        """The token of a showing's photo in the queue, if it is there."""
+        return _queue_token(token) if self._queue.find(_queue_token(token)) else None
+
+
+def _queue_token(showing: str) -> str:
+    """It follows from the preview's address, so that nothing has to be remembered."""
+    return hashlib.sha256(f"ask {showing}".encode()).hexdigest()[:32]
 
 
 def _read_feedback(form: dict[str, str]) -> Feedback:

@@ -28,7 +28,7 @@ from qacap.ui.pages.results.headline import any_headline, pair_headlines
 from qacap.ui.pages.results.paper import PAPER_TABLES
 from qacap.ui.pages.results.reliability import Diagram, find_diagrams
 from qacap.ui.services import Services
-from qacap.ui.shell.plain import Call, page, route, whole_number
+from qacap.ui.shell.plain import Call, page, whole_number
 from qacap.ui.shell.templating import render
 
 
@@ -91,9 +91,9 @@ def routes(services: Services) -> list[Route]:
         return table_download(tables, call.path["name"])
 
     return [
-        route("/results", show),
-        route("/results/{section}/tables/{name}", download),
-        route("/results/{section}/{part}/{at}", part),
+        services.results_route("/results", show),
+        services.results_route("/results/{section}/tables/{name}", download),
+        services.results_route("/results/{section}/{part}/{at}", part),
     ]
 
 

@@ -19,7 +19,7 @@ from qacap.safety.calibration import Calibration, find_calibration
 from qacap.safety.policy import Policy
 from qacap.safety.review import APP_OUTCOMES, TOLD, ErrorRate
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.posted_photo import sends_photos_on, with_posted_photo
+from qacap.ui.captioning.posted_photo import posted_photo, sends_photos_on
 from qacap.ui.pages.safety import describing, ready_made
 from qacap.ui.pages.safety.risk_curve import RiskCurve
 from qacap.ui.services import Services
@@ -93,13 +93,9 @@ class SafetyPage:
 
     def describe(self, call: Call) -> dict[str, Any]:
         if (text := call.form.get("text")) is not None:
-            return with_posted_photo(
-                call, lambda photo: describing.check(self._services, photo, text)
-            )
+            return describing.check(self._services, posted_photo(self._services, call), text)
         model = self._model(call.form)
-        return with_posted_photo(
-            call, lambda photo: describing.describe(self._services, photo, model)
-        )
+        return describing.describe(self._services, posted_photo(self._services, call), model)
 
     def look_up(self, call: Call) -> dict[str, Any]:
         return ready_made.look_up(call, self._services.ready_made, MAX_PHOTOS)
