@@ -3,7 +3,12 @@
 import hashlib
 import io
 import json
+import logging
+import re
 import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +16,23 @@ from qacap.errors import QacapError
 
 # COCO's largest caption file has 150 MB.
 MAX_JSON_BYTES = 500_000_000
+_MAX_TEXT_BYTES = 100_000_000
+# No text holds these, and a photo, an archive or a PDF soon does.
+_NOT_TEXT = re.compile(r"[\x00-\x08]")
+_WORD_BEYOND_ASCII = re.compile(r"[A-Za-z\d]{0,20}[^\x00-\x7f\s][^\s,;\"<>|]{0,20}")
+
+log = logging.getLogger(__name__)
+
+Warn = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class SavedText:
+    """A file's text, and what is needed to write it back as it was."""
+
+    text: str
+    encoding: str
+    byte_order_mark: bytes
 
 
 def short_hash(text: str) -> str:
@@ -35,20 +57,72 @@ def read_limited(file: Path, limit: int) -> bytes:
     return content.getvalue()
 
 
+def read_saved_text(file: Path, limit: int, warn: Warn = log.warning) -> SavedText:
+    """Read what a person saved in UTF-8, UTF-16 or Windows-1252, and `warn` if that is a guess."""
+    from bs4.dammit import UnicodeDammit
+
+    content = read_limited(file, limit)
+    read = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
+    if len(_NOT_TEXT.findall(text[:200])) > 2:
+        raise QacapError(
+            f"{file} is not plain text. If it is not a photo or another kind of file, save it "
+            "again as UTF-8."
+        )
+    is_guess = not encoding.startswith("utf") or read.contains_replacement_characters
+    if is_guess and (word := _WORD_BEYOND_ASCII.search(text)):
+        warn(
+            f"{file} is not in UTF-8, so its letters are a guess: one word was read as "
+            f"{word[0]!r}. If that is wrong, save it as UTF-8. In Excel, choose CSV UTF-8."
+        )
+    return SavedText(text, encoding, content[: len(content) - len(read.markup)])
+
+
+def warn_once(file: Path, warning: str) -> None:
+    """Log a warning about a file that one command reads several times."""
+    _log_once(warning, file.resolve(), file.stat().st_mtime_ns)
+
+
+def read_text(file: Path) -> str:
+    """Read a file whose format is always UTF-8, as TOML and Flickr8k's lists are."""
+    try:
+        return read_limited(file, _MAX_TEXT_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_utf8(file, error) from None
+
+
+def load_json(file: Path, **options: Any) -> Any:
+    """Read a JSON file of any shape. `options` are those of `json.loads`."""
+    try:
+        return json.loads(read_limited(file, MAX_JSON_BYTES), **options)
+    except UnicodeDecodeError as error:
+        raise _not_utf8(file, error) from None
+    except ValueError as error:
+        raise QacapError(f"{file} is not valid JSON: {error}.") from None
+    except RecursionError:
+        raise QacapError(f"{file} is not valid JSON: it is nested too deeply.") from None
+
+
 def read_versioned(file: Path, kind: str, version: int) -> dict[str, Any]:
     """Read a JSON file that qacap wrote, in this format `version` or an earlier one."""
-    try:
-        values = json.loads(read_limited(file, MAX_JSON_BYTES))
-    except (ValueError, RecursionError) as error:
-        raise QacapError(f"{file} is not valid JSON: {error}.") from None
+    values = load_json(file)
     if not isinstance(values, dict) or "format_version" not in values:
         raise QacapError(f"{file} is not a qacap {kind} file: it has no format version.")
-    if values["format_version"] not in range(1, version + 1):
-        raise QacapError(
-            f"{file} has {kind} format {values['format_version']}, and this qacap reads "
-            f"format {version}. Upgrade qacap."
-        )
+    check_version(file, kind, values["format_version"], version)
     return values
+
+
+def check_version(file: object, kind: str, found: object, newest: int) -> None:
+    """Refuse a file's format version, unless it is one from 1 to the `newest`."""
+    if not isinstance(found, int | float) or not (found >= 1 and found % 1 == 0):
+        raise QacapError(
+            f"{file}: the format_version must be a whole number without quotes, such as {newest}."
+        )
+    if found > newest:
+        raise QacapError(
+            f"{file} has {kind} format {found}, and this qacap reads format {newest}. "
+            "Upgrade qacap."
+        )
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -60,3 +134,13 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _not_utf8(file: Path, error: UnicodeDecodeError) -> QacapError:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return QacapError(f"{file}, line {line}: this is not UTF-8 text. Save it as UTF-8.")
+
+
+@lru_cache(maxsize=16)
+def _log_once(warning: str, *version: object) -> None:
+    log.warning("%s", warning)

@@ -14,9 +14,8 @@ from qacap.alt.addresses import attributes_of, real_address
 from qacap.alt.other_pictures import why_skipped
 from qacap.alt.spots import MARK_ATTRIBUTE, TEXT_MARK, mark_spots, without_marks
 from qacap.alt.surroundings import Surroundings
-from qacap.data.reading import decode
 from qacap.errors import QacapError, SettingError
-from qacap.files import read_limited
+from qacap.files import read_saved_text
 
 _HTML, _MARKDOWN = (".html", ".htm", ".xhtml"), (".md", ".markdown")
 _NOT_DRAWN = (
@@ -46,7 +45,7 @@ class WebPage:
         if suffix not in _HTML + _MARKDOWN:
             raise SettingError(f"{file} must end in one of {', '.join(_HTML + _MARKDOWN)}.")
         self.file, is_markdown = file, suffix in _MARKDOWN
-        self._saved = decode(read_limited(file, limits.MAX_BYTES))
+        self._saved = read_saved_text(file, limits.MAX_BYTES)
         limits.check_text(file, self._saved.text, is_markdown)
         marked, self._spots = mark_spots(self._saved.text, is_markdown)
         if is_markdown:

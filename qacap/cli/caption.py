@@ -9,7 +9,7 @@ import click
 from qacap.batch import caption_files
 from qacap.caption import Caption, caption_as_json
 from qacap.cli import options
-from qacap.data.listing import photos_under
+from qacap.data.photo_names import photos_under
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
 from qacap.models.loading import parse_models
 from qacap.photos.noise import Noise

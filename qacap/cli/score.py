@@ -53,6 +53,9 @@ def _text(results: dict[str, Any]) -> str:
         rows.append([TITLES[name], _cell(results, name)])
         if "baseline" in results:
             rows[-1] += [_cell(results["baseline"], name), _cell(results["difference"], name, "+")]
+    # A line that is copied alone must still say how many images its score leaves out.
+    share = f"on {results['coverage']:.1%} of the images"
+    rows = [[*row, share if at else "Coverage"] for at, row in enumerate(rows)]
     width = max(len(row[0]) for row in rows) + 2
     table = [f"{title:{width}}{''.join(f'{cell:26}' for cell in cells)}" for title, *cells in rows]
     empty = results["empty_predictions"]

@@ -4,22 +4,21 @@ import hashlib
 from collections.abc import Collection
 from pathlib import Path
 
-from qacap.data import caption_table, coco, concadia, flickr8k, karpathy, vizwiz
-from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.splits import MissingSplitError, parse_split
+from qacap.data import coco, flickr8k, karpathy, references, vizwiz
+from qacap.data.photo import CaptionedPhoto, MissingSplitError, Split, parse_split
 from qacap.errors import QacapError
 
-__all__ = ["has_split", "is_data_set", "parse_split", "read_split"]
+__all__ = ["has_split", "is_data_set", "is_unsplit", "parse_split", "read_split"]
 
 # The first layout that a folder matches is the one that is read.
 _LAYOUTS = (
     (karpathy.is_karpathy, karpathy.read_karpathy),
-    (concadia.is_concadia, concadia.read_concadia),
+    (karpathy.is_concadia, karpathy.read_concadia),
     (flickr8k.is_flickr8k, flickr8k.read_flickr8k),
     (coco.is_single_file, coco.read_single_file),
     (coco.is_official, coco.read_official),
     (vizwiz.is_vizwiz, vizwiz.read_vizwiz),
-    (caption_table.is_caption_table, caption_table.read_caption_table),
+    (references.is_reference_table, references.read_reference_table),
 )
 _OTHER_HELD_OUT_SPLIT: dict[Split, Split] = {"test": "dev", "dev": "test"}
 
@@ -49,9 +48,15 @@ def has_split(folder: Path, split: Split) -> bool:
 def is_data_set(folder: Path, ignored: Collection[Path] = ()) -> bool:
     """Whether the folder is in a known layout. The `ignored` tables hold no references."""
     matching = [matches for matches, _ in _LAYOUTS if matches(folder)]
-    if matching == [caption_table.is_caption_table]:
-        return caption_table.has_references(folder, ignored)
+    if matching == [references.is_reference_table]:
+        return references.has_references(folder, ignored)
     return bool(matching)
+
+
+def is_unsplit(folder: Path) -> bool:
+    """Whether the folder is one set of photos, which is evaluated whole unless a split is named."""
+    layout = next((matches for matches, _ in _LAYOUTS if folder.is_dir() and matches(folder)), None)
+    return layout is references.is_reference_table and references.is_unsplit_image_folder(folder)
 
 
 def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:
@@ -66,8 +71,9 @@ def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:
                 f"{folder} is not a data set that qacap knows. It needs annotations/train.json or "
                 f"val.json (VizWiz); annotations/captions_train2017.json or the like, "
                 f"{karpathy.COCO_FILE} or {coco.SINGLE_FILE} (COCO); {flickr8k.TOKEN_FILE} or "
-                f"{karpathy.FLICKR8K_FILE} (Flickr8k); {concadia.SPLIT_FILE} (Concadia); or "
-                "captions.csv with the columns image and caption."
+                f"{karpathy.FLICKR8K_FILE} (Flickr8k); {karpathy.CONCADIA_FILE} (Concadia); "
+                "metadata.jsonl (a Hugging Face image folder); or captions.csv with the columns "
+                "image and caption."
             )
         photos = reader(folder, split)
     except OSError as error:

@@ -1,36 +1,47 @@
 """Files of captions that some system wrote: tables, COCO results, and what qacap itself writes."""
 
 import json
-import math
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from qacap.caption import Caption, Word
-from qacap.data.reading import decode
-from qacap.data.table import open_table
-from qacap.data.table.cells import is_missing
-from qacap.data.table.header import MissingColumnsError
+from qacap.data.table import Row, SavedTable, open_table
+from qacap.data.table.cells import Spellings, is_missing, is_nested, is_placeholder
+from qacap.data.table.json_rows import is_task, json_values, table_of
+from qacap.data.table.rows import Column, MissingColumnsError, column_key, missing_columns
 from qacap.errors import QacapError, SettingError
-from qacap.files import MAX_JSON_BYTES, read_limited
+from qacap.files import MAX_JSON_BYTES, read_saved_text
+from qacap.photos.opening import PHOTO_SUFFIXES
 
 ROWS_SUFFIX = ".rows.jsonl"
 
-# Of the names for one thing, the first that a file has is used.
-_NAME_KEYS = ("image", "file_name", "filename", "file", "photo")
-_ID_KEYS = ("image_id", "id")
-_TEXT_KEYS = ("caption", "text", "description", "prediction")
-_SYSTEM_KEYS = ("system", "model")
-_OTHER_KEYS = ("noise", "severity", "confidence", "raw_confidence")
-_NO_NOISE = ("", "none", "clean")
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+# Of the names for a photo, the first that a file has is used.
+_NAMES = ("image", "file_name", "file", "photo", "image_name", "image_path", "image_url", "img")
+_IDS = ("image_id", "id")
+# Label Studio's exports all have this column, and a project names its others as it likes.
+_ANNOTATOR = "annotator"
+PHOTO_COLUMN = (*_NAMES, *_IDS, _ANNOTATOR)
+_CAPTIONS = (
+    *("caption", "text", "description", "prediction", "predictions", "pred", "predicted"),
+    *("predicted_caption", "pred_caption", "generated", "generated_caption", "generated_text"),
+    *("hypothesis", "candidate", "output", "model_output", "model_caption"),
+)
+_SYSTEMS = ("system", "model")
+_DETAILS = ("noise", "severity", "confidence", "raw_confidence")
+# These hold sentences that are plainly not a system's captions.
+_OTHER_TEXT = re.compile(
+    r"(?:ref|gt|groundtruth|context|question|answer|message|notice|note|comment|prompt|read).*"
+)
+_ROWS_SAMPLED = 200
+_MOST_FAULTS_SHOWN = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class WrittenCaption:
     """One entry of a file of captions. Its caption is empty if the system gave no answer."""
 
@@ -39,23 +50,81 @@ class WrittenCaption:
     system: str
     noise: str | None  # None if the file does not say, and "" for no noise
     severity: float | None
-    caption: Caption
+    caption: Caption  # with the model's own confidence, since no calibration comes with the file
+    stated_confidence: float | None  # perhaps a calibrated one
+    row: Row
 
 
-def read_caption_file(file: Path) -> list[WrittenCaption]:
-    """Read a table, JSON Lines, COCO results or a result file of `qacap evaluate`."""
-    entries = []
-    for place, record in _records(file):
-        # `caption --json` writes such a line for a photo that it could not open.
-        if "error" in record and record.keys().isdisjoint(_TEXT_KEYS):
-            continue
+@dataclass(frozen=True)
+class CaptionFile:
+    """A file's captions, which stand in its `caption_column`, and what a user should be told."""
+
+    path: Path
+    entries: list[WrittenCaption]
+    warnings: list[str]
+    caption_column: str
+    # The columns that were not read, and those of them that could hold captions too.
+    unread_columns: list[str]
+    rival_columns: list[str]
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(entry.system for entry in self.entries))
+
+    def of_system(self, system: str, prefix: str = "") -> list[WrittenCaption]:
+        """One system's entries. It need not be named if it is the only one."""
+        if system not in (systems := self.systems) and (system or len(systems) > 1):
+            raise SettingError(
+                f"{self.path} has captions by {', '.join(map(repr, systems))}. "
+                f"Choose one, as in {prefix}{self.path}#{systems[0]}."
+            )
+        return [entry for entry in self.entries if entry.system == (system or systems[0])]
+
+
+def read_caption_file(
+    file: Path, known_systems: Collection[str] = (), every_column: bool = False
+) -> CaptionFile:
+    """Read a table, JSON Lines, COCO results or a result file of `qacap evaluate`.
+
+    `known_systems` keep their spelling. With `every_column`, each entry's row has all its cells.
+    """
+    warnings: list[str] = []
+    required = [PHOTO_COLUMN, (*_CAPTIONS, _ANNOTATOR)]
+    table = open_table(file, required, warnings.append, _table_in_json, MAX_JSON_BYTES)
+    name, image_id = photo_columns(table)
+    columns = {
+        "image": name,
+        "image_id": image_id,
+        "system": next(iter(table.named(_SYSTEMS)), ""),
+        "caption": (caption := text_column(table, _CAPTIONS, "the system's captions")),
+        **{each: next(iter(table.named([each])), "") for each in (*_DETAILS, "words")},
+    }
+    unread = [each for each in table.names if each not in columns.values()]
+    wanted = [*filter(None, columns.values()), *(unread if every_column else [])]
+    rows = table.rows(wanted, as_saved=[columns["words"]])
+    if not rows:
+        raise QacapError(f"{file} has a header, but no captions.")
+    spellings, entries, faults = Spellings("system", known_systems), [], []
+    for row in rows:
         try:
-            entries.append(_entry(record))
-        except (ValueError, TypeError, LookupError) as error:
-            raise QacapError(f"{file}, {place}: {error}.") from None
-    if not entries:
-        raise QacapError(f"{file} has no captions.")
-    return entries
+            entries.append(_entry(row, columns, spellings))
+        except QacapError as error:
+            faults.append(str(row.error(str(error))))
+    if faults:
+        more = len(faults) - _MOST_FAULTS_SHOWN
+        raise QacapError(
+            "\n".join(faults[:_MOST_FAULTS_SHOWN] + [f"And {more} more."] * (more > 0))
+        )
+    spellings.report()
+    rivals = _columns_of_sentences(
+        table, [each for each in unread if each not in table.named(_CAPTIONS)]
+    )
+    if rivals:
+        warnings.append(
+            f"{file}: the captions are read from the column {caption}, and not from "
+            f"{' or '.join(rivals)}. If that is wrong, rename the columns."
+        )
+    return CaptionFile(file, entries, warnings, caption, unread, rivals)
 
 
 def split_system(target: str) -> tuple[Path, str]:
@@ -68,133 +137,162 @@ def split_system(target: str) -> tuple[Path, str]:
     raise SettingError(f"There is no file of captions at {target!r}.")
 
 
-def _records(file: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    # JSON is read here and not as a table, since it can hold each word's confidence.
-    text = "" if file.suffix.lower() in _TABLES else _text_of(file)
-    if not text.lstrip().startswith(("[", "{")):
-        yield from _table_records(file)
-        return
-    for place, value in _json_values(file, text):
-        if not isinstance(value, dict):
-            raise QacapError(f"{file}, {place}: this is not an object with an image and a caption.")
-        yield place, {key.strip().casefold(): each for key, each in value.items()}
+def photo_columns(table: SavedTable) -> tuple[str, str]:
+    """The columns of the photos' names and of their ids. One of the two may be ""."""
+    names = table.named(_NAMES)
+    if not names and table.named([_ANNOTATOR]):
+        names = [each for each in table.names if any(map(_is_photo, table.sample(each, 1)))]
+    # Beside a name, a column called id only numbers the rows.
+    ids = table.named(_IDS[:1] if names else _IDS)
+    if not names and not ids:
+        raise MissingColumnsError(table.file, [table.names], _NAMES[:1])
+    return next(iter(names), ""), next(iter(ids), "")
 
 
-def _text_of(file: Path) -> str:
-    return decode(read_limited(file, MAX_JSON_BYTES)).text
+def text_column(table: SavedTable, choices: Sequence[str], what: str) -> str:
+    """The one column that has any of these names. Label Studio's may have another."""
+    named = table.named(choices) or _columns_of_sentences(table, table.names)
+    if not named:
+        raise MissingColumnsError(table.file, [table.names], choices[:1])
+    if len(named) > 1:
+        # An empty column, or a copy of another, leaves no doubt.
+        cells = {tuple(table.sample(each, len(table.records))): each for each in reversed(named)}
+        named = [each for each in named if each in {cells[key] for key in cells if key}] or named[
+            :1
+        ]
+    if len(named) > 1:
+        raise QacapError(
+            f"{table.file} has the columns {' and '.join(named)}, and either could hold {what}. "
+            "Remove or rename the one that does not."
+        )
+    return named[0]
 
 
-def _json_values(file: Path, text: str) -> Iterator[tuple[str, Any]]:
-    try:
-        whole = json.loads(text, object_pairs_hook=partial(_without_repeats, file))
-    except (ValueError, RecursionError) as error:
-        if text.lstrip().startswith("["):
-            raise QacapError(f"{file} is not JSON: {error}.") from None
-        yield from _json_lines(file, text)
-        return
-    if isinstance(whole, list):
-        yield from ((f"entry {number}", each) for number, each in enumerate(whole, 1))
-    elif "slices" in whole:
+def _share(text: str, what: str) -> float | None:
+    """Read a cell that holds a number from 0 to 1, a percentage, or no value."""
+    if is_placeholder(text):
+        return None
+    with suppress(ValueError):
+        # Between 0 and 1, a comma can only be a decimal point.
+        share = float(text.removesuffix("%").replace(",", ".")) / (100 if text[-1] == "%" else 1)
+        if 0 <= share <= 1:
+            return share
+    raise QacapError(f"the {what} must be from 0 to 1, or end in %, not {text[:40]!r}.")
+
+
+def _is_photo(cell: str) -> bool:
+    return Path(cell.partition("?d=")[2] or cell.partition("?")[0]).suffix.lower() in PHOTO_SUFFIXES
+
+
+def _columns_of_sentences(table: SavedTable, columns: Sequence[str]) -> list[str]:
+    def has_sentences(cells: list[str]) -> bool:
+        sentences = (c for c in cells if c.count(" ") > 1 and not (is_nested(c) or _is_photo(c)))
+        return 2 * len(list(sentences)) > len(cells)
+
+    return [
+        each
+        for each in columns
+        if not _OTHER_TEXT.fullmatch(column_key(each))
+        and has_sentences(table.sample(each, _ROWS_SAMPLED))
+    ]
+
+
+def _table_in_json(file: Path, text: str, required: Sequence[Column]) -> SavedTable:
+    values, unit = list(json_values(file, text)), "line"
+    if len(values) == 1 and isinstance(whole := values[0][1], dict) and "slices" in whole:
         rows = file.with_suffix(ROWS_SUFFIX)
         if not rows.is_file():
             raise QacapError(f"{file} holds scores. Its captions are in {rows}, which is missing.")
-        yield from _json_lines(rows, _text_of(rows))
-    elif any(key.casefold() in (*_NAME_KEYS, *_ID_KEYS) for key in whole):
-        yield "line 1", whole
-    else:
-        yield from ((f"image {key}", {"id": key, "text": each}) for key, each in whole.items())
+        return _table_in_json(rows, read_saved_text(rows, MAX_JSON_BYTES).text, required)
+    if len(values) == 1 and (entries := _entries_in(values[0][1])) is not None:
+        values, unit = list(enumerate(entries, 1)), "entry"
+    captioned = [each for each in values if _has_caption(Row(file, each[0], {}, unit), each[1])]
+    if not captioned:
+        raise QacapError(f"{file} has no captions.")
+    return table_of(file, captioned, unit, required)
 
 
-def _without_repeats(file: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(values := dict(pairs)) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise QacapError(f"{file} gives {key!r} more than once. Keep one.")
-    return values
+def _entries_in(whole: Any) -> list[Any] | None:
+    """The entries of a list, of an object that wraps one, or of {id: caption}. None for one row."""
+    if not isinstance(whole, dict):
+        return whole if isinstance(whole, list) else None
+    if is_task(whole) or not missing_columns(list(whole), [PHOTO_COLUMN]):
+        return None
+    for key in ("annotations", "predictions", "results", "data"):
+        if isinstance(whole.get(key), list):
+            return list(whole[key])
+    return [
+        {"image": key, **each} if isinstance(each, dict) else {"image": key, "caption": each}
+        for key, each in whole.items()
+    ]
 
 
-def _json_lines(file: Path, text: str) -> Iterator[tuple[str, Any]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            if line.strip():
-                yield f"line {number}", json.loads(line)
-        except (ValueError, RecursionError):
-            raise QacapError(f"{file}, line {number}: this is not one whole JSON object.") from None
+def _has_caption(place: Row, entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        raise place.error("this is not an object with an image and a caption.")
+    if "caption" in entry or is_task(entry):
+        return True
+    if not missing_columns(list(entry), [(*_CAPTIONS, _ANNOTATOR)]):
+        return True
+    # `caption --json` writes such a line for a photo that it could not open.
+    if "error" in entry:
+        return False
+    raise place.error("there is no caption. For no answer, give an empty one.")
 
 
-def _table_records(file: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    refusals = []
-    for text_column in _TEXT_KEYS:
-        try:
-            table = open_table(file, [text_column])
-        except MissingColumnsError as error:
-            refusals.append(error)
-            continue
-        for row in table.rows([text_column, *_NAME_KEYS, *_ID_KEYS, *_SYSTEM_KEYS, *_OTHER_KEYS]):
-            yield row.place, {k: "" if is_missing(cell) else cell for k, cell in row.cells.items()}
-        return
-    raise refusals[0]
-
-
-def _entry(record: Mapping[str, Any]) -> WrittenCaption:
-    def first(keys: tuple[str, ...]) -> str:
-        given = (record[key] for key in keys if record.get(key) not in (None, ""))
-        value = next(given, "")
-        if isinstance(value, bool | list | dict):
-            raise ValueError(f"the {keys[0]} should be a number or text")
-        return str(value).strip()
-
-    if not (image := first((*_NAME_KEYS, *_ID_KEYS))):
-        raise ValueError("no image is named. Give its file name as image, or its image_id")
-    noise = first(("noise",)).casefold()
+def _entry(row: Row, columns: dict[str, str], systems: Spellings) -> WrittenCaption:
+    cells = {role: row.cells.get(column, "") for role, column in columns.items()}
+    image, image_id, system = (
+        "" if is_missing(cells[role]) else cells[role] for role in ("image", "image_id", "system")
+    )
+    if is_nested(image := image or image_id) or not image:
+        raise QacapError("no image is named. Give its file name as image, or its image_id.")
+    stated, raw = (_share(cells[each], each) for each in ("confidence", "raw_confidence"))
+    text = _caption_text(cells["caption"])
     return WrittenCaption(
         image=image,
-        image_id=first(_ID_KEYS),
-        system=first(_SYSTEM_KEYS),
-        noise=None if "noise" not in record else "" if noise in _NO_NOISE else noise,
-        severity=_share(record.get("severity"), "severity"),
-        caption=_caption(record),
+        image_id=image_id,
+        system=systems.first(system),
+        noise=_noise(cells["noise"]) if columns["noise"] else None,
+        severity=_share(cells["severity"], "severity"),
+        caption=Caption(text, stated if raw is None else raw, _words(cells["words"], text)),
+        stated_confidence=stated,
+        row=row,
     )
 
 
-def _caption(record: Mapping[str, Any]) -> Caption:
-    key = next((key for key in _TEXT_KEYS if key in record), None)
-    if key is None:
-        raise ValueError("there is no caption. For no answer, give an empty one")
-    given = record[key]
-    if isinstance(given, list) and len(given) < 2:
-        given = given[0] if given else None
-    if isinstance(given, float) and math.isnan(given):  # as pandas writes no value
-        given = None
-    if not isinstance(given, str | None):
-        raise ValueError(f"the {key} should be one piece of text")
-    spelt = (given or "").encode(errors="replace").decode().split()
-    listed = record.get("words")
-    words = tuple(map(_word, listed)) if isinstance(listed, list) else ()
-    matches = [word.text for word in words] == spelt
-    return Caption(" ".join(spelt), _own_confidence(record), words if matches else ())
+def _caption_text(cell: str) -> str:
+    # A dash or a lone full stop says nothing, but NA or None is a program's mark.
+    if is_placeholder(cell) and any(map(str.isalpha, cell)):
+        raise QacapError(
+            f"the caption is {cell}, which stands for no value and may be a failed look-up. "
+            "Fill it in, or empty it if the system gave no answer."
+        )
+    if is_nested(cell):
+        shape = "list" if cell.startswith("[") else "JSON object"
+        raise QacapError(f"the caption is a {shape}. Give one piece of text.")
+    return "" if is_placeholder(cell) else " ".join(cell.split())
+
+
+def _noise(cell: str) -> str:
+    if cell.startswith("py:"):
+        return cell
+    kind = "-".join(cell.casefold().replace("_", " ").split())
+    return "" if is_placeholder(cell) or kind == "clean" else kind
+
+
+def _words(cell: str, text: str) -> tuple[Word, ...]:
+    """Each word's confidence, as `caption --json` or a log of captions gives it."""
+    with suppress(ValueError, TypeError, LookupError, RecursionError):
+        words = tuple(map(_word, json.loads(cell))) if cell else ()
+        if [word.text for word in words] == text.split():
+            return words
+    return ()
 
 
 def _word(given: Any) -> Word:
     if isinstance(given, dict):
-        return Word(given.get("text", ""), _own_confidence(given))
-    if isinstance(given, list) and len(given) == 2:
-        return Word(given[0], _share(given[1], "confidence"))
-    return Word(str(given))
-
-
-def _own_confidence(record: Mapping[str, Any]) -> float | None:
-    """The model's own figure, since a calibration does not come with the file."""
-    raw = _share(record.get("raw_confidence"), "confidence")
-    return _share(record.get("confidence"), "confidence") if raw is None else raw
-
-
-def _share(given: Any, what: str) -> float | None:
-    if given is None or is_missing(text := str(given).strip()):
-        return None
-    try:
-        value = float(text.removesuffix("%").replace(",", ".")) / (100 if text[-1] == "%" else 1)
-    except ValueError:
-        value = -1
-    if not 0 <= value <= 1:
-        raise ValueError(f"a {what} is a number from 0 to 1, or a percentage with %, not {text!r}")
-    return value
+        raw = given.get("raw_confidence")
+        given = given["text"], given.get("confidence") if raw is None else raw
+    text, confidence = given
+    return Word(text, _share(str(confidence), "confidence"))

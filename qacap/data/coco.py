@@ -1,16 +1,23 @@
 """COCO's caption files, whose layout VizWiz-Captions shares, and COCO's folders."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
-from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.reading import FileName, in_shape, load_json
-from qacap.data.splits import MissingSplitError, split_by_name
+from pydantic import Field, TypeAdapter, ValidationError
+
+from qacap.data.photo import CaptionedPhoto, MissingSplitError, Split, split_by_name
 from qacap.errors import QacapError
+from qacap.files import load_json
+from qacap.settings import complaint
 
 SINGLE_FILE = "captions.json"
 _YEARS = (2017, 2014)
 _OFFICIAL_SPLITS = {"train": "train", "dev": "val"}
+_VIZWIZ_PARTS = {"train": "train", "dev": "val", "test": "test"}
+FileName = Annotated[str, Field(min_length=1)]
+_Shape = TypeVar("_Shape")
 
 
 @dataclass(slots=True)
@@ -34,7 +41,7 @@ class _CaptionFile:
 
 
 @dataclass(slots=True)
-class _ImageCaptions:
+class ImageCaptions:
     """What the workers wrote about one image."""
 
     file_name: str | None
@@ -42,17 +49,12 @@ class _ImageCaptions:
     count: int = 0
 
 
-def usable_captions(content: object, file: Path) -> dict[int | str, tuple[str, ...]]:
-    """Map each image's id in a caption file's content to its usable captions, perhaps none."""
-    return {image: tuple(each.usable) for image, each in _by_image(content, file).items()}
-
-
 def read_photos(file: Path, photo_folder: Path) -> list[tuple[CaptionedPhoto, int]]:
     """Read the photos that have a usable caption, each with its count of answers, usable or not."""
     if not file.exists():
         raise MissingSplitError(f"{file} does not exist.")
     photos = []
-    for image_id, answers in _by_image(load_json(file), file).items():
+    for image_id, answers in captions_by_image(load_json(file), file).items():
         if answers.file_name is None:
             raise QacapError(f"{file} gives no file_name for image {image_id!r}.")
         if answers.usable:
@@ -110,13 +112,14 @@ def _official_file(folder: Path, part: str) -> Path:
     return folder / "annotations" / f"captions_{part}.json"
 
 
-def _by_image(loaded: object, file: Path) -> dict[int | str, _ImageCaptions]:
+def captions_by_image(loaded: object, file: Path) -> dict[int | str, ImageCaptions]:
+    """Map each image's id in a caption file's content to what was written of it."""
     content = in_shape(loaded, file, _CaptionFile, "COCO's caption layout")
     if not content.annotations:
         raise MissingSplitError(f"{file} has no annotations.")
-    by_id: dict[int | str, _ImageCaptions] = {}
+    by_id: dict[int | str, ImageCaptions] = {}
     for image in content.images:
-        first = by_id.setdefault(image.id, _ImageCaptions(image.file_name))
+        first = by_id.setdefault(image.id, ImageCaptions(image.file_name))
         if first.file_name != image.file_name:
             raise QacapError(
                 f"{file} gives the id {image.id!r} to both {first.file_name} and {image.file_name}."
@@ -131,3 +134,69 @@ def _by_image(loaded: object, file: Path) -> dict[int | str, _ImageCaptions]:
         if entry.caption.strip() and not (entry.is_rejected or entry.is_precanned):
             answers.usable.append(entry.caption)
     return by_id
+
+
+@dataclass(frozen=True)
+class ListedPhoto:
+    """A photo with its id in the data set."""
+
+    path: Path
+    image_id: int | str
+    # Whether some worker answered that the photo's quality is too poor to recognise anything.
+    was_given_up: bool
+
+
+@dataclass(slots=True)
+class _ListedAnswer:
+    image_id: int | str
+    is_precanned: bool | None = None
+
+
+@dataclass
+class _Listing:
+    images: list[_CocoImage]
+    annotations: list[_ListedAnswer] = field(default_factory=list)
+
+
+def list_split(folder: Path, split: Split) -> list[ListedPhoto]:
+    """The photos of a split in VizWiz's layout or COCO's single file. Other layouts give none."""
+    if is_single_file(folder):
+        photos = _list_file(folder / SINGLE_FILE, folder / "images")
+        return [photo for photo in photos if split_by_name(photo.path.name) == split]
+    file = folder / "annotations" / f"{_VIZWIZ_PARTS[split]}.json"
+    return _list_file(file, folder / file.stem) if file.is_file() else []
+
+
+def _list_file(file: Path, photo_folder: Path) -> list[ListedPhoto]:
+    """The photos that a file in COCO's layout lists."""
+    listing = read_json(file, _Listing, "COCO's caption layout")
+    given_up = {answer.image_id for answer in listing.annotations if answer.is_precanned}
+    return [
+        ListedPhoto(photo_folder / image.file_name, image.id, image.id in given_up)
+        for image in {image.id: image for image in listing.images}.values()
+        if image.file_name
+    ]
+
+
+def read_json(
+    file: Path,
+    shape: type[_Shape],
+    layout: str,
+    object_hook: Callable[[dict[str, Any]], Any] | None = None,
+) -> _Shape:
+    """Read a JSON file into `shape`, which messages call `layout`."""
+    return in_shape(load_json(file, object_hook=object_hook), file, shape, layout)
+
+
+def in_shape(content: Any, file: Path, shape: type[_Shape], layout: str) -> _Shape:
+    """Check and convert what was read from a JSON file."""
+    try:
+        return TypeAdapter(shape).validate_python(content)
+    except ValidationError as error:
+        raise QacapError(f"{file} is not in {layout}: {_first_fault(error)}.") from None
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors(include_url=False)[0]
+    place = ".".join(map(str, fault["loc"])) or "the top level"
+    return f"{place} {complaint(fault)}"

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from pathlib import Path
 
-from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.reading import read_text
-from qacap.data.splits import MissingSplitError
+from qacap.data.photo import CaptionedPhoto, MissingSplitError, Split
 from qacap.errors import QacapError
+from qacap.files import read_text
 
 TOKEN_FILE = "Flickr8k.token.txt"
 # Flickr8k_Dataset.zip spells its folder "Flicker". Some tools unpack a zip under its own name.

@@ -1,14 +1,25 @@
-"""What every reader returns."""
+"""What every reader of a data set returns, and the splits that photos are in."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
+
+from qacap.errors import QacapError, SettingError
 
 Split = Literal["train", "dev", "test"]
 Difficulty = Literal["easy", "medium", "hard"]
 
 DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
 FLAWS = ("blur", "bright", "dark", "framing", "obscured", "rotation", "unrecognisable")
+SPLIT_NAMES: dict[str, Split] = {
+    "train": "train",
+    "dev": "dev",
+    "val": "dev",
+    "valid": "dev",
+    "validation": "dev",
+    "test": "test",
+}
 
 
 @dataclass(frozen=True)
@@ -22,3 +33,21 @@ class CaptionedPhoto:
     flaws: frozenset[str] | None = None
     # The text of the page around it.
     context: str = ""
+
+
+class MissingSplitError(QacapError):
+    """A sound data set that has no captions for a split. The message is the reason."""
+
+
+def parse_split(name: str) -> Split:
+    """Read a split's name in any case. val, valid and validation mean dev."""
+    try:
+        return SPLIT_NAMES[name.strip().lower()]
+    except KeyError:
+        raise SettingError(f"{name!r} is not a split. Use train, dev (or val) or test.") from None
+
+
+def split_by_name(file_name: str) -> Split:
+    """Split 80:10:10 by name, so that adding photos never moves one to another split."""
+    tenth = int(hashlib.sha256(file_name.encode()).hexdigest(), 16) % 10
+    return "dev" if tenth == 0 else "test" if tenth == 1 else "train"

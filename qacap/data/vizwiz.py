@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from qacap.data.coco import read_photos
+from qacap.data.coco import read_json, read_photos
 from qacap.data.photo import CaptionedPhoto, Difficulty, Split
-from qacap.data.reading import read_json
 
 _PARTS = {"train": "train", "dev": "val", "test": "test"}
 WORKERS = 5

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from qacap.data import has_split, is_data_set, parse_split, read_split
-from qacap.data.entry_index import id_in_name
-from qacap.data.listing import ListedPhoto, list_split, photos_under
+from qacap.data import has_split, is_data_set, is_unsplit, parse_split, read_split
+from qacap.data.coco import ListedPhoto, list_split
 from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.photo_names import id_in_name, photos_under
 from qacap.errors import QacapError, SettingError
 
 SplitChoice = Split | Literal["all"]
@@ -84,7 +84,7 @@ def choose_split(
     """The named split, or else test, or dev where there are no test captions to score against."""
     if name:
         return "all" if name.strip().lower() == "all" else parse_split(name)
-    if PhotoSet(folder, "all", caption_files).is_plain:
+    if PhotoSet(folder, "all", caption_files).is_plain or is_unsplit(folder):
         return "all"
     is_listed = for_submission and list_split(folder, "test")
     return "test" if is_listed or has_split(folder, "test") else "dev"

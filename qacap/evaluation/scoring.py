@@ -1,17 +1,18 @@
 """Scoring a file of captions against a file of references, with no photos and no model."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from qacap.data.caption_file import WrittenCaption, read_caption_file, split_system
-from qacap.data.entry_index import EntryIndex
-from qacap.data.listing import list_file
-from qacap.data.references import read_references
-from qacap.errors import QacapError, SettingError
+from qacap.data.photo_names import PhotoListing, id_in_name
+from qacap.data.references import ImageId, ReferenceFile, read_references
+from qacap.errors import QacapError
 from qacap.metrics import java, scores
 from qacap.metrics.answers import length_warning
 from qacap.metrics.intervals import Estimate, bootstrap, percent_statistic
@@ -23,11 +24,10 @@ from qacap.metrics.inventions import (
     object_statistics,
     phrases,
 )
-from qacap.metrics.predictions import ImageId, match_predictions, name_ids, parse_predictions
+
+_IDS_SHOWN = 10
 
 log = logging.getLogger(__name__)
-
-_References = Mapping[ImageId, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,14 @@ def score_file(
 ) -> ScoredFile:
     """Score the predictions, and compare them with a baseline's. Each is PATH or PATH#SYSTEM."""
     java.require(meteor=meteor, spice=spice)
-    captions, warnings = read_references(references), list[str]()
-    predicted = _read_scorable(predictions, references, captions, warnings)
-    compared = _read_scorable(baseline, references, captions, warnings) if baseline else None
+    read, warnings = read_references(references), list[str]()
+    captions = read.captions
+    predicted = _read_scorable(predictions, read, warnings)
+    compared = _read_scorable(baseline, read, warnings) if baseline else None
     if compared and (unpaired := predicted.keys() ^ compared.keys()):
         raise QacapError(
             f"A paired difference needs the same images in {predictions} and {baseline}. "
-            f"Only one of them has {name_ids(unpaired)}."
+            f"Only one of them has {_name_ids(unpaired)}."
         )
 
     # Sorted, so that the order of the files moves no interval.
@@ -88,23 +89,31 @@ def score_file(
 
 
 def _read_scorable(
-    target: str, references: Path, captions: _References, warnings: list[str]
+    target: str, references: ReferenceFile, warnings: list[str]
 ) -> dict[ImageId, str]:
     """The predictions for images that have a usable reference. This adds to `warnings`."""
     file, system = split_system(target)
-    predicted = match_predictions(file, _read_pairs(file, system, references), captions.keys())
+    read, captions = read_caption_file(file), references.captions
+    predicted = _by_image(file, _of_one_noise(file, read.of_system(system)), references)
     scorable = {image: text for image, text in predicted.items() if captions[image]}
-    found = []
+    copies = sum(text in map(str.strip, captions[image]) for image, text in scorable.items())
+    if read.rival_columns and 2 * copies > len(scorable):
+        raise QacapError(
+            f"In {file}, the column {read.caption_column} holds the references themselves. If the "
+            f"predictions are in {read.rival_columns[0]}, give that column the name caption, and "
+            "remove the other."
+        )
+    found = list(read.warnings)
     if left_out := predicted.keys() - scorable.keys():
         found.append(
             f"{file}: left out {len(left_out):,} prediction(s) with no usable reference, "
-            f"for {name_ids(left_out)}."
+            f"for {_name_ids(left_out)}."
         )
     if not scorable:
         raise QacapError(f"Nothing to score: no image in {file} has a usable reference.")
     if empty := _empty(scorable):
         found.append(
-            f"{file}: {len(empty):,} empty prediction(s) count as misses, for {name_ids(empty)}."
+            f"{file}: {len(empty):,} empty prediction(s) count as misses, for {_name_ids(empty)}."
         )
     truths = [captions[image] for image in scorable]
     found += filter(None, [length_warning(target, list(scorable.values()), truths)])
@@ -114,43 +123,68 @@ def _read_scorable(
     return scorable
 
 
-def _read_pairs(file: Path, system: str, references: Path) -> list[tuple[str, str]]:
-    """Each caption with its image's id. COCO's results are tried first, then every other layout."""
-    not_coco = None
-    if not system:
-        try:
-            return parse_predictions(file)
-        except QacapError as error:
-            not_coco = error if file.suffix.lower() == ".json" else None
-    try:
-        entries = read_caption_file(file)
-    except QacapError as error:
-        raise not_coco or error from None
-    entries = _of_one_run(file, entries, system)
-    index = EntryIndex((entry.image, at) for at, entry in enumerate(entries))
-    ids: dict[int, str] = {}
-    # References in another layout than COCO's have no file names.
-    with suppress(QacapError):
-        for photo in list_file(references, Path()):
-            ids |= dict.fromkeys(index.find(photo.path, photo.image_id), str(photo.image_id))
-    return [(ids.get(at, e.image_id or e.image), e.caption.text) for at, e in enumerate(entries)]
-
-
-def _of_one_run(file: Path, entries: Sequence[WrittenCaption], system: str) -> list[WrittenCaption]:
-    """One system's captions, and of several noises those of the clean photos."""
-    systems = list(dict.fromkeys(entry.system for entry in entries))
-    if system not in systems and (system or len(systems) > 1):
-        raise SettingError(
-            f"{file} has captions by {', '.join(map(repr, systems))}. "
-            f"Choose one, as in {file}#{systems[0]}."
-        )
-    own = [entry for entry in entries if not system or entry.system == system]
+def _of_one_noise(file: Path, own: list[WrittenCaption]) -> list[WrittenCaption]:
+    """Of captions under several noises, those of the clean photos."""
     if len({(entry.noise or "", entry.severity) for entry in own}) == 1:
         return own
     if not (clean := [entry for entry in own if not entry.noise]):
         raise QacapError(f"{file} has captions under several noises. Keep one noise's rows.")
     log.warning("%s has several noises. The captions of the clean photos are scored.", file)
     return clean
+
+
+def _by_image(
+    file: Path, entries: Sequence[WrittenCaption], references: ReferenceFile
+) -> dict[ImageId, str]:
+    """Put each caption under its image's id, as the references spell it."""
+    known = {_plain_id(image): image for image in references.captions}
+    if ambiguous := references.captions.keys() - known.values():
+        raise QacapError(
+            "The references have other images whose ids differ only in spelling from "
+            f"{_name_ids(ambiguous)}. Give each image an id of its own."
+        )
+    # Where the references have no file names, their ids may be such.
+    names = references.ids_by_name or {str(image): image for image in references.captions}
+
+    @cache
+    def photos() -> tuple[PhotoListing, dict[Path | None, ImageId]]:
+        paths = [Path(name) for name in names]
+        return PhotoListing(Path(), paths), dict(zip(paths, names.values(), strict=True))
+
+    def image_of(entry: WrittenCaption) -> ImageId:
+        if not _plain_id(entry.image).isdecimal():
+            listing, ids = photos()
+            if (image := ids.get(listing.find(entry.image))) is not None:
+                return image
+        given = entry.image_id or entry.image
+        spelt = None if references.ids_by_name or _plain_id(given) in known else id_in_name(given)
+        return known.get(_plain_id(given if spelt is None else spelt), given)
+
+    images = list(map(image_of, entries))
+    times = Counter(images)
+    faults = {
+        "Not in the references (are they for the same split?)": times.keys() - known.values(),
+        "More than one caption (keep one)": {image for image in times if times[image] > 1},
+    }
+    if found := [f"  {fault}: {_name_ids(ids)}" for fault, ids in faults.items() if ids]:
+        raise QacapError("\n".join([f"{file} cannot be scored.", *found]))
+    return {image: entry.caption.text for image, entry in zip(images, entries, strict=True)}
+
+
+def _plain_id(image_id: ImageId) -> str:
+    """One spelling for 1, 1.0, "1" and " 001"."""
+    text = unicodedata.normalize("NFC", str(image_id)).strip()
+    digits = text.removesuffix(".0")
+    return digits.lstrip("0") or "0" if digits.isdecimal() else text
+
+
+def _name_ids(image_ids: Iterable[ImageId]) -> str:
+    """Name some images, as "image 7" or "images 1, 2, ... and 2 more"."""
+    names = sorted(map(str, image_ids), key=lambda name: (len(name), name))
+    if len(names) == 1:
+        return f"image {names[0]}"
+    more = f" and {len(names) - _IDS_SHOWN:,} more" if len(names) > _IDS_SHOWN else ""
+    return f"images {', '.join(names[:_IDS_SHOWN])}{more}"
 
 
 def _empty(predicted: Mapping[ImageId, str]) -> list[ImageId]:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from qacap.caption import Captioner
+from qacap.data.caption_file import split_system
 from qacap.errors import SettingError
+from qacap.files import warn_once
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
 from qacap.models.external.api import ApiCaptioner, Endpoint, check_keys
 from qacap.models.external.file import FileCaptioner, systems_in
@@ -41,7 +43,8 @@ def check_model(model: Model) -> None:
     elif named.prefix == API:
         Endpoint.parse(named.target)
     elif named.prefix == FILE:
-        load_captioner(named)
+        for warning in FileCaptioner(named.name, named.target).warnings:
+            warn_once(split_system(named.target)[0], warning)
 
 
 def parse_live_model(model: Model, prompt: str | None = None) -> NamedModel:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from qacap.data.reading import read_text
-from qacap.errors import SettingError
+from qacap.errors import QacapError, SettingError
+from qacap.files import check_version, read_text
 from qacap.settings import Settings
 
 VERSION = 1
@@ -183,6 +183,8 @@ def read_protocol(name_or_file: str | Path) -> Protocol:
         values = tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SettingError(f"{file} is not TOML: {error}.") from None
-    if (version := values.get("format_version", VERSION)) != VERSION:
-        raise SettingError(f"{file} has format {version}, and this qacap reads format {VERSION}.")
+    try:
+        check_version(file, "protocol", values.get("format_version", VERSION), VERSION)
+    except QacapError as error:
+        raise SettingError(str(error)) from None
     return Protocol.parse(tomllib.loads(read_text(SHIPPED / "defaults.toml")) | values, file)

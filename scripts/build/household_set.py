@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from qacap.data.splits import split_by_name
+from qacap.data.photo import split_by_name
 from qacap.photos.opening import open_photo, resize_long_side
 
 CAPTIONS = Path(__file__).parents[2] / "annotations" / "household-captions.csv"

@@ -32,7 +32,7 @@ dishcloth, jumper, clock, basket, ruler, guitar"""
 @click.command(help=__doc__)
 @click.argument("data", type=Path)
 def main(data: Path) -> None:
-    vizwiz = read_references(data / "vizwiz" / "annotations" / "val-text-only.json")
+    vizwiz = read_references(data / "vizwiz" / "annotations" / "val-text-only.json").captions
     sets = {
         # The vocabulary was written from the photos with even ids.
         "VizWiz val, odd ids": [each for image, each in vizwiz.items() if int(image) % 2],

@@ -88,6 +88,27 @@ def test_a_placeholder_among_numbers_is_no_rating(run, mark):
     assert f"Left out 2 row(s) with no score ({mark})" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("column", "kept", "unwanted"),
+    [
+        ("AssignmentStatus", "Approved", "Rejected"),
+        ("Status", "AWAITING REVIEW", "TIMED-OUT"),
+        ("Reject", "", "x"),
+        ("excluded", "False", "True"),
+    ],
+)
+def test_work_that_was_rejected_is_left_out_and_counted(run, column, kept, unwanted):
+    rows = [*((*row, kept) for row in ROWS), (1, "E", 5, unwanted), (1, "A", 4, unwanted)]
+    result = run(table("{},{},{},{}", f"unit,observer,score,{column}", rows))
+    assert result.stdout == run(table()).stdout
+    assert f"Left out 2 row(s) whose {column} is {unwanted}" in result.stderr
+
+
+def test_minus_one_is_a_rating_on_a_scale_around_zero(run):
+    rows = [(unit, who, int(value) - 2) for unit, who, value in ROWS]
+    assert "0.849" in run(table(rows=rows), "--level", "interval").stdout
+
+
 def test_none_among_words_is_an_answer(run):
     words = ["None", "Slight", "Some", "Much", "Grave"]
     rows = [(unit, who, words[int(value) - 1]) for unit, who, value in ROWS]
@@ -182,6 +203,8 @@ def test_by_gives_each_group_its_own_figures(run):
         (table() + "13,A,inf\n", "line 43: the score 'inf' is not a number"),
         (table() + '13,A,"1,250"\n', "line 43: 1,250 could be 1250 or 1.250"),
         (table() + "13,#N/A,2\n", "line 43: the observer is #N/A, which stands for no value"),
+        (table() + "13,A,99\n", "line 43: 99 is off the other ratings' scale of 1 to 5"),
+        (table() + "13,A,-1\n", "looks like a code for no answer"),
         (table() + "NA,A,2\n", "line 43: the unit is NA"),
         (table() + "1.23457E+11,A,2\n", "that a spreadsheet has rounded"),
         (table(header="unit,A,B"), "If each rater has a column"),

@@ -1,9 +1,11 @@
 import json
 import logging
+import re
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import qacap
 from qacap.cli import main
@@ -47,6 +49,8 @@ def test_only_submitted_images_are_scored_and_coverage_says_so(score):
         assert [results[name], *results["intervals"][name]] == pytest.approx([value] * 3)
     assert (results["images"], results["referenced_images"], results["coverage"]) == (2, 3, 2 / 3)
     assert results["signature"].startswith("images:2|refs:1|")
+    (line,) = (each for each in score(as_json(RIGHT)).stdout.splitlines() if "CIDEr" in each)
+    assert "on 66.7% of the images" in line
 
 
 def test_a_rejected_reference_earns_nothing(score):
@@ -143,17 +147,17 @@ def test_spelling_order_and_encoding_change_nothing(score, ids, encoding):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"1": "a", "1": "b", "2": ["a", "b"]}', "(keep one): images 1, 2"),
+        ('{"1": "a", "1": "b"}', "two keys are named '1'"),
         (as_json([*RIGHT, ("2", "again")]), "More than one caption (keep one): image 2"),
         (as_json([(image, "a") for image in range(5, 20)]), "13, 14 and 5 more"),
         (as_json([(4, "a blur")]), "Nothing to score"),
-        (as_json([(True, "a")]), "entry 1 (image_id"),
-        (as_json([RIGHT[0], (2, ["a", "b"])]), "entry 2 (caption"),
-        ('[{"image_id": 1}]', "entry 1 (caption"),
-        ('["a dog"]', "entry 1 (not an object)"),
-        ("{}", "no list of predictions"),
-        ("[]", "no list of predictions"),
-        ("", "is not JSON"),
+        (as_json([(None, "a")]), "entry 1: no image is named"),
+        (as_json([RIGHT[0], (2, ["a", "b"])]), "entry 2: the caption is a list"),
+        ('[{"image_id": 1}]', "entry 1: there is no caption"),
+        ('["a dog"]', "entry 1: this is not an object"),
+        ("{}", "has no captions"),
+        ("[]", "has no captions"),
+        ("", "has no captions"),
     ],
 )
 def test_bad_predictions_get_a_message(score, content, message):
@@ -179,6 +183,8 @@ def test_an_invented_object_and_a_long_caption_are_reported(score):
     [
         ("a.csv", "Image ID;Caption\n1;{}\n2;{}"),
         ("a.csv", "image,caption\nphotos/DOG.JPG,{}\nphotos/cup.jpg,{}"),
+        ("a.csv", "id,annotator,image,caption\n2,1,upload/1/0a1b2c3d-dog.jpg,{}\n1,1,cup,{}"),
+        ("a.csv", "image_id,reference,prediction\n1,No,{}\n2,No,{}"),
         ("a.csv#x", "image,system,noise,text\ndog,x,,{}\ncup,x,,{}\ncup,x,dark,No\ncup,y,,No"),
         ("a.json", '{{"image": "dog.jpg", "text": "{}"}}\n{{"image": "cup.jpg", "text": "{}"}}'),
     ],
@@ -191,3 +197,29 @@ def test_any_file_of_captions_gives_the_same_scores(score, target, content):
     Path(target.partition("#")[0]).write_text(content.format(*dict(MIXED).values()), "utf-8")
     expected = score(as_json(MIXED), "--json").stdout
     assert score("", "--predictions", target, "--json").stdout == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [("prediction", "columns caption and prediction"), ("blip", "predictions are in blip")],
+)
+def test_references_beside_the_predictions_are_never_scored_in_their_place(score, column, cause):
+    rows = [f"{e['image_id']},{e['caption']},a thing on a table" for e in ANNOTATIONS[2:4]]
+    Path("a.csv").write_text("\n".join([f"image_id,caption,{column}", *rows]), "utf-8")
+    result = score("", "--predictions", "a.csv")
+    assert (result.exit_code, result.stdout, cause in result.stderr) == (1, "", True)
+
+
+def test_references_may_be_a_table(score):
+    expected = score(as_json(MIXED), "--json").stdout
+    rows = [f"{e['image_id']};{e['caption']}" for e in ANNOTATIONS if len(e) == 2]
+    Path("refs.csv").write_text("\n".join(["image_id;caption", *rows]), "utf-8")
+    assert score(as_json(MIXED), "--references", "refs.csv", "--json").stdout == expected
+
+
+@pytest.mark.parametrize("option", ["--references", "--predictions"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.csv", "a.json"])
+def test_a_photo_in_place_of_a_file_is_not_quoted(score, option, name):
+    Image.effect_noise((40, 30), 60).save(name, "JPEG")
+    said = score(as_json(RIGHT), option, name).stderr.strip()
+    assert re.fullmatch(r"[ -~]* is not (plain|UTF-8) text[ -~]*", said)

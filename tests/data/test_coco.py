@@ -62,7 +62,7 @@ def test_references_keep_ids_and_images_with_no_usable_caption(write):
             {"image_id": "7", "caption": "Quality issues.", "is_precanned": True},
         ],
     }
-    assert read_references(write("val.json", content)) == {7: ("A cat.",), "7": (), 8: ()}
+    assert read_references(write("val.json", content)).captions == {7: ("A cat.",), "7": (), 8: ()}
 
 
 @pytest.mark.parametrize(

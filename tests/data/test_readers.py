@@ -27,7 +27,7 @@ def test_an_unknown_split_is_a_setting_error():
     [
         ("notes.txt", "", "not a data set"),
         ("annotations/instances_val2017.json", "{}", "not a data set"),
-        ("captions.json", "{", "not JSON"),
+        ("captions.json", "{", "not valid JSON"),
         ("captions.json/inside", "", "Cannot read"),
         ("dataset_coco.json", {"images": [{"filename": "a.jpg"}]}, "images.0.split is missing"),
     ],

@@ -28,6 +28,9 @@ COLUMNS = ("image", "caption")
         ('image,"Any remarks?\n(optional)",caption\na.jpg,,"Café, open"\n', 3),
         ('"Pilot, second round\nimage|caption\na.jpg|Cafe\u0301, open\u200b\n', 3),
         ('image,caption\na.jpg,"Café, open"\n\ufeff"Image","Caption"\n', 2),
+        ('Here it is:\n```csv\nimage,caption\na.jpg,"Café, open"\n```\nMore, or less, of it?', 4),
+        ("| image | caption |\n| --- | --- |\n| a.jpg | Café, open |\n", 3),
+        ('image,caption,code\na.jpg,"Café, open","x\n```\ny\n```\n"\n', 2),
         pytest.param(f'image,caption,data\na.jpg,"Café, open",{"x" * 200_000}\n', 2, id="long"),
     ],
 )
@@ -41,6 +44,17 @@ def test_a_table_as_people_save_it(write, text, line):
 def test_every_encoding_that_excel_saves(write, encoding, caption):
     file = write("t.txt", f"image\tcaption\r\na.jpg\t{caption}\r\n".encode(encoding))
     assert read_table(file, COLUMNS)[0].cells["caption"] == caption
+
+
+@pytest.mark.parametrize(
+    ("encoding", "shown"), [("mac-roman", "'cafŽ'"), ("cp1252", "'café'"), ("utf-16", "")]
+)
+def test_letters_that_are_a_guess_are_shown_once(write, caplog, encoding, shown):
+    file = write("t.csv", "image,caption\na.jpg,A café table".encode(encoding))
+    assert read_table(file, COLUMNS) == read_table(file, COLUMNS)
+    assert [shown in each and "CSV UTF-8" in each for each in caplog.messages] == [True] * bool(
+        shown
+    )
 
 
 @pytest.mark.parametrize(

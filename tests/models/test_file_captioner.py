@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import qacap
+from qacap.data.photo_names import PhotoListing
 from qacap.models.loading import load_captioner, parse_models
 from qacap.models.naming import parse_model
 from qacap.photos.noise import Noise
@@ -25,9 +26,12 @@ def load(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", f'image,caption\ncat.jpg,"{CAT}"\ndog.jpg,NA\n'),
+        ("a.csv", f'image,caption\ncat.jpg,"{CAT}"\ndog.jpg,\n'),
         ("a.csv", f"Audit\n\nFileName;Description\nC:\\Photos\\CAT.HEIC;{CAT}\nC:\\Photos\\dog;\n"),
         ("a.json", [{"image_id": 7, "caption": CAT}, {"image_id": "08", "caption": None}]),
+        ("a.md", f"Sure:\n```csv\nimage;caption\ncat.jpg;{CAT}\ndog.jpg;-\n```\nMore?\n"),
+        ("a.md", f"| image | caption |\n|:--|---|\n| cat | {CAT} |\n| dog | |\n"),
+        ("a.json", f'```json\n{{"7": "{CAT}", "8": null}}\n```\n'),
         ("a.json", {"7": [CAT], "8": ""}),
         (
             "a.json",
@@ -60,6 +64,53 @@ def test_photos_of_one_name_are_told_apart_by_their_folders(load):
         captioner.find(Path("1.jpg"))
 
 
+def test_a_photo_never_gets_the_caption_of_a_namesake(load):
+    photos = [Path("all/monday/a.jpg"), Path("all/monday/b.jpg"), Path("all/friday/b.jpg")]
+    among = PhotoListing(Path("all"), [*photos, Path("all/c.jpg"), Path("all/c.png")])
+    assert load("a.csv", "image,caption\nsunday/a.jpg,A.").find(photos[0], among=among) is None
+    captioner = load("b.csv", "image,caption\na,A.\nb.jpg,B.\nc.png,C.")
+    assert captioner.find(photos[0], among=among).text == "A."
+    assert captioner.find(Path("all/c.jpg"), among=among) is None
+    with pytest.raises(qacap.QacapError, match=r"could be monday/b\.jpg or friday/b\.jpg"):
+        captioner.find(photos[1], among=among)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/data/upload/3/8f3a2b1c-my_cat_2.jpg",
+        "/data/upload/3/20240501-my_cat_2.jpg",
+        "8f3a2b1c-my_cat_2.jpg",
+        "/data/local-files/?d=pets/my%20cat%20%282%29.jpg",
+        "https://example.invalid/pets/my%20cat%20(2).jpg?expires=1",
+    ],
+)
+@pytest.mark.parametrize(("data", "control"), [("image", "caption"), ("captioning", "words_said")])
+def test_label_studios_exports(load, address, data, control):
+    result = {"from_name": control, "type": "textarea", "value": {"text": [CAT]}}
+    task = {"id": 9, "data": {data: address}, "annotations": [{"result": [result]}]}
+    brief = {data: address, "id": 9, control: CAT, "annotator": 1, "annotation_id": 4}
+    table = f'{",".join(brief)}\n{address},9,"{CAT}",1,4\n'
+    for name, export in [("full.json", [task]), ("min.json", [brief]), ("a.csv", table)]:
+        captioner = load(name, export)
+        assert captioner.find(Path("set/My cat (2).jpg")).text == CAT
+        assert captioner.find(Path("set/dog.jpg"), None, image_id=9) is None
+
+
+def test_a_date_before_a_name_makes_another_name(load):
+    assert load("a.csv", "image,caption\n20240501-cat.jpg,A.").find(Path("cat.jpg")) is None
+
+
+def test_a_file_that_names_no_noise_has_no_caption_under_one(load):
+    with pytest.raises(qacap.QacapError, match="has no noise column"):
+        load("a.csv", "image,caption\na.jpg,A cat.").find(Path("a.jpg"), Noise("dark"))
+
+
+def test_a_caption_of_one_word_keeps_that_words_confidence(load):
+    line = {"image": "a.jpg", "text": "Soup", "words": [{"text": "Soup", "confidence": 0.5}]}
+    assert load("a.jsonl", line).find(Path("a.jpg")).words[0].confidence == 0.5
+
+
 def test_a_file_of_several_systems_and_noises(load):
     table = "image,system,noise,caption,confidence\n"
     table += "a.jpg,x,none,One.,62%\na.jpg,y,none,Two.,\na.jpg,y,Dark,Three.,0.5\n"
@@ -78,9 +129,12 @@ def test_a_file_of_several_systems_and_noises(load):
         (
             "a.csv",
             "image,caption,confidence\na.jpg,A cat.,62\n",
-            "line 2: a confidence is a number",
+            "line 2: the confidence must be from 0 to 1",
         ),
         ("a.json", "[", "not JSON"),
+        ("a.csv", "image,caption\na.jpg,#N/A\n", "line 2: the caption is #N/A"),
+        ("a.csv", "id,caption,prediction\n1,A cat.,A dog.\n", "columns caption and prediction"),
+        ("a.json", {"1": {"text": "A cat.", "pred": "A dog."}}, "columns text and pred"),
         ("a.json", [], "no captions"),
         ("a.json", [{"image_id": 1}], "entry 1: there is no caption"),
         ("a.json", [{"image_id": 1, "caption": {"en": "A cat."}}], "one piece of text"),

@@ -54,7 +54,7 @@ def real_sets(data: Path) -> Iterator[tuple[str, Captions, Sequence[str]]]:
         yield f"THumB {system}", references, [row["hyp"] for row in rows]
 
     sets: dict[str, Captions] = {
-        name: list(read_references(data / name).values()) for name in _COCO_LAYOUT
+        name: list(read_references(data / name).captions.values()) for name in _COCO_LAYOUT
     }
     for name, images in (sets | {"flickr8k": flickr8k_captions(data)}).items():
         several = [captions for captions in images if len(captions) > 1]

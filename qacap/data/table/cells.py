@@ -2,10 +2,12 @@
 
 import ast
 import json
+import logging
+import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 # What R, pandas, SQL, JavaScript and spreadsheets write where there is no value.
@@ -29,6 +31,9 @@ _PLAIN = NARROWED | dict.fromkeys(map(ord, _INVISIBLE))
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?", re.ASCII)
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.ASCII)
 _LONGEST_PYTHON_LIST = 100_000
+_EXAMPLES_SHOWN = 3
+
+log = logging.getLogger(__name__)
 
 
 def cell_text(value: object) -> str:
@@ -37,7 +42,8 @@ def cell_text(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    is_nan = isinstance(value, float) and math.isnan(value)  # as pandas writes no value
+    return "" if value is None or is_nan else str(value).strip()
 
 
 def tidy(text: str) -> str:
@@ -112,3 +118,28 @@ def _flattened(value: object) -> Iterator[str]:
         yield from _flattened(value[keys.pop()])
     else:
         yield cell_text(value)
+
+
+class Spellings:
+    """The names in one column, each under the spelling that came first."""
+
+    def __init__(self, column: str, known: Collection[str] = ()) -> None:
+        """`known` names were met before this table, and keep their spelling."""
+        self._column = column
+        self._first_of_key = {name_key(name): name for name in known}
+        self._first_of_name = {name: name for name in known}
+
+    def first(self, name: str) -> str:
+        """Return the name as it was spelt when it was first met."""
+        if name not in self._first_of_name:
+            self._first_of_name[name] = self._first_of_key.setdefault(name_key(name), name)
+        return self._first_of_name[name]
+
+    def report(self) -> None:
+        """Say which spellings were taken for one name, in case they were meant as two."""
+        merged = [f"{name} as {to}" for name, to in self._first_of_name.items() if name != to]
+        if merged:
+            hidden = len(merged) - _EXAMPLES_SHOWN
+            more = f", and {hidden:,} more" if hidden > 0 else ""
+            examples = ", ".join(merged[:_EXAMPLES_SHOWN])
+            log.warning("In the column %s, read %s%s.", self._column, examples, more)

@@ -1,28 +1,34 @@
-"""CSV and TSV files."""
+"""CSV and TSV files, and Markdown's tables."""
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from qacap.data.reading import decode_text
-from qacap.data.table.header import MOST_LINES_ABOVE, MissingColumnsError, missing_columns
-from qacap.data.table.rows import MAX_TABLE_BYTES, Record, SavedTable, check_size
+from qacap.data.table.rows import (
+    MAX_TABLE_BYTES,
+    MOST_LINES_ABOVE,
+    Column,
+    MissingColumnsError,
+    Record,
+    SavedTable,
+    check_size,
+    missing_columns,
+)
 from qacap.errors import QacapError
-from qacap.files import read_limited
 
 _DELIMITERS = ",;\t|"
 _MOST_LINES_IN_A_HEADER = 100
 _MOST_CHARACTERS_SEARCHED = 1_000_000
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+# The line under the header of a Markdown table.
+_RULE = re.compile(r"(?=.*---)[-:|+=,;\s]+")
 
 # The default refuses a valid file with one long cell, such as an embedded picture.
 csv.field_size_limit(MAX_TABLE_BYTES)
 
 
-def read_delimited(file: Path, required: Sequence[str]) -> SavedTable:
-    text = decode_text(read_limited(file, MAX_TABLE_BYTES))
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+def read_delimited(file: Path, text: str, required: Sequence[Column]) -> SavedTable:
     check_size(file, text.count("\n"), max(map(text.count, _DELIMITERS)))
     # Spaces after a closing quote would be an error to the strict parser. Files that were joined
     # end to end keep their byte-order marks.
@@ -32,11 +38,14 @@ def read_delimited(file: Path, required: Sequence[str]) -> SavedTable:
         records = _split_at_tabs(file, lines, header_end, len(header[1]))
     else:
         records = list(_split_quoted(file, lines, header_end, delimiter))
+    records = [record for record in records if not _RULE.fullmatch(lines[record[0] - 1])]
     _refuse_spilt_cells(file, header[1], records, delimiter)
     return SavedTable(file, header, records)
 
 
-def _find_header(file: Path, lines: list[str], required: Sequence[str]) -> tuple[Record, str, int]:
+def _find_header(
+    file: Path, lines: list[str], required: Sequence[Column]
+) -> tuple[Record, str, int]:
     """The first row that names the columns, its delimiter, and the number of its last line."""
     tried: list[list[str]] = []
     characters = 0

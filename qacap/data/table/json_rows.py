@@ -2,26 +2,36 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from qacap.data.reading import decode_text
 from qacap.data.table.cells import cell_text
-from qacap.data.table.header import MissingColumnsError, missing_columns
-from qacap.data.table.label_studio import is_task, task_rows
-from qacap.data.table.rows import MAX_TABLE_BYTES, Row, SavedTable, check_size
+from qacap.data.table.rows import (
+    Column,
+    MissingColumnsError,
+    Row,
+    SavedTable,
+    check_size,
+    missing_columns,
+)
 from qacap.errors import QacapError
-from qacap.files import read_limited
 
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 
 
-def read_json_rows(file: Path, required: Sequence[str]) -> SavedTable:
-    values = list(_top_values(file, decode_text(read_limited(file, MAX_TABLE_BYTES))))
-    unit = "line"
+def read_json_rows(file: Path, text: str, required: Sequence[Column]) -> SavedTable:
+    values = list(json_values(file, text))
     if len(values) == 1 and (entries := _entries(values[0][1], required)) is not None:
-        unit, values = "entry", list(enumerate(entries, 1))
+        return table_of(file, list(enumerate(entries, 1)), "entry", required)
+    return table_of(file, values, "line", required)
+
+
+def table_of(
+    file: Path, values: Sequence[tuple[int, Any]], unit: str, required: Sequence[Column]
+) -> SavedTable:
+    """Make a table of JSON objects, each given with the number of its line or entry."""
     check_size(file, len(values), 0)
     rows = [row for number, value in values for row in _rows(Row(file, number, {}, unit), value)]
     names = list(dict.fromkeys(name for row in rows for name in row.cells))
@@ -32,7 +42,7 @@ def read_json_rows(file: Path, required: Sequence[str]) -> SavedTable:
     return SavedTable(file, (1, names), records, unit)
 
 
-def _top_values(file: Path, text: str) -> Iterator[tuple[int, Any]]:
+def json_values(file: Path, text: str) -> Iterator[tuple[int, Any]]:
     """Each value in the text, with the line on which it starts."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
     line, counted, end = 1, 0, 0
@@ -53,11 +63,12 @@ def _top_values(file: Path, text: str) -> Iterator[tuple[int, Any]]:
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(values := dict(pairs)) < len(pairs):
-        raise ValueError("two keys have the same name. Keep one")
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"two keys are named {key[:40]!r}. Keep one")
     return values
 
 
-def _entries(value: Any, required: Sequence[str]) -> list[Any] | None:
+def _entries(value: Any, required: Sequence[Column]) -> list[Any] | None:
     """The rows of a list, or of an object that wraps one, as {"data": [...]} does."""
     if isinstance(value, list):
         return value
@@ -72,7 +83,7 @@ def _rows(place: Row, value: Any) -> Iterator[Row]:
     if not isinstance(value, dict):
         raise place.error('this is not a JSON object. Write each row as {"column": "value"}.')
     try:
-        for fields in task_rows(value) if is_task(value) else [value]:
+        for fields in _task_rows(value) if is_task(value) else [value]:
             cells = {key.strip().casefold(): cell_text(each) for key, each in fields.items()}
             if len(cells) < len(fields):
                 raise place.error("two keys have the same name. Keep one.")
@@ -82,3 +93,26 @@ def _rows(place: Row, value: Any) -> Iterator[Row]:
         raise place.error("a \\u escape here is half of a character. Remove it.") from None
     except RecursionError:
         raise place.error("this JSON is nested too deeply.") from None
+
+
+def is_task(entry: dict[str, Any]) -> bool:
+    """Whether an entry is from Label Studio's full JSON export."""
+    return isinstance(entry.get("data"), dict) and isinstance(entry.get("annotations"), list)
+
+
+def _task_rows(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A row for each annotation, as in the JSON-MIN export: data, `id`, `annotator`, answers."""
+    for annotation in _objects(task["annotations"]):
+        if annotation.get("was_cancelled"):
+            continue
+        annotator = annotation.get("completed_by")
+        if isinstance(annotator, dict):
+            annotator = annotator.get("email") or annotator.get("id")
+        answers: dict[str, list[Any]] = {}
+        for result in _objects(annotation.get("result")):
+            answers.setdefault(str(result.get("from_name")), []).append(result.get("value"))
+        yield {"id": task.get("id"), **task["data"], "annotator": annotator, **answers}
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

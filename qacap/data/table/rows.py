@@ -1,13 +1,18 @@
-"""A table's rows, whatever kind of file they came from."""
+"""A table's header and rows, whatever kind of file they came from."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
-from qacap.data.table.cells import tidy
-from qacap.data.table.header import column_key, missing_columns, places_of
+from qacap.data.table.cells import name_key, tidy
 from qacap.errors import QacapError
 
+# A title, notes or a survey tool's preamble may stand above the header.
+MOST_LINES_ABOVE = 1000
+_NAMES_SHOWN = 12
 MAX_TABLE_BYTES = 100_000_000
 MAX_ROWS = 2_000_000
 MAX_CELLS = 50_000_000
@@ -15,8 +20,51 @@ MAX_CELLS = 50_000_000
 _QUALTRICS_COLUMNS = frozenset({"responseid", "startdate", "enddate", "recordeddate"})
 _QUALTRICS_IMPORT_ID = ('{"ImportId"', "{'ImportId'")
 
+# A column's name, or several names of which any will do.
+Column = str | tuple[str, ...]
 # The number of a row's first line, and its cells.
 Record = tuple[int, list[str]]
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """Return what all spellings of a column's name share, as for Reference 1 and reference_1."""
+    return re.sub(r"[ _-]", "", name_key(name))
+
+
+def missing_columns(names: Sequence[str], required: Sequence[Column]) -> list[str]:
+    keys = set(map(column_key, set(names)))
+    choices = ((each,) if isinstance(each, str) else each for each in required)
+    return [choice[0] for choice in choices if keys.isdisjoint(map(column_key, choice))]
+
+
+def places_of(names: Sequence[str], wanted: str) -> list[int]:
+    """Where a column is. If both `rater id` and `rater_id` are there, each means itself."""
+    for key in (name_key, column_key):
+        if places := [at for at, name in enumerate(names) if name and key(name) == key(wanted)]:
+            return places
+    return []
+
+
+class MissingColumnsError(QacapError):
+    """A file in which no row names all the columns that are needed."""
+
+    def __init__(
+        self, file: Path, rows: Sequence[Sequence[str]], required: Sequence[Column]
+    ) -> None:
+        """`rows` are those that could have been the header."""
+        filled = [names for row in rows if (names := [_printable(n[:40]) for n in row if n])]
+        self.missing: list[str] = []
+        if not filled:
+            super().__init__(f"{file} is empty.")
+            return
+        nearest = min(filled, key=lambda row: (len(missing_columns(row, required)), len(row) < 2))
+        self.missing = missing_columns(nearest, required)
+        more = ", ..." if len(nearest) > _NAMES_SHOWN else ""
+        super().__init__(
+            f"{file} has no column named {' or '.join(self.missing)}. "
+            f"Its header seems to be: {', '.join(nearest[:_NAMES_SHOWN])}{more}."
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +99,26 @@ class SavedTable:
         """The columns that have a name."""
         return [name for name in map(str.strip, self.header[1]) if name]
 
-    def rows(self, columns: Sequence[str]) -> list[Row]:
-        """The rows that hold data, with the cells of those `columns` that the table has."""
+    def named(self, choices: Sequence[str]) -> list[str]:
+        """The columns that have one of these names, in the order of the choices."""
+        return [
+            name for each in choices for name in self.names if column_key(name) == column_key(each)
+        ]
+
+    def sample(self, column: str, rows: int) -> list[str]:
+        """The filled cells of a column, in the first so many rows that have one."""
+        at = places_of(self.header[1], column)[0]
+        filled = (cells[at] for _, cells in self.records if at < len(cells) and cells[at])
+        return list(map(tidy, islice(filled, rows)))
+
+    def rows(self, columns: Sequence[str], as_saved: Collection[str] = ()) -> list[Row]:
+        """The rows that hold data, with the cells of those `columns` that the table has.
+
+        A list of one value is read as that value, except in the columns `as_saved`.
+        """
         places = self._places(columns)
         return [
-            Row(self.file, line, _cells_at(places, cells), self.unit)
+            Row(self.file, line, _cells_at(places, cells, as_saved), self.unit)
             for line, cells in self._without_headers(places)
         ]
 
@@ -99,8 +162,15 @@ def check_size(file: Path, rows: int, cells: int) -> None:
         raise QacapError(f"{file} is over the limit of {MAX_CELLS:,} cells.")
 
 
-def _cells_at(places: dict[str, int], cells: list[str]) -> dict[str, str]:
-    return {column: tidy(cells[at]) if at < len(cells) else "" for column, at in places.items()}
+def _cells_at(
+    places: dict[str, int], cells: list[str], as_saved: Collection[str]
+) -> dict[str, str]:
+    saved = {column: cells[at] if at < len(cells) else "" for column, at in places.items()}
+    return {column: text if column in as_saved else tidy(text) for column, text in saved.items()}
+
+
+def _printable(text: str) -> str:
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
 
 
 def _is_import_ids(cells: list[str]) -> bool:

@@ -8,8 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qacap.data.table.cells import cell_text
-from qacap.data.table.header import MOST_LINES_ABOVE, MissingColumnsError, missing_columns
-from qacap.data.table.rows import MAX_TABLE_BYTES, Record, SavedTable, check_size
+from qacap.data.table.rows import (
+    MAX_TABLE_BYTES,
+    MOST_LINES_ABOVE,
+    Column,
+    MissingColumnsError,
+    Record,
+    SavedTable,
+    check_size,
+    missing_columns,
+)
 from qacap.errors import QacapError
 from qacap.files import read_limited
 
@@ -27,7 +35,7 @@ _BAD_DATA = (
 )
 
 
-def read_workbook(file: Path, required: Sequence[str]) -> SavedTable:
+def read_workbook(file: Path, required: Sequence[Column]) -> SavedTable:
     try:
         sheets = _read_sheets(file)
     except _BAD_DATA:

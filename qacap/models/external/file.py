@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -9,8 +10,8 @@ from pathlib import Path
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
-from qacap.data.caption_file import WrittenCaption, read_caption_file, split_system
-from qacap.data.entry_index import EntryIndex
+from qacap.data.caption_file import CaptionFile, WrittenCaption, read_caption_file, split_system
+from qacap.data.photo_names import PhotoListing, PhotoName, id_in_name, parse_name
 from qacap.errors import QacapError, SettingError
 from qacap.models.naming import FILE, Model, parse_model
 from qacap.photos.noise import Change
@@ -23,18 +24,16 @@ class FileCaptioner(Captioner):
 
     def __init__(self, name: str, target: str) -> None:
         self.name, (self.file, system) = name, split_system(target)
-        entries = _read(self.file)
-        systems = list(dict.fromkeys(entry.system for entry in entries))
-        if system or len(systems) > 1:
-            entries = [entry for entry in entries if entry.system == (system or name)]
-        if not entries:
-            raise SettingError(
-                f"{self.file} has captions by {', '.join(map(repr, systems))}. "
-                f"Choose one, as in file:{self.file}#{systems[0]}."
-            )
-        self.names_noise = any(entry.noise is not None for entry in entries)
-        self._kinds = {entry.noise or "" for entry in entries}
-        self._names = EntryIndex((entry.image, entry) for entry in entries)
+        read = _read(self.file)
+        entries = read.of_system(system or (name if name in read.systems else ""), FILE)
+        self.warnings = read.warnings
+        self._noises = {entry.noise for entry in entries}
+        self.names_noise = None not in self._noises
+        self._by_key: dict[str, list[WrittenCaption]] = defaultdict(list)
+        for entry in entries:
+            for key in set(parse_name(entry.image).keys):
+                self._by_key[key].append(entry)
+        self._has_one_folder = len({parse_name(each.image).folders for each in entries}) == 1
         content = sorted((each.image, each.noise or "", each.caption.text) for each in entries)
         self.fingerprint = hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
@@ -44,24 +43,72 @@ class FileCaptioner(Captioner):
             "It cannot caption a new photo."
         )
 
-    def find(
-        self, photo: Path, noise: Change | None = None, image_id: int | str | None = None
-    ) -> Caption | None:
-        """The photo's caption, which may be empty, or None if the file does not list the photo."""
-        if self.names_noise and (noise.kind if noise else "") not in self._kinds:
-            held = ", ".join(sorted(kind or "none" for kind in self._kinds))
+    def check_noise(self, noise: Change | None) -> None:
+        """Refuse a noise under which the file does not say that its captions were written."""
+        if noise and None in self._noises:
+            raise SettingError(
+                f"{self.file} has no noise column, so its captions count as those of the clean "
+                f"photos. If they were written under {noise.kind}, add that column and say so."
+            )
+        if (noise.kind if noise else "") not in {kind or "" for kind in self._noises}:
+            held = ", ".join(sorted(kind or "none" for kind in self._noises))
             raise SettingError(f"{self.file} has captions only for these noises: {held}.")
-        found = [each for each in self._names.find(photo, image_id) if self._fits(each, noise)]
+
+    def find(
+        self,
+        photo: Path,
+        noise: Change | None = None,
+        image_id: int | str | None = None,
+        among: PhotoListing | None = None,
+    ) -> Caption | None:
+        """The photo's caption, which may be empty, or None if the file does not list the photo.
+
+        `image_id` is its id in a data set, and `among` lists the folder that the user gave.
+        """
+        self.check_noise(noise)
+        named = self._named(photo, image_id is not None, among) or self._numbered(photo, image_id)
+        found = [each for each in named if (each.noise or "") == (noise.kind if noise else "")]
         severity = getattr(noise, "severity", None)
         found = [each for each in found if each.severity == severity] or [
             each for each in found if None in (each.severity, severity)
         ]
         if len({each.caption.text for each in found}) > 1:
-            raise QacapError(f"{self.file} has more than one caption for {photo.name}. Keep one.")
+            places = " and ".join(each.row.place for each in found[:2])
+            raise QacapError(
+                f"{self.file} has more than one caption for {photo.name}, on {places}. Keep one."
+            )
         return found[0].caption if found else None
 
-    def _fits(self, entry: WrittenCaption, noise: Change | None) -> bool:
-        return not self.names_noise or (entry.noise or "") == (noise.kind if noise else "")
+    def _named(self, photo: Path, has_id: bool, among: PhotoListing | None) -> list[WrittenCaption]:
+        listing = among or PhotoListing(photo.parent, [photo])
+        own = parse_name(photo.as_posix())
+        fits = [
+            (parse_name(entry.image).likeness(own)[:3], entry)
+            for entry in self._by_key.get(own.keys[0], [])
+            # In a data set, a bare number is an id, which need not be the file's name.
+            if not (has_id and entry.image.isdecimal())
+            and self._may_be_in(parse_name(entry.image), photo)
+            and listing.find(entry.image) == photo
+        ]
+        best = max((likeness for likeness, _ in fits), default=None)
+        return [entry for likeness, entry in fits if likeness == best]
+
+    def _may_be_in(self, name: PhotoName, photo: Path) -> bool:
+        """The file's one folder may have been renamed, unless it is still beside the photo's."""
+        own = parse_name(photo.as_posix())
+        if not (name.folders and own.folders) or name.shared_folders(own):
+            return True
+        return (
+            self._has_one_folder and not (photo.parents[1] / Path(name.typed).parent.name).is_dir()
+        )
+
+    def _numbered(self, photo: Path, image_id: int | str | None) -> list[WrittenCaption]:
+        known_as = photo.name if image_id is None else str(image_id)
+        if (number := id_in_name(known_as)) is None and image_id is None:
+            return []
+        key = parse_name(known_as if number is None else str(number)).keys[0]
+        bare = (each for each in self._by_key.get(key, []) if not parse_name(each.image).suffix)
+        return [each for each in bare if not parse_name(each.image).folders]
 
 
 def caption_files_of(models: Iterable[Model]) -> list[Path]:
@@ -74,14 +121,14 @@ def caption_files_of(models: Iterable[Model]) -> list[Path]:
 def systems_in(target: str) -> list[str]:
     """The systems whose captions the text after `file:` stands for."""
     file, system = split_system(target)
-    return [system] if system else list(dict.fromkeys(entry.system for entry in _read(file)))
+    return [system] if system else _read(file).systems
 
 
-def _read(file: Path) -> list[WrittenCaption]:
+def _read(file: Path) -> CaptionFile:
     status = file.stat()
     return _read_unless_changed(file, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=4)
-def _read_unless_changed(file: Path, version: tuple[int, ...]) -> list[WrittenCaption]:
+def _read_unless_changed(file: Path, version: tuple[int, ...]) -> CaptionFile:
     return read_caption_file(file)

@@ -9,12 +9,12 @@ from typing import get_args
 
 from qacap.caption import Caption
 from qacap.data import has_split, read_split
-from qacap.data.caption_table import is_caption_table
+from qacap.data.caption_file import PHOTO_COLUMN
 from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.photo_names import PhotoNames
-from qacap.data.table import read_table
+from qacap.data.photo_names import PhotoListing, photos_under
+from qacap.data.references import is_reference_table
+from qacap.data.table import open_table
 from qacap.errors import QacapError
-from qacap.photos.opening import is_photo_name
 
 PHOTO_TEXTS = {"context": "context", "question": "question", "answer": "right_answer"}
 """The columns that are the same for all of a photo's rows, and where a planned photo keeps each."""
@@ -73,24 +73,20 @@ class PhotoFolder:
         if not path.is_dir():
             raise QacapError(f"The photo folder {path} does not exist.")
         self.path = path
-        found = (file.relative_to(path) for file in path.rglob("*") if not file.is_dir())
-        self.files = sorted(
-            file.as_posix()
-            for file in found
-            if is_photo_name(file.name) and not any(part.startswith(".") for part in file.parts)
-        )
+        photos = photos_under(path)
+        self.files = sorted(file.relative_to(path).as_posix() for file in photos)
         if not self.files:
             raise QacapError(f"There are no photos in {path}.")
         for file in self.files:
             if any("\ud800" <= each <= "\udfff" for each in file):
                 raise QacapError(f"The name {file!a} in {path} is not valid text. Rename the file.")
-        self._names = PhotoNames(self.files)
+        self.listing = PhotoListing(path, photos)
 
     def find(self, name: str) -> str:
         """The file that a table means, which may leave out its folder, suffix or letter case."""
-        if (file := self._names.find(name)) is None:
+        if (file := self.listing.find(name)) is None:
             raise QacapError(f"there is no photo {name} in {self.path}.")
-        return file
+        return file.relative_to(self.path).as_posix()
 
     def in_split(self, split: Split) -> list[str]:
         wanted = {photo.path.resolve() for photo in self._data_set.get(split, [])}
@@ -107,9 +103,9 @@ class PhotoFolder:
         parent = self.path.resolve().parent
         with suppress(OSError):
             # Any CSV file passes for a data set, and one beside the folder is seldom meant as one.
-            if not is_caption_table(parent) and (data_set := _read_data_set(parent)):
+            if not is_reference_table(parent) and (data_set := _read_data_set(parent)):
                 return data_set
-        if is_caption_table(self.path) and any(map(_is_study_table, self.path.iterdir())):
+        if is_reference_table(self.path) and any(map(_is_study_table, self.path.iterdir())):
             return {}
         return _read_data_set(self.path)
 
@@ -124,6 +120,6 @@ def _read_data_set(folder: Path) -> _DataSet:
 def _is_study_table(file: Path) -> bool:
     """Such a table holds systems' captions, which must not be taken for references."""
     with suppress(QacapError):
-        is_text = file.suffix.lower() in (".csv", ".tsv", ".txt")
-        return is_text and bool(read_table(file, ("image", "system", "caption")))
+        is_text = file.suffix.lower() in (".csv", ".tsv", ".txt", ".jsonl")
+        return is_text and bool(open_table(file, [PHOTO_COLUMN, ("system", "model")]).records)
     return False

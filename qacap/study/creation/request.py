@@ -15,7 +15,7 @@ from qacap.models.loading import parse_models
 from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise
 from qacap.study.creation.photos import PhotoFolder, PlannedPhoto, some_of, systems_of
-from qacap.study.creation.tables import add_contexts, merge_tables, read_captions
+from qacap.study.creation.tables import add_contexts, merge_tables, read_captions, within_limit
 from qacap.study.design import CLEAN, StudySettings, check_name
 from qacap.study.protocol import Protocol
 
@@ -88,7 +88,7 @@ def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
     _add_noises(photos, request.noises)
     if files := [each for each in request.named_models if each.prefix == FILE]:
         needed = (2 if request.protocol.compares_pairs else 1) - len(request.written_systems)
-        photos = _add_file_models(photos, files, folder.path, request.noise, needed)
+        photos = _add_file_models(photos, files, folder, request.noise, needed)
     if request.limit and request.limit < len(photos):
         photos = random.Random(request.settings.seed).sample(photos, request.limit)
     if (views := sum(len(photo.captions) for photo in photos)) > MAX_VIEWS:
@@ -150,9 +150,12 @@ def _add_noises(photos: Sequence[PlannedPhoto], noises: Sequence[str]) -> None:
     if in_table or not noises:
         return
     if photos[0].captions[CLEAN]:
-        log.warning("The table names no noise, so each noisy photo gets the clean one's captions.")
+        raise SettingError(
+            f"The table has no captions that were written under {' or '.join(noises)}. Give each "
+            "row its noise, in a column named noise."
+        )
     for photo in photos:
-        photo.captions |= {kind: dict(photo.captions[CLEAN]) for kind in noises}
+        photo.captions |= {kind: {} for kind in noises}
 
 
 def _new_to_study(photos: list[PlannedPhoto], existing: Collection[str]) -> list[PlannedPhoto]:
@@ -166,7 +169,7 @@ def _new_to_study(photos: list[PlannedPhoto], existing: Collection[str]) -> list
 def _add_file_models(
     photos: Sequence[PlannedPhoto],
     models: Sequence[NamedModel],
-    folder: Path,
+    folder: PhotoFolder,
     noise_of: Callable[[str], Noise | None],
     needed: int,
 ) -> list[PlannedPhoto]:
@@ -176,29 +179,27 @@ def _add_file_models(
     for photo in photos:
         photo.captions = {key: row for key, row in photo.captions.items() if len(row) >= needed}
     if not (kept := [photo for photo in photos if photo.captions]):
-        raise QacapError(f"The files of captions have too few for any photo in {folder}.")
+        raise QacapError(f"The files of captions have too few for any photo in {folder.path}.")
     return kept
 
 
 def _look_up(
     photos: Sequence[PlannedPhoto],
     file: FileCaptioner,
-    folder: Path,
+    folder: PhotoFolder,
     noise_of: Callable[[str], Noise | None],
 ) -> None:
     # A photo that is not listed was perhaps never tried, so it does not count as "no answer".
     unlisted = []
     for photo in photos:
         for condition, captions in photo.captions.items():
-            if (caption := file.find(folder / photo.file, noise_of(condition))) is not None:
+            path, noise = folder.path / photo.file, noise_of(condition)
+            if (caption := file.find(path, noise, among=folder.listing)) is not None:
+                within_limit(f"caption of {photo.file} in {file.file}", caption.text)
                 captions[file.name] = caption
             else:
                 unlisted.append(photo.file if condition == CLEAN else f"{photo.file} ({condition})")
     if unlisted:
         log.warning(
             "%s is not rated where its file has no caption: %s.", file.name, some_of(unlisted)
-        )
-    if not file.names_noise and any(set(photo.captions) != {CLEAN} for photo in photos):
-        log.warning(
-            "%s names no noise, so each noisy photo gets the clean one's caption.", file.name
         )

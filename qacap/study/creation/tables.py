@@ -1,13 +1,14 @@
 """Reading tables of systems' captions, and of photos' page contexts."""
 
 import logging
-import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from qacap.caption import Caption
-from qacap.data.table import Row, open_table, read_table
+from qacap.data.caption_file import CaptionFile, WrittenCaption, read_caption_file
+from qacap.data.table import Row, read_table
 from qacap.data.table.cells import (
     cell_values,
     describe_missing,
@@ -16,8 +17,7 @@ from qacap.data.table.cells import (
     is_placeholder,
     name_key,
 )
-from qacap.data.table.header import column_key
-from qacap.data.table.spellings import Spellings
+from qacap.data.table.rows import column_key
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.noise import KINDS
@@ -32,8 +32,6 @@ from qacap.study.creation.photos import (
 from qacap.study.design import CLEAN
 
 MAX_SYSTEMS = 20
-_REQUIRED = ("image", "system", "caption")
-_OPTIONAL = ("confidence", "noise", *PHOTO_TEXTS)
 _REFERENCE_COLUMN = re.compile(r"(?:references?|refs?)(?:captions?)?[#.]?\d*")
 # These hold one reference a line. In any other, a line break is part of the text.
 _PLURAL_COLUMNS = ("references", "refs", "referencecaptions")
@@ -45,33 +43,37 @@ def read_captions(
     file: Path, folder: PhotoFolder, in_pairs: bool, known_systems: Collection[str] = ()
 ) -> list[PlannedPhoto]:
     """Read a table with one caption a row, and check it against the folder of photos."""
-    rows, reference_columns = _read_rows(file)
-    if not rows:
-        raise QacapError(f"{file} has a header, but no captions.")
+    read = read_caption_file(file, known_systems, every_column=True)
+    if not any(read.systems):
+        raise QacapError(f"{file} has no column named system. Add one, or give it as file:{file}.")
+    for warning in read.warnings:
+        log.warning("%s", warning)
+    columns = _other_columns(read)
+    entries = {id(entry.row): entry for entry in read.entries}
     photos: dict[str, PlannedPhoto] = {}
     first_rows: dict[tuple[str, str, str], Row] = {}
-    spellings = Spellings("system", known_systems)
 
     def add(row: Row) -> None:
-        _check_required(row)
-        name, condition = folder.find(row.cells["image"]), _noise(row)
-        system = _within_limit("system", spellings.first(row.cells["system"]))
+        entry = entries[id(row)]
+        if not (system := within_limit("system", entry.system)):
+            raise QacapError(describe_missing("system", ""))
+        name, condition = folder.find(entry.image), _condition(entry)
         if (first := first_rows.setdefault((name, condition, system), row)) is not row:
             raise QacapError(
                 f"{system} already has a caption of {name} on {first.place}. Keep one."
             )
         photo = photos.setdefault(name, PlannedPhoto(name, named_at=f"{file}, {row.place}: "))
-        caption = Caption(_caption(row), _confidence(row))
+        caption = Caption(within_limit("caption", entry.caption.text), entry.stated_confidence)
         photo.captions.setdefault(condition, {})[system] = caption
+        row = replace(row, cells={key: row.cells[column] for column, key in columns.items()})
         _add_context(photo, row)
-        references = _references(row, reference_columns)
+        references = _references(row, [key for key in row.cells if key not in PHOTO_TEXTS])
         photo.references = list(dict.fromkeys([*photo.references, *references]))
 
-    _for_each(rows, add)
-    spellings.report()
+    _for_each([entry.row for entry in read.entries], add)
     if (systems := len({system for *_, system in first_rows})) > MAX_SYSTEMS:
         raise QacapError(f"{file} has {systems} systems, and the limit is {MAX_SYSTEMS}.")
-    if empty := [row.place for row in rows if not row.cells["caption"]]:
+    if empty := [each.row.place for each in read.entries if not each.caption.text]:
         log.warning("An empty caption counts as no answer: %s, %s.", file.name, some_of(empty))
     if in_pairs:
         _refuse_lone_captions(photos, first_rows, systems)
@@ -83,7 +85,8 @@ def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]
     planned = {photo.file: photo for photo in photos}
 
     def add(row: Row) -> None:
-        _check_required(row)
+        if is_missing(row.cells["image"]):
+            raise QacapError(describe_missing("image", row.cells["image"]))
         if photo := planned.get(folder.find(row.cells["image"])):
             _add_context(photo, row)
 
@@ -93,15 +96,13 @@ def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]
     _for_each(rows, add)
 
 
-def _read_rows(file: Path) -> tuple[list[Row], list[str]]:
-    """The rows, and the names of the columns that hold references."""
-    table = open_table(file, _REQUIRED)
-    known = {column_key(name) for name in (*_REQUIRED, *_OPTIONAL)}
-    others = [name for name in table.names if column_key(name) not in known]
-    references = [name for name in others if _REFERENCE_COLUMN.fullmatch(column_key(name))]
-    if unused := [name for name in others if name not in references]:
-        log.warning("These columns of %s are not used: %s.", file.name, ", ".join(unused))
-    return table.rows([*_REQUIRED, *_OPTIONAL, *references]), references
+def _other_columns(read: CaptionFile) -> dict[str, str]:
+    """The columns that hold a photo's texts or references, each with its plain name."""
+    keys = {name: column_key(name) for name in read.unread_columns}
+    used = {n: k for n, k in keys.items() if k in PHOTO_TEXTS or _REFERENCE_COLUMN.fullmatch(k)}
+    if unused := [name for name in keys if name not in used]:
+        log.warning("These columns of %s are not used: %s.", read.path.name, ", ".join(unused))
+    return used
 
 
 def _for_each(rows: Iterable[Row], add: Callable[[Row], None]) -> None:
@@ -129,20 +130,8 @@ def _refuse_lone_captions(
     )
 
 
-def _check_required(row: Row) -> None:
-    # A system may be called "none", but no caption says only that.
-    has_no_value = {"image": is_missing, "system": is_missing, "caption": _is_lost_caption}
-    for column, text in row.cells.items():
-        if column in has_no_value and has_no_value[column](text):
-            raise QacapError(describe_missing(column, text))
-
-
-def _is_lost_caption(text: str) -> bool:
-    """An empty cell says that the system gave no answer. NA may only be a failed look-up."""
-    return bool(text) and is_placeholder(text)
-
-
-def _within_limit(column: str, text: str) -> str:
+def within_limit(column: str, text: str) -> str:
+    """Return a text that a study may store, or refuse it."""
     if len(text) > MAX_TEXT_LENGTH:
         raise QacapError(f"the {column} is over the limit of {MAX_TEXT_LENGTH:,} characters.")
     return text
@@ -158,51 +147,26 @@ def _texts(row: Row, column: str) -> list[str]:
     return texts
 
 
-def _caption(row: Row) -> str:
-    if not row.cells["caption"]:
-        return ""
-    if len(texts := _texts(row, "caption")) != 1:
-        raise QacapError("the caption is a list. Give each row one caption.")
-    return _within_limit("caption", texts[0])
-
-
-def _noise(row: Row) -> str:
-    given = row.cells.get("noise", "")
-    kind = "-".join(given.lower().replace("_", " ").split())
-    if is_placeholder(given) or kind in (CLEAN, "clean"):
-        return CLEAN
-    if kind not in KINDS:
-        raise QacapError(f"unknown noise {given!r}. Leave it empty, or use: {', '.join(KINDS)}.")
-    return kind
-
-
-def _confidence(row: Row) -> float | None:
-    given = row.cells.get("confidence", "")
-    if is_placeholder(given):
-        return None
-    try:
-        # Between 0 and 1, a comma can only be a decimal point.
-        number = float(given.replace(",", ".").removesuffix("%"))
-    except ValueError:
-        number = math.nan
-    share = number / 100 if given.endswith("%") else number
-    if not 0 <= share <= 1:
-        raise QacapError(f"the confidence must be from 0 to 1, or end in %, not {given!r}.")
-    return share
+def _condition(entry: WrittenCaption) -> str:
+    if entry.noise and entry.noise not in KINDS:
+        raise QacapError(
+            f"unknown noise {entry.noise!r}. Leave it empty, or use: {', '.join(KINDS)}."
+        )
+    return entry.noise or CLEAN
 
 
 def _add_context(photo: PlannedPhoto, row: Row) -> None:
     for column in PHOTO_TEXTS:
-        photo.set_text(column, _within_limit(column, "\n".join(_texts(row, column))))
+        photo.set_text(column, within_limit(column, "\n".join(_texts(row, column))))
 
 
 def _references(row: Row, columns: Iterable[str]) -> list[str]:
     found = []
     for column in columns:
         texts = _texts(row, column)
-        if column_key(column) in _PLURAL_COLUMNS and not is_nested(row.cells[column]):
+        if column in _PLURAL_COLUMNS and not is_nested(row.cells[column]):
             texts = [line.strip() for text in texts for line in text.splitlines()]
-        found += [_within_limit(column, " ".join(text.split())) for text in texts]
+        found += [within_limit(column, " ".join(text.split())) for text in texts]
     return [text for text in found if not is_placeholder(text)]
 
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from statistics import fmean
 
 from qacap.compare import WITHOUT_CONTEXT
-from qacap.data.splits import split_by_name
+from qacap.data.photo import split_by_name
 from qacap.study.exports.formats import table_for_qacap
 from qacap.study.exports.judgements import image_path
 from qacap.study.protocol import Protocol, Question

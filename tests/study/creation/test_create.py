@@ -221,6 +221,12 @@ def test_a_file_model_is_left_out_where_it_has_no_caption(caplog):
     ]
 
 
+def test_a_file_model_is_held_to_the_limit_of_a_table():
+    Path("t.csv").write_text(TABLE.replace("A dog", "A dog " * 1000))
+    status, output = run("create", "s", "--images", "photos", "--model", "file:t.csv")
+    assert (status, "a.jpg in t.csv is over the limit of 5,000" in output) == (1, True)
+
+
 def test_more_photos_may_spell_the_studys_systems_in_another_way():
     create(TABLE)
     Path("more.csv").write_text(HEADER + "café,Y,Tea\ncafé,X,Milk\n", encoding="utf-8")
@@ -232,12 +238,18 @@ def test_more_photos_may_spell_the_studys_systems_in_another_way():
 
 
 def test_more_photos_get_the_studys_own_noises_and_order_of_systems():
-    create(TABLE, "--noise", "dark", "--raters-per-item", 1)
+    def under_both(rows):
+        lines = (f"{noise},{row}" for noise in ("", "dark") for row in rows.splitlines())
+        return f"noise,{HEADER}" + "\n".join(lines)
+
+    first = TABLE.removeprefix(HEADER)
+    assert "no captions that were written under dark" in create(TABLE, "--noise", "dark")[1]
+    create(under_both(first), "--noise", "dark", "--raters-per-item", 1)
     before = records().study
     rate_all(SqliteFile(DATABASE), before, "ann")
 
     def extend(rows):
-        Path("more.csv").write_text(TABLE + rows, encoding="utf-8")
+        Path("more.csv").write_text(under_both(first + rows), encoding="utf-8")
         return run("extend", "s", "--images", "photos", "--captions", "more.csv")
 
     assert "already has a photo of each" in extend("")[1]

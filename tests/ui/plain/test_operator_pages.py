@@ -101,9 +101,11 @@ def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
 
     page.get_by_label("Photos", exact=True).set_input_files([cat, coffee, rocket, coins])
     page.get_by_role("button", name="Create").click()
+    expect(page.get_by_role("alert")).to_contain_text("no captions that were written under dark")
+    page.get_by_role("checkbox", name="dark", exact=True).uncheck()
+    page.get_by_role("button", name="Create").click()
     for news in (
         "pilot is ready, with warnings. Photos: 3",
-        "names no noise",
         "left out: coins.jpg",
     ):
         expect(page.locator("#live")).to_contain_text(news)

@@ -231,9 +231,10 @@ onFiles("photo-folder", addPhotos);
 onFiles("answers-file", async ([file]) => {
   if (!file) return;
   const known = store.all("system").length;
-  const { key, fileName } = await sets.addAnswersFile(file);
+  const { key, fileName, warnings } = await sets.addAnswersFile(file);
   const others = known ? " Your earlier audits are still in the Model list." : "";
-  await switchTo(key, store.all("system").length > known ? `${fileName} begins a new audit.${others}` : `${fileName} is already here.`);
+  const news = store.all("system").length > known ? `${fileName} begins a new audit.${others}` : `${fileName} is already here.`;
+  await switchTo(key, [news, ...warnings].join(" "));
 });
 byId("examples").addEventListener("click", action(({ target }) => {
   sets.addExamples(JSON.parse(target.dataset.names), audit());

@@ -85,18 +85,18 @@ export function removeAudit(audit) {
   store.remove(([kind, about]) => ["system", "app", "file"].includes(kind) && [audit, ...systems].includes(about));
 }
 
-/** Begins an audit of the file, unless there is one of the very same. Returns its first system. */
+/** Begins an audit of the file, unless there is one of the very same. Returns its first system, with any warnings. */
 export async function addAnswersFile(chosen) {
   // A copy, since a browser refuses to read a file again once it has been edited.
   const file = new File([await chosen.arrayBuffer()], chosen.name);
   const audit = `upload ${await identify(file, [file])}`;
-  const { systems } = await requestJson("/safety/answers", { answers: file });
+  const { systems, warnings } = await requestJson("/safety/answers", { answers: file });
   if (!store.get("file", audit)) {
     const fileName = unusedName(file.name, new Set(store.all("system").map((each) => each.fileName)));
     store.put(["file", audit], file);
     for (const name of systems) store.put(["system", `${audit} ${name}`], { key: `${audit} ${name}`, name, audit, fileName });
   }
-  return store.get("system", `${audit} ${systems[0]}`);
+  return { ...store.get("system", `${audit} ${systems[0]}`), warnings };
 }
 
 /** Gives an empty audit those of another system's photos that its file lists, and returns how many. */

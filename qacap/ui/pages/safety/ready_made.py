@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 
+from qacap.data.photo_names import PhotoListing
 from qacap.errors import QacapError, SettingError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.models.external.file import FileCaptioner, systems_in
@@ -32,21 +33,26 @@ def look_up(call: Call, operators: Mapping[str, FileCaptioner], most: int) -> di
         if not (uploads := call.files("answers")):
             if system not in operators:
                 raise SettingError("Choose a file of answers, or a system from the list.")
-            return {"answers": [_answer(operators[system], folder, path) for path in paths]}
+            return {"answers": _answers(operators[system], folder, paths)}
         file = _saved(uploads[0], folder)
+
+        def as_uploaded(message: str) -> str:
+            named = message.replace(str(file), uploads[0].filename or "The file")
+            return named.replace(f"{folder}{os.sep}", "")
+
         try:
             if len(systems := systems_in(str(file))) > MAX_SYSTEMS:
                 raise QacapError(f"{file} has {len(systems)} systems. The limit is {MAX_SYSTEMS}.")
             if not paths:
-                return {"systems": systems}
+                warnings = FileCaptioner(systems[0], str(file)).warnings
+                return {"systems": systems, "warnings": list(map(as_uploaded, warnings))}
             if system not in systems:
                 raise QacapError(f"{file} has no answers by that system.")
             # Without a system after the path, the captioner takes the one that it is named after.
             captioner = FileCaptioner(system, str(file))
         except QacapError as error:
-            named = str(error).replace(str(file), uploads[0].filename or "The file")
-            raise SettingError(named.replace(f"{folder}{os.sep}", "")) from None
-        return {"answers": [_answer(captioner, folder, path) for path in paths]}
+            raise SettingError(as_uploaded(str(error))) from None
+        return {"answers": _answers(captioner, folder, paths)}
 
 
 def _saved(upload: UploadFile, folder: Path) -> Path:
@@ -56,12 +62,28 @@ def _saved(upload: UploadFile, folder: Path) -> Path:
     return file
 
 
-def _answer(captioner: FileCaptioner, empty_folder: Path, path: str) -> dict[str, str]:
-    parts = [part for part in re.split(r"[/\\:\0]", path) if part.strip(". ")][-_DEEPEST_PATH:]
+def _answers(
+    captioner: FileCaptioner, empty_folder: Path, paths: list[str]
+) -> list[dict[str, str]]:
+    split = ([part for part in re.split(r"[/\\:\0]", path) if part.strip(". ")] for path in paths)
     # Matching looks for folders beside a photo's own, and must not look at the server's.
-    photo = Path(empty_folder if len(parts) > 1 else "", *parts)
+    photos = [Path(empty_folder if len(each) > 1 else "", *each[-_DEEPEST_PATH:]) for each in split]
+    # A browser starts each path with the folder that was chosen, which the file may call otherwise.
+    listings = {
+        top: PhotoListing(top, [each for each in photos if _top(each, empty_folder) == top])
+        for top in {_top(photo, empty_folder) for photo in photos}
+    }
+    return [_answer(captioner, photo, listings[_top(photo, empty_folder)]) for photo in photos]
+
+
+def _top(photo: Path, empty_folder: Path) -> Path:
+    is_in_a_folder = photo.is_relative_to(empty_folder)
+    return empty_folder / photo.relative_to(empty_folder).parts[0] if is_in_a_folder else Path()
+
+
+def _answer(captioner: FileCaptioner, photo: Path, among: PhotoListing) -> dict[str, str]:
     try:
-        caption = captioner.find(photo)
+        caption = captioner.find(photo, among=among)
     except (QacapError, OSError):
         return {"error": "The file has different answers for this name. Keep one of them."}
     if caption is None:

@@ -1,8 +1,9 @@
 import pytest
 
 from qacap import QacapError
-from qacap.data import has_split, read_split
-from qacap.data.splits import split_by_name
+from qacap.data import has_split, is_data_set, is_unsplit, read_split
+from qacap.data.photo import split_by_name
+from qacap.evaluation.photo_set import choose_split
 
 
 def test_kaggle_s_flickr8k_is_split_by_name(write, listed):
@@ -77,3 +78,27 @@ def test_a_name_that_a_spreadsheet_respelt_finds_its_photo(write, listed):
         "images/Jose\u0301.JPG": ("C", "D"),
         "images/007.jpg": ("E",),
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("metadata.jsonl", '{"file_name": "a.jpg", "text": ["One", "Two"]}\n'),
+        ("metadata.csv", "file_name,caption,source\na.jpg,One,web\na.jpg,Two,web\n"),
+    ],
+)
+def test_a_hugging_face_image_folder(tmp_path, write, listed, name, content):
+    write(f"validation/{name}", content)
+    write("validation/a.jpg")
+    assert (listed("dev"), is_unsplit(tmp_path)) == ({"validation/a.jpg": ("One", "Two")}, False)
+    folder = tmp_path / "validation"
+    (photo,) = read_split(folder, split_by_name("a.jpg"))
+    assert (photo.captions, choose_split(folder, None, [], False)) == (("One", "Two"), "all")
+
+
+def test_metadata_may_name_split_folders_or_hold_no_captions(tmp_path, write, listed):
+    write("test/a.jpg")
+    write("metadata.jsonl", '{"file_name": "test/a.jpg", "label": 3}')
+    assert not is_data_set(tmp_path)
+    write("metadata.jsonl", '{"file_name": "test/a.jpg", "text": "A cat"}')
+    assert listed("test") == {"test/a.jpg": ("A cat",)}
