@@ -3,16 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from qacap.photos.noise import Change
 from qacap.photos.opening import PhotoSource, open_photo
 from qacap.reading import PhotoReading
 
 Verdict = Literal["show", "hedge", "withhold"]
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What systems are asked: a photo, perhaps with a noise to add or the text of its page."""
+
+    photo: Path | Image.Image  # a file, or a photo that `open_photo` has opened
+    noise: Change | None = None
+    context: str = ""
+    image_id: int | str | None = None  # by which a file of captions may know the photo
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.caption import Caption, Word
+from qacap.caption import Caption, Request, Word
 from qacap.files import short_hash
 from qacap.photos.opening import photo_hash
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
+    from qacap.engine import System
     from qacap.evidence.gathering import PhotoEvidence
-    from qacap.pipeline import CheckedCaptioner
 
 WITHOUT_CONTEXT = " without context"
 _PLACES = (
@@ -57,18 +57,18 @@ class Comparer:
 
     def __init__(self, models: Sequence[str], policy: Policy = DEFAULT_POLICY) -> None:
         self._models, self._policy = models, policy
-        self._captioners: list[CheckedCaptioner] = []
+        self._systems: list[System] = []
 
     @property
     def is_loaded(self) -> bool:
-        return bool(self._captioners)
+        return bool(self._systems)
 
-    def load(self) -> "list[CheckedCaptioner]":
-        from qacap.pipeline import CheckedCaptioner
+    def load(self) -> "list[System]":
+        from qacap.engine import System
 
-        if not self._captioners:
-            self._captioners = [CheckedCaptioner(model, self._policy) for model in self._models]
-        return self._captioners
+        if not self._systems:
+            self._systems = [System(model, self._policy).load() for model in self._models]
+        return self._systems
 
     def compare(
         self,
@@ -77,15 +77,15 @@ class Comparer:
         on_evidence: "Callable[[PhotoEvidence], None]" = lambda evidence: None,
     ) -> CaptionComparison:
         """A single model is set against itself, without the context and with it."""
-        from qacap.pipeline import describe_checked
+        from qacap.engine import Engine
 
-        models = self.load()
-        first, second, is_alone = models[0], models[-1], len(models) == 1
-        job = view, ["", context] if context else [""]
-        written = describe_checked(models, [job], on_evidence=on_evidence)
+        contexts = ["", context] if context else [""]
+        rows = Engine(self.load()).rows([Request(view, context=c) for c in contexts], on_evidence)
+        first, second = rows[0], rows[-1]
+        name = first.system.name + WITHOUT_CONTEXT * (first.system is second.system)
         answers = (
-            ModelCaption(first.name + WITHOUT_CONTEXT * is_alone, first.fingerprint, written[0][0]),
-            ModelCaption(second.name, second.fingerprint, written[-1][-1]),
+            ModelCaption(name, first.system.fingerprint, first.caption),
+            ModelCaption(second.system.name, second.system.fingerprint, second.caption),
         )
         return CaptionComparison(photo_hash(view), answers, context)
 

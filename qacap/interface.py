@@ -23,13 +23,10 @@ class Rows(list[dict[str, Any]]):
 
 def load(model: _Model, *, prompt: str | None = None) -> Captioner:
     """Load a model by any name that the commands take, or wrap a function from a photo to text."""
+    from qacap.engine import System
     from qacap.models.loading import parse_models
-    from qacap.models.naming import parse_model
-    from qacap.pipeline import CheckedCaptioner
 
-    return CheckedCaptioner(
-        parse_model(model) if prompt is None else parse_models([model], prompt)[0]
-    )
+    return System(model if prompt is None else parse_models([model], prompt)[0]).load()
 
 
 def evaluate(
@@ -55,14 +52,13 @@ def evaluate(
     """
     from dataclasses import replace
 
-    from qacap.evaluation.records import score_records
-    from qacap.evaluation.request import EvaluationRequest
+    from qacap.engine import System
+    from qacap.evaluation.evaluate import EvaluationRequest
     from qacap.models.naming import NamedModel, parse_model
-    from qacap.pipeline import CheckedCaptioner
 
     def named(model: _Model) -> NamedModel:
         # What `load` returned would otherwise be calibrated twice.
-        return parse_model(model.model if isinstance(model, CheckedCaptioner) else model)
+        return parse_model(model.model if isinstance(model, System) else model)
 
     if isinstance(models, Mapping):
         chosen = [replace(named(model), name=str(name)) for name, model in models.items()]
@@ -87,7 +83,7 @@ def evaluate(
     results = outcome.results
     warnings = [*results.warnings, *filter(None, [results.note])]
     warnings += [f"{name} could not be read, and is left out." for name in results.unreadable]
-    return Rows((row.as_dict() for row in outcome.rows), score_records(results), warnings)
+    return Rows((row.as_dict() for row in outcome.rows), results.as_records(), warnings)
 
 
 def score(

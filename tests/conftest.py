@@ -62,10 +62,10 @@ def _encode_each_picture_once():
         is_training = adapter and next(adapter.parameters()).requires_grad
         return (plain if is_training else remembering)(encoder, tiles, adapter)
 
-    read = cached({}, key=lambda photo: (photo.size, photo.tobytes()))(gathering.read_photo)
+    read = cached({}, key=lambda photo: (photo.size, photo.tobytes()))(gathering.scan_photo)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(PatchEncoder, "__call__", encode)
-        patch.setattr(gathering, "read_photo", read)
+        patch.setattr(gathering, "scan_photo", read)
         yield
 
 

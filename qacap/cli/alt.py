@@ -54,9 +54,9 @@ def alt(
     from qacap.alt.suggestions import suggest
 
     def load() -> Captioner:
-        from qacap.pipeline import CheckedCaptioner
+        from qacap.engine import System
 
-        return CheckedCaptioner(named, policy)
+        return System(named, policy).load()
 
     named = parse_live_model(model, prompt)
     if output and output.exists() and output.samefile(file):

@@ -2,7 +2,9 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -19,6 +21,9 @@ from qacap.models.checkpoint import (
 )
 from qacap.models.loading import is_own, parse_live_model
 from qacap.safety.calibration import calibration_file
+
+if TYPE_CHECKING:
+    from qacap.evaluation.calibrate import Refit
 
 _ENOUGH_CAPTIONS = 200
 
@@ -50,24 +55,43 @@ def calibrate(
 
     from qacap.evaluation.calibrate import calibrate as fit
 
-    calibration, unreadable = fit(named, folders, limit)
-    if copy and not (copy / CONFIG_FILE).exists():
+    # A copy from an earlier run may have been calibrated since, and is what gets updated.
+    is_copied = bool(copy and (copy / CONFIG_FILE).exists())
+    fitted = replace(named, source=copy) if copy and is_copied else named
+    refit, unreadable = fit(fitted, folders, limit)
+    if refit:
+        click.echo(_figures(refit), err=True)
+        if refit.is_worse:
+            raise QacapError("The present calibration does better on these captions, so it stays.")
+    if copy and not is_copied:
         source = find_checkpoint(model)
         shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    calibration.write(file := calibration_file(copy or named))
-
-    outcomes = calibration.held_out
-    size, right = len(outcomes), sum(right for _, right in outcomes)
-    click.echo(
-        f"{right} of {size} captions are right. Cross-validated, AUROC is "
-        f"{share(auroc(outcomes), size)} and Brier skill {share(brier_skill(outcomes), size)}.",
-        err=True,
-    )
-    if size < _ENOUGH_CAPTIONS:
-        click.echo(f"With under {_ENOUGH_CAPTIONS} captions, the calibration is rough.", err=True)
+    file = calibration_file(copy or named)
+    if refit is None:
+        click.echo("The calibration rests on these captions already, so it stays.", err=True)
+    elif kept := refit.calibration.write(file):
+        click.echo(f"The earlier calibration is kept as {kept}.", err=True)
     click.echo(file if is_own(model) else file.parent)
     if unreadable:
         raise QacapError(f"Calibrated without {unreadable} unreadable photo(s), named above.")
+
+
+def _figures(refit: "Refit") -> str:
+    from qacap.evaluation.calibrate import brier_score
+
+    size, in_all = len(refit.after), len(refit.calibration.held_out)
+    lines = [f"{sum(right for _, right in refit.after)} of {size} captions are right."]
+    for title, outcomes in (("Before", refit.before), ("After, held out", refit.after)):
+        if outcomes:
+            lines.append(
+                f"{title}: Brier score {brier_score(outcomes):.3f}, Brier skill "
+                f"{share(brier_skill(outcomes), size)}, AUROC {share(auroc(outcomes), size)}."
+            )
+    if refit.is_update:
+        lines.append(f"The update weighs them against the {in_all - size} captions before them.")
+    elif in_all < _ENOUGH_CAPTIONS:
+        lines.append(f"With under {_ENOUGH_CAPTIONS} captions, the calibration is rough.")
+    return "\n".join(lines)
 
 
 def _place_for_copy(model: str, output: Path | None) -> Path | None:

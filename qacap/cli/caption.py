@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from qacap.batch import caption_files
-from qacap.caption import Caption, caption_as_json
+from qacap.caption import Caption, Request, caption_as_json
 from qacap.cli import options
 from qacap.data.photo_names import photos_under
+from qacap.errors import PhotoError
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
 from qacap.models.loading import parse_models
 from qacap.photos.noise import Noise
@@ -54,16 +54,20 @@ def caption(
     usual = [CONTEXT_MODEL] if context.strip() else DEFAULT_PAIR
     named = parse_models(models or usual, prompt)
 
-    failed = False
-    files = _expand_folders(paths)
-    for image, outcome in caption_files(files, named, noise, policy, lambda _: [context], cache):
-        if isinstance(outcome, str):
+    from qacap.engine import Engine
+
+    failed, files = False, list(_expand_folders(paths))
+    requests = (Request(Path(file), noise, context) for file in files)
+    for image, outcome in zip(files, Engine(named, policy, cache=cache).run(requests), strict=True):
+        if isinstance(outcome, PhotoError):
             failed = True
-            click.echo(f"{click.format_filename(image)}: {outcome}", err=True)
+            reason = "The folder has no photos in it." if Path(image).is_dir() else str(outcome)
+            click.echo(f"{click.format_filename(image)}: {reason}", err=True)
             if as_json:
-                click.echo(json.dumps({"image": image, "error": outcome}))
+                click.echo(json.dumps({"image": image, "error": reason}))
             continue
-        for model, answer in zip(map(str, named), outcome, strict=True):
+        for row in outcome:
+            model, answer = row.system.name, row.caption
             line = (
                 _json_line(image, model, answer, noise)
                 if as_json

@@ -8,8 +8,7 @@ import click
 
 from qacap.cli import options
 from qacap.errors import QacapError
-from qacap.evaluation.request import OPTIONAL_PARTS, EvaluationRequest
-from qacap.evaluation.results import Results
+from qacap.evaluation.results import OPTIONAL_PARTS, Results
 from qacap.evaluation.summary import summarise
 from qacap.evaluation.tables import all_tables
 from qacap.photos.noise import KINDS
@@ -75,6 +74,8 @@ from qacap.photos.noise import KINDS
 @click.option("--json", "as_json", is_flag=True, help="Print the result file's content.")
 def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
     """Caption photos with each model, and find how the captions fail."""
+    from qacap.evaluation.evaluate import EvaluationRequest
+
     outcome = EvaluationRequest(**asked).run()
     results = outcome.results
     if as_json:

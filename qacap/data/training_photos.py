@@ -37,14 +37,18 @@ class PhotoSignature:
     has_unique_name: bool
 
     @classmethod
-    def of(cls, path: Path) -> Self:
+    def of(cls, path: Path, content_hash: bytes | None = None) -> Self:
         name = path.stem.casefold()
         digits = sum(map(len, re.findall(r"[1-9]\d*", name)))
         return cls(
             hashlib.sha256(name.encode(errors="replace")).digest()[:_NAME_BYTES],
-            perceptual_hash(open_photo(path)),
+            content_hash or perceptual_hash(open_photo(path)),
             digits >= _FEWEST_DIGITS_IN_A_UNIQUE_NAME,
         )
+
+    def hex(self) -> str:
+        """The photo's entry in a record."""
+        return (self.name_hash + self.content_hash).hex()
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,11 @@ class TrainingPhotos:
     entries: NDArray[np.uint8]  # (photos, _ENTRY_BYTES): the name's hash, then the content's
 
     @classmethod
+    def of(cls, entries: Iterable[str]) -> Self:
+        packed = bytes.fromhex("".join(entries))
+        return cls(np.frombuffer(packed, np.uint8).reshape(-1, _ENTRY_BYTES))
+
+    @classmethod
     def read(cls, checkpoint: Path) -> Self | None:
         """Read the record in a checkpoint's folder, or return None if it has none."""
         file = checkpoint / RECORD_FILE
@@ -61,8 +70,7 @@ class TrainingPhotos:
             return None
         values = read_versioned(file, "training photos", FORMAT_VERSION)
         try:
-            packed = bytes.fromhex("".join(values["photos"]))
-            return cls(np.frombuffer(packed, np.uint8).reshape(-1, _ENTRY_BYTES))
+            return cls.of(values["photos"])
         except (KeyError, TypeError, ValueError):
             raise QacapError(f"{file} is damaged. Restore it, or delete it.") from None
 

@@ -1,21 +1,41 @@
-"""One calibration, from a checkpoint and data folders."""
+"""One calibration, from a model and data folders. It never gives way to a worse or thinner one."""
 
+import logging
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from qacap.data import read_split
+from qacap.engine import System
 from qacap.errors import QacapError, SettingError
-from qacap.evaluation.examples import VERDICTS_FILE, Examples
-from qacap.evaluation.fitting import fit_captions, fit_words
-from qacap.evaluation.trained_on import find_trained_on
-from qacap.models.loading import Model, fingerprint_of
-from qacap.models.runtime.tensor_cache import cache_folder
-from qacap.safety.calibration import Calibration, Scale, find_calibration
+from qacap.evaluation.examples import VERDICTS_FILE, Example, Examples
+from qacap.evaluation.fitting import can_fit, fit_captions, fit_words, update_captions
+from qacap.evaluation.seen_photos import SeenPhotos
+from qacap.metrics.risk import Outcome
+from qacap.models.loading import Model
+from qacap.safety.calibration import Calibration, find_calibration
+from qacap.safety.confidence import load_signals
+
+log = logging.getLogger(__name__)
 
 
-def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple[Calibration, int]:
-    """Fit a model's calibration, and count the photos that could not be read."""
+@dataclass(frozen=True)
+class Refit:
+    """A new calibration, with the new captions' confidences before it and, held out, after it."""
+
+    calibration: Calibration
+    before: Sequence[Outcome]  # empty if the model had no calibration
+    after: Sequence[Outcome]
+    is_update: bool
+
+    @property
+    def is_worse(self) -> bool:
+        return bool(self.before) and brier_score(self.after) > brier_score(self.before)
+
+
+def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple[Refit | None, int]:
+    """The best refit, or None if nothing is new, and how many photos could not be read."""
     judged = [folder for folder in folders if (folder / VERDICTS_FILE).is_file()]
     if judged and len(judged) < len(folders):
         raise SettingError(
@@ -23,27 +43,69 @@ def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple
             "They mean different things by “right”, so give one kind."
         )
     dev = [read_split(folder, "dev", limit) for folder in folders if not judged]
-    find_trained_on([model], [photo.path for photos in dev for photo in photos])
-    source = Examples(model, cache_folder() / "captions")
+    system, present = System(model), _present_calibration(model)
+    source = Examples(system, present)
     examples = [
         *(each for photos in dev for each in source.from_references(photos)),
         *(each for folder in judged for each in source.from_verdicts(folder / VERDICTS_FILE)),
     ]
-    caption, held_out = fit_captions(examples)
-    calibration = Calibration(
-        weights_hash=fingerprint_of(model),
-        data=[folder.resolve().name for folder in folders],
-        judged_by="people" if judged else "references",
-        caption=caption,
-        word=_present_word_scale(model) if judged else fit_words(examples),
-        held_out=held_out,
-    )
-    return calibration, len(source.unreadable)
+    seen = SeenPhotos(list(dict.fromkeys(each.file for each in examples if each.file)))
+    if trained_on := seen.trained_on(system):
+        log.warning("Left out %d photo(s) that %s was trained on.", len(trained_on), system.name)
+    # The same folder or photo may have been given twice.
+    examples = list({each.id: each for each in examples if each.file not in trained_on}.values())
+    if not examples:
+        raise QacapError(f"No caption by {system.name} is left to calibrate on.")
+    signatures = seen.signatures()
+    record: dict[str, object] = {
+        "weights_hash": system.fingerprint,
+        "data": list(dict.fromkeys(folder.resolve().name for folder in folders)),
+        "judged_by": "people" if judged else "references",
+        "photos": sorted({signatures[each.file][0].hex() for each in examples if each.file}),
+        "originals": sorted({each.photo for each in examples if judged}),
+        "examples": sorted(each.id for each in examples),
+    }
+    return refit(examples, present, record), len(source.unreadable)
 
 
-def _present_word_scale(model: Model) -> Scale | None:
-    """People judge whole captions, so words keep the calibration that they have."""
-    with suppress(QacapError):
+def refit(
+    examples: Sequence[Example], present: Calibration | None, record: dict[str, object]
+) -> Refit | None:
+    """Update the present calibration, or fit afresh if that rests on no less and does better."""
+    learnt = set(present.examples if present else ())
+    is_new = [each.id not in learnt for each in examples]
+    if not (new := [each for each in examples if each.id not in learnt]):
+        return None
+    before = [(each.present_chance, each.right) for each in new] if present else []
+    refits = []
+    if present is None or (len(examples) >= len(present.held_out) and can_fit(examples)):
+        scale, held_out = fit_captions(examples)
+        # People judge whole captions, so words then keep the calibration that they have.
+        word = fit_words(examples) or (present and present.word)
+        fields = record | {"caption": scale, "word": word, "held_out": sorted(held_out)}
+        after = [outcome for outcome, wanted in zip(held_out, is_new, strict=True) if wanted]
+        refits.append(Refit(Calibration.model_validate(fields), before, after, is_update=False))
+    if present:
+        scale, earlier, after = update_captions(present.caption, present.held_out, new)
+        fields = record | {
+            "caption": scale,
+            "word": present.word,
+            "held_out": sorted(earlier + after),
+        }
+        refits.append(Refit(Calibration.model_validate(fields).after(present), before, after, True))
+    return min(refits, key=lambda each: brier_score(each.after))
+
+
+def brier_score(outcomes: Sequence[Outcome]) -> float:
+    """The mean squared error of the confidences."""
+    return fmean((confidence - right) ** 2 for confidence, right in outcomes)
+
+
+def _present_calibration(model: Model) -> Calibration | None:
+    try:
         if present := find_calibration(model):
-            return present.word
-    return None
+            load_signals(present)
+    except QacapError:
+        log.info("The model's present calibration cannot be used, so a new one is fitted.")
+        return None
+    return present

@@ -1,38 +1,40 @@
-"""Evaluating several systems on one set of photos: caption, assess, then score by group."""
+"""Evaluating several systems on one set of photos: make a row for each caption, then score them."""
 
+import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qacap.errors import QacapError
-from qacap.evaluation import cautions
-from qacap.evaluation.assessment import Assessment, Assessor
-from qacap.evaluation.captioning import SetCaptioner
-from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice
-from qacap.evaluation.photo_text import PhotoTexts
-from qacap.evaluation.results import ALL_PHOTOS, NOT_TRAINED_ON, UNCAPTIONABLE, Results, Run, Slice
-from qacap.evaluation.row_building import Assessed, Systems, make_rows, shown_name, storable
-from qacap.evaluation.rows import PhotoRow
-from qacap.evaluation.slicing import (
-    MeasuredRun,
-    SystemRuns,
-    finding_statistics,
-    groups_of,
-    make_slice,
-    rounded,
-)
-from qacap.evaluation.trained_on import find_trained_on, trained_on_note
+from tqdm import tqdm
+
+from qacap.engine import Engine, Request, Row, System
+from qacap.errors import PhotoError, QacapError, SettingError
+from qacap.evaluation.findings import assess
+from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice, choose_split
+from qacap.evaluation.results import OPTIONAL_PARTS, Results, Run
+from qacap.evaluation.rows import NO_NOISE, PhotoRow, storable
+from qacap.evaluation.seen_photos import SeenPhotos, trained_on_note
+from qacap.evaluation.slices import ScoredRows
+from qacap.evaluation.tables import write_tables
+from qacap.evidence.gathering import read_view
+from qacap.files import short_hash, write_atomically
 from qacap.metrics import java
-from qacap.metrics.answers import response_statistics
-from qacap.metrics.intervals import bootstrap
-from qacap.metrics.inventions import object_statistics
-from qacap.metrics.scores import Measurements, References, signature
-from qacap.models.external.file import caption_files_of
-from qacap.models.loading import Model
+from qacap.metrics.answers import length_warning
+from qacap.models.cache import View, runtime_name
+from qacap.models.external.file import NOT_IN_FILE, caption_files_of
+from qacap.models.loading import Model, parse_models
 from qacap.photos.noise import Noise
-from qacap.pipeline import Checker
-from qacap.version import VERSION
+
+_NO_REFERENCES = (
+    "These photos have no reference captions, so there is no CIDEr and no count of invented "
+    "objects. A captions.csv with the columns image and caption would give them."
+)
+_NOT_READ = "The photos were not read, so a user's confidences and verdicts can differ from these."
+
+# Each system's name, with one model or with one recipe's seeds.
+Systems = Mapping[str, Sequence[Model]]
 
 log = logging.getLogger(__name__)
 
@@ -51,135 +53,267 @@ class Evaluation:
     skip: int = 0  # leading photos on which settings were chosen
     confidences: bool = True  # whether to give verdicts, and measure how far they can be trusted
     photo_match: bool = False
-    reading: bool = False  # whether the text in each photo supports a caption's names and numbers
+    reading: bool | None = None  # by default, the photos are read if verdicts are given
     every_photo: bool = False  # whether to caption photos that cannot be scored, for a submission
-    shared_cache: bool = True
+    cache: bool = True
 
     def run(self, systems: Systems) -> Results:
-        """`systems` names each list of models: one model, or one recipe's seeds."""
         return self.run_with_rows(systems)[0]
 
     def run_with_rows(self, systems: Systems) -> tuple[Results, list[PhotoRow]]:
         """The scores, and a row for each photo, noise and model."""
         java.require(meteor=self.meteor, spice=self.spice)
         models = {str(model): model for runs in systems.values() for model in runs}
-        listed = self.listed_photos(list(models.values()))
-        checkers = {name: Checker(model) for name, model in models.items() if self.confidences}
-        writer = SetCaptioner(list(models.values()), self.log_folder, self.shared_cache)
-        data = self.data.resolve().name
-        warnings = [
-            *cautions.noise_cautions(writer.captioners, self.noises),
-            *cautions.calibration_cautions(checkers, data, self.split),
-        ]
+        photos = self.listed_photos(list(models.values()))
+        engine = Engine(
+            models.values(),
+            cache=self.cache,
+            log_folder=self.log_folder,
+            until="verdict" if self.confidences else "caption",
+            read=self._reads,
+        )
+        loaded = dict(zip(models, engine.systems, strict=True))
+        runs = {
+            name: _by_shown_name([loaded[str(m)] for m in own]) for name, own in systems.items()
+        }
+        rows, unreadable = self._rows(engine, runs, photos)
+        if not rows:
+            raise QacapError(f"None of the {len(photos)} photos could be read.")
+        for system, writer in zip(engine.systems, engine.writers, strict=True):
+            if cached := writer.counts["cached"]:
+                total = writer.counts.total()
+                log.info("%s: %d of %d captions come from the cache.", system.name, cached, total)
 
-        unreadable = writer.find_unreadable([photo.path for photo in listed], self.noises)
-        photos = [photo for photo in listed if photo.path not in unreadable]
-        if not photos:
-            raise QacapError(f"None of the {len(listed)} photos could be read.")
-        # Those with references come first, and are the ones scored if there are any.
-        scored = [photo for photo in photos if photo.captions] or photos
-        paths, ids = [each.path for each in photos], {each.path: each.image_id for each in photos}
-        trained_on = find_trained_on(list(models.values()), paths[: len(scored)])
-
-        texts = PhotoTexts() if self.reading else None
-        assessor = Assessor(checkers, self.photo_match, texts)
-        assessed, first_cautions = {}, dict[str, list[str]]()
-        for noise in self.noises:
-            captions = writer.caption(paths, noise, [photo.context for photo in photos], ids)
-            for model, written in captions.items():
-                found = list(cautions.caption_cautions(model, written, photos, noise))
-                first_cautions[model] = first_cautions.get(model) or found
-            assessed[noise] = assessor.assess(photos, noise, captions)
-        warnings += [text for found in first_cautions.values() for text in found]
-        if not scored[0].captions:
-            warnings.append(cautions.NO_REFERENCES)
+        warnings = list(_warnings(rows)) + [_NOT_READ] * (self.confidences and not self._reads)
         for warning in warnings:
             log.warning("Warning: %s", warning)
-
-        references = References([each.captions for each in scored]) if scored[0].captions else None
-        runs = {
-            noise: self._measure(systems, of_models, scored, references)
-            for noise, of_models in assessed.items()
-        }
-        people = assessor.accusations_of_people(scored)
-        seeds = max(map(len, systems.values()))
+        if note := _trained_on_note(rows):
+            log.warning("%s", note)
+        scored, data = ScoredRows(rows, self.meteor, self.spice), self.data.resolve().name
         results = Results(
             title=f"{', '.join(systems)} on {data}",
-            note=trained_on_note(trained_on, len(scored)),
+            note=note,
             data=data,
             split=self.split,
-            signature=signature(references, runs=seeds)
-            if references
-            else f"images:{len(scored)}|refs:0|runs:{seeds}|qacap:{VERSION}",
-            runtime=writer.runtime,
+            runtime=runtime_name(),
             systems={
-                name: [
-                    Run(model=shown_name(run), hash=writer.captioners[str(run)].fingerprint)
-                    for run in own
-                ]
-                for name, own in systems.items()
+                name: [Run(model=shown, hash=system.fingerprint) for shown, system in own.items()]
+                for name, own in runs.items()
             },
             unreadable=sorted(storable(path.name) for path in unreadable),
-            slices=list(_slices(runs, scored, set().union(*trained_on.values()))),
-            uncaptionable=list(_uncaptionable(systems, assessed, photos)),
-            people=rounded(bootstrap([people])) if people else {},
             warnings=warnings,
+            **scored.figures(),
         )
-        return results, list(
-            make_rows(
-                self.data, systems, assessed, runs, photos, texts.read_so_far if texts else {}
-            )
-        )
+        return results, scored.rows()
 
     def listed_photos(self, models: Sequence[Model]) -> list[EvaluatedPhoto]:
         """The photos that a run captions, readable or not."""
         photo_set = PhotoSet(self.data, self.split, caption_files_of(models))
         return photo_set.read(self.limit, self.skip, self.every_photo)
 
-    def _measure(
+    @property
+    def _reads(self) -> bool:
+        return self.confidences if self.reading is None else self.reading
+
+    def _rows(
         self,
-        systems: Systems,
-        assessed: Mapping[str, Sequence[Assessment]],
-        scored: Sequence[EvaluatedPhoto],
-        references: References | None,
-    ) -> SystemRuns:
-        runs = {}
-        for model, of_every_photo in assessed.items():
-            own = of_every_photo[: len(scored)]
-            texts, statistics = [each.caption.text for each in own], {}
-            if references:
-                ngrams = java.measure(references, texts, meteor=self.meteor, spice=self.spice)
-                objects = object_statistics(texts, [photo.captions for photo in scored])
-                statistics = {**ngrams.statistics, **objects}
-            statistics |= finding_statistics(own, self.photo_match)
-            runs[model] = MeasuredRun(own, Measurements(statistics))
-        return {name: [runs[str(model)] for model in own] for name, own in systems.items()}
+        engine: Engine,
+        runs: Mapping[str, Mapping[str, System]],
+        photos: Sequence[EvaluatedPhoto],
+    ) -> tuple[list[PhotoRow], set[Path]]:
+        """The rows of the readable photos, by photo and then by noise, and the other photos."""
+        seen = SeenPhotos([photo.path for photo in photos], self.cache)
+        trained_on = {system: seen.trained_on(system) for system in engine.systems}
+        fitted_on = {
+            system: seen.fitted_on(calibration, self.data.resolve().name, self.split)
+            for system in engine.systems
+            if self.confidences and (calibration := system.check.calibration)
+        }
+        asked = [(photo, noise) for photo in photos for noise in self.noises]
+        outcomes = engine.run(Request(p.path, noise, p.context, p.image_id) for p, noise in asked)
+        rows: dict[Path, list[PhotoRow]] = defaultdict(list)
+        printed: dict[Path, list[str]] = {}
+        unreadable: set[Path] = set()
+        progress = tqdm(outcomes, "Captions", len(asked), unit="photo", delay=1)
+        for (photo, noise), outcome in zip(asked, progress, strict=True):
+            path = photo.path
+            if isinstance(outcome, PhotoError):
+                if path not in unreadable:
+                    log.warning("%s: %s", path, outcome)
+                unreadable.add(path)
+                continue
+            if self._reads and path not in printed:
+                printed[path] = self._printed(path, outcome[0])
+            of_system = {row.system: row for row in outcome}
+            rows[path] += [
+                assess(
+                    of_system[system],
+                    photo,
+                    noise,
+                    printed.get(path),
+                    self.photo_match,
+                    image=photo.name_in(self.data),
+                    system=name,
+                    model=shown,
+                    trained_on=path in trained_on[system],
+                    fitted_on=path in fitted_on.get(system, ()),
+                )
+                for name, own in runs.items()
+                for shown, system in own.items()
+            ]
+        readable = (own for path, own in rows.items() if path not in unreadable)
+        return [row for own in readable for row in own], unreadable
+
+    def _printed(self, photo: Path, row: Row) -> list[str]:
+        """The print and barcodes in the photo as it was taken, which can bear out a name."""
+        reading = row.caption.reading if row.request.noise is None else None
+        if reading is None:
+            reading = read_view(View(photo, cached=self.cache))
+        return [*(line.text for line in reading.lines), *(code.text for code in reading.codes)]
 
 
-def _slices(
-    runs: Mapping[Noise | None, SystemRuns], photos: Sequence[EvaluatedPhoto], trained_on: set[Path]
-) -> Iterator[Slice]:
-    # Difficulty and flaws are of the photo as it was taken.
-    groups = groups_of(photos)
-    new = [at for at, photo in enumerate(photos) if photo.path not in trained_on]
-    groups |= {NOT_TRAINED_ON: new} if trained_on and new else {}
-    for noise, systems in runs.items():
-        yield make_slice(noise, ALL_PHOTOS, systems, runs.get(None) if noise else None)
-        for group, members in groups.items() if noise is None else ():
-            own = {name: [run.subset(members) for run in each] for name, each in systems.items()}
-            yield make_slice(noise, group, own)
+@dataclass(frozen=True)
+class EvaluationOutcome:
+    """An evaluation's scores and rows, and the result file if one was written."""
+
+    results: Results
+    rows: list[PhotoRow]
+    file: Path | None
 
 
-def _uncaptionable(
-    systems: Systems, assessed: Assessed, photos: Sequence[EvaluatedPhoto]
-) -> Iterator[Slice]:
-    def measured(of_every_photo: Sequence[Assessment]) -> MeasuredRun:
-        own = [each for each, p in zip(of_every_photo, photos, strict=True) if p.is_uncaptionable]
-        statistics = response_statistics([each.caption.text for each in own])
-        findings = finding_statistics(own, match=False)
-        statistics |= {"withheld": findings["withheld"]} if "withheld" in findings else {}
-        return MeasuredRun(own, Measurements(statistics))
+@dataclass(frozen=True, kw_only=True)
+class EvaluationRequest:
+    """The options of `qacap evaluate` and `qacap.evaluate`."""
 
-    for noise, of_models in assessed.items() if any(p.is_uncaptionable for p in photos) else ():
-        runs = {name: [measured(of_models[str(m)]) for m in own] for name, own in systems.items()}
-        yield make_slice(noise, UNCAPTIONABLE, runs)
+    models: Sequence[Model]
+    data: Path
+    split: str | None
+    kinds: Sequence[str]
+    severities: Sequence[float]
+    seed: int
+    limit: int | None
+    prompt: str | None
+    without: Sequence[str]
+    meteor: bool
+    spice: bool
+    cache: bool
+    output: Path | None
+    submission: Path | None
+
+    def run(self) -> EvaluationOutcome:
+        """Refuse a wrong call before any slow work, then evaluate and write the files asked for."""
+        models, noises = list(dict.fromkeys(parse_models(self.models, self.prompt))), self._noises()
+        self._check(len(models), len(noises))
+        split = choose_split(self.data, self.split, caption_files_of(models), bool(self.submission))
+        for folder in filter(None, [self.output, self.submission and self.submission.parent]):
+            folder.mkdir(parents=True, exist_ok=True)
+        evaluation = Evaluation(
+            self.data,
+            split,
+            noises,
+            self.limit,
+            self.meteor,
+            self.spice,
+            log_folder=self.output / "captions" if self.output else None,
+            confidences="confidence" not in self.without,
+            photo_match="match" not in self.without,
+            reading="reading" not in self.without,
+            every_photo=bool(self.submission),
+            cache=self.cache,
+        )
+        results, rows = evaluation.run_with_rows({model.name: [model] for model in models})
+        if self.submission:
+            _write_submission(evaluation.listed_photos(models), rows, self.data, self.submission)
+        if not self.output:
+            return EvaluationOutcome(results, rows, None)
+        asked = f"{results.systems} {results.signature} {dict.fromkeys(noises)}"
+        asked += f" {self.meteor} {self.spice}"
+        file = self.output / f"{results.data}-{split}-{short_hash(asked)}.json"
+        results.save(rows, self.data, file)
+        write_tables(results, file.with_suffix(".tables"))
+        return EvaluationOutcome(results, rows, file)
+
+    def _noises(self) -> list[Noise | None]:
+        kinds = [kind.lower() for kind in self.kinds] or [NO_NOISE]
+        if self.severities and set(kinds) == {NO_NOISE}:
+            raise SettingError("--severity needs --noise.")
+        noises = (
+            None if kind == NO_NOISE else Noise(kind, severity, self.seed)
+            for kind in kinds
+            for severity in self.severities or (None,)
+        )
+        return list(dict.fromkeys(noises))
+
+    def _check(self, models: int, noises: int) -> None:
+        if not models:
+            raise SettingError("Give at least one model.")
+        if self.limit is not None and self.limit < 1:
+            raise SettingError("The limit must be at least 1.")
+        if unknown := set(self.without) - set(OPTIONAL_PARTS):
+            parts = ", ".join(OPTIONAL_PARTS)
+            raise SettingError(
+                f"An evaluation cannot go without {min(unknown)!r}. Choose from {parts}."
+            )
+        if self.submission and (models > 1 or noises > 1 or self.limit):
+            raise SettingError(
+                "A submission has one caption for every photo of a split. Give one model, at most "
+                "one noise, and no limit."
+            )
+
+
+def _by_shown_name(seeds: Sequence[System]) -> dict[str, System]:
+    """Without the folders above a checkpoint, unless only they tell its seeds apart."""
+    short = {each.name if each.model.prefix else Path(each.name).name: each for each in seeds}
+    return short if len(short) == len(seeds) else {each.name: each for each in seeds}
+
+
+def _warnings(rows: Sequence[PhotoRow]) -> Iterator[str]:
+    """Reasons to doubt the figures, which are printed and kept with the results."""
+    runs: dict[tuple[str, str], list[PhotoRow]] = defaultdict(list)
+    for row in rows:
+        runs[row.system, row.model].append(row)
+    for (_, model), own in runs.items():
+        if missing := [row for row in own if row.notice == NOT_IN_FILE.notice]:
+            noise = missing[0].added_noise
+            lacking, photos = (sum(r.added_noise == noise for r in each) for each in (missing, own))
+            which = f"photos under {noise.kind} noise" if noise else "photos"
+            lack = f"{model} has no caption for {lacking:,} of the {photos:,} {which}"
+            lack += f", such as {Path(missing[0].image).name}."
+            if lacking == photos:
+                raise QacapError(f"{lack} Is it for other photos?")
+            yield f"{lack} Each counts as no answer."
+        if scored := [row for row in own if row.references]:
+            texts, references = [row.caption for row in scored], [row.references for row in scored]
+            yield from filter(None, [length_warning(model, texts, references)])
+        if fitted := {row.image for row in scored if row.fitted_on}:
+            yield (
+                f"The calibration of {model} was fitted on {len(fitted):,} of these photos. They "
+                "are left out of the figures on how far its confidence can be trusted."
+            )
+    if not any(row.references for row in rows):
+        yield _NO_REFERENCES
+
+
+def _trained_on_note(rows: Sequence[PhotoRow]) -> str:
+    scored = [row for row in rows if row.references] or rows
+    trained_on: dict[str, set[str]] = defaultdict(set)
+    for row in scored:
+        if row.trained_on:
+            trained_on[row.model].add(row.image)
+    return trained_on_note(trained_on, len({row.image for row in scored}))
+
+
+def _write_submission(
+    photos: Sequence[EvaluatedPhoto], rows: Sequence[PhotoRow], data: Path, file: Path
+) -> None:
+    """Write one system's captions as COCO results. An unreadable photo gets an empty caption."""
+    captions = {row.image: row.caption for row in rows}
+    entries = [
+        {
+            "image_id": name if photo.image_id is None else photo.image_id,
+            "caption": captions.get(name, ""),
+        }
+        for photo in sorted(photos, key=lambda each: each.path)
+        for name in [photo.name_in(data)]
+    ]
+    write_atomically(file, (json.dumps(entries, indent=1) + "\n").encode())

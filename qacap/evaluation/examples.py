@@ -1,28 +1,37 @@
 """What a calibration learns from: a model's captions, each known to be right or wrong."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from typing import cast
 
 from tqdm import tqdm
 
-from qacap.caption import Caption
+from qacap.caption import Caption, Word
 from qacap.data.photo import CaptionedPhoto
 from qacap.data.table import read_table
-from qacap.evaluation.captioning import SetCaptioner
+from qacap.engine import Engine, Request, Row, System, with_evidence
+from qacap.errors import PhotoError
 from qacap.evaluation.rightness import is_right
-from qacap.evidence.gathering import DataSetEvidence, PhotoEvidence
+from qacap.evidence.gathering import PhotoEvidence, gather_evidence
+from qacap.files import short_hash
 from qacap.metrics.ter import right_words
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.loading import Model
 from qacap.photos.noise import Change, Noise
+from qacap.photos.opening import file_hash
 from qacap.photos.staged_flaws import every_damage
+from qacap.safety.calibration import PIXEL_HASH_DIGITS, Calibration
+from qacap.safety.confidence import with_confidence
 from qacap.safety.signals import Signals, read_signals
 
 VERDICTS_FILE = "verdicts.csv"
+_MORE_COLUMNS = ("model", "fingerprint", "photo_hash", "context", "raw_confidence")
+_CHANCE = r"|0(\.\d+)?|1(\.0+)?|\d(\.\d+)?[eE]-\d+"
+_Cells = Mapping[str, str]
 _ANSWERS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
 # Of six photos, two stay as they are, two get a camera's noise, one the paper's, and one a flaw.
 _CAMERA, _PAPER = Noise("camera", seed=0), Noise("random", seed=0)
@@ -35,9 +44,15 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Example:
+    """One caption: its signals and those of its words, and whether each is right."""
+
     signals: Signals
     right: bool
     words: list[tuple[Signals, bool]]
+    id: str = ""  # the same whenever this caption of this file is judged this way
+    file: Path | None = None
+    photo: str = ""  # the same for all views of one photo
+    present_chance: float = 0.0  # by the calibration that the model has now
 
 
 def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[CaptionedPhoto]]:
@@ -49,48 +64,114 @@ def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[Ca
 
 
 class Examples:
-    def __init__(self, model: Model, log_folder: Path) -> None:
-        self._model, self._evidence = str(model), DataSetEvidence()
-        self._writer = SetCaptioner([model], log_folder)
+    """Gathers one model's examples. `present` is the calibration that it has, if any."""
+
+    def __init__(self, system: System, present: Calibration | None) -> None:
+        self._system, self._present = system, present
+        self._engine = Engine([system], cache=True, until="evidence")
         self.unreadable: set[Path] = set()
 
     def from_references(self, photos: Sequence[CaptionedPhoto]) -> Iterator[Example]:
-        reads = self._writer.captioners[self._model].reads_context
-        for change, listed in mixed_views(photos).items():
-            references = {photo.path: photo.captions for photo in listed}
-            # A model that reads context is used both with it and without.
-            in_context = [(each.path, each.context) for each in listed if each.context and reads]
-            jobs = [*in_context, *((path, "") for path in references)]
-            for path, caption, evidence in self._captioned(jobs, change):
-                whole, of_words = read_signals(caption, evidence)
-                rights = right_words([word.text for word in caption.words], references[path])
-                words = list(zip(of_words, rights, strict=True))
-                yield Example(whole, is_right(caption.text, references[path]), words)
+        references = {photo.path: photo.captions for photo in photos}
+        # A model that reads context is used both with it and without.
+        reads = self._system.unchecked.reads_context
+        requests = [
+            Request(photo.path, change, context)
+            for change, listed in mixed_views(photos).items()
+            for photo in listed
+            for context in ([photo.context, ""] if photo.context and reads else [""])
+        ]
+        for path, row in self._answered(requests):
+            caption, truth = row.written, references[path]
+            rights = right_words([word.text for word in caption.words], truth)
+            assert row.evidence
+            yield self._measured(path, row.evidence, caption, is_right(caption.text, truth), rights)
 
     def from_verdicts(self, table: Path) -> Iterator[Example]:
-        """A verdict counts if this model writes the caption that was judged."""
-        verdicts: dict[Path, list[tuple[str, bool]]] = defaultdict(list)
-        for row in read_table(table, ("image", "caption", "right")):
-            answer = _ANSWERS.get(row.cells["right"].lower())
-            if answer is None:
-                raise row.error(f"right must be 1 or 0, not {row.cells['right']!r}.")
-            verdicts[table.parent / row.cells["image"]].append((row.cells["caption"], answer))
-        used = 0
-        for path, caption, evidence in self._captioned([(path, "") for path in verdicts], None):
-            answers = {right for text, right in verdicts[path] if _same(text, caption.text)}
-            used += len(answers)
-            yield from (Example(read_signals(caption, evidence)[0], right, []) for right in answers)
-        log.info("%d of the verdicts in %s are on captions that this model writes.", used, table)
+        """The captions of this model that people judged, as they saw them."""
+        verdicts = read_table(table, ("image", "caption", "right"), _MORE_COLUMNS)
+        for verdict in verdicts:
+            if verdict.cells["right"].lower() not in _ANSWERS:
+                raise verdict.error(f"right must be 1 or 0, not {verdict.cells['right']!r}.")
+            if not re.fullmatch(_CHANCE, given := verdict.cells.get("raw_confidence", "")):
+                raise verdict.error(f"raw_confidence must be from 0 to 1, not {given!r}.")
+        own = self._own_verdicts(table.parent, [verdict.cells for verdict in verdicts])
+        log.info("%d of the %d verdicts in %s are on this model.", len(own), len(verdicts), table)
+        for cells in own:
+            path, text = table.parent / cells["image"], cells["caption"]
+            try:
+                evidence = gather_evidence(path)
+            except PhotoError as error:
+                self._leave_out(path, error)
+                continue
+            if "raw_confidence" in cells and (cells["raw_confidence"] or self._system.model.prefix):
+                confidence = float(cells["raw_confidence"]) if cells["raw_confidence"] else None
+            else:
+                # An older study kept no such figure, so that of a fresh caption stands in.
+                confidence = self._engine.rows([_request(table.parent, cells)])[
+                    0
+                ].written.confidence
+            caption = Caption(text, confidence, tuple(map(Word, text.split())))
+            right = _ANSWERS[cells["right"].lower()]
+            yield self._measured(path, evidence, caption, right, (), cells.get("photo_hash", ""))
 
-    def _captioned(
-        self, jobs: Sequence[tuple[Path, str]], change: Change | None
-    ) -> Iterator[tuple[Path, Caption, PhotoEvidence]]:
-        self.unreadable |= self._writer.find_unreadable([path for path, _ in jobs], [change])
-        readable = [job for job in jobs if job[0] not in self.unreadable]
-        paths, contexts = [path for path, _ in readable], [context for _, context in readable]
-        captions = self._writer.caption(paths, change, contexts)[self._model]
-        for path, caption in zip(tqdm(paths, "Checks", delay=1), captions, strict=True):
-            yield path, caption, self._evidence.get(path, change)
+    def _own_verdicts(self, folder: Path, verdicts: Sequence[_Cells]) -> list[_Cells]:
+        """By fingerprint. Without one, by name, or else by what the model writes of each photo."""
+        if any(each.get("fingerprint") for each in verdicts):
+            return [each for each in verdicts if each["fingerprint"] == self._system.fingerprint]
+        if named := [each for each in verdicts if each.get("model") == self._system.name]:
+            return named
+        fresh = {
+            path: row.written.text
+            for path, row in self._answered([_request(folder, each) for each in verdicts])
+        }
+        same = [e for e in verdicts if _same(e["caption"], fresh.get(folder / e["image"], ""))]
+        systems = Counter(each.get("model") for each in same)
+        for system, agreed in systems.most_common(1):
+            rated = [each for each in verdicts if each.get("model") == system]
+            if system and agreed >= len(rated) / 2:
+                return rated
+        return same
+
+    def _answered(self, requests: Sequence[Request]) -> Iterator[tuple[Path, Row]]:
+        outcomes = tqdm(self._engine.run(requests), "Captions", len(requests), delay=1)
+        for request, outcome in zip(requests, outcomes, strict=True):
+            path = cast(Path, request.photo)
+            if isinstance(outcome, PhotoError):
+                self._leave_out(path, outcome)
+            else:
+                yield path, outcome[0]
+
+    def _leave_out(self, path: Path, error: PhotoError) -> None:
+        if path not in self.unreadable:
+            log.warning("%s: %s", path, error)
+        self.unreadable.add(path)
+
+    def _measured(
+        self,
+        file: Path,
+        evidence: PhotoEvidence,
+        written: Caption,
+        right: bool,
+        words_right: Sequence[bool],
+        original: str = "",
+    ) -> Example:
+        caption, content = with_evidence(written, evidence), file_hash(file)
+        whole, of_words = read_signals(caption, evidence)
+        present = self._present and with_confidence(caption, evidence, self._present).confidence
+        return Example(
+            whole,
+            right,
+            list(zip(of_words, words_right, strict=False)),
+            id=short_hash(ascii((content, written.text, written.context, right)))[:10],
+            file=file,
+            photo=(original or content)[:PIXEL_HASH_DIGITS],
+            present_chance=present or 0.0,
+        )
+
+
+def _request(folder: Path, verdict: _Cells) -> Request:
+    return Request(folder / verdict["image"], context=verdict.get("context", ""))
 
 
 def _same(first: str, second: str) -> bool:

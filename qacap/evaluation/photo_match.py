@@ -9,13 +9,6 @@ from statistics import mean
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from torch.nn.functional import normalize
-
-from qacap.models.encoders.siglip_regions import Regions
-from qacap.models.encoders.siglip_text import embed_text
-from qacap.models.features import FeatureCache
-from qacap.models.runtime.precision import Runtime
-from qacap.photos.noise import Change
 
 # The mean embedding of a photo and of a sentence. Written by scripts/build/match_means.py.
 MEANS_FILE = Path(__file__).with_name("match_means.safetensors")
@@ -27,23 +20,14 @@ _MOST_WORDS = 40
 _FEWEST_WORDS = 3
 
 
-class PhotoEmbeddings:
-    """SigLIP's embeddings of a data set's photos, which are kept on disk."""
-
-    def __init__(self) -> None:
-        self.features = FeatureCache(Regions(Runtime.best()))
-
-    def get(self, path: Path, noise: Change | None = None) -> NDArray[np.float32]:
-        """A unit vector of shape (768,)."""
-        return normalize(self.features.get(path, noise)[0].float(), dim=0).cpu().numpy()
-
-
 def photo_match(caption: str, embedding: NDArray[np.float32]) -> float | None:
     """The mean fit of the caption's sentences to the photo, or None for an empty caption.
 
     Half of the mean embedding is taken from each side first, so that a bland sentence does not
     fit every photo. An unrelated sentence then scores about 0, and a person's caption about 18.
     """
+    from qacap.models.encoders.siglip_text import embed_text  # which imports torch
+
     means = _means()
     photo = embedding - means["photo"] / 2
     fits = [

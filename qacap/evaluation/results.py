@@ -1,14 +1,19 @@
 """The result file that `qacap evaluate` writes and the results page reads."""
 
+import os
 import re
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from qacap.caption import Verdict
+from qacap.data.caption_file import ROWS_SUFFIX
 from qacap.data.photo import FLAWS
 from qacap.errors import QacapError
+from qacap.evaluation.rows import NO_NOISE, PhotoRow, write_rows
 from qacap.files import read_versioned, write_atomically
 from qacap.metrics.ece import Bin
 from qacap.metrics.intervals import Estimate
@@ -21,8 +26,10 @@ SHIPPED_RESULTS = Path(__file__).parents[1] / "results"
 # A few photos with references, and the rows that the failure explorer shows of them.
 SHIPPED_EXAMPLE = SHIPPED_RESULTS / "example"
 ALL_PHOTOS = "all"
-NOT_TRAINED_ON = "not trained on"
+TRAINED_ON = "trained on"
 UNCAPTIONABLE = "people could not caption"
+# The costly parts of an evaluation, which a user can go without.
+OPTIONAL_PARTS = ("confidence", "match", "reading")
 # The first of these that a file has is the one that its summaries lead with.
 _HEADLINES = ("cider", "photo_match", "words")
 
@@ -130,6 +137,39 @@ class Results(Settings):
 
     def write(self, file: Path) -> None:
         write_atomically(file, (self.model_dump_json() + "\n").encode())
+
+    def save(self, rows: Sequence[PhotoRow], data: Path, file: Path) -> None:
+        """Write the result file, and beside it the rows that it was made from."""
+        try:
+            # A path from the file, so that the two folders can be moved together.
+            photo_folder = Path(os.path.relpath(data.resolve(), file.parent.resolve()))
+        except ValueError:  # on Windows, there is no such path between two drives
+            photo_folder = data.resolve()
+        write_rows(rows, file.with_suffix(ROWS_SUFFIX))
+        self.model_copy(update={"photo_folder": photo_folder.as_posix()}).write(file)
+
+    def as_records(self) -> list[dict[str, Any]]:
+        """A flat record for each figure: a score, a paired difference or a loss to noise."""
+        return [
+            {
+                "kind": kind,
+                "system": system,
+                "minus": minus,
+                "noise": each.noise.kind if each.noise else NO_NOISE,
+                "severity": each.noise.severity if each.noise else None,
+                "group": each.group,
+                "photos": each.photos,
+                "score": name,
+                **asdict(estimate),
+            }
+            for each in [*self.slices, *self.uncaptionable]
+            for kind, system, minus, scores in [
+                *(("score", system, None, scores) for system, scores in each.scores.items()),
+                *(("difference", gap.system, gap.minus, gap.scores) for gap in each.differences),
+                *(("loss", system, None, scores) for system, scores in each.losses.items()),
+            ]
+            for name, estimate in scores.items()
+        ]
 
 
 def noise_label(noise: Noise | None) -> str:

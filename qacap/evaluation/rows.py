@@ -15,6 +15,9 @@ from qacap.photos.noise import Noise
 FORMAT_VERSION = 1
 NO_NOISE = "none"
 
+# A word's own confidence, its calibrated one, and whether the references bear it out.
+WordOutcome = tuple[float, float | None, bool]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=ConfigDict(allow_inf_nan=False))
 class PhotoRow:
@@ -32,7 +35,10 @@ class PhotoRow:
     notice: str | None = None
     confidence: float | None = None
     raw_confidence: float | None = None  # the model's own, if `confidence` is calibrated
+    is_calibrated: bool = False
     verdict: Verdict | None = None
+    message: str | None = None
+    word_outcomes: tuple[WordOutcome, ...] = ()
     cider: float | None = None
     closeness: float | None = None
     right: bool | None = None
@@ -42,7 +48,11 @@ class PhotoRow:
     # The place of each counted word among the caption's words, from 0, and what it counted as.
     marks: tuple[tuple[int, InventionKind], ...] = ()
     flaws: tuple[str, ...] = ()
+    flaws_are_voted: bool = False  # by people, and not found by qacap
+    difficulty: str | None = None
     uncaptionable: bool = False
+    trained_on: bool = False  # whether the model was trained on this photo
+    fitted_on: bool = False  # whether its calibration was
     references: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
     context: str = ""
@@ -57,6 +67,11 @@ class PhotoRow:
 
 
 _ROW = TypeAdapter(PhotoRow)
+
+
+def storable(text: str) -> str:
+    """Without half characters, which JSON cannot store."""
+    return text.encode(errors="replace").decode()
 
 
 def write_rows(rows: Iterable[PhotoRow], file: Path) -> None:

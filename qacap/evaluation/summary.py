@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from qacap.evaluation.results import ALL_PHOTOS, NOT_TRAINED_ON, Results, Scores, Slice, noise_label
+from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.evaluation.tables import figure
 from qacap.metrics.titles import TITLES
 from qacap.text_table import one_line
@@ -14,7 +14,6 @@ _BRIEF = {
     "invented_objects": ("Invents", "objects"),
     "invented_names": ("Invents", "names"),
     "photo_match": ("Photo", "match"),
-    "no_answer": ("No", "answer"),
 }
 _GAP = "  "
 _Line = list[str]
@@ -22,7 +21,7 @@ _Line = list[str]
 
 def summarise(results: Results) -> str:
     """The main figures. Where they would not fit, the noises that cost least are left out."""
-    whole = [each for each in results.slices if each.group in (ALL_PHOTOS, NOT_TRAINED_ON)]
+    whole = [each for each in results.slices if each.group == ALL_PHOTOS]
     where = results.data if results.split == "all" else f"{results.data}, {results.split} split"
     title = _cut(f"{whole[0].photos:,} photo(s) of {where}", COLUMNS)
     after = [*_uncaptionable(results), "", *_footnotes(results)]
@@ -51,7 +50,7 @@ def _has_losses(results: Results) -> bool:
 
 
 def _header(results: Results) -> list[_Line]:
-    titles = [("", ""), (TITLES[results.headline], "(95% interval)")]
+    titles = [("", ""), (TITLES[results.headline], "(95% interval)"), ("Photos", "covered")]
     titles += [("Lost to noise", "(95% interval)")] * _has_losses(results)
     titles += [_BRIEF[name] for name in _brief_scores(results)]
     return [list(line) for line in zip(*titles, strict=True)]
@@ -62,6 +61,8 @@ def _block(results: Results, each: Slice) -> list[_Line]:
 
     def line(label: str, scores: Scores, loss: Scores | None, sign: str) -> _Line:
         cells = [label, figure(scores[results.headline], each.photos, sign)]
+        missed = scores["no_answer"].value
+        cells.append(f"{-missed if sign else 100 - missed:{sign}z.1f}%")
         if _has_losses(results):
             cells.append(figure(loss[results.headline], each.photos) if loss else "")
         for name in _brief_scores(results):
@@ -69,9 +70,9 @@ def _block(results: Results, each: Slice) -> list[_Line]:
             cells.append(f"{scores[name].value:{sign}z.1f}{unit}")
         return cells
 
-    first, label = next(iter(results.systems)), each.label
+    first = next(iter(results.systems))
     leads = {gap.system: gap.scores for gap in each.differences if gap.minus == first}
-    lines = [[label if each.group == ALL_PHOTOS else f"{label}: {each.photos:,} photo(s)"]]
+    lines = [[each.label]]
     for name, scores in each.scores.items():
         lines.append(line(f" {name}", scores, each.losses.get(name), ""))
         # With more systems, the differences would fill the screen.

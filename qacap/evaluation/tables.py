@@ -1,10 +1,13 @@
 """Results as rows of text, for the terminal and the results page alike."""
 
 from dataclasses import astuple
+from pathlib import Path
 
 from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
+from qacap.files import write_atomically
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
+from qacap.table_files import as_csv, as_latex
 from qacap.text_table import Table
 
 # Below this, a bootstrap interval is far too narrow, so none is shown.
@@ -132,9 +135,10 @@ def caption_table(results: Results) -> Table:
             if found := reliability.captions:
                 figures = [found.right, found.raw_auroc, found.auroc, found.brier_skill]
                 figures += [found.risk_ratio_at_70, found.verdicts["withhold"]]
-                rows.append(
-                    [f"{name}, {_counted(each)}", *(share(f, each.photos) for f in figures)]
-                )
+                # Photos that the calibration was fitted on are not among them.
+                photos = sum(each.count for each in found.bins)
+                label = f"{name}, {each.label} ({photos:,})"
+                rows.append([label, *(share(each, photos) for each in figures)])
     titles = ["Right", "Raw AUROC", "AUROC", "Brier skill", "Error at 70% / at 100%", "Withheld"]
     return Table("Whole captions", ["Model and photos (number)", *titles], rows)
 
@@ -148,6 +152,13 @@ def all_tables(results: Results) -> list[Table]:
         *(table for table in confidences if table.rows and len(table.header) > 1),
         *map(full_table, results.slices),
     ]
+
+
+def write_tables(results: Results, folder: Path) -> None:
+    """Write every table of the results as CSV and as LaTeX."""
+    for table in all_tables(results):
+        write_atomically(folder / f"{table.file_stem}.csv", as_csv(table))
+        write_atomically(folder / f"{table.file_stem}.tex", as_latex(table).encode())
 
 
 def _counted(each: Slice) -> str:

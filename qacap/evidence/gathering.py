@@ -1,5 +1,6 @@
 """What is known of a photo, whichever model captions it."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,22 +10,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor
-from torch.nn.functional import normalize
+from pydantic import TypeAdapter
 
 from qacap.evidence.appearance import looks_like
 from qacap.evidence.flaw_detector import load_detector
+from qacap.evidence.layout import in_reading_order
+from qacap.evidence.ocr import MODELS_VARIABLE, load_ocr
 from qacap.evidence.pixel_measures import is_blank, measure, without_table
 from qacap.evidence.plain_colour import plain_colour
 from qacap.evidence.print_flaws import flaws_given_print
-from qacap.evidence.stored_readings import stored_reading
-from qacap.evidence.text import read_photo
-from qacap.models.encoders.siglip_regions import Regions
-from qacap.models.features import FeatureCache
+from qacap.evidence.text import READER_VERSION, scan_photo
+from qacap.models.cache import Shelf, View, code_hash, runtime_name
 from qacap.models.runtime.lanes import side_by_side
-from qacap.models.runtime.precision import Runtime
-from qacap.photos.noise import Change, open_view
+from qacap.photos.noise import Change
 from qacap.reading import PhotoReading
+
+# The pixel measures, and the photo's colour if it is blank.
+_Surface = tuple[dict[str, float], str | None]
+
+_SCANS = Shelf(
+    "readings",
+    TypeAdapter(PhotoReading),
+    lambda: f"{READER_VERSION} {os.environ.get(MODELS_VARIABLE)}",
+)
+_EMBEDDINGS = Shelf(
+    "embeddings",
+    TypeAdapter(list[float]),
+    lambda: f"{runtime_name()} {code_hash('models/encoders')}",
+)
+_SURFACES: Shelf[_Surface] = Shelf(
+    "measures",
+    TypeAdapter(_Surface),
+    lambda: code_hash("evidence/pixel_measures", "evidence/plain_colour"),
+)
 
 
 @dataclass(frozen=True)
@@ -39,43 +57,71 @@ class PhotoEvidence:
     reading: PhotoReading | None  # None if it was not read
 
 
-def gather_evidence(photo: Image.Image) -> PhotoEvidence:
-    """Examine and read a photo that a user brought. Nothing of it is kept on disk."""
-    return gather_evidence_of_each([photo])[0]
+def gather_evidence(
+    photo: Path | Image.Image, noise: Change | None = None, read: bool = True
+) -> PhotoEvidence:
+    """Examine one photo. A file's evidence is cached, and an opened photo's never is."""
+    return gather_evidence_of_each([View(photo, noise, cached=True)], read)[0]
 
 
-def gather_evidence_of_each(photos: Sequence[Image.Image]) -> list[PhotoEvidence]:
+def gather_evidence_of_each(views: Sequence[View], read: bool = True) -> list[PhotoEvidence]:
     """The photos are read in turn, since the reader is not made for threads, beside the rest."""
-    regions = Regions(Runtime.best())
-    jobs: list[Callable[[], Any]] = [lambda: list(map(read_photo, photos))]
-    jobs += [partial(work, photo) for work in (regions.encode, measure) for photo in photos]
-    readings, *found = side_by_side(jobs)
-    return list(map(_evidence, photos, found[: len(photos)], found[len(photos) :], readings))
+    jobs: list[Callable[[], Any]] = [lambda: [read_view(view) if read else None for view in views]]
+    jobs += [partial(work, view) for work in (embed_view, _surface) for view in views]
+    readings, *found = side_by_side(jobs, not all(has_evidence(view, read) for view in views))
+    return list(map(_evidence, found[: len(views)], found[len(views) :], readings))
 
 
-class DataSetEvidence:
-    """Examines the photos of a data set, and keeps their features and readings on disk.
+def has_evidence(view: View, read: bool) -> bool:
+    """Whether the cache holds all of it."""
+    return _EMBEDDINGS.holds(view) and _SURFACES.holds(view) and (not read or _SCANS.holds(view))
 
-    No confidence depends on the print in a photo, so it is read only if that is asked for.
-    """
 
-    def __init__(self, read: bool = False) -> None:
-        self._features, self._read = FeatureCache(Regions(Runtime.best())), read
+def read_view(view: View) -> PhotoReading:
+    """The print and the barcodes in a view."""
+    return in_reading_order(_SCANS.get(view, lambda: scan_photo(view.open())))
 
-    def get(self, path: Path, change: Change | None) -> PhotoEvidence:
-        view = open_view(path, change)
-        reading = stored_reading(path, change) if self._read else None
-        return _evidence(view, self._features.get(path, change), measure(view), reading)
+
+def embed_view(view: View) -> NDArray[np.float32]:
+    """SigLIP's embedding of a view, as a unit vector: (768,)."""
+
+    def compute() -> list[float]:
+        from qacap.models.features import FeatureCache
+
+        whole = FeatureCache(_regions()).of_views([view])[0][0].float()
+        return list((whole / whole.norm()).tolist())
+
+    return np.array(_EMBEDDINGS.get(view, compute), np.float32)
+
+
+def load_evidence_models() -> None:
+    _regions().load()
+    load_ocr()
+
+
+def _regions() -> Any:
+    from qacap.models.encoders.siglip_regions import Regions
+    from qacap.models.runtime.precision import Runtime
+
+    return Regions(Runtime.best())
+
+
+def _surface(view: View) -> _Surface:
+    def compute() -> _Surface:
+        measures = measure(view.open())
+        return measures, plain_colour(view.open()) if is_blank(measures) else None
+
+    return _SURFACES.get(view, compute)
 
 
 def _evidence(
-    photo: Image.Image, regions: Tensor, measures: dict[str, float], reading: PhotoReading | None
+    embedding: NDArray[np.float32], surface: _Surface, reading: PhotoReading | None
 ) -> PhotoEvidence:
-    embedding = normalize(regions[0].float(), dim=0).cpu().numpy()
-    flaws, colour = load_detector().flaws(embedding, without_table(measures)), None
+    measures, colour = surface
+    flaws = load_detector().flaws(embedding, without_table(measures))
     if reading:
-        flaws = flaws_given_print(flaws, reading)
-    elif is_blank(measures) and (colour := plain_colour(photo)):
+        flaws, colour = flaws_given_print(flaws, reading), None
+    elif colour:
         # With nothing in the photo, nothing in it is blurred, cut off or turned.
         flaws |= dict.fromkeys(("blur", "framing", "rotation"), 0.0)
     topics = () if flaws["unrecognisable"] >= 0.5 else looks_like(embedding)

@@ -21,6 +21,9 @@ class Estimate:
     low: float
     high: float
 
+    def rounded(self, digits: int) -> "Estimate":
+        return Estimate(*(round(each, digits) for each in (self.value, self.low, self.high)))
+
 
 @dataclass(frozen=True, eq=False)
 class Statistic:

@@ -52,6 +52,11 @@ class Checkpoint:
     def fingerprint(self) -> str:
         return hashlib.sha256(self.weights).hexdigest()
 
+    def untuned_fingerprint(self, prompt: str | None) -> str:
+        """The fingerprint of the base model under this checkpoint."""
+        identity = self.config.network["revision"] + (prompt or "")
+        return hashlib.sha256(identity.encode()).hexdigest()
+
     def write(self, folder: Path, card: str) -> None:
         write_atomically(folder / WEIGHTS_FILE, self.weights)
         write_atomically(folder / CARD_FILE, card.encode())

@@ -15,8 +15,9 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from qacap.errors import PhotoError
 from qacap.files import short_hash
+from qacap.models.cache import View, cache_folder
 from qacap.models.runtime.lanes import LANES, side_by_side
-from qacap.models.runtime.tensor_cache import cache_folder, cached_tensors
+from qacap.models.runtime.tensor_cache import cached_tensors
 from qacap.photos.noise import VIEWS_VERSION, Change, open_view
 from qacap.photos.opening import file_hash
 
@@ -48,8 +49,29 @@ class FeatureCache:
 
     def get(self, path: Path, noise: Change | None = None) -> Tensor:
         return self._cached(
-            path, noise, lambda: self._encoder.encode_batch([open_view(path, noise)])[0]
+            self.hash(path), noise, lambda: self._encoder.encode_batch([open_view(path, noise)])[0]
         )
+
+    def holds(self, view: View) -> bool:
+        return bool(view.file_hash and self._is_stored(view.file_hash, view.noise))
+
+    def of_views(self, views: Sequence[View]) -> list[Tensor]:
+        """Those that are not on disk are encoded in one batch, and kept if they are cached."""
+        missing = [view for view in views if not self.holds(view)]
+        batch = self._encoder.encode_batch([view.open() for view in missing]) if missing else None
+        encoded: dict[View, Tensor] = {} if batch is None else dict(zip(missing, batch.cpu(), strict=True))
+
+        def encode(view: View) -> Tensor:
+            if view in encoded:
+                return encoded[view].clone()
+            return self._encoder.encode_batch([view.open()])[0]  # its file is damaged
+
+        return [
+            self._cached(view.file_hash, view.noise, partial(encode, view))
+            if view.file_hash
+            else encoded[view]
+            for view in views
+        ]
 
     def fill(
         self, paths: Iterable[Path], noises: Sequence[Change | None], quiet: bool = False
@@ -77,8 +99,10 @@ class FeatureCache:
         return unreadable
 
     def _missing_view(self, path: Path, noise: Change | None) -> Image.Image | None:
-        is_stored = (cache_folder() / f"{self._key(path, noise)}.safetensors").exists()
-        return None if is_stored else open_view(path, noise)
+        return None if self._is_stored(self.hash(path), noise) else open_view(path, noise)
+
+    def _is_stored(self, file_hash: str, noise: Change | None) -> bool:
+        return (cache_folder() / f"{self._key(file_hash, noise)}.safetensors").exists()
 
     def _store(self, views: Mapping[Path, Image.Image], noise: Change | None) -> None:
         photos, size = list(views.values()), self._encoder.encode_batch_size
@@ -88,10 +112,12 @@ class FeatureCache:
         )
         encoded = (features for batch in batches for features in batch.cpu())
         for path, features in zip(views, encoded, strict=True):
-            self._cached(path, noise, features.clone)
+            self._cached(self.hash(path), noise, features.clone)
 
-    def _cached(self, path: Path, noise: Change | None, encode: Callable[[], Tensor]) -> Tensor:
-        return cached_tensors(self._key(path, noise), lambda: {"features": encode()})["features"]
+    def _cached(self, file_hash: str, noise: Change | None, encode: Callable[[], Tensor]) -> Tensor:
+        return cached_tensors(self._key(file_hash, noise), lambda: {"features": encode()})[
+            "features"
+        ]
 
-    def _key(self, path: Path, noise: Change | None) -> str:
-        return f"features/{self._folder}/{short_hash(repr(noise))}/{self.hash(path)}"
+    def _key(self, file_hash: str, noise: Change | None) -> str:
+        return f"features/{self._folder}/{short_hash(repr(noise))}/{file_hash}"

@@ -105,9 +105,12 @@ def load_captioner(model: Model) -> Captioner:
 def fingerprint_of(model: Model) -> str:
     """A hash that changes with the model's weights or prompt. Loads the model only if it must."""
     named = parse_model(model)
-    if named.prefix is not None or named.source == UNTUNED:
+    if named.prefix is not None:
         return load_captioner(named).fingerprint
-    return Checkpoint.read(find_checkpoint(named.source)).fingerprint
+    checkpoint = Checkpoint.read(find_checkpoint(named.source))
+    if named.source == UNTUNED:
+        return checkpoint.untuned_fingerprint(named.prompt)
+    return checkpoint.fingerprint
 
 
 @cache

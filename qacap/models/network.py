@@ -77,7 +77,7 @@ class Network(ABC):
     ) -> list[list[Caption]]:
         """Caption a batch of photos: one list for this network, then one for each peer.
 
-        `decoding_groups` finds the networks that can be peers.
+        `decodes_with` says which networks can be peers.
         """
 
     def decode_each(

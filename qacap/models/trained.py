@@ -1,9 +1,9 @@
 """Captioners loaded from checkpoints, alone or side by side."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from functools import partial
+from typing import TypeVar
 
 import torch
 from PIL import Image
@@ -13,13 +13,16 @@ from torch import Tensor
 
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError
+from qacap.models.cache import View
 from qacap.models.checkpoint import UNTUNED, WEIGHTS_FILE, Checkpoint, find_checkpoint
 from qacap.models.families.registry import find_family
+from qacap.models.features import FeatureCache
 from qacap.models.runtime.lanes import side_by_side
 from qacap.models.runtime.precision import Runtime
 
 # A photo, and each context in which to describe it. "" is none.
-Job = tuple[Image.Image, Sequence[str]]
+Job = tuple[Image.Image | View, Sequence[str]]
+_Item = TypeVar("_Item")
 
 
 class TrainedCaptioner(Captioner):
@@ -36,8 +39,7 @@ class TrainedCaptioner(Captioner):
         self.network.weights.eval().requires_grad_(False)
         if model == UNTUNED:
             # A new adapter changes nothing and, shaped like the pair's, shares their batch.
-            identity = config.network["revision"] + (prompt or "")
-            self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()
+            self.fingerprint = checkpoint.untuned_fingerprint(prompt)
             return
         try:
             self.network.load_weights(load_tensors(checkpoint.weights))
@@ -46,6 +48,10 @@ class TrainedCaptioner(Captioner):
                 f"{folder / WEIGHTS_FILE} is damaged, or does not match its config."
             ) from error
 
+    @property
+    def features(self) -> FeatureCache:
+        return FeatureCache(self.network)
+
     def describe(self, photo: Image.Image) -> Caption:
         return self.describe_in_context(photo, "")
 
@@ -53,40 +59,55 @@ class TrainedCaptioner(Captioner):
         return describe_with_each([self], [(photo, [context])])[0][0]
 
 
-def decoding_groups(captioners: Sequence[TrainedCaptioner]) -> list[list[TrainedCaptioner]]:
-    """Sort captioners into groups that each share their features and one decoding pass."""
+def describe_with_each(
+    captioners: Sequence[TrainedCaptioner], jobs: Sequence[Job]
+) -> list[list[Caption]]:
+    """For each context of each photo, a caption from each captioner.
+
+    Captioners share a photo's features if they have one encoder, and a batch if one base model.
+    """
+    views = [each if isinstance(each, View) else View(each) for each, _ in jobs]
+    rows = [(view, text) for view, (_, texts) in zip(views, jobs, strict=True) for text in texts]
+    features = _encode(captioners, list(dict.fromkeys(views)))
+    written: dict[TrainedCaptioner, list[Caption]] = {each: [] for each in captioners}
+    for group in _decoding_groups(captioners):
+        networks = [each.network for each in group]
+        for batch in _batches(rows, networks[0].decode_batch_size):
+            encoded = [
+                (each, torch.stack([features[each.encoder_id, view] for view, _ in batch]))
+                for each in networks
+            ]
+            decoded = networks[0].decode_each(encoded, [text for _, text in batch])
+            for captioner, captions in zip(group, decoded, strict=True):
+                written[captioner] += captions
+    return [[written[each][at] for each in captioners] for at in range(len(rows))]
+
+
+def _encode(
+    captioners: Sequence[TrainedCaptioner], views: Sequence[View]
+) -> dict[tuple[str, View], Tensor]:
+    passes = [
+        (encoder, each.features, batch)
+        for encoder, each in {each.network.encoder_id: each for each in captioners}.items()
+        for batch in _batches(views, each.network.encode_batch_size)
+    ]
+    done = side_by_side(partial(features.of_views, batch) for _, features, batch in passes)
+    return {
+        (encoder, view): features
+        for (encoder, _, batch), encoded in zip(passes, done, strict=True)
+        for view, features in zip(batch, encoded, strict=True)
+    }
+
+
+def _decoding_groups(captioners: Sequence[TrainedCaptioner]) -> list[list[TrainedCaptioner]]:
     groups: list[list[TrainedCaptioner]] = []
-    for captioner in captioners:
-        group = next((g for g in groups if g[0].network.decodes_with(captioner.network)), None)
+    for each in dict.fromkeys(captioners):
+        group = next((g for g in groups if g[0].network.shares_decoder_with(each.network)), None)
         if group is None:
             groups.append(group := [])
-        group.append(captioner)
+        group.append(each)
     return groups
 
 
-def describe_with_each(captioners: Sequence[Captioner], jobs: Sequence[Job]) -> list[list[Caption]]:
-    """For each context of each photo, a caption from each captioner.
-
-    They are written in one batch if the captioners share a base model.
-    """
-    networks = [each.network for each in captioners if isinstance(each, TrainedCaptioner)]
-    if len(networks) < len(captioners) or not all(
-        map(networks[0].shares_decoder_with, networks[1:])
-    ):
-        return [
-            [captioner.describe_in_context(photo, context) for captioner in captioners]
-            for photo, contexts in jobs
-            for context in contexts
-        ]
-    encoders = {network.encoder_id: network for network in networks}
-    texts = [context for _, contexts in jobs for context in contexts]
-    if not texts:
-        return []
-    passes = [(name, photo, len(contexts)) for photo, contexts in jobs for name in encoders]
-    done = side_by_side(partial(encoders[name].encode, photo) for name, photo, _ in passes)
-    features: dict[str, list[Tensor]] = {name: [] for name in encoders}
-    for (name, _, rows), each in zip(passes, done, strict=True):
-        features[name] += [each] * rows
-    encoded = [(network, torch.stack(features[network.encoder_id])) for network in networks]
-    by_network = networks[0].decode_each(encoded, texts)
-    return [list(captions) for captions in zip(*by_network, strict=True)]
+def _batches(items: Sequence[_Item], size: int) -> list[Sequence[_Item]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]

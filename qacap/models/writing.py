@@ -1,103 +1,219 @@
-"""Captions for photo files: from a file of captions, from the cache, or else from the model."""
+"""Each model's caption of a photo: from a file of captions, from the cache, or else afresh."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import groupby
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import combinations
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, cast
 
-from qacap.caption import Caption, Captioner
-from qacap.models.caption_cache import CaptionCache
-from qacap.models.external.api import REQUESTS_AT_ONCE, ApiCaptioner
+from qacap.caption import Caption, Captioner, Request
+from qacap.errors import QacapError
+from qacap.models.cache import CachedCaption, CaptionLog, View, code_hash, runtime_name
+from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.external.api import REQUESTS_AT_ONCE
+from qacap.models.external.chat_reply import may_change
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
-from qacap.models.trained import Job, TrainedCaptioner, describe_with_each
+from qacap.models.external.python import PythonCaptioner
+from qacap.models.loading import fingerprint_of, load_captioner
+from qacap.models.naming import API, FILE, PYTHON, NamedModel
 from qacap.photos.noise import Change
-from qacap.photos.opening import file_hash
 
-_Task = TypeVar("_Task")
-_Done = TypeVar("_Done")
+if TYPE_CHECKING:
+    from qacap.models.trained import TrainedCaptioner
+
+# A request, and the view of its photo that it asks about.
+Task = tuple[Request, View]
+
+# How many cached captions are written again, to see that the weights behind a name are the same.
+SPOT_CHECKS = 3
+_TRIES_OF_A_DOUBTFUL_CAPTION = 3
+_ROUNDING = 0.01
 
 log = logging.getLogger(__name__)
 
 
-class CaptionWriter:
-    """Captions batches of photo files under one noise. With `cached`, no caption is made twice."""
+class LazyModel:
+    """A model that is loaded only when something needs more than its name and fingerprint."""
 
-    def __init__(self, captioners: Sequence[Captioner], noise: Change | None, cached: bool) -> None:
-        self._captioners, self._noise = captioners, noise
-        self._caches = {
-            each: CaptionCache(each, noise, shared=True)
-            for each in captioners
-            if cached and not isinstance(each, FileCaptioner)
-        }
+    def __init__(self, model: NamedModel) -> None:
+        self.model = model
 
-    def write(self, files: Sequence[Path], jobs: Sequence[Job]) -> list[list[Caption]]:
-        """A row for each context of each file's photo, with a caption from each captioner."""
-        hashes = {file: file_hash(file) for file in files if self._caches}
-        rows = [
-            (file, photo, context)
-            for file, (photo, contexts) in zip(files, jobs, strict=True)
-            for context in contexts
-        ]
-        written: dict[tuple[Captioner, int], Caption] = {}
+    @cached_property
+    def captioner(self) -> Captioner:
+        return load_captioner(self.model)
 
-        def keep(captioner: Captioner, at: int, caption: Caption) -> None:
-            file, _, context = rows[at]
-            written[captioner, at] = caption
-            if captioner in self._caches:
-                self._caches[captioner].add(file, hashes[file], context, caption)
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.captioner.fingerprint if self.model.prefix else fingerprint_of(self.model)
 
-        def describe(task: tuple[Captioner, int]) -> None:
-            captioner, at = task
-            keep(captioner, at, captioner.describe_in_context(*rows[at][1:]))
 
-        for each in self._captioners:
-            for at, (file, _, context) in enumerate(rows):
-                if known := self._known(each, file, hashes.get(file, ""), context):
-                    written[each, at] = known
-        missing = {
-            each: places
-            for each in self._captioners
-            if (places := [at for at in range(len(rows)) if (each, at) not in written])
-        }
-        # Trained models share work, so all that lack a row are asked for it together.
-        if trained := [each for each in missing if isinstance(each, TrainedCaptioner)]:
-            places = sorted({at for each in trained for at in missing[each]})
-            by_photo = groupby(places, key=lambda at: id(rows[at][1]))
-            asked = [
-                (rows[own[0]][1], [rows[at][2] for at in own])
-                for own in (list(group) for _, group in by_photo)
+class Writer:
+    """One model's captions during one run. Those of cached views go to `log_folder` too."""
+
+    def __init__(self, source: LazyModel, log_folder: Path | None = None) -> None:
+        self._source, self._model, self._log_folder = source, source.model, log_folder
+        self._logs: dict[Change | None, CaptionLog] = {}
+        self._first_series = self._series = uuid.uuid4().hex[:8]
+        self._checks_left = defaultdict(lambda: SPOT_CHECKS, {self._series: 0})
+        self._outdated: set[str] = set()
+        self.counts: Counter[str] = Counter()  # of "cached" and "written" captions
+
+    @property
+    def is_trained(self) -> bool:
+        return self._model.prefix is None
+
+    @property
+    def is_file(self) -> bool:
+        return self._model.prefix == FILE
+
+    @property
+    def trained(self) -> "TrainedCaptioner":
+        return cast("TrainedCaptioner", self._source.captioner)
+
+    def needs_pixels(self, task: Task) -> bool:
+        """Whether the photo must be opened for this caption."""
+        if self.is_file or self._cached(task):
+            return False
+        return not (self.is_trained and self.trained.features.holds(task[1]))
+
+    def recall(self, tasks: Sequence[Task]) -> list[Caption | None]:
+        """The captions that need not be written."""
+        if self.is_file and all(isinstance(request.photo, Path) for request, _ in tasks):
+            file = cast(FileCaptioner, self._source.captioner)
+            return [
+                file.find(cast(Path, request.photo), request.noise, request.image_id) or NOT_IN_FILE
+                for request, _ in tasks
             ]
-            for at, captions in zip(places, describe_with_each(trained, asked), strict=True):
-                for each, caption in zip(trained, captions, strict=True):
-                    if at in missing[each]:
-                        keep(each, at, caption)
-        for each in missing.keys() - trained:
-            list(map_at_its_pace(each, describe, [(each, at) for at in missing[each]]))
-        return [[written[each, at] for each in self._captioners] for at in range(len(rows))]
+        # qacap cannot see the weights behind a function or an endpoint.
+        if self._model.prefix in (PYTHON, API):
+            self._spot_check(tasks)
+        found = list(map(self._cached, tasks))
+        self.counts["cached"] += sum(map(bool, found))
+        return [each.caption if each else None for each in found]
 
-    def _known(self, captioner: Captioner, file: Path, hashed: str, context: str) -> Caption | None:
-        if isinstance(captioner, FileCaptioner):
-            if self._noise and not captioner.names_noise:
-                _warn_of_unnamed_noise(captioner.name)
-            return captioner.find(file, self._noise) or NOT_IN_FILE
-        return self._caches[captioner].get(hashed, context) if captioner in self._caches else None
+    def write(self, tasks: Sequence[Task]) -> list[Caption]:
+        """Caption afresh. Each caption is kept as it comes, since it may have cost money."""
+        distinct = {self._key(task): task for task in tasks}
+        written = self._at_its_pace(lambda t: self.keep(t, self._describe(t)), distinct.values())
+        by_key = dict(zip(distinct, written, strict=True))
+        return [by_key[self._key(task)] for task in tasks]
+
+    def keep(self, task: Task, caption: Caption) -> Caption:
+        request, view = task
+        self.counts["written"] += 1
+        if view.file_hash and not may_change(caption):
+            self._log(view.noise).add(view, self._context(request), caption, self._series)
+        return caption
+
+    def _describe(self, task: Task) -> Caption:
+        request, view = task
+        return self._source.captioner.describe_in_context(view.open(), request.context)
+
+    def _at_its_pace(self, work: Callable[[Task], Caption], tasks: Iterable[Task]) -> list[Caption]:
+        if self._model.prefix != API:
+            return list(map(work, tasks))
+        # Unlike an executor's, this pool's threads do not hold up Ctrl-C while a request waits.
+        with ThreadPool(REQUESTS_AT_ONCE) as pool:
+            return pool.map(work, tasks, chunksize=1)
+
+    def _spot_check(self, tasks: Sequence[Task]) -> None:
+        """Write the first few cached captions of each series again, and drop it if they changed."""
+        samples: dict[str, dict[Task, Caption]] = defaultdict(dict)
+        for task in tasks:
+            if (known := self._cached(task)) and self._checks_left[known.series] > 0:
+                self._checks_left[known.series] -= 1
+                samples[known.series][task] = known.caption
+        for series, cached in samples.items():
+            try:
+                has_changed = self._now_differs(cached)
+            except QacapError as error:
+                log.warning("%s Its cached captions are used without a check.", error)
+                self._checks_left[series] = 0
+                continue
+            if has_changed:
+                log.warning("%s has changed, so its cached captions are not used.", self._model)
+                self._outdated.add(series)
+                self._series = self._first_series
+            else:
+                self._series = series
+
+    def _now_differs(self, cached: dict[Task, Caption]) -> bool:
+        """A model that samples never repeats itself, so a change is set against its spread."""
+        tries = [self._at_its_pace(self._describe, cached)]
+        if sum(map(_distance, cached.values(), tries[0])) <= _ROUNDING:
+            return False
+        while len(tries) < _TRIES_OF_A_DOUBTFUL_CAPTION:
+            tries.append(self._at_its_pace(self._describe, cached))
+        change = spread = 0.0
+        for old, *fresh in zip(cached.values(), *tries, strict=True):
+            change += min(_distance(old, each) for each in fresh)
+            spread += max(_distance(*pair) for pair in combinations(fresh, 2))
+        return change > spread + _ROUNDING
+
+    def _cached(self, task: Task) -> CachedCaption | None:
+        request, view = task
+        known = self._log(view.noise).get(view, self._context(request)) if view.file_hash else None
+        return known if known and known.series not in self._outdated else None
+
+    def _key(self, task: Task) -> object:
+        """Copies of one photo share a caption."""
+        request, view = task
+        return view.file_hash or id(view), view.noise, self._context(request)
+
+    def _context(self, request: Request) -> str:
+        # A checkpoint would have to be loaded to say that it ignores the context.
+        return request.context if self.is_trained or self._source.captioner.reads_context else ""
+
+    def _log(self, noise: Change | None) -> CaptionLog:
+        if noise not in self._logs:
+            own = None if self.is_trained else self._source.captioner
+            shared = not isinstance(own, PythonCaptioner) or own.is_recognisable
+            name, folder = self._model.name, self._log_folder
+            self._logs[noise] = CaptionLog(name, self._identity, noise, shared, folder)
+        return self._logs[noise]
+
+    @cached_property
+    def _identity(self) -> str:
+        """All that decides a caption besides its view and context."""
+        identity = self._source.fingerprint
+        if self.is_trained:
+            config = Checkpoint.read(find_checkpoint(self._model.source)).config
+            code = code_hash("models/families", "models/tokens")
+            identity += f" {config.family} {config.network} {code}"
+        return identity if self._model.prefix in (PYTHON, API) else f"{identity} {runtime_name()}"
 
 
-def map_at_its_pace(
-    captioner: Captioner, work: Callable[[_Task], _Done], tasks: Iterable[_Task]
-) -> Iterator[_Done]:
-    """Do the work for each task, in any order: several at once for an endpoint, else in turn."""
-    if not isinstance(captioner, ApiCaptioner):
-        yield from map(work, tasks)
-        return
-    # Unlike an executor's, this pool's threads do not hold up Ctrl-C while a request waits.
-    with ThreadPool(REQUESTS_AT_ONCE) as pool:
-        yield from pool.imap_unordered(work, tasks)
+def write_with_each(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[list[Caption]]:
+    """For each task, a caption from each writer."""
+    found = {writer: writer.recall(tasks) for writer in writers}
+    missing = {
+        writer: places
+        for writer, captions in found.items()
+        if (places := [at for at, caption in enumerate(captions) if caption is None])
+    }
+    # Trained models share work, so all that lack a caption are asked for it together.
+    if trained := [writer for writer in missing if writer.is_trained]:
+        from qacap.models.trained import describe_with_each
+
+        places = sorted({at for writer in trained for at in missing[writer]})
+        jobs = [(tasks[at][1], [tasks[at][0].context]) for at in places]
+        rows = describe_with_each([writer.trained for writer in trained], jobs)
+        for at, row in zip(places, rows, strict=True):
+            for writer, caption in zip(trained, row, strict=True):
+                found[writer][at] = found[writer][at] or writer.keep(tasks[at], caption)
+    for writer in (writer for writer in missing if not writer.is_trained):
+        written = writer.write([tasks[at] for at in missing[writer]])
+        for at, caption in zip(missing[writer], written, strict=True):
+            found[writer][at] = caption
+    return [[cast(Caption, found[writer][at]) for writer in writers] for at in range(len(tasks))]
 
 
-@cache
-def _warn_of_unnamed_noise(name: str) -> None:
-    log.warning("%s names no noise, so its captions are taken to be of the noisy photos.", name)
+def _distance(first: Caption, second: Caption) -> float:
+    """The share of their words that differ, plus the gap between their confidences."""
+    words = SequenceMatcher(a=first.text.split(), b=second.text.split(), autojunk=False)
+    return 1 - words.ratio() + abs((first.confidence or 0) - (second.confidence or 0))

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from math import tanh
+from itertools import count
+from math import inf, tanh
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import Field
@@ -17,8 +18,9 @@ from qacap.models.loading import Model, fingerprint_of, is_own
 from qacap.models.naming import parse_model
 from qacap.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CALIBRATION_FILE = "calibration.json"
+PIXEL_HASH_DIGITS = 16
 
 
 class Scale(Settings):
@@ -28,11 +30,16 @@ class Scale(Settings):
     signal_versions: dict[str, int]
     intercept: float
     weights: dict[str, float]
+    # A signal that hardly varied in the fit can get a huge weight, so it is held to this range.
+    ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
 
     def chance(self, signals: Mapping[str, float]) -> float:
         if unknown := self.weights.keys() - signals.keys():
             raise QacapError(f"The calibration needs {min(unknown)}. Run `qacap calibrate` again.")
-        odds = self.intercept + sum(signals[name] * each for name, each in self.weights.items())
+        odds = self.intercept
+        for name, weight in self.weights.items():
+            low, high = self.ranges.get(name, (-inf, inf))
+            odds += weight * min(max(signals[name], low), high)
         return (1 + tanh(odds / 2)) / 2
 
 
@@ -47,9 +54,27 @@ class Calibration(Settings):
     word: Scale | None
     # Each dev caption's confidence by a fit that left its photo out, and whether it was right.
     held_out: list[Outcome] = Field(min_length=1)
+    # What it rests on, which formats 1 and 2 do not say: each photo's signature, the pixels' hash
+    # of each photo from which a study made its views, and each judged caption's id.
+    photos: list[Annotated[str, Field(pattern="^[0-9a-f]{48}$")]] = Field(default_factory=list)
+    originals: list[str] = Field(default_factory=list)
+    examples: list[str] = Field(default_factory=list)
 
-    def write(self, file: Path) -> None:
+    def after(self, earlier: "Calibration") -> "Calibration":
+        """As an update of an earlier one, which also rests on all that the earlier one did."""
+        lists = ("data", "photos", "originals", "examples")
+        joined = {k: list(dict.fromkeys(getattr(earlier, k) + getattr(self, k))) for k in lists}
+        return self.model_copy(update=joined)
+
+    def write(self, file: Path) -> Path | None:
+        """Write the file. One that is there already is kept under the name that is returned."""
+        kept = None
+        if file.exists():
+            names = (file.with_suffix(f".{number}.json") for number in count(1))
+            kept = next(name for name in names if not name.exists())
+            write_atomically(kept, file.read_bytes())
         write_atomically(file, (self.model_dump_json() + "\n").encode())
+        return kept
 
 
 def calibration_file(model: Model) -> Path:

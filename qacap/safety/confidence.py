@@ -1,31 +1,61 @@
-"""Applying a calibration: from a model's own probabilities to the chance of being right."""
+"""Applying a calibration: from a model's own probabilities to the chance of being right.
+
+The signals run models, so they are imported only for a caption whose chances are not in the cache.
+"""
 
 from dataclasses import replace
+
+from pydantic import TypeAdapter
 
 from qacap.caption import Caption
 from qacap.errors import QacapError
 from qacap.evidence.flaw_detector import known_detectors
 from qacap.evidence.gathering import PhotoEvidence
-from qacap.safety.calibration import Calibration, Scale
-from qacap.safety.signals import KNOWN_SIGNALS, Signals, read_signals
+from qacap.models.cache import Shelf, View, code_hash, runtime_name
+from qacap.safety.calibration import Calibration
+
+# The caption's chance of being right, and each word's if the words are calibrated.
+_Chances = tuple[float, list[float] | None]
+
+_CHANCES: Shelf[_Chances] = Shelf(
+    "confidences",
+    TypeAdapter(_Chances),
+    lambda: f"{runtime_name()} {code_hash('safety', 'evidence', 'models/encoders')}",
+)
 
 
-def with_confidence(caption: Caption, evidence: PhotoEvidence, calibration: Calibration) -> Caption:
+def with_confidence(
+    caption: Caption, evidence: PhotoEvidence, calibration: Calibration, view: View | None = None
+) -> Caption:
     """Calibrate a caption and its words. The model's own figures move to `raw_confidence`."""
+
+    def compute() -> _Chances:
+        return _chances(caption, evidence, calibration)
+
+    chance, of_words = (
+        _CHANCES.get(view, compute, _about(caption, calibration)) if view else compute()
+    )
     words = caption.words
-    if scale := calibration.word:
-        _, of_words = _signals_for(scale, caption, evidence)
+    if of_words is not None:
         words = tuple(
-            replace(word, confidence=scale.chance(signals), raw_confidence=word.confidence)
-            for word, signals in zip(words, of_words, strict=True)
+            replace(word, confidence=own, raw_confidence=word.confidence)
+            for word, own in zip(words, of_words, strict=True)
         )
-    whole, _ = _signals_for(calibration.caption, caption, evidence)
-    chance, raw = calibration.caption.chance(whole), caption.confidence
+    raw = caption.confidence
     return replace(caption, confidence=chance, raw_confidence=raw, words=words, is_calibrated=True)
 
 
-def require_what_it_was_fitted_on(calibration: Calibration) -> None:
-    """Refuse a calibration that names a signal or a flaw detector of some later qacap."""
+def has_confidence(caption: Caption, calibration: Calibration, view: View) -> bool:
+    """Whether the cache holds what `with_confidence` needs."""
+    return _CHANCES.holds(view, _about(caption, calibration))
+
+
+def load_signals(calibration: Calibration) -> None:
+    """Load what a calibration needs, or refuse one that some later qacap fitted."""
+    from qacap.models.encoders.siglip_text import load_text_encoder
+    from qacap.models.runtime.precision import Runtime
+    from qacap.safety.signals import KNOWN_SIGNALS
+
     for scale in filter(None, (calibration.caption, calibration.word)):
         unknown = scale.signal_versions.items() - KNOWN_SIGNALS.keys()
         lacking = [f"version {version} of the signal {name}" for name, version in sorted(unknown)]
@@ -36,9 +66,19 @@ def require_what_it_was_fitted_on(calibration: Calibration) -> None:
                 f"The calibration was fitted on {' and '.join(lacking)}, which this qacap lacks. "
                 "Upgrade qacap, or run `qacap calibrate` again."
             )
+    load_text_encoder(Runtime.best())
 
 
-def _signals_for(
-    scale: Scale, caption: Caption, evidence: PhotoEvidence
-) -> tuple[Signals, list[Signals]]:
-    return read_signals(caption, evidence, scale.signal_versions, scale.flaw_detector)
+def _chances(caption: Caption, evidence: PhotoEvidence, calibration: Calibration) -> _Chances:
+    from qacap.safety.signals import read_signals
+
+    scale, word = calibration.caption, calibration.word
+    whole, _ = read_signals(caption, evidence, scale.signal_versions, scale.flaw_detector)
+    if word is None:
+        return scale.chance(whole), None
+    _, of_words = read_signals(caption, evidence, word.signal_versions, word.flaw_detector)
+    return scale.chance(whole), list(map(word.chance, of_words))
+
+
+def _about(caption: Caption, calibration: Calibration) -> object:
+    return caption, calibration.caption, calibration.word

@@ -16,7 +16,6 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.evaluation.explorer.selection import ORDERS
 from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.evaluation.rows import PhotoRow
-from qacap.evaluation.saving import save_results
 from qacap.metrics.vocabulary import VOCABULARY_FILE
 from qacap.ui.pages.failures.page import ADDRESS, routes
 from qacap.ui.pages.operator.sign_in import Operator
@@ -30,7 +29,7 @@ _FILTERS = ("", "&system=b", "&word=cat", "&flaw=blur&verdict=hedge", "&page=300
 def main(photos: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, rows = Path(name), list(_made_up_rows(photos))
-        save_results(read_results(SHIPPED_RESULTS)[0], rows, folder, folder / "made-up.json")
+        read_results(SHIPPED_RESULTS)[0].save(rows, folder, folder / "made-up.json")
         del rows
         secret = "a secret for this run"
         services = Services(

@@ -9,8 +9,8 @@ from unittest.mock import patch
 
 import torch
 
-from qacap.batch import caption_files
 from qacap.compare import Comparer
+from qacap.engine import Engine, Request
 from qacap.evidence import gathering
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
 from qacap.models.encoders.siglip_text import embed_text
@@ -43,7 +43,7 @@ def measure_models(files: Sequence[Path], gguf: Path | None) -> dict[str, Any]:
                     heatmap_uri(word.attention)
 
     def batch(models: Sequence[str]) -> None:
-        list(caption_files(map(str, files), models))
+        Engine(models).rows(map(Request, files))
 
     with open_peer_process() as process:
 

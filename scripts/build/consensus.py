@@ -16,8 +16,9 @@ from tqdm import tqdm
 
 from qacap.data import read_split
 from qacap.evaluation.examples import mixed_views
-from qacap.evidence.gathering import DataSetEvidence
+from qacap.evidence.gathering import embed_view
 from qacap.metrics.tokenizer import tokenize
+from qacap.models.cache import View
 from qacap.models.encoders.minilm import sentence_vector
 from qacap.models.encoders.siglip_text import embed_text
 
@@ -35,11 +36,11 @@ def main(folders: Sequence[Path], limit: int, output: Path) -> None:
         for change, photos in mixed_views(read_split(folder, "train", limit)).items()
         for photo in photos
     ]
-    source = DataSetEvidence()
     of_photos, of_texts = [], []
     for photo, change in tqdm(views, "Photos", mininterval=10):
         meanings = [sentence_vector(" ".join(tokenize(text))).numpy() for text in photo.captions]
-        of_photos.append((source.get(photo.path, change).embedding, np.mean(meanings, axis=0)))
+        embedding = embed_view(View(photo.path, change, cached=True))
+        of_photos.append((embedding, np.mean(meanings, axis=0)))
         of_texts.append((embed_text(photo.captions[0]).numpy(), meanings[0]))
     maps: dict[str, NDArray[np.float64]] = {}
     for name, pairs in {"photo": of_photos, "text": of_texts}.items():

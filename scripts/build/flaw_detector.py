@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
 from qacap.evidence.flaw_detector import FOLDER, FlawDetector, known_detectors, load_detector
-from qacap.evidence.gathering import DataSetEvidence, PhotoEvidence
+from qacap.evidence.gathering import PhotoEvidence, gather_evidence
 from qacap.metrics.intervals import Floats
 from scripts.photos.drawn_labels import save_labels, save_labels_on_wood, save_notes
 from scripts.photos.flawed_views import (
@@ -123,8 +123,10 @@ def main(
     output: Path | None,
 ) -> None:
     voted = voted_views(vizwiz, "train")[:limit]
-    views, source = training_views(data, voted, packs, low_light, limit), DataSetEvidence()
-    evidence = [source.get(view.path, view.damage) for view in tqdm(views, "Photos")]
+    views = training_views(data, voted, packs, low_light, limit)
+    evidence = [
+        gather_evidence(view.path, view.damage, read=False) for view in tqdm(views, "Photos")
+    ]
     importance = np.array([_VOTED_WEIGHT if view in voted else 1.0 for view in views])
     detector = fit(views, evidence, importance, load_detector(start) if start else None)
     file = detector.write(output.parent if output else FOLDER)

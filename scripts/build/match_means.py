@@ -7,7 +7,9 @@ import numpy as np
 from safetensors.numpy import save
 
 from qacap.data import read_split
-from qacap.evaluation.photo_match import MEANS_FILE, PhotoEmbeddings
+from qacap.evaluation.photo_match import MEANS_FILE
+from qacap.evidence.gathering import embed_view
+from qacap.models.cache import View
 from qacap.models.encoders.siglip_text import embed_text
 
 _PHOTOS = 80
@@ -16,9 +18,9 @@ _PHOTOS = 80
 @click.command(help=__doc__)
 @click.argument("coco", type=Path)
 def main(coco: Path) -> None:
-    photos, embeddings = read_split(coco, "train", _PHOTOS), PhotoEmbeddings()
+    photos = read_split(coco, "train", _PHOTOS)
     means = {
-        "photo": np.mean([embeddings.get(photo.path) for photo in photos], axis=0),
+        "photo": np.mean([embed_view(View(each.path, cached=True)) for each in photos], axis=0),
         "sentence": np.mean([embed_text(photo.captions[0]).numpy() for photo in photos], axis=0),
     }
     MEANS_FILE.write_bytes(save(means))

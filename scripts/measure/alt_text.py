@@ -9,11 +9,10 @@ import click
 from qacap.alt.copying import copies
 from qacap.data import parse_split, read_split
 from qacap.data.photo import CaptionedPhoto
-from qacap.evaluation.captioning import SetCaptioner
+from qacap.engine import Engine, Request
 from qacap.evaluation.tables import figure
 from qacap.metrics.scores import References, estimate, estimate_difference
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.text_table import Table
 
 # None of these was trained on.
@@ -26,8 +25,8 @@ _ORDERS = (
 
 
 def write(model: str, photos: Sequence[CaptionedPhoto], contexts: Sequence[str]) -> list[str]:
-    writer = SetCaptioner([model], cache_folder() / "captions")
-    return [each.text for each in writer.caption([p.path for p in photos], None, contexts)[model]]
+    requests = (Request(p.path, context=c) for p, c in zip(photos, contexts, strict=True))
+    return [row.caption.text for row in Engine([model], cache=True, until="caption").rows(requests)]
 
 
 def table(

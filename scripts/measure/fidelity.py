@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from qacap.caption import Caption
 from qacap.data import read_split
-from qacap.evaluation.captioning import SetCaptioner
+from qacap.engine import Engine, Request
 from qacap.evaluation.examples import mixed_views
 from qacap.evaluation.tables import figure
 from qacap.metrics.intervals import mean_estimate
 from qacap.metrics.scores import References
+from qacap.models.cache import runtime_name
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.noise import Noise
 from scripts.measure.real_photos import caption_folder, is_named, printed_names
@@ -49,11 +50,13 @@ def main(
     scored, to_read, packs = {}, {}, {}
     for path, precision in {"tuned": "", "fp32": "fp32"}.items():
         os.environ["QACAP_PRECISION"] = precision
-        writer = SetCaptioner(DEFAULT_PAIR, captions)
-        click.echo(f"{path}: {writer.runtime}")
-        written = [writer.caption([p.path for p in photos], change) for change, photos in groups]
-        scored[path] = {m: [c for each in written for c in each[m]] for m in DEFAULT_PAIR}
-        to_read[path] = writer.caption(read, None)
+        engine = Engine(DEFAULT_PAIR, cache=True, log_folder=captions, until="caption")
+        click.echo(f"{path}: {runtime_name()}")
+        views = (Request(photo.path, change) for change, photos in groups for photo in photos)
+        scored[path], to_read[path] = (
+            {m: [row.caption for row in rows if row.system.name == m] for m in DEFAULT_PAIR}
+            for rows in (engine.rows(views), engine.rows(map(Request, read)))
+        )
         packs[path] = caption_folder(medicines, DEFAULT_PAIR) if medicines else {}
 
     references = References([photo.captions for _, photos in groups for photo in photos])

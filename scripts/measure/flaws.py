@@ -9,7 +9,7 @@ from tqdm import tqdm
 from qacap.data.photo import FLAWS
 from qacap.evaluation.tables import share
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, known_detectors, load_detector
-from qacap.evidence.gathering import DataSetEvidence
+from qacap.evidence.gathering import gather_evidence
 from qacap.metrics.risk import auroc
 from qacap.safety.flaws import LIKELY
 from qacap.text_table import Table
@@ -26,8 +26,10 @@ from scripts.photos.flawed_views import (
 
 def table(title: str, views: Sequence[FlawedView], read: bool = False) -> Table:
     """Each flaw has a row for each earlier detector, and one for what users are now told."""
-    source, rows = DataSetEvidence(read), []
-    evidence = [source.get(view.path, view.damage) for view in tqdm(views, title, mininterval=10)]
+    rows = []
+    evidence = [
+        gather_evidence(view.path, view.damage, read) for view in tqdm(views, title, mininterval=10)
+    ]
     found = {
         name: [load_detector(name).flaws(each.embedding, each.measures) for each in evidence]
         for name in known_detectors()

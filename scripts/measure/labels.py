@@ -9,11 +9,9 @@ import click
 from PIL import Image
 
 from qacap.caption import Caption
-from qacap.evaluation.captioning import SetCaptioner
-from qacap.evidence.gathering import DataSetEvidence
+from qacap.engine import Engine, Request
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.staged_flaws import blur_by
-from qacap.pipeline import Checker
 from qacap.text_table import Table
 from scripts.measure import counts
 from scripts.photos.drawn_labels import save_labels
@@ -53,15 +51,12 @@ def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:
 @click.option("--model", "models", multiple=True, default=DEFAULT_PAIR, show_default=True)
 def main(count: int, seed: int, output: Path, models: Sequence[str]) -> None:
     truths = save_labels(output, count, seed)
-    writer, source = SetCaptioner(models, output), DataSetEvidence(read=True)
-    checkers, by_blur = {model: Checker(model) for model in models}, {}
+    engine, by_blur = Engine(models, cache=True, log_folder=output), {}
     for blur in map(Blur, _BLURS):
-        written = writer.caption(list(truths), blur)
         by_blur[f"{blur.share:.1%}"] = [
-            (check(written[model][at], evidence), truth)
-            for at, (path, truth) in enumerate(truths.items())
-            for evidence in [source.get(path, blur)]
-            for model, check in checkers.items()
+            (each.caption, truth)
+            for path, truth in truths.items()
+            for each in engine.rows([Request(path, blur)])
         ]
     by_blur["all"] = [each for results in by_blur.values() for each in results]
     header = ["Blur (captions)", "Wrong, written", "Wrong, told", "Right, written", "Right, told"]

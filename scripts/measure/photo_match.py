@@ -13,8 +13,10 @@ from scipy.stats import kendalltau
 from tqdm import tqdm
 
 from qacap.data.flickr8k import TOKEN_FILE, photo_folder
-from qacap.evaluation.photo_match import PhotoEmbeddings, photo_match
+from qacap.evaluation.photo_match import photo_match
+from qacap.evidence.gathering import embed_view
 from qacap.metrics.scores import References
+from qacap.models.cache import View
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.runtime.precision import Runtime
 
@@ -31,9 +33,8 @@ def main(flickr8k: Path) -> None:
     rated = [line for line in lines("ExpertAnnotations.txt") if not line[1].startswith(line[0])]
     # By caption, so that each is embedded once.
     rated = sorted(rated, key=lambda line: line[1])
-    embeddings, photos = PhotoEmbeddings(), sorted({line[0] for line in rated})
-    embeddings.features.fill([folder / photo for photo in photos], [None])
-    of_photo = {photo: embeddings.get(folder / photo) for photo in photos}
+    photos = sorted({line[0] for line in rated})
+    of_photo = {photo: embed_view(View(folder / photo, cached=True)) for photo in photos}
 
     pairs = [(captions[key], of_photo[photo]) for photo, key, *_ in rated]
     fits = [(photo_match(text, e), embed_text(text).numpy() @ e) for text, e in tqdm(pairs)]

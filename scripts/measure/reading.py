@@ -13,11 +13,10 @@ from tqdm import tqdm
 
 from qacap.caption import Caption
 from qacap.data import read_split
-from qacap.evaluation.captioning import SetCaptioner
-from qacap.evidence.gathering import DataSetEvidence
+from qacap.engine import Checker, Engine, Request
+from qacap.evidence.gathering import gather_evidence
 from qacap.language.claims import DOSE
 from qacap.models.checkpoint import UNTUNED
-from qacap.pipeline import Checker
 from qacap.safety.flaws import likely
 from qacap.safety.stakes import topics_to_warn_of
 from qacap.safety.witnesses import is_in
@@ -36,10 +35,10 @@ Figures = dict[str, Sequence[bool]]
 def tell(model: str | None, photos: Sequence[Path], texts: Sequence[str] = ()) -> list[Caption]:
     written = [Caption(text) for text in texts or [_WRONG_CAPTION] * len(photos)]
     if model:
-        written = SetCaptioner([model]).caption(photos, None)[model]
-    check, evidence = Checker(model or UNTUNED), DataSetEvidence(read=True)
+        return [row.caption for row in Engine([model], cache=True).rows(map(Request, photos))]
+    check = Checker(UNTUNED)
     pairs = zip(tqdm(photos, "Reading", mininterval=10), written, strict=True)
-    return [check(caption, evidence.get(photo, None)) for photo, caption in pairs]
+    return [check(caption, gather_evidence(photo)) for photo, caption in pairs]
 
 
 def rows_of(table: Path) -> list[dict[str, str]]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tabulate import tabulate
 
-from qacap.evaluation.captioning import SetCaptioner
+from qacap.engine import Engine, Request
 from qacap.metrics.intervals import Estimate, mean_estimate
 from qacap.metrics.scores import References
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
@@ -30,9 +30,13 @@ Captions = Mapping[str, Mapping[str, str]]
 
 def caption_folder(folder: Path, models: Sequence[str]) -> Captions:
     paths = sorted(path for path in folder.iterdir() if is_photo_name(path.name))
+    rows = Engine(models, cache=True, until="caption").rows(map(Request, paths))
     return {
-        model: {path.name: caption.text for path, caption in zip(paths, captions, strict=True)}
-        for model, captions in SetCaptioner(models).caption(paths, None).items()
+        model: {
+            path.name: row.caption.text
+            for path, row in zip(paths, rows[at :: len(models)], strict=True)
+        }
+        for at, model in enumerate(models)
     }
 
 

@@ -6,7 +6,8 @@ import click
 import numpy as np
 
 from qacap.data import read_split
-from qacap.evidence.gathering import DataSetEvidence
+from qacap.evidence.gathering import embed_view
+from qacap.models.cache import View
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.families.smolvlm.context_network import split_sentences
 from qacap.text_table import Table
@@ -16,8 +17,8 @@ from qacap.text_table import Table
 @click.option("--data", required=True, type=Path, help="Concadia. Its train split is used.")
 @click.option("--limit", default=240, show_default=True)
 def main(data: Path, limit: int) -> None:
-    photos, evidence = read_split(data, "train", limit), DataSetEvidence()
-    embeddings = np.stack([evidence.get(photo.path, None).embedding for photo in photos])
+    photos = read_split(data, "train", limit)
+    embeddings = np.stack([embed_view(View(photo.path, cached=True)) for photo in photos])
     # Contexts by pictures, for the sentence that fits best.
     closeness = np.stack(
         [

@@ -19,16 +19,16 @@ from tqdm import tqdm
 
 from qacap.caption import Caption
 from qacap.data import read_split
-from qacap.evaluation.captioning import SetCaptioner
+from qacap.engine import Engine, Request
 from qacap.evaluation.examples import Example, mixed_views
 from qacap.evaluation.fitting import fit_captions
 from qacap.evaluation.rightness import RIGHT_FROM, closeness
 from qacap.evaluation.tables import share
 from qacap.evidence.flaw_detector import load_detector
-from qacap.evidence.gathering import DataSetEvidence
-from qacap.evidence.stored_readings import stored_reading
+from qacap.evidence.gathering import gather_evidence, read_view
 from qacap.language.claims import find_claims
 from qacap.metrics.risk import auroc, risk_ratio
+from qacap.models.cache import View
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
@@ -79,7 +79,8 @@ def agreement(caption: Caption, path: Path, change: Change | None) -> Signals:
     """Reading takes time, so the photo is read only if its caption has a name or a number."""
     if not find_claims(caption.text.split()):
         return {"has_claims": 0.0, "claims_read": 0.0, "claims_contradicted": 0.0}
-    supports = list(weigh_claims(replace(caption, reading=stored_reading(path, change))).values())
+    reading = read_view(View(path, change, cached=True))
+    supports = list(weigh_claims(replace(caption, reading=reading)).values())
     return {
         "has_claims": 1.0,
         "claims_read": supports.count("read") / len(supports),
@@ -94,15 +95,14 @@ def _phrases(text: str) -> list[str]:
 
 def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Row]:
     """The views are those of `qacap calibrate`, so the two share their captions."""
-    writer, source = SetCaptioner(models), DataSetEvidence()
+    engine = Engine(models, cache=True, until="caption")
     features = FeatureCache(Regions(Runtime.best()))
     for change, photos in tqdm(mixed_views(read_split(folder, "dev", limit)).items(), folder.name):
-        written = writer.caption([photo.path for photo in photos], change)
-        for at, photo in enumerate(photos):
-            evidence = source.get(photo.path, change)
+        for photo in photos:
+            evidence = gather_evidence(photo.path, change)
             candidates = Candidates(features, photo.path, change)
-            for model, captions in written.items():
-                caption = captions[at]
+            for row in engine.rows([Request(photo.path, change)]):
+                model, caption = row.system.name, row.caption
                 used = {n: f(caption, evidence, load_detector()) for (n, _), f in SIGNALS.items()}
                 yield {
                     "model": model,

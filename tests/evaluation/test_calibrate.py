@@ -2,19 +2,24 @@ import csv
 import json
 import logging
 import shutil
-import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
+from scipy.special import expit
 
 import qacap
 from qacap.cli import main
+from qacap.evaluation.calibrate import Refit, refit
 from qacap.evaluation.examples import Example
 from qacap.evaluation.fitting import fit_captions
+from qacap.evaluation.results import read_results
 from qacap.metrics.risk import auroc
 from qacap.models.checkpoint import find_checkpoint
+from qacap.models.loading import fingerprint_of
 from qacap.safety.calibration import find_calibration
 
 
@@ -41,6 +46,26 @@ def write_table(folder, name, written, header, row):
         photo.save(folder / f"{at}.png")
 
 
+def simulated(count, seed, shift=0.0, present=None):
+    """Examples whose log odds of being right are their one signal, plus `shift`."""
+    rng = np.random.default_rng(seed)
+    return [
+        Example(
+            {"x": x},
+            bool(rng.random() < expit(x + shift)),
+            [],
+            id=f"{seed}-{at}",
+            present_chance=present.caption.chance({"x": x}) if present else 0,
+        )
+        for at, x in enumerate(rng.normal(0, 1.5, count))
+    ]
+
+
+def refitted(examples, present=None):
+    record = {"weights_hash": "", "data": [], "judged_by": "people"}
+    return refit(examples, present, record | {"examples": [each.id for each in examples]})
+
+
 def test_a_fit_recovers_the_true_chance_and_does_not_flatter_itself():
     rng = np.random.default_rng(0)
     signals = rng.normal(5, 2, 1500)
@@ -55,47 +80,96 @@ def test_a_fit_recovers_the_true_chance_and_does_not_flatter_itself():
     assert auroc(held_out).low < 0.5
 
 
-def test_references_calibrate_a_copy_of_a_shipped_model(run, written, monkeypatch):
-    def row(at, image, caption):
-        return image, caption.text if at % 2 == 0 else "Tax returns for last year.", "dev"
+def test_a_signal_that_hardly_varied_cannot_make_a_new_caption_certain():
+    examples = [
+        replace(each, signals=each.signals | {"ruined": 1e-4 * (each.right + at % 3)})
+        for at, each in enumerate(simulated(60, 0))
+    ]
+    scale, _ = fit_captions(examples)
+    assert scale.weights["ruined"] > 800
+    assert scale.chance({"x": -3, "ruined": 0.4}) < 0.8
 
+
+def test_an_update_moves_as_far_as_its_evidence_and_only_once():
+    first = refitted(simulated(300, 0)).calibration
+    few, many = (refitted(simulated(n, 1, -1.5, first), first) for n in (9, 250))
+    start, little, much = (
+        c.caption.chance({"x": 0}) for c in (first, few.calibration, many.calibration)
+    )
+    assert (few.is_update, many.is_update, many.is_worse) == (True, True, False)
+    assert (abs(start - little) < 0.02, 0.08 < start - much < start - expit(-1.5)) == (True, True)
+    assert len(many.calibration.held_out) == 550
+    assert refitted(simulated(250, 1, -1.5, many.calibration), many.calibration) is None
+
+    ample = refitted(simulated(900, 2, -1.5, first), first)
+    assert not ample.is_update
+    assert ample.calibration.caption.chance({"x": 0}) == pytest.approx(expit(-1.5), abs=0.04)
+
+
+def test_a_first_calibration_needs_enough_captions():
+    with pytest.raises(qacap.QacapError, match=r"of 9 captions are right\. A first calibration"):
+        refitted(simulated(9, 0))
+
+
+def test_references_update_a_copy_of_a_shipped_model_and_the_old_file_is_kept(run, written):
     shipped = find_calibration("aoanet")
-    write_table(Path("mine"), "captions.csv", written, ["image", "caption", "split"], row)
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "zxingcpp", None)  # calibrating must not read the photos
-        result = run("calibrate aoanet --data mine")
-    assert result.exit_code == 0
-    assert "of 8 captions are right" in result.stderr
-    assert "rough" in result.stderr
+    header = ["image", "caption", "split"]
+    write_table(Path("mine"), "captions.csv", written, header, lambda _, i, c: (i, c.text, "dev"))
+    result = run("calibrate aoanet --data mine")
+    assert result.exit_code == 0, result.output
+    assert "of 8 captions are right.\nBefore: Brier score" in result.stderr
     assert find_calibration("aoanet") == shipped
+    copy = Path(result.stdout.strip())
+    old = (find_checkpoint("aoanet") / "calibration.json").read_bytes()
+    assert (copy / "calibration.1.json").read_bytes() == old
+    assert len(find_calibration(copy).held_out) == len(shipped.held_out) + 8
     photo, before = written["Astronaut"]
-    after = qacap.load(result.stdout.strip()).caption(photo)
+    after = qacap.load(copy).caption(photo)
     assert (after.text, after.raw_confidence) == (before.text, before.raw_confidence)
     assert after.confidence != before.confidence
-    assert after.words[0].confidence != before.words[0].confidence
+
+    assert "rests on these captions already" in run("calibrate aoanet --data mine").stderr
+    assert not (copy / "calibration.2.json").exists()
 
 
-def test_peoples_verdicts_calibrate_a_checkpoint_in_place(run, written):
+@pytest.mark.parametrize("is_recent", [True, False])
+def test_verdicts_count_on_the_captions_that_were_rated_and_their_photos_are_known_again(
+    run, written, is_recent
+):
     def row(at, image, caption):
-        return image, "Another model's words." if at == 7 else caption.text.upper(), at % 2
+        # The model would write something else of the first two today.
+        text = "A thing on another thing." if at < 2 else caption.text.upper()
+        system, weights = ("theirs", "other") if at == 7 else ("ours", fingerprint_of("own"))
+        return image, system, text, 1, *[weights, caption.raw_confidence] * is_recent
 
     shutil.copytree(find_checkpoint("aoanet"), "own")
-    write_table(Path("export"), "verdicts.csv", written, ["Image", "Caption", "Right"], row)
-    result = run("calibrate own --data export")
-    assert "3 of 7 captions are right" in result.stderr
+    header = ["Image", "Model", "Caption", "Right", *["fingerprint", "raw_confidence"] * is_recent]
+    write_table(Path("export"), "verdicts.csv", written, header, row)
+    assert "7 of 7 captions are right" in run("calibrate own --data export").stderr
     new, old = find_calibration("own"), find_calibration("aoanet")
     assert (new.judged_by, new.word) == ("people", old.word)
     assert new.caption != old.caption
 
+    Path("renamed").mkdir()
+    for at in (0, 1, 7):
+        Image.open(f"export/{at}.png").save(f"renamed/photo {at}.jpg", quality=95)
+    lines = ["image,caption", *(f"photo {at}.jpg,A photo." for at in (0, 1, 7))]
+    Path("renamed/captions.csv").write_text("\n".join(lines))
+    rows = qacap.evaluate("own", "renamed", split="all", without="match", output="out")
+    assert [row["image"] for row in rows if not row["fitted_on"]] == ["photo 7.jpg"]
+    assert any("was fitted on 2 of these photos" in each for each in rows.warnings)
+    measured = read_results(Path("out"))[0].slices[0].reliability["own"].captions
+    assert sum(each.count for each in measured.bins) == 1
 
-def test_too_few_wrong_captions_leave_the_calibration_as_it_was(run, written):
-    shutil.copytree(find_checkpoint("aoanet"), "own")
-    header = ["image", "caption", "right"]
-    write_table(Path("export"), "verdicts.csv", written, header, lambda _, i, c: (i, c.text, "yes"))
-    result = run("calibrate own --data export")
-    assert result.exit_code == 1
-    assert "8 of 8 captions are right" in result.stderr
-    assert find_calibration("own") == find_calibration("aoanet")
+
+def test_a_calibration_that_does_worse_on_held_out_captions_is_not_written(run, monkeypatch):
+    own = shutil.copytree(find_checkpoint("aoanet"), "own")
+    thinner = find_calibration(own).model_copy(update={"data": ["new"]})
+    worse = Refit(thinner, [(0.9, True), (0.2, False)], [(0.6, True), (0.5, False)], True)
+    monkeypatch.setattr("qacap.evaluation.calibrate.calibrate", lambda *_: (worse, 0))
+    result = run("calibrate own --data .")
+    assert (result.exit_code, "does better" in result.stderr) == (1, True)
+    assert find_calibration(own) == find_calibration("aoanet")
 
 
 def test_a_calibration_of_other_weights_or_a_later_format_is_refused(tmp_path):
@@ -103,8 +177,8 @@ def test_a_calibration_of_other_weights_or_a_later_format_is_refused(tmp_path):
     file = Path(shutil.copy(find_checkpoint("aoanet-dualnet") / "calibration.json", folder))
     with pytest.raises(qacap.QacapError, match="made for other weights"):
         qacap.load(folder)
-    file.write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(qacap.QacapError, match=r"format 3.*Upgrade"):
+    file.write_text(json.dumps({"format_version": 4}))
+    with pytest.raises(qacap.QacapError, match=r"format 4.*Upgrade"):
         qacap.load(folder)
 
 

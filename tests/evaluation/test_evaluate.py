@@ -10,10 +10,10 @@ from qacap.cli import main
 from qacap.data import read_split
 from qacap.evaluation.results import SHIPPED_RESULTS, Results, read_results
 from qacap.metrics.scores import References
+from qacap.models.cache import cache_folder
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
 from qacap.models.families.recurrent.network import WordNetwork
 from qacap.models.features import FeatureCache
-from qacap.models.runtime.tensor_cache import cache_folder
 
 PAIR = "--model aoanet --model aoanet-dualnet"
 
@@ -91,8 +91,7 @@ def test_a_run_resumes_from_its_captions_even_if_a_line_was_cut(run, tmp_path, m
 
 def test_cached_captions_need_no_features_even_under_another_name(run, monkeypatch):
     first = json.loads(run("--model aoanet --without confidence --json").stdout)
-    monkeypatch.delattr(FeatureCache, "get")
-    monkeypatch.delattr(FeatureCache, "fill")
+    monkeypatch.delattr(FeatureCache, "of_views")
     again = json.loads(run("--model mine=aoanet --without confidence --json").stdout)
     assert again["slices"][0]["scores"]["mine"] == first["slices"][0]["scores"]["aoanet"]
 

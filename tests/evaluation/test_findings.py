@@ -11,9 +11,11 @@ from click.testing import CliRunner
 
 import qacap
 from qacap.cli import main
-from qacap.evaluation.photo_match import PhotoEmbeddings, photo_match, split_sentences
+from qacap.evaluation.photo_match import photo_match, split_sentences
 from qacap.evaluation.results import read_results
 from qacap.evaluation.rows import read_rows
+from qacap.evidence.gathering import embed_view
+from qacap.models.cache import View
 
 QUICK = ("confidence", "match", "reading")
 RIGHT = {
@@ -108,7 +110,7 @@ def test_a_plain_folder_is_scored_without_references_even_with_the_captions_insi
 
 
 def test_an_unrelated_sentence_lowers_the_photo_match_wherever_it_stands():
-    cat = PhotoEmbeddings().get(Path("mini/val/Cat.png"))
+    cat = embed_view(View(Path("mini/val/Cat.png")))
     assert photo_match(f"{RIGHT['Cat']} {EXTRA}", cat) < photo_match(RIGHT["Cat"], cat) - 3
     assert photo_match("", cat) is None
     text = f"Dr. Pepper, 2.5 oz. in all. {'word ' * 50}"
@@ -172,19 +174,6 @@ def test_the_summary_fits_one_screen_with_long_names_and_many_noises():
     lines = run(f"{models} --data mini {noises}").stdout.splitlines()
     assert (len(lines) <= 24, max(map(len, lines)) <= 100) == (True, True)
     assert "more noise(s)" in "".join(lines)
-
-
-def test_scoring_the_photos_that_a_calibration_was_fitted_on_is_warned_of():
-    Path("mini").rename(fitted_on := qacap.load("aoanet").check.calibration.data[0])
-    for split, warned in [("dev", True), ("train", False)]:
-        rows = qacap.evaluate(
-            "aoanet", fitted_on, split=split, limit=1, without=["match", "reading"]
-        )
-        assert any("calibration of aoanet was fitted" in each for each in rows.warnings) == warned
-        assert (rows[0]["verdict"] in ("show", "hedge", "withhold"), rows[0]["right"] is None) == (
-            True,
-            False,
-        )
 
 
 def test_the_text_in_a_photo_supports_a_name_and_a_number_but_not_another_dose(photos):

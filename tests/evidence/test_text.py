@@ -8,9 +8,10 @@ import zxingcpp
 from PIL import Image, ImageDraw, ImageOps
 
 from qacap import QacapError
+from qacap.evidence.gathering import read_view
 from qacap.evidence.ocr import Ocr
-from qacap.evidence.stored_readings import stored_reading
 from qacap.evidence.text import read_photo
+from qacap.models.cache import View
 from qacap.reading import Barcode
 
 
@@ -87,7 +88,7 @@ def test_the_operators_folder_of_models_is_used_or_refused_by_name(tmp_path):
 
 def test_a_data_sets_photo_is_read_once(tmp_path, monkeypatch):
     WARFARIN.save(file := tmp_path / "label.png")
-    first = stored_reading(file)
+    first = read_view(View(file, cached=True))
     monkeypatch.setattr(Ocr, "find", None)
-    assert stored_reading(file) == first
+    assert read_view(View(file, cached=True)) == first
     assert first.lines[0].text == "Warfarin tablets"

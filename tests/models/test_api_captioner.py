@@ -15,10 +15,10 @@ from PIL import Image
 
 import qacap
 from qacap.cli import main
+from qacap.models.cache import cache_folder
 from qacap.models.external import api
 from qacap.models.external.chat_reply import may_change
 from qacap.models.loading import check_model, load_captioner, parse_models
-from qacap.models.runtime.tensor_cache import cache_folder
 from qacap.safety.policy import DEFAULT_POLICY
 from qacap.ui.captioning.pairs import with_own_pair
 from qacap.ui.captioning.views import Views

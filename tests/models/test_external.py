@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import qacap
 from qacap.cli import main
+from qacap.evaluation import fitting
 
 SOURCE = """import qacap
 def cat(photo): return "A brown tabby\\ncat."
@@ -34,10 +35,14 @@ def run(line):
     return result.stdout
 
 
-def test_a_function_is_calibrated_evaluated_and_studied(mine, captioned_folder, photos, tmp_path):
+def test_a_function_is_calibrated_evaluated_and_studied(
+    mine, captioned_folder, photos, tmp_path, monkeypatch
+):
     cat, data = f"{mine}:cat", f"--data {captioned_folder}"
     assert qacap.load(cat).caption(photos["Cat"]).message.startswith("This may well be wrong")
-    run(f"calibrate {cat} {data} {data} {data}")
+    monkeypatch.setattr(fitting, "FEWEST_CAPTIONS", 5)
+    monkeypatch.setattr(fitting, "FEWEST_OF_EACH", 1)
+    run(f"calibrate {cat} {data}")
     right, wrong = (qacap.load(cat).caption(photos[name]) for name in ("Cat", "Coins"))
     assert (right.text, right.is_calibrated) == ("A brown tabby cat.", True)
     assert right.confidence > wrong.confidence

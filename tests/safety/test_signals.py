@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from qacap import Caption, Word
+from qacap.engine import Checker
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, FOLDER
 from qacap.evidence.gathering import gather_evidence
-from qacap.pipeline import Checker
 from qacap.safety.signals import consensus, read_signals
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "checkpoint"

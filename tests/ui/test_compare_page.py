@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 
 import qacap
 from qacap.database.sqlite_file import SqliteFile
+from qacap.engine import Engine, Request
 from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.feedback.handover import HandOver
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.noise import KINDS
 from qacap.photos.opening import open_photo, photo_hash
-from qacap.pipeline import describe_checked
 from qacap.ui.captioning.gallery import read_gallery, stored_comparisons
 from qacap.ui.captioning.pairs import PAIRS
 from qacap.ui.captioning.views import ChosenPhoto, ViewRequest
@@ -64,7 +64,7 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     exif[0x0112] = 6
     photos["Cat"].rotate(90, expand=True).save(file, exif=exif.tobytes())
     photo, noisy = open_photo(file), qacap.add_noise(file, "cutout", 0.4, 5)
-    (expected,) = describe_checked(checked_pair, [(noisy, [""])])
+    expected = [row.caption for row in Engine(checked_pair).rows([Request(noisy)])]
 
     choose_quietly(page, kind="cutout", severity="0.4", seed="5")
     upload(page, file)

@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 from qacap.compare import WITHOUT_CONTEXT
+from qacap.engine import Checker
 from qacap.evidence.gathering import gather_evidence
 from qacap.models.loading import fingerprint_of
 from qacap.photos.noise import VIEWS_VERSION, Noise
-from qacap.pipeline import Checker
 from qacap.safety.policy import Policy
 from qacap.ui.captioning.gallery import read_gallery, stored_comparisons
 from qacap.ui.captioning.pairs import GALLERY_PAIR

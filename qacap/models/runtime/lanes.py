@@ -10,17 +10,22 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-import torch
-
-from qacap.models.runtime.precision import Runtime
-
 _Done = TypeVar("_Done")
 LANES = 2
 _NAME = "qacap-lane"
 
 
-def side_by_side(jobs: Iterable[Callable[[], _Done]]) -> list[_Done]:
-    """Each job's result, in order. With one thread, or on a GPU, the jobs take turns."""
+def side_by_side(jobs: Iterable[Callable[[], _Done]], is_slow: bool = True) -> list[_Done]:
+    """Each job's result, in order. With one thread, or on a GPU, the jobs take turns.
+
+    So do quick jobs, such as reading the cache, which must not wait for torch to be imported.
+    """
+    if not is_slow:
+        return [job() for job in jobs]
+    import torch
+
+    from qacap.models.runtime.precision import Runtime
+
     jobs, threads = list(jobs), torch.get_num_threads()
     # A lane that waited for the lanes would wait for ever.
     is_lane = threading.current_thread().name.startswith(_NAME)
@@ -31,6 +36,8 @@ def side_by_side(jobs: Iterable[Callable[[], _Done]]) -> list[_Done]:
 
 @cache
 def _open_lanes(threads: int) -> ThreadPoolExecutor:
+    import torch
+
     pool, all_started = ThreadPoolExecutor(LANES, _NAME), threading.Barrier(LANES)
 
     def take_share(_: int) -> None:

@@ -3,23 +3,24 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # ONNX Runtime reports on its use over the network, unless this is set before it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def open_session(
-    model: Path | bytes, weights: Mapping[str, Tensor] | None = None, spin_microseconds: int = 0
+    model: Path | bytes, weights: Mapping[str, "Tensor"] | None = None, spin_microseconds: int = 0
 ) -> Any:
     """Load a model. `weights` are its external initializers, which the session copies.
 
     A thread with no work spins for `spin_microseconds` and then sleeps. Long spins make a busy
     machine many times slower.
     """
+    import torch
     from onnxruntime import InferenceSession, OrtValue, SessionOptions
 
     options = SessionOptions()

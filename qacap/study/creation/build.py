@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from qacap.batch import caption_files
 from qacap.errors import PhotoError, QacapError
 from qacap.models.loading import fingerprint_of
 from qacap.photos.opening import open_photo, photo_hash
@@ -83,25 +83,23 @@ class Build:
             )
 
     def _captioned(self, views: Sequence[DraftView]) -> Iterator[DraftView]:
-        request, done = self.request, 0
-        ablated = [""] if request.without_context else []
-        contexts = {str(request.images / view.file): [view.context, *ablated] for view in views}
-        for condition in dict.fromkeys(view.condition for view in views):
-            alike = [view for view in views if view.condition == condition]
-            files = [str(request.images / view.file) for view in alike]
-            noise = request.noise(condition)
-            outcomes = caption_files(
-                files,
-                request.running_models,
-                noise,
-                contexts=contexts.__getitem__,
-                cached=request.cache,
-            )
-            for view in alike:
-                self.progress("Writing captions", done, len(views))
-                _, captions = self.run(partial(next, outcomes))
-                if isinstance(captions, str):
-                    raise QacapError(f"{view.file}: {captions}")
-                done += 1
-                written = dict(zip(request.written_systems, captions, strict=True))
-                yield replace(view, captions={**written, **view.captions})
+        from qacap.engine import Engine, Request
+
+        request, ablated = self.request, [""] * self.request.without_context
+        asked = [
+            [
+                Request(request.images / view.file, request.noise(view.condition), context)
+                for context in [view.context, *ablated]
+            ]
+            for view in views
+        ]
+        outcomes = Engine(request.running_models, cache=request.cache).run(chain(*asked))
+        for done, (view, own) in enumerate(zip(views, asked, strict=True)):
+            self.progress("Writing captions", done, len(views))
+            captions = []
+            for _ in own:
+                if isinstance(rows := self.run(partial(next, outcomes)), PhotoError):
+                    raise QacapError(f"{view.file}: {rows}")
+                captions += [row.caption for row in rows]
+            written = dict(zip(request.written_systems, captions, strict=True))
+            yield replace(view, captions={**written, **view.captions})

@@ -44,8 +44,8 @@ def check(services: Services, photo: Image.Image, text: str) -> dict[str, Any]:
 
 def _checked(photo: Image.Image, text: str) -> Caption:
     # Here, so that the page can be served before torch has loaded.
+    from qacap.engine import with_evidence
     from qacap.evidence.gathering import gather_evidence
-    from qacap.pipeline import with_evidence
 
     return with_evidence(Caption(text), gather_evidence(photo))
 

@@ -6,6 +6,7 @@ from transformers import SiglipTextModel
 
 from qacap import Caption, Word
 from qacap.caption import caption_as_json
+from qacap.engine import Checker
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import gather_evidence
 from qacap.evidence.pixel_measures import is_blank, measure
@@ -13,7 +14,6 @@ from qacap.models.encoders import siglip
 from qacap.models.encoders.siglip_text import load_text_encoder
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.staged_flaws import Damage
-from qacap.pipeline import Checker
 from qacap.safety.flaws import ADVICE, advice, likely
 from qacap.safety.policy import Policy
 

@@ -1,0 +1,235 @@
+"""Requests in, rows out. Every command and page gets its captions here.
+
+`Engine._rows` is the way of a photo: gather its evidence, take each system's caption from the
+cache or the model, calibrate it, and decide what its user is told.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+from PIL import Image
+
+from qacap.caption import Caption, Captioner, Request
+from qacap.errors import PhotoError
+from qacap.evidence.gathering import (
+    PhotoEvidence,
+    gather_evidence_of_each,
+    has_evidence,
+    load_evidence_models,
+)
+from qacap.models.cache import View
+from qacap.models.naming import Model, parse_model
+from qacap.models.runtime.lanes import side_by_side
+from qacap.models.writing import LazyModel, Task, Writer, write_with_each
+from qacap.photos.opening import PhotoSource, open_photo
+from qacap.safety.calibration import find_calibration
+from qacap.safety.confidence import has_confidence, load_signals, with_confidence
+from qacap.safety.policy import DEFAULT_POLICY, Policy
+from qacap.safety.verdict import with_verdict
+
+__all__ = ["Checker", "Engine", "Request", "Row", "System", "with_evidence"]
+
+# While photos are read, more is slower: the first row waits longer, and reading gains nothing.
+_BATCH_WITH_READING, _BATCH_WITHOUT = 4, 64
+# A batch is held in memory, so it ends early once its photos have this many pixels for each place.
+_PIXELS_A_PLACE = 3_000_000
+
+OnEvidence = Callable[[PhotoEvidence], None]
+
+
+def _ignore(evidence: PhotoEvidence) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Row:
+    """One system's answer to one request."""
+
+    request: Request
+    system: "System"
+    caption: Caption  # as its user gets it, with its confidence, verdict and message
+    written: Caption  # as the model wrote it
+    evidence: PhotoEvidence | None
+    view: View  # under which a consumer can cache findings of its own
+
+
+class Checker:
+    """Turns what one model wrote into what its user is told."""
+
+    def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
+        self.calibration = calibration = find_calibration(model)
+        self.thresholds = policy.thresholds(calibration.held_out if calibration else [])
+
+    def __call__(
+        self, written: Caption, evidence: PhotoEvidence, view: View | None = None
+    ) -> Caption:
+        caption = with_evidence(written, evidence)
+        if self.calibration:
+            caption = with_confidence(caption, evidence, self.calibration, view)
+        return with_verdict(caption, self.thresholds)
+
+    def load(self) -> None:
+        if self.calibration:
+            load_signals(self.calibration)
+
+    def needs_model(self, written: Caption, evidence: PhotoEvidence, view: View) -> bool:
+        if self.calibration is None:
+            return False
+        return not has_confidence(with_evidence(written, evidence), self.calibration, view)
+
+
+class System(Captioner):
+    """A model as users get it, with its calibration and a policy. It loads when it must."""
+
+    def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
+        self.model, self._policy = parse_model(model), policy
+        self.source = LazyModel(self.model)
+        self.name, self.fingerprint = self.model.name, self.source.fingerprint
+
+    @cached_property
+    def check(self) -> Checker:
+        return Checker(self.model, self._policy)
+
+    @property
+    def unchecked(self) -> Captioner:
+        """The model itself, which gives its own probabilities and no verdict."""
+        return self.source.captioner
+
+    def load(self) -> "System":
+        """Load all that a photo needs, so that a server does so before anyone waits."""
+        self.check.load()
+        self.reads_context = self.unchecked.reads_context
+        load_evidence_models()
+        return self
+
+    def caption(self, image: PhotoSource, context: str = "") -> Caption:
+        photo = open_photo(image) if isinstance(image, Image.Image) else Path(image)
+        return Engine([self]).rows([Request(photo, context=context)])[0].caption
+
+    def describe(self, photo: Image.Image) -> Caption:
+        return self.describe_in_context(photo, "")
+
+    def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
+        return Engine([self]).rows([Request(photo, context=context)])[0].caption
+
+
+class Engine:
+    """Some systems, which answer requests a few at a time, in memory that does not grow.
+
+    With `cache`, all that is found out about a photo's file is kept on disk, and its captions go
+    to `log_folder` too. A cached caption has no attention. Nothing of an opened photo is kept.
+    `until` names the last step to take, and without `read` a photo's print is not read.
+    """
+
+    def __init__(
+        self,
+        models: Iterable[Model],
+        policy: Policy = DEFAULT_POLICY,
+        *,
+        cache: bool = False,
+        log_folder: Path | None = None,
+        until: Literal["caption", "evidence", "verdict"] = "verdict",
+        read: bool = True,
+    ) -> None:
+        self.systems = [m if isinstance(m, System) else System(m, policy) for m in models]
+        self.writers = [Writer(system.source, log_folder) for system in self.systems]
+        self._checkers = [system.check for system in self.systems if until == "verdict"]
+        self._cache, self._examines, self._read = cache, until != "caption", read
+
+    def rows(self, requests: Iterable[Request], on_evidence: OnEvidence = _ignore) -> list[Row]:
+        """Every row, by request and then by system. A photo that cannot be read is an error."""
+        rows = []
+        for outcome in self.run(requests, on_evidence):
+            if isinstance(outcome, PhotoError):
+                raise outcome
+            rows += outcome
+        return rows
+
+    def run(
+        self, requests: Iterable[Request], on_evidence: OnEvidence = _ignore
+    ) -> Iterator[list[Row] | PhotoError]:
+        """For each request in order, each system's row, or why its photo cannot be read.
+
+        Each photo's evidence goes to `on_evidence` before the captions, which take longer.
+        """
+        by_view = (list(alike) for _, alike in groupby(requests, _view_key))
+        while batch := self._next_batch(by_view):
+            tasks = [(request, view) for request, view in batch if isinstance(view, View)]
+            rows = iter(self._rows(tasks, on_evidence) if tasks else ())
+            for _, view in batch:
+                yield next(rows) if isinstance(view, View) else view
+            for _, view in tasks:
+                view.close()
+
+    def _rows(self, tasks: Sequence[Task], on_evidence: OnEvidence) -> list[list[Row]]:
+        views = list(dict.fromkeys(view for _, view in tasks if self._examines))
+        evidence = dict(zip(views, gather_evidence_of_each(views, self._read), strict=True))
+        for each in evidence.values():
+            on_evidence(each)
+        written = write_with_each(self.writers, tasks)
+        rows = [
+            Row(request, system, caption, caption, evidence.get(view), view)
+            for (request, view), captions in zip(tasks, written, strict=True)
+            for system, caption in zip(self.systems, captions, strict=True)
+        ]
+        if self._checkers:
+            rows = _checked(rows)
+        return [rows[at : at + len(self.systems)] for at in range(0, len(rows), len(self.systems))]
+
+    def _next_batch(
+        self, by_view: Iterator[list[Request]]
+    ) -> list[tuple[Request, View | PhotoError]]:
+        """The next few requests, each with its view or with why its photo cannot be read."""
+        size = _BATCH_WITH_READING if self._examines and self._read else _BATCH_WITHOUT
+        batch: list[tuple[Request, View | PhotoError]] = []
+        pixels = 0
+        for count, requests in enumerate(by_view, 1):
+            try:
+                view = View(requests[0].photo, requests[0].noise, self._cache)
+                if self._must_open(view, requests):
+                    pixels += view.open().width * view.open().height
+                batch += [(request, view) for request in requests]
+            except PhotoError as error:
+                batch += [(request, error) for request in requests]
+            if count == size or pixels >= size * _PIXELS_A_PLACE:
+                break
+        return batch
+
+    def _must_open(self, view: View, requests: Sequence[Request]) -> bool:
+        """A photo is opened before any model loads, unless the cache shows that it can be."""
+        if self._examines and not has_evidence(view, self._read):
+            return True
+        if not self._examines and all(writer.is_file for writer in self.writers):
+            return True
+        return any(w.needs_pixels((request, view)) for w in self.writers for request in requests)
+
+
+def with_evidence(written: Caption, evidence: PhotoEvidence) -> Caption:
+    """Attach to a caption what its verdict needs to know of the photo."""
+    return replace(
+        written,
+        flaws=evidence.flaws,
+        reading=evidence.reading,
+        looks_like=evidence.looks_like,
+        plain_colour=evidence.plain_colour,
+    )
+
+
+def _checked(rows: Sequence[Row]) -> list[Row]:
+    jobs = [
+        (row.system.check, (row.written, row.evidence, row.view)) for row in rows if row.evidence
+    ]
+    slow = [check for check, given in jobs if check.needs_model(*given)]
+    for check in set(slow):
+        check.load()
+    told = side_by_side((partial(check, *given) for check, given in jobs), is_slow=bool(slow))
+    return [replace(row, caption=caption) for row, caption in zip(rows, told, strict=True)]
+
+
+def _view_key(request: Request) -> object:
+    # Pillow would compare two opened photos pixel by pixel.
+    return request.photo if isinstance(request.photo, Path) else id(request.photo), request.noise

@@ -1,0 +1,114 @@
+"""Setting one of the engine's rows against what is known of its photo."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from qacap.caption import Caption
+from qacap.engine import Row
+from qacap.evaluation.photo_match import photo_match
+from qacap.evaluation.photo_set import EvaluatedPhoto
+from qacap.evaluation.rows import NO_NOISE, PhotoRow, WordOutcome, storable
+from qacap.evidence.gathering import embed_view
+from qacap.metrics.inventions import invented_names, invented_objects, marked_words, phrases
+from qacap.metrics.ter import right_words
+from qacap.models.cache import Shelf, code_hash, runtime_name
+from qacap.photos.noise import Noise
+from qacap.safety.flaws import likely
+
+_MATCHES: Shelf[float | None] = Shelf(
+    "matches",
+    TypeAdapter(float | None),
+    lambda: f"{runtime_name()} {code_hash('evaluation/photo_match', 'models/encoders')}",
+)
+_RIGHTNESS = Shelf(
+    "rightness",
+    TypeAdapter(tuple[float, bool]),
+    lambda: code_hash("evaluation/rightness", "metrics", "models/encoders"),
+)
+
+
+def assess(
+    row: Row,
+    photo: EvaluatedPhoto,
+    noise: Noise | None,
+    printed: Sequence[str] | None,
+    match: bool,
+    **known: Any,
+) -> PhotoRow:
+    """All that is found out about one caption, except its CIDEr, which depends on the others.
+
+    `printed` is the text in the photo as it was taken, if it was read. `known` has more fields.
+    """
+    caption, references = row.caption, photo.captions
+    text = caption.text
+    # Where people saw nothing, every object that a caption names is invented.
+    has_truth = bool(references) or photo.is_uncaptionable
+    objects = invented_objects(text, references) if has_truth else None
+    names = None
+    if has_truth or printed is not None:
+        names = invented_names(text, [*references, photo.context, *(printed or ())])
+    is_compared = bool(caption.verdict and references)
+    closeness, right = _rightness(row, references) if is_compared else (None, None)
+    # People's votes are on the photo as it was taken.
+    is_voted = photo.flaws is not None and noise is None
+    return PhotoRow(
+        **known,
+        image_id=photo.image_id,
+        noise=noise.kind if noise else NO_NOISE,
+        severity=noise.severity if noise else None,
+        seed=noise.seed if noise else None,
+        caption=storable(text),
+        notice=caption.notice,
+        confidence=_short(caption.confidence),
+        raw_confidence=_short(caption.raw_confidence),
+        is_calibrated=caption.is_calibrated,
+        verdict=caption.verdict,
+        message=caption.message and storable(caption.message),
+        word_outcomes=_word_outcomes(caption, references) if is_compared else (),
+        closeness=_short(closeness),
+        right=right,
+        photo_match=_short(_photo_match(row)) if match else None,
+        invented_objects=None if objects is None else phrases(text, objects),
+        invented_names=None if names is None else phrases(text, names),
+        marks=marked_words([*(objects or ()), *(names or ())]),
+        flaws=tuple(sorted((photo.flaws if is_voted else likely(caption.flaws)) or ())),
+        flaws_are_voted=is_voted,
+        difficulty=photo.difficulty,
+        uncaptionable=photo.is_uncaptionable,
+        references=references,
+        reading=tuple(printed or ()),
+        context=photo.context,
+    )
+
+
+def _photo_match(row: Row) -> float | None:
+    text = row.caption.text
+    return _MATCHES.get(row.view, lambda: photo_match(text, embed_view(row.view)), text)
+
+
+def _rightness(row: Row, references: Sequence[str]) -> tuple[float, bool]:
+    text = row.caption.text
+
+    def compute() -> tuple[float, bool]:
+        from qacap.evaluation.rightness import closeness, is_right  # which loads a model
+
+        return closeness(text, references), is_right(text, references)
+
+    return _RIGHTNESS.get(row.view, compute, (text, references)) if text else (0.0, False)
+
+
+def _word_outcomes(caption: Caption, references: Sequence[str]) -> tuple[WordOutcome, ...]:
+    rights = right_words([word.text for word in caption.words], references)
+    return tuple(
+        (round(float(word.confidence), 4), None, right)
+        if word.raw_confidence is None
+        else (round(float(word.raw_confidence), 4), _short(word.confidence), right)
+        for word, right in zip(caption.words, rights, strict=True)
+        if word.confidence is not None
+    )
+
+
+def _short(figure: float | None) -> float | None:
+    return None if figure is None else round(float(figure), 4)
