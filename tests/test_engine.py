@@ -1,11 +1,20 @@
+import html
+import json
+import logging
+
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 from PIL import Image, ImageDraw
+from starlette.applications import Starlette
+from starlette.testclient import TestClient
 from transformers import SiglipTextModel
 
+import qacap
 from qacap import Caption, Word
 from qacap.caption import caption_as_json
+from qacap.cli import main
 from qacap.engine import Checker
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import gather_evidence
@@ -16,6 +25,12 @@ from qacap.models.runtime.precision import Runtime
 from qacap.photos.staged_flaws import Damage
 from qacap.safety.flaws import ADVICE, advice, likely
 from qacap.safety.policy import Policy
+from qacap.study.snapshot import read_records
+from qacap.ui.captioning.pairs import with_own_pair
+from qacap.ui.captioning.views import ViewRequest, Views
+from qacap.ui.pages.operator.sign_in import Operator
+from qacap.ui.plain_routes import plain_routes
+from qacap.ui.services import Services
 
 
 def grainy(colour, size=(640, 480), shading=0):
@@ -94,3 +109,47 @@ def test_the_text_encoder_computes_what_transformers_does():
     stock = SiglipTextModel.from_pretrained(siglip.REPO, revision=siglip.REVISION)
     expected = stock(torch.tensor([ids])).pooler_output[0]
     assert torch.cosine_similarity(encoder(text), expected, dim=0) > 0.98
+
+
+def test_one_photo_has_the_same_row_through_every_door(photos, database, tmp_path, monkeypatch):
+    """The photo has print, so a door that did not read it would give another message."""
+    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
+    (folder := tmp_path / "photos").mkdir()
+    photos["Medicine"].save(file := folder / "box.png")
+    models = ("aoanet-dualnet", "aoanet")
+
+    def run(line):
+        return CliRunner().invoke(main, line.split(), catch_exceptions=False).stdout
+
+    def row(text, confidence, verdict, message):
+        return text, pytest.approx(confidence, abs=1e-3), verdict, message
+
+    told = qacap.load("aoanet").caption(file)
+    expected = told.text, told.confidence, told.verdict, told.message
+    assert told.reading.lines[0].text == "Paracetamol"
+    assert (
+        told.message
+        != Checker("aoanet")(Caption(told.text), gather_evidence(file, read=False)).message
+    )
+
+    for option in ("--no-cache", "", ""):
+        line = json.loads(run(f"caption {file} --model aoanet --json {option}"))
+        assert row(*map(line.get, ("text", "confidence", "verdict", "message"))) == expected
+        assert line["reading"] == caption_as_json(told)["reading"]
+
+    for cache in (False, True):
+        (scored,) = qacap.evaluate("aoanet", folder, cache=cache)
+        assert row(*map(scored.get, ("caption", "confidence", "verdict", "message"))) == expected
+
+    run(f"study create s --images {folder} --model aoanet --protocol harm --db {database.path}")
+    (rated,) = read_records(database, "s").captions
+    assert row(rated.text, rated.confidence, told.verdict, told.message) == expected
+
+    views = Views(pairs=with_own_pair(models))
+    services = Services(database, Operator("a secret for the tests"), views=views)
+    with TestClient(Starlette(routes=plain_routes(services))) as visitor:
+        preview = visitor.post("/preview", files={"photo": file.read_bytes()})
+    assert told.message in html.unescape(preview.text)
+    compared = views.get(ViewRequest(views.photo(file), None, views.default_pair), services.worker)
+    shown = compared.comparison.answers[1].caption
+    assert row(shown.text, shown.confidence, shown.verdict, shown.message) == expected

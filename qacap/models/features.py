@@ -59,7 +59,9 @@ class FeatureCache:
         """Those that are not on disk are encoded in one batch, and kept if they are cached."""
         missing = [view for view in views if not self.holds(view)]
         batch = self._encoder.encode_batch([view.open() for view in missing]) if missing else None
-        encoded: dict[View, Tensor] = {} if batch is None else dict(zip(missing, batch.cpu(), strict=True))
+        encoded: dict[View, Tensor] = (
+            {} if batch is None else dict(zip(missing, batch.cpu(), strict=True))
+        )
 
         def encode(view: View) -> Tensor:
             if view in encoded:

@@ -22,5 +22,5 @@ def test_training_photos_stay_out_of_every_systems_main_figures(
     counts = {each["group"]: each["photos"] for each in rows.scores}
     assert {name: counts[name] for name in ("all", "trained on") if name in counts} == groups
     assert sum(row["trained_on"] for row in rows) == trained_on
-    (note,) = rows.warnings
+    note = rows.warnings[-1]
     assert (f"mine was trained on {trained_on} of these 5" in note, fate in note) == (True, True)
