@@ -7,6 +7,7 @@ import pytest
 import torch
 from click.testing import CliRunner
 from PIL import Image, ImageDraw
+from qacap.ui.plain_routes import plain_routes
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 from transformers import SiglipTextModel
@@ -29,7 +30,6 @@ from qacap.study.snapshot import read_records
 from qacap.ui.captioning.pairs import with_own_pair
 from qacap.ui.captioning.views import ViewRequest, Views
 from qacap.ui.pages.operator.sign_in import Operator
-from qacap.ui.plain_routes import plain_routes
 from qacap.ui.services import Services
 
 

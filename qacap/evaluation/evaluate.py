@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from tqdm import tqdm
 
@@ -23,8 +24,9 @@ from qacap.files import short_hash, write_atomically
 from qacap.metrics import java
 from qacap.metrics.answers import length_warning
 from qacap.models.cache import View, runtime_name
-from qacap.models.external.file import NOT_IN_FILE, caption_files_of
+from qacap.models.external.file import NOT_IN_FILE, FileCaptioner, caption_files_of
 from qacap.models.loading import Model, parse_models
+from qacap.models.naming import FILE
 from qacap.photos.noise import Noise
 
 _NO_REFERENCES = (
@@ -72,6 +74,8 @@ class Evaluation:
             until="verdict" if self.confidences else "caption",
             read=self._reads,
         )
+        for system in engine.systems:
+            _refuse_file_of_other_photos(system, photos, self.noises)
         loaded = dict(zip(models, engine.systems, strict=True))
         runs = {
             name: _by_shown_name([loaded[str(m)] for m in own]) for name, own in systems.items()
@@ -267,6 +271,20 @@ def _by_shown_name(seeds: Sequence[System]) -> dict[str, System]:
     return short if len(short) == len(seeds) else {each.name: each for each in seeds}
 
 
+def _refuse_file_of_other_photos(
+    system: System, photos: Sequence[EvaluatedPhoto], noises: Sequence[Noise | None]
+) -> None:
+    if system.model.prefix != FILE:
+        return
+    file = cast(FileCaptioner, system.unchecked)
+    for noise in noises:
+        if not any(file.find(photo.path, noise, photo.image_id) for photo in photos):
+            raise QacapError(
+                f"{system.name} has no caption for any of the {len(photos):,} photos, such as "
+                f"{photos[0].path.name}. Is it for other photos?"
+            )
+
+
 def _warnings(rows: Sequence[PhotoRow]) -> Iterator[str]:
     """Reasons to doubt the figures, which are printed and kept with the results."""
     runs: dict[tuple[str, str], list[PhotoRow]] = defaultdict(list)
@@ -277,11 +295,10 @@ def _warnings(rows: Sequence[PhotoRow]) -> Iterator[str]:
             noise = missing[0].added_noise
             lacking, photos = (sum(r.added_noise == noise for r in each) for each in (missing, own))
             which = f"photos under {noise.kind} noise" if noise else "photos"
-            lack = f"{model} has no caption for {lacking:,} of the {photos:,} {which}"
-            lack += f", such as {Path(missing[0].image).name}."
-            if lacking == photos:
-                raise QacapError(f"{lack} Is it for other photos?")
-            yield f"{lack} Each counts as no answer."
+            yield (
+                f"{model} has no caption for {lacking:,} of the {photos:,} {which}, such as "
+                f"{Path(missing[0].image).name}. Each counts as no answer."
+            )
         if scored := [row for row in own if row.references]:
             texts, references = [row.caption for row in scored], [row.references for row in scored]
             yield from filter(None, [length_warning(model, texts, references)])

@@ -157,7 +157,7 @@ def test_a_photo_that_the_file_lacks_counts_as_no_answer():
     ("line", "status", "cause"),
     [
         ("--data mini --submission s.json --limit 2", 2, "every photo of a split"),
-        ("--data mini --noise none --noise dark", 2, "which noise"),
+        ("--data mini --noise none --noise dark", 2, "no noise column"),
         ("--data mini/val --split test", 2, "no splits"),
         ("--data mini --model file:other.csv", 1, "for other photos"),
     ],

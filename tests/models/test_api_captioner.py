@@ -19,6 +19,7 @@ from qacap.models.cache import cache_folder
 from qacap.models.external import api
 from qacap.models.external.chat_reply import may_change
 from qacap.models.loading import check_model, load_captioner, parse_models
+from qacap.models.writing import SPOT_CHECKS
 from qacap.safety.policy import DEFAULT_POLICY
 from qacap.ui.captioning.pairs import with_own_pair
 from qacap.ui.captioning.views import Views
@@ -304,21 +305,22 @@ def test_commands_send_several_requests_at_once_and_share_what_they_paid_for(
 
     photo = captioned_folder / "val" / "Coffee.png"
     assert json.loads(run(f"caption {photo} --model {model} --json").stdout)["model"] == model
-    assert len(chat.requests) == 4
+    assert len(chat.requests) == 5  # one is a spot check
     assert "A cat. Briefly." in run(f"caption {photo} --model {model} --prompt Briefly.").stdout
     run(f"caption {photo} --model {model} --no-cache")
-    assert len(chat.requests) == 6
+    assert len(chat.requests) == 7
 
 
 def test_a_study_does_not_pay_again_for_what_evaluate_has(chat, tmp_path):
-    PHOTO.save(tmp_path / "red.png")
+    for width in range(20, 24):
+        PHOTO.resize((width, 20)).save(tmp_path / f"{width}.png")
     model, without = f"api:llava@{chat.url}", ["confidence", "match", "reading"]
     qacap.evaluate(model, tmp_path, noise=["none", "dark"], without=without)
-    assert len(chat.requests) == 2
+    assert len(chat.requests) == 8
     line = f"study create paid --images {tmp_path} --model big={model} --noise dark"
     line += f" --protocol harm --db {tmp_path / 'study.db'}"
     result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
-    assert (result.exit_code, len(chat.requests)) == (0, 2), result.output
+    assert (result.exit_code, len(chat.requests)) == (0, 8 + SPOT_CHECKS), result.output
 
 
 def test_the_pages_say_where_a_photo_goes_and_take_no_address_from_a_visitor(chat):
