@@ -1,18 +1,21 @@
 """Naming, reading and writing files."""
 
 import hashlib
+import importlib
 import io
 import json
 import logging
 import re
+import sys
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from qacap.errors import QacapError
+from qacap.errors import QacapError, SettingError
 
 # COCO's largest caption file has 150 MB.
 MAX_JSON_BYTES = 500_000_000
@@ -134,6 +137,27 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def import_named(target: str, folder: Path = Path()) -> tuple[Any, bytes]:
+    """Run `FILE.py:NAME` or `MODULE:NAME`. Return the object, and the source that identifies it."""
+    place, _, attribute = target.rpartition(":")
+    if not place:
+        raise SettingError(f"Write py:{target} as py:FILE.py:NAME or py:MODULE:NAME.")
+    if place.endswith(".py"):
+        file = (folder / Path(place).expanduser()).resolve(strict=True)
+        module = ModuleType(f"_qacap_own_{file.stem}")
+        sys.modules[module.__name__] = module
+        module.__file__ = str(file)
+        # As for a script, so that it can import the files beside it.
+        if str(file.parent) not in sys.path:
+            sys.path.append(str(file.parent))
+        # Compiled afresh, since Python's cache misses a change within the same second.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    else:
+        module = importlib.import_module(place)
+    source = Path(module.__file__).read_bytes() if module.__file__ else b""
+    return getattr(module, attribute), source + attribute.encode()
 
 
 def _not_utf8(file: Path, error: UnicodeDecodeError) -> QacapError:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from qacap.alt import limits
-from qacap.alt.addresses import attributes_of, real_address
-from qacap.alt.other_pictures import why_skipped
+from qacap.alt.addresses import PICTURE_FILE, attributes_of, real_address
 from qacap.alt.spots import MARK_ATTRIBUTE, TEXT_MARK, mark_spots, without_marks
 from qacap.alt.surroundings import Surroundings
 from qacap.errors import QacapError, SettingError
@@ -22,8 +22,15 @@ _NOT_DRAWN = (
     "Markdown does not draw it. Check its brackets and its reference, and leave an empty line "
     "between it and any HTML."
 )
+# MkDocs' notes, folding notes and tabs, and Python-Markdown's footnotes and definitions.
+_OPENS_A_BODY = re.compile(
+    r'(?:!!!|\?\?\?\+?) ?(?=[\w"])[\w -]*|===[!+]{0,2} +(?=")|\[\^[^\]]+\]:|:(?= {1,3}\S|\t)'
+)
 _SHORTCODE = "It is a site generator's own tag. Add the alt text in the way that the tag takes it."
 _IN_A_TEMPLATE = "It is in a <template>, which a script fills in."
+_BACKGROUND = re.compile(r"""background[\w-]*\s*:[^;]*?url\(\s*["']?([^"')]*)""", re.IGNORECASE)
+_NEEDS_A_LABEL = 'Give it role="img" and an aria-label'
+_UNLESS_DECORATION = f'{_NEEDS_A_LABEL}, or role="presentation" if it is decoration.'
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,7 @@ class WebPage:
                 source = spot.source if spot.has_loose_address else real_address(node)
                 context = surroundings.context(node)
                 yield PagePicture(number, spot.line, without_marks(source), context)
-            elif skipped := why_skipped(node):
+            elif skipped := _why_skipped(node):
                 yield self._skipped(number, *skipped)
 
         # A mark that is left in the running text, or that the parser lost, became no picture.
@@ -117,7 +124,25 @@ class _AnyAddress(MarkdownIt):
 
 
 def _render_markdown(text: str) -> str:
-    return str(_AnyAddress("commonmark", {"maxNesting": 30}).enable("table").render(text))
+    parser = _AnyAddress("commonmark", {"maxNesting": 30}).enable("table")
+    interrupts = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.before("fence", "indented_body", _indented_body, {"alt": interrupts})
+    return str(parser.render(text))
+
+
+def _indented_body(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Parse what is indented under a note or a tab as Markdown, where CommonMark sees code."""
+    line = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]]
+    opener = not state.is_code_block(start) and _OPENS_A_BODY.match(line)
+    if opener and not silent:
+        state.push("body_open", "div", 1)
+        title = state.push("inline", "", 0)
+        title.content, title.children = line[opener.end() :].strip(' "'), []
+        outer, state.blkIndent, state.line = state.blkIndent, state.sCount[start] + 4, start + 1
+        state.md.block.tokenize(state, start + 1, end)
+        state.blkIndent = outer
+        state.push("body_close", "div", -1)
+    return bool(opener)
 
 
 def _spot_if_unnamed(node: LexborNode) -> int | None:
@@ -139,3 +164,33 @@ def _as_attribute(text: str) -> str:
 
 def _in_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&|~${}]", r"\\\g<0>", text)
+
+
+def _why_skipped(node: LexborNode) -> tuple[str, str] | None:
+    """Return the address of a picture that is not an <img> and what it needs, or else None."""
+    given, tag = attributes_of(node), node.tag or ""
+    address = given.get("src") or given.get("data") or given.get("data-src", "")
+    if tag == "svg":
+        has_title = any(child.tag == "title" and child.text().strip() for child in node.iter())
+        advice = 'Give it a <title>, or aria-hidden="true" if it is decoration.'
+        return None if has_title else ("<svg>", f"It is a drawing in SVG. {advice}")
+    if tag == "input":
+        is_picture = given.get("type", "").lower() == "image"
+        return (
+            (address, "It is a button. Its alt text must say what it does.") if is_picture else None
+        )
+    if tag == "video":
+        poster = given.get("poster")
+        return (poster, "It is a video's poster. Give the video an aria-label.") if poster else None
+    if tag == "canvas":
+        advice = f"A script draws it. {_UNLESS_DECORATION}"
+        return None if node.text().strip() else ("<canvas>", advice)
+    in_style = _BACKGROUND.search(given.get("style", ""))
+    lazy = (text for name, text in given.items() if name.startswith(("data-bg", "data-background")))
+    if background := in_style[1] if in_style else next(filter(PICTURE_FILE.search, lazy), ""):
+        return background, f"It is a background. {_UNLESS_DECORATION}"
+    if tag not in ("source", "script") and PICTURE_FILE.search(address):
+        return address, f"It is in a <{tag}> element. Give that alt text or an aria-label."
+    if given.get("role", "").lower() == "img":
+        return f"<{tag}>", 'It has role="img" and no name. Give it an aria-label.'
+    return None

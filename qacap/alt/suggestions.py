@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from qacap.alt.addresses import open_picture
 from qacap.alt.copying import copies
 from qacap.alt.page import PagePicture, WebPage
-from qacap.alt.sources import open_picture
 from qacap.caption import Caption, Captioner
 from qacap.errors import PhotoError
 from qacap.safety.flaws import likely

@@ -49,8 +49,8 @@ def alt(
     as_json: bool,
 ) -> None:
     """Suggest alt text for the pictures of a local HTML or Markdown file that lack it."""
+    from qacap.alt.addresses import find_root
     from qacap.alt.page import WebPage
-    from qacap.alt.sources import find_root
     from qacap.alt.suggestions import suggest
 
     def load() -> Captioner:

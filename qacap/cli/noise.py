@@ -25,7 +25,7 @@ from qacap.photos.opening import PHOTO_SUFFIXES, open_photo
     help="Where to write the noisy photo. PNG keeps every pixel.",
 )
 def noise(image: Path, kind: str, severity: float | None, seed: int, output: Path) -> None:
-    """Add one of the paper's noises to a photo, and say what it did."""
+    """Add a noise to a photo, and say what it did."""
     wanted = Noise(kind, severity, seed)
     suffix = output.suffix.lower()
     if suffix not in PHOTO_SUFFIXES:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from qacap.photos.noise import KINDS, MAX_SEED
+from qacap.photos.noise import KINDS, MAX_SEED, is_own_noise, load_noise
 from qacap.safety.policy import Policy, Thresholds
 
 MODEL_HELP = (
@@ -14,7 +14,18 @@ MODEL_HELP = (
     "NAME= in front names it."
 )
 
-noise_kind = click.Choice(KINDS, case_sensitive=False)
+
+class NoiseChoice(click.Choice[str]):
+    """One of the choices in any letter case, or the operator's own noise, which this loads."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return load_noise(value) if is_own_noise(value) else super().convert(value, param, ctx)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return f"[{'|'.join(self.choices)}|py:FILE.py:NAME]"
+
+
+noise_kind = NoiseChoice(KINDS, case_sensitive=False)
 severity = click.option(
     "--severity",
     type=click.FloatRange(0, 1),

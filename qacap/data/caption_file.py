@@ -16,6 +16,7 @@ from qacap.data.table.json_rows import is_task, json_values, table_of
 from qacap.data.table.rows import Column, MissingColumnsError, column_key, missing_columns
 from qacap.errors import QacapError, SettingError
 from qacap.files import MAX_JSON_BYTES, read_saved_text
+from qacap.photos.noise import is_own_noise
 from qacap.photos.opening import PHOTO_SUFFIXES
 
 ROWS_SUFFIX = ".rows.jsonl"
@@ -275,7 +276,7 @@ def _caption_text(cell: str) -> str:
 
 
 def _noise(cell: str) -> str:
-    if cell.startswith("py:"):
+    if is_own_noise(cell):
         return cell
     kind = "-".join(cell.casefold().replace("_", " ").split())
     return "" if is_placeholder(cell) or kind == "clean" else kind

@@ -10,8 +10,7 @@ from PIL import Image
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
-from qacap.photos.opening import open_photo
-from qacap.photos.stored_copies import as_jpeg
+from qacap.photos.opening import as_jpeg, open_photo
 
 MAX_WAITING = 50
 KEEP_HOURS = 24

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qacap.metrics import intervals
-from qacap.metrics.bleu import bleu
-from qacap.metrics.cider import cider
 from qacap.metrics.intervals import Estimate, Floats, Statistic, bootstrap, mean_statistic
-from qacap.metrics.ngrams import ReferenceNgrams, lengths
-from qacap.metrics.rouge import rouge_l
-from qacap.metrics.tokenizer import tokenize
-from qacap.metrics.writing_systems import script_warnings
+from qacap.metrics.ngrams import Counts, Integers, Overlap, ReferenceNgrams, lengths
+from qacap.metrics.tokenizer import script_warnings, tokenize
 from qacap.version import VERSION
+
+_CIDER_LENGTH_SIGMA = 6
+_CIDER_SCALE = 10 * 100  # CIDEr-D's own factor, then the papers'
+_ROUGE_BETA = 1.2
 
 log = logging.getLogger(__name__)
 
@@ -118,3 +118,101 @@ def signature(references: References, runs: int = 1) -> str:
 def _words(tokens: Sequence[str]) -> list[str]:
     """pycocoevalcap's BLEU and CIDEr split a token such as "1 1/2", which its ROUGE keeps whole."""
     return " ".join(tokens).split()
+
+
+def bleu(
+    overlaps: Sequence[Overlap],
+    prediction_lengths: Integers,
+    reference_lengths: Integers,
+    image_of_reference: Integers,
+) -> dict[str, Statistic]:
+    """Corpus BLEU (Papineni et al. 2002), with the closest reference length and no smoothing."""
+    images = len(prediction_lengths)
+    gaps = np.abs(reference_lengths - prediction_lengths[image_of_reference])
+    # Of two references that are equally close, the shorter counts.
+    closest_first = np.lexsort((reference_lengths, gaps, image_of_reference))
+    closest = closest_first[np.searchsorted(image_of_reference, np.arange(images))]
+
+    columns = [prediction_lengths, reference_lengths[closest]]
+    statistics = {}
+    for length, overlap in enumerate(overlaps, start=1):
+        clipped = np.minimum(overlap.predictions.count, overlap.most_in_a_reference)
+        columns.append(np.bincount(overlap.predictions.sentence, clipped, images))
+        columns.append(np.maximum(prediction_lengths - length + 1, 0))
+        statistics[f"bleu{length}"] = Statistic(np.column_stack(columns).astype(float), _bleu_of)
+    return statistics
+
+
+def _bleu_of(totals: Floats) -> Floats:
+    """`totals` holds pairs: the two lengths, then matched and predicted n-grams of each length."""
+    # pycocoevalcap's guards against zero, which show in the scores of very small sets.
+    ratios = (totals[0::2] + 1e-15) / (totals[1::2] + 1e-9)
+    length_ratio, precisions = ratios[0], ratios[1:]
+    brevity_penalty = np.exp(np.minimum(0, 1 - 1 / length_ratio))
+    score: Floats = 100 * brevity_penalty * precisions.prod(axis=0) ** (1 / len(precisions))
+    return score
+
+
+def cider(
+    overlaps: Sequence[Overlap],
+    prediction_lengths: Integers,
+    reference_lengths: Integers,
+    image_of_reference: Integers,
+) -> Floats:
+    """Each image's CIDEr-D (Vedantam et al. 2015)."""
+    images = len(prediction_lengths)
+    similarity = np.mean(
+        [_clipped_cosines(overlap, images, image_of_reference) for overlap in overlaps], axis=0
+    )
+    gaps = reference_lengths - prediction_lengths[image_of_reference]
+    similarity *= np.exp(-(gaps**2) / (2 * _CIDER_LENGTH_SIGMA**2))
+    return (
+        _CIDER_SCALE * np.bincount(image_of_reference, similarity) / np.bincount(image_of_reference)
+    )
+
+
+def _clipped_cosines(overlap: Overlap, images: int, image_of_reference: Integers) -> Floats:
+    """How like each reference its image's prediction is, as vectors of TF-IDF weights."""
+
+    def dot(counts: Counts, other: Integers, sentences: int) -> Floats:
+        idf = np.log(images / np.maximum(counts.images_with_ngram, 1))
+        return np.bincount(counts.sentence, counts.count * other * idf**2, sentences).astype(float)
+
+    references, predictions = overlap.references, overlap.predictions
+    clipped = np.minimum(overlap.count_in_prediction, references.count)
+    shared = dot(references, clipped, len(image_of_reference))
+    norms = np.sqrt(
+        dot(references, references.count, len(image_of_reference))
+        * dot(predictions, predictions.count, images)[image_of_reference]
+    )
+    cosines: Floats = shared / np.where(norms > 0, norms, 1)
+    return cosines
+
+
+def rouge_l(prediction: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+    """ROUGE-L (Lin 2004), from the best precision and the best recall over the references."""
+    places: dict[str, int] = {}
+    for place, word in enumerate(prediction):
+        places[word] = places.get(word, 0) | 1 << place
+
+    precision = recall = 0.0
+    for reference in references:
+        if common := _longest_common_subsequence(places, len(prediction), reference):
+            precision = max(precision, common / len(prediction))
+            recall = max(recall, common / len(reference))
+    if not recall:
+        return 0.0
+    return 100 * (1 + _ROUGE_BETA**2) * precision * recall / (recall + _ROUGE_BETA**2 * precision)
+
+
+def _longest_common_subsequence(places: dict[str, int], length: int, other: Sequence[str]) -> int:
+    """The usual table, with a whole row in one integer: each zero bit is a step up.
+
+    `places` has, for each word of a sentence of `length` words, a bit wherever it stands.
+    """
+    row = ones = (1 << length) - 1
+    for word in other:
+        if word in places:
+            matches = row & places[word]
+            row = (row + matches) | (row - matches)
+    return length - (row & ones).bit_count()

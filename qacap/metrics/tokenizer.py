@@ -7,6 +7,8 @@ token. Oddities are kept on purpose, because published scores include them.
 import html
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from qacap.metrics.ptb_characters import LETTER_OR_DIGIT, MARK, SYMBOL
@@ -134,6 +136,14 @@ _SYMBOLS = {
     "⅔": "2/3",
 }
 _PUNCTUATION = re.compile(r"""[.?!,:;"'`\x00-\x1f\x7f]|''|``|-{1,4}|\.{3,}""")
+# Thai and Lao, Tibetan, Myanmar, Khmer, Japanese kana, and Chinese characters.
+_UNSPACED = r"[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_RUN = re.compile(f"{_UNSPACED}{{2,}}")
+_SPACE_BETWEEN = re.compile(rf"{_UNSPACED}\s+{_UNSPACED}")
+# Thai puts spaces between clauses, and hardly a word is this long.
+_CLAUSE = re.compile(f"{_UNSPACED}{{20}}")
+# A few foreign signs in English captions move no score.
+_LEAST_SHARE = 0.01
 
 
 def tokenize(text: str) -> list[str]:
@@ -183,3 +193,38 @@ def _spell(token: str) -> str:
     if re.fullmatch(rf"{_CLITIC}|{_NOT}|\W+", token):
         token = token.translate(_QUOTES)
     return _SYMBOLS.get(token, token).lower().translate(_RESPELLED)
+
+
+def script_warnings(captions: Sequence[str]) -> Iterator[str]:
+    """Yield a warning for each way in which these captions' script makes their scores unsound."""
+    foreign = [caption for caption in captions if not caption.isascii()]
+    least = max(1, _LEAST_SHARE * len(captions))
+    if (count := sum(map(_lacks_spaces, foreign))) >= least:
+        yield (
+            f"{count:,} of {len(captions):,} captions are in a script with no spaces between "
+            "words, such as Chinese, Japanese or Thai. A whole phrase then counts as one word, "
+            "and the scores mean little. Put spaces between the words of the references and the "
+            "predictions first."
+        )
+    scripts = Counter(filter(None, map(_script_with_deletions, foreign)))
+    if scripts.total() >= least:
+        yield (
+            f"{scripts.total():,} of {len(captions):,} captions have letters or vowel signs "
+            f"({scripts.most_common(1)[0][0]}) that the tokeniser deletes, as pycocoevalcap's "
+            "does. Their words are cut into pieces, so the scores are not reliable."
+        )
+
+
+def _lacks_spaces(caption: str) -> bool:
+    is_unsplit = _RUN.search(caption) and not _SPACE_BETWEEN.search(caption)
+    return bool(is_unsplit or _CLAUSE.search(caption))
+
+
+def _script_with_deletions(caption: str) -> str | None:
+    for character in unicodedata.normalize("NFC", caption):
+        if is_deleted(character) and unicodedata.category(character)[0] in "LM":
+            script = unicodedata.name(character, "unknown").partition(" ")[0].title()
+            # These marks only choose how an emoji is drawn.
+            if script not in ("Variation", "Combining"):
+                return script
+    return None

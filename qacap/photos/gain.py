@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from qacap.photos.noises.sensor import LIGHT_OF_LEVEL, as_levels, as_light
+from qacap.photos.light import LIGHT_OF_LEVEL, as_levels, as_light
 
 # The gain stops when the photo's mean or its highlights reach this much of white.
 _MEAN_LIGHT, _HIGHLIGHTS = 0.15, 0.9

@@ -11,15 +11,15 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from qacap.errors import PhotoError
-from qacap.photos.colour import to_srgb_on_white
-from qacap.photos.hdr import ColourCoding
-from qacap.photos.nclx import read_colour_coding
+from qacap.photos.colour import ColourCoding, to_srgb_on_white
+from qacap.photos.heif_boxes import read_colour_coding, read_crop
 from qacap.photos.repair import with_end_marker, without_metadata
 
 PhotoSource = str | os.PathLike[str] | Image.Image
 
 MAX_PIXELS = 120_000_000
 MAX_FILE_BYTES = 400_000_000
+VIZWIZ_LONG_SIDE = 1296
 FORMAT_NAMES = "JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF"
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif", ".hif", ".avif"}
@@ -97,6 +97,14 @@ def resize_long_side(photo: Image.Image, length: int) -> Image.Image:
     return photo.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
 
 
+def as_jpeg(photo: Image.Image) -> bytes:
+    """Encode an opened photo's pixels alone as a JPEG, no larger than a VizWiz photo."""
+    is_large = max(photo.size) > VIZWIZ_LONG_SIDE
+    small = resize_long_side(photo, VIZWIZ_LONG_SIDE) if is_large else photo
+    small.save(file := io.BytesIO(), "JPEG", quality=88)
+    return file.getvalue()
+
+
 def _check_file(path: Path) -> None:
     if not path.is_file():
         raise PhotoError("This is not a file." if path.exists() else "The file does not exist.")
@@ -135,7 +143,9 @@ def _decode(content: bytes) -> Image.Image:
     if image.format in ("JPEG", "MPO") and (ended := with_end_marker(content)) is not content:
         image = Image.open(io.BytesIO(ended), formats=_FORMATS)
     is_heif = image.format in ("HEIF", "AVIF")
-    return _as_shown(image, read_colour_coding(content) if is_heif else None)
+    # HEIC's decoder crops by itself.
+    crop = read_crop(content, image.size) if image.format == "AVIF" else None
+    return _as_shown(image, read_colour_coding(content) if is_heif else None, crop)
 
 
 def _stated_coding(image: Image.Image) -> ColourCoding | None:
@@ -150,13 +160,16 @@ def _check_size(image: Image.Image) -> None:
         raise PhotoError("The photo has no pixels.")
 
 
-def _as_shown(image: Image.Image, coding: ColourCoding | None) -> Image.Image:
+def _as_shown(
+    image: Image.Image, coding: ColourCoding | None, crop: tuple[int, int, int, int] | None = None
+) -> Image.Image:
     _check_size(image)
     image.load()
     turn = None
     # Viewers ignore EXIF that they cannot read.
     with suppress(*_BAD_DATA):
         turn = _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    image = image.crop(crop) if crop else image
     # Both ways copy, so a caller's own image is never changed.
     photo = to_srgb_on_white(image.copy() if turn is None else image.transpose(turn), coding)
     photo.info = {}

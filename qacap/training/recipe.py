@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from qacap.errors import SettingError
 from qacap.models.checkpoint import shipped_models
-from qacap.photos.noise import KINDS
+from qacap.photos.noise import KINDS, is_own_noise, load_noise
 from qacap.settings import Settings
 
 Consistency = Literal["none", "latent", "logit", "label", "distillation"]
@@ -63,7 +63,7 @@ class Recipe(Settings):
     @field_validator("family", "noise", "consistency", mode="before")
     @classmethod
     def _in_any_case(cls, name: Any) -> Any:
-        return name.strip().lower() if isinstance(name, str) else name
+        return name.strip().lower() if isinstance(name, str) and not is_own_noise(name) else name
 
     @field_validator("data", "encoder", mode="before")
     @classmethod
@@ -74,8 +74,8 @@ class Recipe(Settings):
     def _choices_agree(self) -> Self:
         if self.consistency != "none" and not self.augment:
             raise ValueError("a consistency loss needs augment = true")
-        if self.noise not in KINDS:
-            raise ValueError(f"noise must be one of {', '.join(KINDS)}")
+        if self.noise not in KINDS and not is_own_noise(self.noise):
+            raise ValueError(f"noise must be one of {', '.join(KINDS)}, or py:FILE.py:NAME")
         if self.encoder_from and (self.epochs or not self.start_from):
             raise ValueError("encoder_from needs start_from, and epochs = 0")
         if not (self.epochs or self.encoder or self.encoder_from):
@@ -96,6 +96,7 @@ def read_recipe(file: Path) -> Recipe:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SettingError(f"{file} is not valid TOML: {error}.") from None
     recipe = Recipe.parse(values, file)
+    load_noise(recipe.noise, file.parent)
     folders = [file.parent / folder.expanduser() for folder in recipe.data]
     models = {
         key: str(file.parent / Path(model).expanduser())

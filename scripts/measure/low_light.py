@@ -8,8 +8,8 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from tabulate import tabulate
 
+from qacap.photos.light import as_light
 from qacap.photos.noise import add_noise
-from qacap.photos.noises.sensor import as_light
 from qacap.photos.opening import is_photo_name, open_photo
 
 _HEADINGS = ["Dark photos", "Mean level, of 255", "Share of the lit twin's light, %", "Grain"]

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from qacap import QacapError
+from qacap.alt.addresses import find_root, open_picture
 from qacap.alt.page import WebPage
-from qacap.alt.sources import find_root, open_picture
 
 HTML = """\N{BYTE ORDER MARK}<!DOCTYPE html>\r
 <title>Pets <img src=title.jpg></title><h1>Our pets</h1>\r
@@ -251,3 +251,45 @@ def test_named_pictures_and_examples_of_code_are_not_listed(tmp_path):
 ```
 """
     assert read(tmp_path, "a.md", text).pictures == []
+
+
+MKDOCS = """!!! note "Our cat"
+
+    ![](note.jpg)
+
+        ![](code.jpg)
+
+    ??? tip
+        ![](folded.jpg)
+
+=== "Linux"
+    Text
+    ![](tab.jpg)
+=== "Windows"
+
+    - ![](listed.jpg)
+
+    ```
+    ![](fenced.jpg)
+    ```
+
+Term
+:   Its meaning.
+
+    ![](defined.jpg)
+
+````
+!!! note
+
+    ![](example.jpg)
+````
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("indent", ["    ", "\t"])
+def test_pictures_in_the_indented_body_of_a_note_or_a_tab(tmp_path, ending, indent):
+    page = read(tmp_path, "a.md", MKDOCS.replace("    ", indent).replace("\n", ending))
+    names = ["note", "folded", "tab", "listed", "defined"]
+    assert [(p.source, p.why_skipped) for p in page.pictures] == [(f"{n}.jpg", None) for n in names]
+    assert f"{indent}![A cat](note.jpg)".encode() in page.with_alt_text({page.pictures[0]: "A cat"})

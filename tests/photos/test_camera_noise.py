@@ -10,10 +10,10 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from qacap import add_noise
+from qacap.photos.light import as_light
 from qacap.photos.noise import Distortion, Noise
 from qacap.photos.noises.camera import Shake
 from qacap.photos.noises.kind import Draw
-from qacap.photos.noises.sensor import as_light
 
 
 def grey(level, size=(600, 400)):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from qacap.photos.hdr import ColourCoding
-from qacap.photos.nclx import read_colour_coding
+from qacap.photos.colour import ColourCoding
+from qacap.photos.heif_boxes import read_colour_coding
 from qacap.photos.opening import open_photo
 
 PQ, HLG, BT2020 = 16, 18, 9

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from qacap.errors import PhotoError
+from qacap.photos import heif_boxes
 from qacap.photos.opening import MAX_FILE_BYTES, open_photo, photo_hash
 
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF"]
@@ -183,3 +184,25 @@ def test_a_corrupt_file_opens_or_gets_a_message(tmp_path_factory, kind, damage):
     file.write_bytes(content)
     with suppress(PhotoError):
         assert open_photo(file).mode == "RGB"
+
+
+def avif_with_crop(photo, width, height, across, down, exif):
+    """Pillow writes no crop, so a `clap` box takes the place of a colour profile of its size."""
+    filler = b"#" * 28
+    photo.save(content := io.BytesIO(), "AVIF", quality=100, icc_profile=filler, exif=exif)
+    crop = struct.pack(">IIIIiIiI", width, 1, height, 1, across, 1, down, 1)
+    saved = bytearray(content.getvalue().replace(b"colrprof" + filler, b"clap" + crop))
+    # A decoder refuses a crop that is not marked as essential.
+    boxes = [name for name, _ in heif_boxes._main_properties(bytes(saved))]
+    saved[saved.index(b"ipma") + 15 + boxes.index(b"clap")] |= 0x80
+    return saved
+
+
+@pytest.mark.parametrize(("orientation", "size"), [(1, (32, 16)), (6, (16, 32))])
+def test_an_avif_is_cropped_as_its_file_says_before_it_is_turned(tmp_path, orientation, size):
+    photo, exif = Image.new("RGB", (64, 48)), Image.Exif()
+    photo.paste("white", (0, 32, 32, 48))
+    exif[0x0112] = orientation
+    (tmp_path / "a.avif").write_bytes(avif_with_crop(photo, 32, 16, -16, 16, exif))
+    shown = open_photo(tmp_path / "a.avif")
+    assert (shown.size, np.asarray(shown).min() > 240) == (size, True)

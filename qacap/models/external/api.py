@@ -23,7 +23,7 @@ from PIL import Image
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError, SettingError
 from qacap.models.external.chat_reply import BROKEN_OFF, FILTERED, TOO_LONG, caption_from_reply
-from qacap.photos.stored_copies import as_jpeg
+from qacap.photos.opening import as_jpeg
 
 if TYPE_CHECKING:
     import httpx

@@ -1,19 +1,15 @@
 """A researcher's own Python object as a captioner: `py:FILE.py:NAME` or `py:MODULE:NAME`."""
 
 import hashlib
-import importlib
-import sys
 import uuid
 from dataclasses import replace
-from importlib.machinery import SourceFileLoader
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from PIL import Image
 
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError, SettingError
+from qacap.files import import_named
 
 
 class PythonCaptioner(Captioner):
@@ -22,7 +18,7 @@ class PythonCaptioner(Captioner):
     def __init__(self, name: str, target: object) -> None:
         """`target` is the text after `py:`, or the object itself."""
         try:
-            found, source = _find(name, target) if isinstance(target, str) else (target, None)
+            found, source = import_named(target) if isinstance(target, str) else (target, None)
             self._own: Any = found() if isinstance(found, type) else found
         except SettingError:
             raise
@@ -63,26 +59,3 @@ class PythonCaptioner(Captioner):
         if caption.words and [word.text for word in caption.words] != caption.text.split():
             raise QacapError(f"{self.name} gave words that are not its text, split at spaces.")
         return caption
-
-
-def _find(name: str, target: str) -> tuple[Any, bytes]:
-    """The named object, and the source text that identifies it."""
-    place, _, attribute = target.rpartition(":")
-    if not place:
-        raise SettingError(f"Write {name} as py:FILE.py:NAME or py:MODULE:NAME.")
-    module = _import(place)
-    source = Path(module.__file__).read_bytes() if module.__file__ else b""
-    return getattr(module, attribute), source + attribute.encode()
-
-
-def _import(place: str) -> ModuleType:
-    if not place.endswith(".py"):
-        return importlib.import_module(place)
-    file = Path(place).resolve(strict=True)
-    loader = SourceFileLoader(name := f"_qacap_own_{file.stem}", str(file))
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(file)
-    # As for a script, so that it can import the files beside it.
-    sys.path.append(str(file.parent))
-    loader.exec_module(module)
-    return module

@@ -7,10 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from qacap.photos.opening import resize_long_side
-
-# The paper's blur sizes are in pixels of a VizWiz photo, which is about this long.
-VIZWIZ_LONG_SIDE = 1296
+from qacap.photos.opening import VIZWIZ_LONG_SIDE, resize_long_side
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
-"""The synthetic noise of Yu et al. (2023), sections 3.1 and 4, drawn as imgaug draws it."""
+"""The synthetic noise of Yu et al. (2023), sections 3.1 and 4, drawn as imgaug draws it.
+
+The tests hold these operations to imgaug's own, which need a build of OpenCV that uses libGL.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.photos.noises import imgaug_operations as operations
-from qacap.photos.noises.kind import VIZWIZ_LONG_SIDE, Draw, NoiseKind
+from qacap.photos.noises.kind import Draw, NoiseKind
+from qacap.photos.opening import VIZWIZ_LONG_SIDE
 
 # Percent of VizWiz photos with each flaw. Blur and rotation are each shared between two noises.
 # Brightness is one gamma from 0.5 to 2, so it darkens two photos for each that it brightens.
@@ -18,6 +22,11 @@ FLAW_RATES = {
     "rotate": 17.5 / 2,
     "flip": 17.5 / 2,
 }
+Pixels = NDArray[np.uint8]
+Kernel = NDArray[np.float32]
+
+_BLUR_REACH = 32  # more than half of the longest kernel
+_GREY = 128
 
 
 class MotionBlur(NoiseKind):
@@ -28,7 +37,7 @@ class MotionBlur(NoiseKind):
         return int(36 * quantile) / 35  # each whole length is as likely
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
-        return _blurred(photo, operations.streak(round(draw.amount), 45 * _sign(draw), draw.down))
+        return _blurred(photo, streak(round(draw.amount), 45 * _sign(draw), draw.down))
 
     def describe(self, draw: Draw) -> str:
         share = draw.amount / VIZWIZ_LONG_SIDE
@@ -44,7 +53,7 @@ class DefocusBlur(NoiseKind):
         return (self._IMGAUG_RADII[int(5 * quantile)] - self.mild) / (self.harsh - self.mild)
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
-        return _blurred(photo, operations.disk(draw.amount))
+        return _blurred(photo, disk(draw.amount))
 
     def describe(self, draw: Draw) -> str:
         share = 2 * draw.amount / VIZWIZ_LONG_SIDE
@@ -56,7 +65,7 @@ class Gamma(NoiseKind):
         self.harsh = harsh
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
-        return Image.fromarray(operations.gamma(np.asarray(photo), draw.amount))
+        return Image.fromarray(gamma(np.asarray(photo), draw.amount))
 
     def describe(self, draw: Draw) -> str:
         change = "Darkened" if self.harsh > 1 else "Brightened"
@@ -76,7 +85,7 @@ class Crop(NoiseKind):
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
         top, bottom, left, right = self.cuts(draw).values()
-        return Image.fromarray(operations.crop(np.asarray(photo), (top, bottom), (left, right)))
+        return Image.fromarray(crop(np.asarray(photo), (top, bottom), (left, right)))
 
     def describe(self, draw: Draw) -> str:
         cuts = self.cuts(draw)
@@ -98,7 +107,7 @@ class Cutout(NoiseKind):
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
         centres = draw.down, draw.across
-        return Image.fromarray(operations.cut_out(np.asarray(photo), centres, self.sizes(draw)))
+        return Image.fromarray(cut_out(np.asarray(photo), centres, self.sizes(draw)))
 
     def describe(self, draw: Draw) -> str:
         height, width = (
@@ -112,7 +121,7 @@ class Rotate(NoiseKind):
     mild, harsh = 0, 45  # degrees
 
     def spoil(self, photo: Image.Image, draw: Draw) -> Image.Image:
-        return Image.fromarray(operations.rotate(np.asarray(photo), draw.amount * _sign(draw)))
+        return Image.fromarray(rotate(np.asarray(photo), draw.amount * _sign(draw)))
 
     def describe(self, draw: Draw) -> str:
         return f"Tilted {draw.amount:.0f} degrees to the {draw.side}."
@@ -130,7 +139,77 @@ def _sign(draw: Draw) -> int:
     return -1 if draw.side == "left" else 1
 
 
-def _blurred(photo: Image.Image, kernel: operations.Kernel) -> Image.Image:
+def _blurred(photo: Image.Image, kernel: Kernel) -> Image.Image:
+    """The paper's blur sizes are in pixels of a VizWiz photo."""
     scale = max(photo.size) / VIZWIZ_LONG_SIDE
-    fitted = operations.shrunk(kernel, scale) if scale < 1 else kernel
-    return Image.fromarray(operations.convolve(np.asarray(photo), fitted))
+    fitted = shrunk(kernel, scale) if scale < 1 else kernel
+    return Image.fromarray(convolve(np.asarray(photo), fitted))
+
+
+def convolve(pixels: Pixels, kernel: Kernel) -> Pixels:
+    import cv2
+
+    return np.asarray(cv2.filter2D(pixels, -1, kernel), np.uint8)
+
+
+def streak(length: int, degrees: float, lean: float) -> Kernel:
+    """A line whose weight runs from `lean` at one end to 1 - `lean` at the other."""
+    side = length | 1
+    line = np.zeros((side, side), np.uint8)
+    line[:, side // 2] = np.linspace(lean, 1 - lean, side, dtype=np.float32) * 255
+    turned = rotate(line, degrees).astype(np.float32) / 255
+    return np.asarray(turned / turned.sum(), np.float32)
+
+
+def disk(radius: float) -> Kernel:
+    """With a soft rim, so that it grows smoothly, where imgaug has five fixed levels."""
+    reach = int(radius) + 1
+    distance = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1])
+    cover = np.clip(radius + 0.5 - distance, 0, 1).astype(np.float32)
+    return np.asarray(cover / cover.sum())
+
+
+def shrunk(kernel: Kernel, scale: float) -> Kernel:
+    """The same blur for a smaller photo, resampled to fractions of a pixel."""
+    wide = np.pad(kernel, _BLUR_REACH - len(kernel) // 2)
+    reach = int(_BLUR_REACH * scale) + 3
+    gaps = np.arange(-reach, reach + 1)[:, None] - scale * np.arange(-_BLUR_REACH, _BLUR_REACH + 1)
+    lanczos = np.sinc(gaps) * np.sinc(gaps / 3) * (abs(gaps) < 3)
+    small = (lanczos @ wide @ lanczos.T).astype(np.float32)
+    return np.asarray(small / small.sum())
+
+
+def gamma(pixels: Pixels, power: float) -> Pixels:
+    table = np.linspace(0, 1, 256, dtype=np.float32) ** np.float32(power) * 255
+    return table.astype(np.uint8)[pixels]
+
+
+def crop(pixels: Pixels, rows: tuple[float, float], columns: tuple[float, float]) -> Pixels:
+    """Cut these shares from the start and the end, and scale the rest back to the same size."""
+    import cv2
+
+    height, width, _ = pixels.shape
+    top, bottom = np.round(np.float32(height) * np.array(rows)).astype(int)
+    left, right = np.round(np.float32(width) * np.array(columns)).astype(int)
+    kept = pixels[top : height - bottom, left : width - right]
+    return np.asarray(cv2.resize(kept, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def cut_out(pixels: Pixels, centres: tuple[float, float], sizes: tuple[float, float]) -> Pixels:
+    """A grey patch, which may hang over the edge. Both are shares of the height and the width."""
+    rows, columns = (
+        slice(max(0, int((centre - size / 2) * side)), int((centre + size / 2) * side))
+        for centre, size, side in zip(centres, sizes, pixels.shape, strict=False)
+    )
+    patched = pixels.copy()
+    patched[rows, columns] = _GREY
+    return patched
+
+
+def rotate(pixels: Pixels, degrees: float) -> Pixels:
+    """Clockwise, with black corners."""
+    import cv2
+
+    height, width = pixels.shape[:2]
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -degrees, 1)
+    return np.asarray(cv2.warpAffine(pixels, matrix, (width, height)), np.uint8)

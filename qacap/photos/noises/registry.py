@@ -1,6 +1,6 @@
 """Every kind of noise, and the mixes of them, by name."""
 
-from qacap.photos.noises import camera, held_out, paper
+from qacap.photos.noises import camera, paper
 from qacap.photos.noises.kind import NoiseKind
 
 PAPER: dict[str, NoiseKind] = {
@@ -22,9 +22,9 @@ CAMERA: dict[str, NoiseKind] = {
     "finger": camera.Finger(),
 }
 HELD_OUT: dict[str, NoiseKind] = {
-    "jpeg": held_out.Jpeg(),
-    "zoom-blur": held_out.ZoomBlur(),
-    "fog": held_out.Fog(),
+    "jpeg": camera.Jpeg(),
+    "zoom-blur": camera.ZoomBlur(),
+    "fog": camera.Fog(),
 }
 NOISE_KINDS = PAPER | CAMERA | HELD_OUT
 

@@ -12,8 +12,7 @@ from typing import Any
 
 from qacap.errors import PhotoError, QacapError
 from qacap.models.loading import fingerprint_of
-from qacap.photos.opening import open_photo, photo_hash
-from qacap.photos.stored_copies import as_jpeg
+from qacap.photos.opening import as_jpeg, open_photo, photo_hash
 from qacap.study.creation.photos import PlannedPhoto, refuse
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import Design, DraftView

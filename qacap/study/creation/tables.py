@@ -20,7 +20,7 @@ from qacap.data.table.cells import (
 from qacap.data.table.rows import column_key
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
-from qacap.photos.noise import KINDS
+from qacap.photos.noise import KINDS, is_own_noise
 from qacap.study.creation.photos import (
     PHOTO_TEXTS,
     PhotoFolder,
@@ -148,7 +148,7 @@ def _texts(row: Row, column: str) -> list[str]:
 
 
 def _condition(entry: WrittenCaption) -> str:
-    if entry.noise and entry.noise not in KINDS:
+    if entry.noise and entry.noise not in KINDS and not is_own_noise(entry.noise):
         raise QacapError(
             f"unknown noise {entry.noise!r}. Leave it empty, or use: {', '.join(KINDS)}."
         )

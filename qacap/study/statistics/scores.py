@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qacap.metrics.cider import cider
 from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import ReferenceNgrams, lengths
+from qacap.metrics.scores import cider
 from qacap.metrics.tokenizer import tokenize
 from qacap.study.snapshot import FrozenCaption
 from qacap.study.statistics.jackknife import Figure, Sample, varies_enough

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from qacap.errors import PhotoError, SettingError
 from qacap.feedback.judgement import JudgedCaptions
-from qacap.photos.noise import Noise
+from qacap.photos.noise import Noise, is_own_noise
 from qacap.photos.noises.registry import NOISE_KINDS
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS
@@ -69,6 +69,8 @@ def _read_photo(form: Mapping[str, Any], views: Views) -> tuple[str, ChosenPhoto
 def _read_noise(form: Mapping[str, Any]) -> Noise | None:
     if (kind := str(form.get("kind", "none"))) == "none":
         return None
+    if is_own_noise(kind):
+        raise SettingError("Choose a noise from the list.")
     try:
         severity = float(form["severity"]) if has_severity(kind) else ANY_SEVERITY
         seed = int(form["seed"] or 0)

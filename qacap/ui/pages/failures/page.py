@@ -29,8 +29,7 @@ from qacap.evaluation.explorer.selection import (
 )
 from qacap.files import short_hash
 from qacap.photos.noise import open_view
-from qacap.photos.opening import open_photo, photo_hash
-from qacap.photos.stored_copies import as_jpeg
+from qacap.photos.opening import as_jpeg, open_photo, photo_hash
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 from qacap.ui.pages.failures.study import MAX_CASES, create_study
 from qacap.ui.pages.operator.sign_in import HOME
@@ -165,5 +164,6 @@ class FailureExplorer:
 
     def _make_thumbnail(self, run: str, number: int) -> bytes:
         case = self._index(run).cases[number]
+        noise = None if case.noise and case.noise.is_own else case.noise
         with self._opening:
-            return as_jpeg(preview(open_view(self._path(run, case), case.noise), _THUMBNAIL_SIDE))
+            return as_jpeg(preview(open_view(self._path(run, case), noise), _THUMBNAIL_SIDE))

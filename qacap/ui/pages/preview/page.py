@@ -16,8 +16,7 @@ from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.feedback.previews import Feedback, save_feedback
-from qacap.photos.opening import photo_hash
-from qacap.photos.stored_copies import as_jpeg
+from qacap.photos.opening import as_jpeg, photo_hash
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.posted_photo import compare_once, posted_photo, sends_photos_on

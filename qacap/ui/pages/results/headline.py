@@ -105,7 +105,9 @@ def _rank(scored: Slice) -> tuple[int, int]:
 def _condition(scored: Slice) -> str:
     if (noise := scored.noise) is None:
         return _CONDITIONS[None]
-    named = _CONDITIONS.get(noise.kind, f"with the noise “{NOISE_LABELS[noise.kind]}”")
+    named = _CONDITIONS.get(
+        noise.kind, f"with the noise “{NOISE_LABELS.get(noise.kind, noise.kind)}”"
+    )
     return named if noise.severity is None else f"{named} at severity {noise.severity:g}"
 
 
