@@ -33,13 +33,8 @@ _EMBEDDING_GAIN, _VOTED_WEIGHT = 5, 5
 
 
 def training_views(
-    data: Sequence[Path],
-    voted: Sequence[FlawedView],
-    packs: Sequence[Path],
-    dark: Path | None,
-    limit: int,
+    voted: Sequence[FlawedView], packs: Sequence[Path], dark: Path | None, limit: int
 ) -> list[FlawedView]:
-    sound = sound_views(data, "train", limit)
     # Mostly empty, yet easy to read, which no photo in the data sets is.
     drawn = [FlawedView(path) for path in save_labels(Path("runs/labels"), 10, seed=2)]
     notes = [FlawedView(path) for path in save_notes(Path("runs/labels"), 12)]
@@ -47,20 +42,10 @@ def training_views(
     close_ups = [view for folder in packs for view in pack_views(folder / "train")[:limit]]
     # Neighbouring low-light photos are of one scene, so only some are taken.
     dim, lit = low_light_views(dark / "train") if dark else ([], [])
-    clear = [view for view in voted if "unrecognisable" not in view.flaws]
-    # Spoiling these too stops "looks like a close-up" from standing in for a flaw.
-    to_spoil = [*clear * 4, *drawn * 2, *close_ups[::2], *lit[::5], *sound]
-    as_they_are = [
-        *voted,
-        *drawn,
-        *notes,
-        *wood,
-        *close_ups[::2],
-        *dim[::3],
-        *lit[::3],
-        *sound[::3],
-    ]
-    return [*as_they_are, *spoiled(to_spoil, TRAINING_DAMAGE)]
+    # A photo that is already turned might be turned upright again.
+    clear = [view for view in voted if not (view.votes["unrecognisable"] or view.votes["rotation"])]
+    as_they_are = [*voted, *drawn, *notes, *wood, *close_ups[::4], *dim[::4], *lit[::4]]
+    return [*as_they_are, *spoiled([*drawn * 2, *clear[:limit]], TRAINING_DAMAGE)]
 
 
 def fit(

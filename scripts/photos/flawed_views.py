@@ -1,7 +1,7 @@
 """Views whose flaws are known, for training the flaw detector and for testing it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class FlawedView:
     damage: Change | None = None
     flaws: frozenset[str] = frozenset()
     unknown: frozenset[str] = frozenset()
+    votes: Mapping[str, int] = field(default_factory=dict)  # people's, if the photo is as it was
 
 
 # A kind of damage, the flaws that it gives, and those that it leaves in doubt.
@@ -78,7 +79,7 @@ def sound_views(folders: Sequence[Path], split: Split, limit: int) -> list[Flawe
 
 def voted_views(vizwiz: Path, split: Split) -> list[FlawedView]:
     votes = read_votes(vizwiz, split)
-    return [FlawedView(path, None, agreed_flaws(each)) for path, each in votes.items()]
+    return [FlawedView(path, None, agreed_flaws(each), votes=each) for path, each in votes.items()]
 
 
 def pack_views(folder: Path) -> list[FlawedView]:
