@@ -41,9 +41,8 @@ def test_the_page_opens_on_a_case_with_its_answers_and_says_each_once(page, phot
     expect(page.locator(".told:visible, .word:visible")).to_have_count(0)
     assert page.evaluate("performance.getEntries().every(({name}) => !name.includes('/queue/'))")
     headlines = pair_headlines(read_results(SHIPPED_RESULTS), PAIRS["smolvlm"].models)
-    assert [each.results.data for each in headlines] == ["flickr8k", "vizwiz"]
-    for headline in headlines:
-        expect(page.locator(".overall")).to_contain_text(headline.answer)
+    assert "photos that blind people took" in headlines[0].answer
+    expect(page.locator(".overall")).to_contain_text(headlines[0].answer)
     offered = page.locator("#noise-kind optgroup option").evaluate_all(
         "all => all.map(o => o.value)"
     )

@@ -45,6 +45,18 @@ def test_the_headline_is_of_camera_damage_with_the_papers_noise_beside_it():
     )
 
 
+def test_blind_peoples_own_photos_come_first_whatever_they_show():
+    real = scored({"camera": (9, 4, 14), None: (-1, -5, 3)}, photos=250)
+    real.slices.append(real.slices[-1].model_copy(update={"group": "easy"}))
+    first, _ = pair_headlines([scored({"camera": (18, 13, 23)}), real], DEFAULT_PAIR)
+    assert first.question == "Is DualNet better than Baseline on blind people’s own photos?"
+    assert first.answer == (
+        "Not measurably: on 250 test photos that blind people took, DualNet scores 1.0 CIDEr-D "
+        "points below Baseline’s 40.0 (95% interval -5.0 to +3.0); with camera damage, 9.0 above "
+        "(+4.0 to +14.0)."
+    )
+
+
 @pytest.mark.parametrize(
     ("gap", "options", "start"),
     [

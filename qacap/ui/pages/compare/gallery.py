@@ -10,7 +10,6 @@ from qacap.ui.captioning.pairs import GALLERY_PAIR, PAIRS
 from qacap.ui.captioning.views import Views
 from qacap.ui.pages.results.headline import pair_headlines
 
-_BLIND_PEOPLES_PHOTOS = "vizwiz"
 _ROLES: dict[Outcome, str] = {
     "win": "DualNet wins",
     "tie": "Both right",
@@ -38,12 +37,10 @@ def gallery_values() -> dict[str, Any]:
     """What `gallery.html` is filled in with."""
     gallery = read_gallery()
     headlines = pair_headlines(read_results(SHIPPED_RESULTS), PAIRS[GALLERY_PAIR].models)
-    real = [each for each in headlines if each.results.data == _BLIND_PEOPLES_PHOTOS]
     return {
         "gallery": gallery,
         "gallery_pair": GALLERY_PAIR,
         "cases": [(case, case.noise.apply(example_photos()[case.photo])) for case in gallery.cases],
         "roles": _ROLES,
         "headline": headlines[0] if headlines else None,
-        "real_headline": real[0] if real and real[0] is not headlines[0] else None,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from qacap.data.photo import DIFFICULTIES
 from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
 from qacap.evaluation.tables import FEWEST_FOR_AN_INTERVAL
 from qacap.metrics.intervals import Estimate
@@ -17,6 +18,8 @@ _CONDITIONS = {
     "random": "with the paper’s noise",
     None: "with no added noise",
 }
+# Blind people's own photos bring their own damage, so there the photo as it was taken comes first.
+_OF_REAL_PHOTOS = [None, "camera", "random"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,10 @@ class Headline:
     @property
     def question(self) -> str:
         first, second = model_label(self.first), model_label(self.second)
-        return f"Is {second} better than {first} on photos {_condition(self.slices[0])}?"
+        main = self.slices[0]
+        is_real = _is_real(self.results) and main.noise is None
+        photos = "blind people’s own photos" if is_real else f"photos {_condition(main)}"
+        return f"Is {second} better than {first} on {photos}?"
 
     @property
     def answer(self) -> str:
@@ -42,10 +48,12 @@ class Headline:
         verdict = "Yes" if gap.low > 0 else "No" if gap.high < 0 else "Not measurably"
         score = main.scores[self.first]["cider"].value
         split = "" if self.results.split == "all" else f"{self.results.split} "
+        photos = f"{main.photos:,} {self.results.data} {split}photos {_condition(main)}"
+        if _is_real(self.results) and main.noise is None:
+            photos = f"{main.photos:,} {split}photos that blind people took"
         beside = [f"; {_condition(each)}, {_in_words(self._gap(each))}" for each in others[:1]]
         return (
-            f"{verdict}: on {main.photos:,} {self.results.data} {split}photos "
-            f"{_condition(main)}, {second} scores {abs(gap.value):.1f} CIDEr-D points "
+            f"{verdict}: on {photos}, {second} scores {abs(gap.value):.1f} CIDEr-D points "
             f"{'above' if gap.value >= 0 else 'below'} {model_label(self.first)}’s {score:.1f} "
             f"(95% interval {gap.low:+z.1f} to {gap.high:+z.1f}){''.join(beside)}."
         )
@@ -65,7 +73,7 @@ def pair_headlines(files: Sequence[Results], models: Sequence[str]) -> list[Head
         systems = [_system_of(model, results) for model in models]
         if len(systems) == 2 and systems[0] and systems[1]:
             found.append(_headline(results, systems[0], systems[1]))
-    return sorted(filter(None, found), key=lambda each: _rank(each.slices[0]))
+    return sorted(filter(None, found), key=lambda each: _rank(each.results, each.slices[0]))
 
 
 def any_headline(files: Sequence[Results]) -> Headline | None:
@@ -81,7 +89,8 @@ def _headline(results: Results, first: str, second: str) -> Headline | None:
         if each.group == ALL_PHOTOS
         and any({gap.system, gap.minus} == {first, second} for gap in each.differences)
     ]
-    return Headline(results, first, second, sorted(slices, key=_rank)) if slices else None
+    slices.sort(key=lambda each: _rank(results, each))
+    return Headline(results, first, second, slices) if slices else None
 
 
 def _system_of(model: str, results: Results) -> str | None:
@@ -95,11 +104,16 @@ def _system_of(model: str, results: Results) -> str | None:
     return None
 
 
-def _rank(scored: Slice) -> tuple[int, int]:
-    noise = scored.noise
-    kind = noise.kind if noise else None
-    is_telling = kind in _CONDITIONS and not (noise and noise.severity is not None)
-    return list(_CONDITIONS).index(kind) if is_telling else len(_CONDITIONS), -scored.photos
+def _is_real(results: Results) -> bool:
+    """Only VizWiz's photos have a difficulty, whatever their folder is called."""
+    return any(each.group in DIFFICULTIES for each in results.slices)
+
+
+def _rank(results: Results, scored: Slice) -> tuple[bool, int, int]:
+    noise, is_real = scored.noise, _is_real(results)
+    kind, order = noise.kind if noise else None, _OF_REAL_PHOTOS if is_real else list(_CONDITIONS)
+    is_telling = kind in order and not (noise and noise.severity is not None)
+    return not is_real, order.index(kind) if is_telling else len(order), -scored.photos
 
 
 def _condition(scored: Slice) -> str:
