@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from qacap.cli import options
+from qacap.database import DEFAULT_FILE
 from qacap.errors import SettingError
 from qacap.models.external.file import FileCaptioner
 from qacap.models.loading import parse_models
@@ -16,7 +17,7 @@ from qacap.safety.policy import Policy
 database_file = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
-    default="annotations/judgements.db",
+    default=DEFAULT_FILE,
     show_default=True,
     help="The SQLite file in which studies and judgements are kept.",
 )
@@ -44,8 +45,8 @@ database_file = click.option(
     default=lambda: 30 if "SPACE_ID" in os.environ else 0,
     envvar="QACAP_STORAGE_LAG",
     metavar="SECONDS",
-    help="How late that folder can show a file which another machine wrote. Every start waits "
-    "this long. The default is 30 on a Space, and 0 elsewhere.",
+    help="How late that folder can upload a file, or show one that another machine wrote. Every "
+    "start and erasure waits this long. The default is 30 on a Space, and 0 elsewhere.",
 )
 @click.option(
     "--model",

@@ -110,13 +110,13 @@ def create(name: str, protocol: str, noises: Sequence[str], db: Path, **values: 
         name, protocol=read_protocol(protocol), settings=settings, noises=noises, **values
     )
     photos = plan_photos(request)
-    if db.exists():
-        with SqliteFile(db).reading() as existing:
+    if SqliteFile.exists(db):
+        with SqliteFile.for_command(db).reading() as existing:
             refuse_taken_name(existing, name)
     with _progress_bar() as progress, Build(request, photos, progress).design() as design:
-        database = SqliteFile(db)
+        database = SqliteFile.for_command(db)
         created = freeze(database, design)
-    click.echo(f"Created {name} in {db}. {describe_size(database, created)}")
+    click.echo(f"Created {name} in {database.kept_in}. {describe_size(database, created)}")
     click.echo(f"With `qacap serve --db {db}` running, raters open /study/{name}")
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -57,7 +58,7 @@ class HandOver:
 
     def withdraw(self, token: str) -> None:
         """Erase the photo and any answer."""
-        with self._database.erasing() as db:
+        with self._database.erasing([_hashed(token)]) as db:
             db.execute("delete from hand_overs where token_hash = ?", [_hashed(token)])
 
     def waiting(self) -> list[HelpRequest]:
@@ -76,7 +77,7 @@ class HandOver:
         text = text.strip().replace("\r\n", "\n")
         if not 0 < len(text) <= MAX_TEXT_LENGTH:
             raise QacapError(f"Write an answer of up to {MAX_TEXT_LENGTH:,} characters.")
-        with self._database.erasing() as db:
+        with self._database.erasing(self._token_hashes("id = ?", [request_id])) as db:
             answered = db.execute(
                 """update hand_overs set answer = :text, answered_at = :now, jpeg = null
                 where id = :id and ifnull(answer, :text) = :text""",
@@ -88,11 +89,14 @@ class HandOver:
     def forget_old(self) -> None:
         """Erase photos that nobody answered in time, and answers that have had time to be read."""
         old = "ifnull(answered_at, asked_at) < ?", [timestamp(ago=timedelta(hours=KEEP_HOURS))]
-        with self._database.reading() as db:
-            due = db.table("hand_overs").count_where(*old)
-        if due:
-            with self._database.erasing() as db:
+        if due := self._token_hashes(*old):
+            with self._database.erasing(due) as db:
                 db.table("hand_overs").delete_where(*old)
+
+    def _token_hashes(self, where: str, values: Sequence[object]) -> list[str]:
+        query = f"select token_hash from hand_overs where {where}"
+        with self._database.reading() as db:
+            return [token_hash for (token_hash,) in db.execute(query, values)]
 
 
 def _hashed(token: str) -> str:

@@ -65,7 +65,10 @@ class Server:
             self._reserve_port() as reserved,
             private_temporary_files() as uploads,
             open_for_serving(
-                self.database_file, self.storage_folder, self.storage_lag_seconds
+                self.database_file,
+                self.storage_folder,
+                self.storage_lag_seconds,
+                disk_lasts="SPACE_ID" not in os.environ,
             ) as database,
             suppress(KeyboardInterrupt),
         ):
@@ -83,8 +86,7 @@ class Server:
             app, routes = build_gradio_app(services), plain_routes(services)
             reserved.close()
             url = self._start(app, routes, services)
-            kept_in = self.storage_folder or self.database_file
-            news = [f"qacap is at {url} and keeps judgements in {kept_in}."]
+            news = [f"qacap is at {url} and keeps judgements in {database.kept_in}."]
             if is_made_up:
                 then = HOME if self.results_folder == SHIPPED_RESULTS else "/results"
                 news.append(f"This link signs you in: {operator.sign_in_link(url, then)}")

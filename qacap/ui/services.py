@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from qacap.database.sqlite_file import SqliteFile
@@ -12,10 +13,10 @@ from qacap.feedback.handover import HandOver
 from qacap.models.external.file import FileCaptioner
 from qacap.ui.captioning.views import Views
 from qacap.ui.captioning.worker import Worker
-from qacap.ui.pages.operator.sign_in import Operator
+from qacap.ui.pages.operator.sign_in import HOME, Operator
 from qacap.ui.shell.assets import asset_routes
 from qacap.ui.shell.limits import MAX_PHOTO_BYTES
-from qacap.ui.shell.plain import Handler, route
+from qacap.ui.shell.plain import Call, Handler, page, route
 from qacap.ui.shell.registry import PAGES, PlainPage
 
 
@@ -44,5 +45,16 @@ class Services:
 
 def plain_routes(services: Services) -> list[BaseRoute]:
     """The routes of the registered plain pages, and of the scripts and styles that they load."""
-    pages = (page.load() for page in PAGES if isinstance(page, PlainPage))
-    return [*asset_routes(), *(each for page in pages for each in page.routes(services))]
+    modules = (each.load() for each in PAGES if isinstance(each, PlainPage))
+    routes = [*asset_routes(), *(each for module in modules for each in module.routes(services))]
+    if services.database.lasts:
+        return list(routes)
+    # Raters' work would be lost, so no study is made or shown.
+    refused = [("/study/{rest:path}", "GET"), ("/study/{rest:path}", "POST")]
+    refused += [(f"{HOME}/new", "GET"), (f"{HOME}/new", "POST"), (f"{HOME}/failures/study", "POST")]
+    return [*(route(path, _refuse_study, method) for path, method in refused), *routes]
+
+
+def _refuse_study(_: Call) -> Response:
+    problem = "This server has no lasting storage, so it runs no study."
+    return page("shell/no_storage", 503, problem=problem)

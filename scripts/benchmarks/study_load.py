@@ -86,6 +86,7 @@ class Rater:
     def __init__(self, port: int, study: Study) -> None:
         self._port, self._path = port, f"/study/{study.name}"
         self.id = secrets.token_hex(8)
+        self._cookie = ""  # by which the rate limits tell raters at one address apart
         self.waits: list[float] = []
 
     async def rate(self, items: int, think_seconds: float) -> None:
@@ -105,6 +106,7 @@ class Rater:
         reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
         writer.write(
             f"{'POST' if form else 'GET'} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+            f"Cookie: {self._cookie}\r\n"
             "Connection: close\r\nContent-Type: application/x-www-form-urlencoded\r\n"
             f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
         )
@@ -112,6 +114,8 @@ class Rater:
         writer.close()
         if not reply.startswith(b"HTTP/1.1 200"):
             raise RuntimeError(reply.decode(errors="replace"))
+        if given := re.search(rb"set-cookie: ([^;]+)", reply):
+            self._cookie = given[1].decode()
         return reply
 
 

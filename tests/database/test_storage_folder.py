@@ -168,7 +168,8 @@ def test_a_loss_is_named_and_its_servers_files_are_kept(start, bucket, three_sav
 
 def test_a_lost_raters_answers_do_not_pass_to_the_next_rater(start, bucket):
     with start() as database:
-        ann = RaterSession(database, study := find_study_or_example(database, "example"), "ann")
+        study = find_study_or_example(database, "example")
+        ann = RaterSession(database, study, "ann", "her key")
         ann.answer(ann.join("sighted").token, {"q.preference": "a"})
     cut(*bucket.glob("*-change-3.*"))
     with start() as database:

@@ -94,7 +94,7 @@ def test_an_idle_server_steps_aside_at_once_and_acknowledges_nothing_more(start,
 def test_a_server_that_was_killed_on_this_machine_is_not_waited_for(start, bucket, clock):
     killed = f"""import os, pathlib
 from qacap.database.storage_folder.writing import StorageFolder
-StorageFolder(pathlib.Path({str(bucket)!r}))
+StorageFolder(pathlib.Path({str(bucket)!r}), pathlib.Path("own.db"))
 os._exit(0)"""
     subprocess.run([sys.executable, "-c", killed], check=True)
     with start():

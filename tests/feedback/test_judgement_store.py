@@ -10,10 +10,17 @@ from sqlite_utils import Database
 from qacap import Caption, QacapError
 from qacap.compare import CaptionComparison, ModelCaption
 from qacap.database.sqlite_file import SqliteFile
-from qacap.feedback.judgement import JudgedCaptions, Judgement
-from qacap.feedback.judgement_store import JudgementStore
+from qacap.feedback.judgement import (
+    Feedback,
+    JudgedCaptions,
+    Judgement,
+    JudgementStore,
+    save_feedback,
+    without_print,
+)
 from qacap.photos.noise import Distortion, Noise
 from qacap.photos.opening import photo_hash
+from qacap.reading import Barcode, PhotoReading, TextLine
 
 PHOTO = Image.effect_noise((16, 16), 50).convert("RGB")
 
@@ -72,6 +79,8 @@ def test_a_judgement_is_stored_whole_and_text_stays_text(path):
         "harmful_b": 0,
         "corrected_caption": "007",
         "note": note,
+        "masked_a": "A bottle of seasoning.",
+        "masked_b": "A bottle of pills.",
     }
     assert rows(path, "photos") == []
 
@@ -119,6 +128,60 @@ def test_a_photo_stays_only_while_someone_consents(path):
     store.save(item(), says("a"))
     assert rows(path, "photos") == []
     assert kept["png"][100:200] not in path.read_bytes()
+
+
+PRESCRIPTION = PhotoReading(
+    (
+        TextLine("MRS ROSEBAKER", 0.9),
+        TextLine("Sertra1ine 50mg", 0.9),
+        TextLine("for the eye", 0.9),
+    ),
+    (Barcode("QR Code", "hillside.example/7"),),
+)
+
+
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [
+        ("A box of tablets on the table.", "A box of tablets on the table."),
+        (
+            "a box of sertraline for rose baker, with eye drops",
+            "a box of […] for […] with […] drops",
+        ),
+        ("A bag from the hillside chemist.", "A bag from the […] chemist."),
+        ("A note to Jan Novak about 20 tablets.", "A note to […] about […] tablets."),
+        ('A card that says "get well soon" on it.', "A card that says […] on it."),
+    ],
+)
+def test_print_is_masked_however_it_was_read_or_written(said, stored):
+    assert without_print(said, Caption(said, reading=PRESCRIPTION)) == stored
+
+
+def test_a_name_from_the_stored_context_is_not_print():
+    said = "A photo of Eileen Collins with Tom."
+    assert (
+        without_print(said, Caption(said), "Eileen Collins") == "A photo of Eileen Collins with […]"
+    )
+
+
+def test_print_is_stored_only_while_its_rater_agrees_to_keep_the_photo(path):
+    told = Caption("A box for Rose Baker.", 0.5, reading=PRESCRIPTION, verdict="hedge")
+    answer = ModelCaption("dualnet", "hash", replace(told, message="It says: “MRS ROSE BAKER”."))
+    judged = replace(item(), comparison=CaptionComparison("view", (answer, answer)))
+    store = JudgementStore(database := SqliteFile(path))
+
+    def is_in_the_file():
+        return any(b"baker" in file.read_bytes().lower() for file in path.parent.iterdir())
+
+    save_feedback(database, "showing", "hash", answer, Feedback(helped="yes"))
+    store.save(judged, says("a"))
+    assert not is_in_the_file()
+    for take_back in (lambda: store.save(judged, says("b")), lambda: store.withdraw_photos("ann")):
+        assert store.save(judged, says("a"), PHOTO).replaced
+        assert is_in_the_file()
+        take_back()
+        assert not is_in_the_file()
+        assert [row["caption_b"] for row in rows(path, "judgements")] == ["A box for […]"]
 
 
 def test_saves_at_once_are_neither_lost_nor_doubled(path):

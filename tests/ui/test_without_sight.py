@@ -89,7 +89,8 @@ def test_a_preview(visit, server, use, photos, assert_accessible):
     use(page, "button", "Save my answer", "Enter")
     expect(page.locator("#news", has_text="Saved.")).to_be_focused()
     (row,) = server.rows("previews", photo_hash(photos["Bleach"]))
-    assert (row["helped"], row["model"], row["message"]) == ("partly", "dualnet", told)
+    assert (row["helped"], row["model"]) == ("partly", "dualnet")
+    assert ("bleach" in told.lower(), "bleach" in str(row).lower()) == (True, False)
 
 
 def test_a_withheld_preview_can_go_to_a_person(visit, server, use, tmp_path):

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +50,12 @@ class StoredFile:
     @property
     def holds_data(self) -> bool:
         return self.kind in ("snapshot", "change")
+
+    def may_hold(self, keys: Collection[str]) -> bool:
+        """Whether a row with one of these keys may be in the file, however damaged that is."""
+        content = self.path.read_bytes() if keys else b""
+        # Format 1 wrote a row's key after its photo, where a cut can have removed it.
+        return any(self.is_version_1 or key.encode() in content for key in keys)
 
     def write(
         self, about: Mapping[str, Any] | None = None, content: IO[bytes] | None = None

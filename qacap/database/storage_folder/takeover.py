@@ -10,12 +10,12 @@ import socket
 import time
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from qacap.database.storage_folder.files import StoredFile, list_files, write_mark
 from qacap.database.storage_folder.restoring import NoSnapshotError, Restoration, restore
+from qacap.version import VERSION
 
 # The longest that a Hugging Face bucket takes to show one machine's file to another.
 BUCKET_LAG_SECONDS = 30
@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 class Takeover:
     """One server's start. `lag_seconds` is how late the folder is known to show new files."""
 
-    def __init__(self, folder: Path, lag_seconds: float) -> None:
-        self._folder, self._lag_seconds = folder, lag_seconds
+    def __init__(self, folder: Path, database: Path, lag_seconds: float) -> None:
+        self._folder, self._database, self._lag_seconds = folder, database, lag_seconds
         # Also where no lag was declared: a server that has not stopped may be on another machine.
         self.patience_seconds = max(lag_seconds, BUCKET_LAG_SECONDS) + _MARGIN_SECONDS
         # Servers that never answered. They may only be paused, so the request to stop must stay.
@@ -37,19 +37,22 @@ class Takeover:
         folder.mkdir(parents=True, exist_ok=True)
         now = int(f"{datetime.now(UTC):%Y%m%d%H%M%S%f}"[:-3] + f"{secrets.randbelow(1000):03}")
         self.server = max([now, *(file.server + 1 for file in list_files(folder))])
-        write_mark(folder, self.server, "start", about=self._whereabouts(psutil.Process()))
+        process = psutil.Process()
+        about = {"place": _place(folder), "database": str(database), "qacap": VERSION}
+        about |= {"process": process.pid, "process_started": process.create_time()}
+        write_mark(folder, self.server, "start", about=about)
 
-    def rebuild(self, database: Path) -> Restoration | None:
+    def rebuild(self) -> Restoration | None:
         """Stop every earlier server, and then restore all that they saved."""
         self._stop_earlier_servers()
         marks = [f for f in list_files(self._folder) if f.kind == "start" and not f.is_version_1]
-        all_ran_here = all(self._ran_here(mark.read()) for mark in marks)
+        all_ran_here = all(map(_ran_here, marks))
         is_late_possible = self._lag_seconds or not all_ran_here
         deadline = time.monotonic() + (self.patience_seconds if is_late_possible else 0)
         while True:
             is_last_try = time.monotonic() >= deadline
             try:
-                restoration = restore(self._folder, database)
+                restoration = restore(self._folder, self._database)
                 if is_last_try or not (restoration and restoration.has_new_losses):
                     return restoration
             except NoSnapshotError:
@@ -65,7 +68,7 @@ class Takeover:
                 file.path.with_suffix(".closed").touch()
         running = {f.server for f in files if f.kind == "start" and not f.is_version_1}
         running -= {file.server for file in files if file.kind == "stop"}
-        running -= {f.server for f in files if f.kind == "start" and self._has_ended_here(f)}
+        running -= {f.server for f in files if f.kind == "start" and _has_ended_here(f)}
         for server in running - {file.server for file in files if file.kind == "replaced"}:
             write_mark(self._folder, server, "replaced")
         return running
@@ -94,27 +97,38 @@ class Takeover:
         for server in running:
             write_mark(self._folder, server, "stop")
 
-    def _has_ended_here(self, start: StoredFile) -> bool:
-        about = start.read()
-        if not (about and self._ran_here(about)):
-            return False
-        try:
-            process = psutil.Process(about["process"])
-            is_the_same = process.create_time() == about["process_started"]
-            return not is_the_same or process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-        except psutil.AccessDenied:
-            return False
 
-    def _ran_here(self, about: dict[str, Any] | None) -> bool:
-        """Such a server saw the folder exactly as this one does."""
-        return about is not None and about["place"] == self._place
+def database_of_running_server(folder: Path) -> Path | None:
+    """The private database of the server that keeps the folder, if it runs on this machine."""
+    files = list_files(folder)
+    newest = {file.kind: file for file in files if file.server == files[-1].server}
+    if newest.keys() - {"change"} != {"start", "snapshot"} or _has_ended_here(newest["start"]):
+        return None
+    about = newest["start"].read()
+    if not (about and _ran_here(newest["start"]) and about.get("qacap") == VERSION):
+        return None
+    return Path(about["database"])
 
-    def _whereabouts(self, process: psutil.Process) -> dict[str, Any]:
-        started = process.create_time()
-        return {"place": self._place, "process": process.pid, "process_started": started}
 
-    @property
-    def _place(self) -> list[str]:
-        return [socket.gethostname(), str(self._folder.resolve())]
+def _has_ended_here(start: StoredFile) -> bool:
+    about = start.read()
+    if not (about and _ran_here(start)):
+        return False
+    try:
+        process = psutil.Process(about["process"])
+        is_the_same = process.create_time() == about["process_started"]
+        return not is_the_same or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+    except psutil.AccessDenied:
+        return False
+
+
+def _ran_here(start: StoredFile) -> bool:
+    """Such a server saw the folder exactly as this process does."""
+    about = start.read()
+    return about is not None and about["place"] == _place(start.path.parent)
+
+
+def _place(folder: Path) -> list[str]:
+    return [socket.gethostname(), str(folder.resolve())]

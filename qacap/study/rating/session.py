@@ -4,6 +4,8 @@ import hmac
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
+from math import ceil
 
 from sqlite_utils import Database
 
@@ -92,6 +94,18 @@ class RaterSession:
         """One of the rater's items, without writing anything."""
         with self._database.reading() as db:
             return AnswerForm.open(db, self._rater(db), token).as_task()
+
+    def seconds_until_stored(self) -> int:
+        """How long it is until all that the rater did must have reached a lagging bucket."""
+        if not (upload := self._database.upload_seconds):
+            return 0
+        query = """select max(consented_at, ifnull(finished_at, ''), (
+                select ifnull(max(saved_at), '') from assignments where rater_id = raters.id))
+            from raters where id = ?"""
+        with self._database.reading() as db:
+            (latest,) = db.execute(query, [self._rater(db).id]).fetchone()
+        since = datetime.now(UTC) - datetime.fromisoformat(latest)
+        return max(0, ceil(upload - since.total_seconds()))
 
     def is_changed(self, token: str, form: Mapping[str, str]) -> bool:
         """Whether the form of one of the rater's items holds anything that is not saved."""

@@ -93,6 +93,13 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
 });
 
+function pressWhenDue() {
+  const button = document.querySelector("[data-press-after]");
+  if (button) setTimeout(() => button.isConnected && button.click(), 1000 * button.dataset.pressAfter);
+}
+document.addEventListener("swapped", pressWhenDue);
+pressWhenDue();
+
 setInterval(async () => {
   const live = byId("live");
   if (!live || !("poll" in live.dataset)) return;

@@ -16,8 +16,7 @@ from qacap.cli import main
 from qacap.compare import CaptionComparison, ModelCaption
 from qacap.data import has_split, read_split
 from qacap.database.sqlite_file import SqliteFile
-from qacap.feedback.judgement import JudgedCaptions, Judgement
-from qacap.feedback.judgement_store import JudgementStore
+from qacap.feedback.judgement import JudgedCaptions, Judgement, JudgementStore
 from qacap.study.management.roster import exclude_rater
 from qacap.study.rating.session import RaterSession
 from qacap.study.reporting.building import build_report

@@ -9,8 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from qacap.errors import QacapError
-from qacap.feedback.judgement import JudgedCaptions, Judgement
-from qacap.feedback.judgement_store import JudgementStore, PhotoKeeper
+from qacap.feedback.judgement import JudgedCaptions, Judgement, JudgementStore, PhotoKeeper
 from qacap.ui.captioning.choices import Choices
 from qacap.ui.services import Services
 from qacap.ui.shell.labels import model_label
@@ -38,7 +37,7 @@ class JudgementRoutes:
 
     def __init__(self, services: Services) -> None:
         self._views, self._worker = services.views, services.worker
-        self._store = JudgementStore(services.database)
+        self._database, self._store = services.database, JudgementStore(services.database)
 
     def save(self, form: dict[str, str]) -> str:
         """The captions that are stored are the server's own, and must be those on the screen."""
@@ -51,7 +50,9 @@ class JudgementRoutes:
             raise QacapError("The captions on your page are out of date. Ask for them again.")
         kept = choices.photo.open() if form.get("keep_photo") == "on" else None
         saved = self._store.save(item, judgement, kept)
-        opening = "Saved, in place of your earlier answer." if saved.replaced else "Saved."
+        opening = self._database.receipt
+        if saved.replaced:
+            opening = f"{opening.rstrip('.')}, in place of your earlier answer."
         of_photo = _OF_THE_PHOTO[saved.photo_kept_for]
         if saved.photo_kept_for == "nobody" and form.get("path"):
             of_photo += f" Its upload is deleted within {UPLOAD_MINUTES} minutes."

@@ -109,7 +109,7 @@ class StudyBuilds:
             self._busy.release()
 
     def _take_a_turn(self, step: Callable[[], Any]) -> Any:
-        return self._worker.submit(step).result()
+        return self._worker.submit(step, may_refuse=False).result()
 
 
 def _without(folder: str, message: str) -> str:

@@ -14,8 +14,7 @@ from starlette.routing import Route
 from qacap.compare import ModelCaption
 from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
-from qacap.feedback.judgement import MAX_TEXT_LENGTH
-from qacap.feedback.previews import Feedback, save_feedback
+from qacap.feedback.judgement import MAX_TEXT_LENGTH, Feedback, save_feedback
 from qacap.photos.opening import as_jpeg, photo_hash
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
@@ -125,8 +124,8 @@ class PreviewPages:
             if not self._services.hand_over:
                 showing.jpeg = None
         if showing.jpeg or self._asked(showing.token):
-            return self.show(showing, "Saved. Your answer does not include the photo.")
-        return self.show(showing, "Saved. The photo was not kept.")
+            return self.show(showing, f"{database.receipt} Your answer does not include the photo.")
+        return self.show(showing, f"{database.receipt} The photo was not kept.")
 
     def ask(self, call: Call) -> Response:
         showing, queue = self._find(call), self._services.hand_over

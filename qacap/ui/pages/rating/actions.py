@@ -21,7 +21,7 @@ class IncompleteItemError(AnswerError):
     """The rater asked to leave an item that they have changed, and that cannot be saved yet."""
 
 
-def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
+def act(session: RaterSession, form: Mapping[str, str], receipt: str) -> ActionOutcome:
     token, action = form.get("token", ""), form.get("action", "")
     group: Group = "screen_reader" if "screen_reader" in form else "sighted"
     match action:
@@ -33,9 +33,9 @@ def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
                 raise AnswerError("To take part, tick the box to say that you agree.", "consent")
             return ActionOutcome(session.join(group, form.get("source") == "prolific"))
         case "answer" if "go" in form:
-            return _save_and_go(session, token, form)
+            return _save_and_go(session, token, form, receipt)
         case "answer":
-            return ActionOutcome(session.answer(token, form), "Saved.")
+            return ActionOutcome(session.answer(token, form), receipt)
         case "skip":
             return ActionOutcome(session.skip(token, form.get("reason", "")), "Skipped.")
         case "revisit" | "unlock":
@@ -44,7 +44,7 @@ def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
             )
         case "check":
             number = whole_number(form.get("check", ""))
-            return ActionOutcome(session.answer_check(number, form.get("answer", "")), "Saved.")
+            return ActionOutcome(session.answer_check(number, form.get("answer", "")), receipt)
         case "group":
             return ActionOutcome(session.change_group(group), "Changed.")
         case "finish":
@@ -58,13 +58,15 @@ def act(session: RaterSession, form: Mapping[str, str]) -> ActionOutcome:
     raise AnswerError("The form cannot be read. Open the study's link again.")
 
 
-def _save_and_go(session: RaterSession, token: str, form: Mapping[str, str]) -> ActionOutcome:
+def _save_and_go(
+    session: RaterSession, token: str, form: Mapping[str, str], receipt: str
+) -> ActionOutcome:
     """Back and Forward save a changed answer, or say that they could not."""
     number = whole_number(form["go"])
     if not session.is_changed(token, form):
         return ActionOutcome(session.revisit(number))
     try:
-        return ActionOutcome(session.answer(token, form, then=number), "Saved.")
+        return ActionOutcome(session.answer(token, form, then=number), receipt)
     except TooLateError:
         raise
     except AnswerError as error:

@@ -63,11 +63,12 @@ def _show(database: SqliteFile, call: Call) -> Response:
     if link.path != study.address:
         return redirect(study.address + (link.query and f"?{link.query}"))
     rater = identity.identity_in_link(call, study)
+    session = RaterSession(database, study, rater.id, rater.key)
     try:
-        step = RaterSession(database, study, rater.id, rater.key).resume()
+        step = session.resume()
     except (ErasedRaterError, UnknownRaterError, WrongKeyError) as error:
         return _page_without_a_place(error, call, study, rater)
-    response = _step_page(study, rater, step)
+    response = _step_page(session, study, rater, step)
     identity.remember(response, call, study, rater)
     return response
 
@@ -84,14 +85,14 @@ def _submit(database: SqliteFile, call: Call) -> Response:
     rater = identity.identity_in_form(call, study)
     session = RaterSession(database, study, rater.id, rater.key)
     try:
-        step, notice, warning = act(session, call.form)
+        step, notice, warning = act(session, call.form, database.receipt)
     except (ErasedRaterError, UnknownRaterError, WrongKeyError) as error:
         return _page_without_a_place(error, call, study, rater)
     except TooLateError as error:
-        return _step_page(study, rater, session.resume(), 409, problem=str(error))
+        return _step_page(session, study, rater, session.resume(), 409, problem=str(error))
     except (AnswerError, UnavailableDatabaseError) as error:
         return _not_saved(error, session, study, rater, call)
-    response = _step_page(study, rater, step, notice=notice, problem=warning)
+    response = _step_page(session, study, rater, step, notice=notice, problem=warning)
     identity.remember(response, call, study, rater)
     return response
 
@@ -135,7 +136,9 @@ def _not_saved(
             return problem_page(error, "rating/task", is_warned=is_warned, **values)
         if isinstance(error, AnswerError):
             step = session.resume()
-            return _step_page(study, rater, step, 400, problem=str(error), field=error.field_name)
+            return _step_page(
+                session, study, rater, step, 400, problem=str(error), field=error.field_name
+            )
     if isinstance(error, UnavailableDatabaseError):
         return _retry_page(error, call)
     return problem_page(error)
@@ -153,7 +156,15 @@ def _explained(error: QacapError) -> str:
 
 
 def _step_page(
-    study: Study, rater: RaterIdentity, step: Step, status: int = 200, **news: Any
+    session: RaterSession,
+    study: Study,
+    rater: RaterIdentity,
+    step: Step,
+    status: int = 200,
+    **news: Any,
 ) -> Response:
     values = {"study": study, "rater": rater, "step": step, "no_answer": NO_ANSWER}
+    # A rater must not leave, or be given their code, while their answers could still be lost.
+    if isinstance(step, Finish) and step.answered and (wait := session.seconds_until_stored()):
+        return page("rating/storing", status, seconds=wait, **values, **news)
     return page(_TEMPLATES[type(step)], status, is_warned=False, **values, **news)
