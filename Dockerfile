@@ -16,6 +16,8 @@ RUN qacap caption /src/qacap/study/example_study/photos/cat.jpg --context "A cat
     --model dualnet --model context-gru
 
 ENV HF_HUB_OFFLINE=1 GRADIO_SERVER_NAME=0.0.0.0 QACAP_STORAGE=/data
+# A proxy reaches the container from Docker's own network. The rate limits count whom it names.
+ENV FORWARDED_ALLOW_IPS=127.0.0.1,172.16.0.0/12
 VOLUME /data
 EXPOSE 7860
 CMD ["qacap", "serve"]

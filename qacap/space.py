@@ -1,6 +1,7 @@
 """A folder that is ready to upload as a Hugging Face Space."""
 
 import re
+import shlex
 import shutil
 from importlib.metadata import requires, version
 from pathlib import Path
@@ -23,17 +24,18 @@ _PROVIDED = {"gradio", "gradio-client"}
 _APP = '''"""Starts qacap. The Space's settings are read from its variables and secrets."""
 
 import os
-import tempfile
 
 from qacap.cli import main
+from qacap.scratch import scratch_folder
 {zerogpu}
 if __name__ == "__main__":
     os.environ.setdefault("GRADIO_SERVER_NAME", "0.0.0.0")
-    # So that rate limits count each visitor, and not the Space's proxy.
-    os.environ.setdefault("FORWARDED_ALLOW_IPS", "*")
+    # The Space's proxies, which have private addresses. The rate limits count whom they name.
+    proxies = "127.0.0.1,10.0.0.0/8,100.64.0.0/10,172.16.0.0/12,192.168.0.0/16"
+    os.environ.setdefault("FORWARDED_ALLOW_IPS", proxies)
     # Not beside the code, where a Space's user may be unable to write.
-    with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
-        main(["serve", "--db", os.path.join(folder, "judgements.db")], prog_name="qacap")
+    with scratch_folder() as folder:
+        main(["serve", "--db", str(folder / "judgements.db")], prog_name="qacap")
 '''
 _ZEROGPU = '''
 # After qacap, which sets how torch's threads wait, and before anything that imports torch.
@@ -58,7 +60,7 @@ sdk: gradio
 sdk_version: {gradio}
 python_version: "{python}"
 app_file: app.py
-license: mit
+license: other
 short_description: Can a captioner be trusted with a blind person's photo?
 models:
 {models}
@@ -69,14 +71,14 @@ preload_from_hub:
 # qacap
 
 Compare two image captioners on blurred, dark or badly framed photos, and hear what a blind user
-would be told. qacap is not a medical device, and no substitute for asking a person. The models'
-cards, with their data and its licences, are in `qacap/checkpoints/`.
+would be told. qacap is not a medical device, and no substitute for asking a person. Its code is
+under the MIT licence, and its weights are for non-commercial research only: see `qacap/TERMS.md`.
 
 In the Space's settings:
 
 - Choose {hardware} as the hardware. This folder was built for it.
 - Mount a private storage bucket, and set the variable `QACAP_STORAGE` to its path. **Without it,
-  every judgement and study is lost when the Space restarts.**
+  the Space runs no study, and every judgement is lost when it restarts.**
 - Set the secret `QACAP_SECRET`, of at least 16 characters, to unlock `/operator`.
 """
 
@@ -96,6 +98,17 @@ def build_space(folder: Path, hardware: Hardware = "cpu") -> None:
     }
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
+
+
+def publishing_commands(folder: Path, hardware: Hardware) -> list[str]:
+    """`hf upload` alone would ask for a CPU Space, which a free account cannot have."""
+    flavor = "zero-a10g" if hardware == "zerogpu" else "cpu-basic"
+    return [
+        "hf buckets create USER/qacap --private",
+        f"hf repos create USER/qacap --type space --sdk gradio --flavor {flavor} "
+        "--volume hf://buckets/USER/qacap:/data --env QACAP_STORAGE=/data --secrets QACAP_SECRET",
+        f"hf upload USER/qacap {shlex.quote(folder.as_posix())} . --repo-type space",
+    ]
 
 
 def _readme(hardware: Hardware) -> str:

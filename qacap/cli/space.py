@@ -21,15 +21,16 @@ def space() -> None:
     type=click.Choice(["cpu", "zerogpu"]),
     default="cpu",
     show_default=True,
-    help="What the Space will run on. A free account can have only ZeroGPU.",
+    help="What the Space will run on. A free account can have only ZeroGPU, and must be "
+    "verified and 30 days old.",
 )
 def build(folder: Path, hardware: Literal["cpu", "zerogpu"]) -> None:
     """Write a folder that is ready for `hf upload`."""
-    from qacap.space import build_space
+    from qacap.space import build_space, publishing_commands
 
     build_space(folder, hardware)
-    click.echo(f"Wrote {folder}. Its README says what to set, so that judgements are kept.")
-    click.echo(f"Upload it with: hf upload USER/qacap {folder} . --repo-type space")
+    click.echo(f"Wrote {folder}. To publish it, set QACAP_SECRET and run these, with your USER:")
+    click.echo("\n".join(publishing_commands(folder, hardware)))
 
 
 @space.command()

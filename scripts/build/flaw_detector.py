@@ -23,7 +23,6 @@ from scripts.photos.flawed_views import (
     FlawedView,
     low_light_views,
     pack_views,
-    sound_views,
     spoiled,
     voted_views,
 )

@@ -53,6 +53,9 @@ def installed(tmp_path_factory):
     run(python, "-m", "pip", "install", *options, *folder.glob("*.whl"), cwd=folder)
     place = run(python, "-c", "import qacap; print(qacap.__file__)", cwd=folder)
     assert place.startswith(str(folder))
+    (metadata,) = folder.rglob("qacap-*.dist-info/METADATA")
+    assert "License-Expression: MIT AND LicenseRef-Non-Commercial" in metadata.read_text("utf-8")
+    assert "GPL-2.0" in (metadata.parent / "licenses/qacap/TERMS.md").read_text("utf-8")
     return python.with_name("qacap")
 
 
@@ -176,7 +179,7 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
     def start(bundle=space, program=("app.py",), **variables):
         shutil.rmtree(disk := tmp_path / "disk", ignore_errors=True)
         shutil.copytree(bundle, disk)
-        # Public by qacap's rule, since it is not spelt 127.0.0.1, yet on this machine alone.
+        # Not spelt 127.0.0.1, so no secret is made up, yet on this machine alone.
         variables |= {"GRADIO_SERVER_NAME": "127.1", "TMPDIR": str(disk)}
         variables |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(disk / "hub")}
         return start_app(disk, command=[python, *program], **variables)
@@ -207,7 +210,9 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
 
     on_zerogpu = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": zerogpu_service.url}
     program = "-c", AS_IF_WITH_CUDA
-    with start(bundles["zerogpu"], program, QACAP_SECRET=SECRET, **on_zerogpu) as server:
+    with start(
+        bundles["zerogpu"], program, QACAP_SECRET=SECRET, SPACE_ID="a/qacap", **on_zerogpu
+    ) as server:
         assert zerogpu_service.asked == ["/startup-report"]
         assert "will be lost" in httpx.get(f"{server.url}/operator", headers=signed_in).text
         assert "will be lost" in server.log.read_text()
