@@ -28,6 +28,11 @@ WAIT_SECONDS = 5.0
 _SERVER_LINGER_SECONDS = 1.0
 # What is deleted must leave the file, not only the table.
 _WRITER_PRAGMAS = "pragma secure_delete = on; pragma foreign_keys = on; pragma synchronous = normal"
+# Triggers keep these counts, so rows that a damaged folder lost would still be in them.
+_RECOUNT = """update coverage set taken = (
+    select count(*) from assignments
+    where item_id = coverage.item_id and rater_group = coverage.rater_group
+        and counted and state in ('leased', 'rated'))"""
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "The database is locked by another program.",
     sqlite3.SQLITE_FULL: "The server's disk is full.",
@@ -114,12 +119,16 @@ class SqliteFile:
         self._readers = _Connections(self._open, linger_seconds)
         self._writer = _Connections(self._open_writer, linger_seconds)
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)  # It holds photos. SQLite gives its logs the same mode.
         try:
             with _explained(), self._open() as db:
                 schema.upgrade(db)
                 # A long report must not hold up raters.
                 db.enable_wal()
                 if folder:
+                    if folder.warning:
+                        db.executescript(_RECOUNT)
                     with _folder_explained():
                         folder.begin(db.conn)
         except QacapError as error:

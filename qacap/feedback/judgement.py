@@ -1,6 +1,7 @@
 """What visitors say of captions on the compare, alt text and preview pages. None is blinded."""
 
 import io
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -136,9 +137,10 @@ class JudgementStore:
             tally = Counter(dict(db.execute(_TALLY, row).fetchall()))
         return SavedJudgement(earlier > 0, _keeper(row, keepers), tally)
 
-    def withdraw_photos(self, rater: str) -> tuple[int, int]:
-        """Take back a rater's consent. Count the photos erased, and those that others keep."""
-        theirs, values = "rater = ? and photo_kept", [short_hash(rater)]
+    def withdraw_photos(self, *raters: str) -> tuple[int, int]:
+        """Take back raters' consent. Count the photos erased, and those that others keep."""
+        theirs = "rater in (select value from json_each(?)) and photo_kept"
+        values = [json.dumps(list(map(short_hash, raters)))]
         with self._database.reading() as db:
             query = f"select distinct photo_hash from judgements where {theirs}"
             photos = list(db.query(query, values))

@@ -94,7 +94,6 @@ class Server:
             worker.submit(lambda: _load_early(views.comparers[views.default_pair]))
             try:
                 while True:
-                    time.sleep(CHECK_SECONDS)
                     delete_old_uploads(uploads)
                     views.forget_old()
                     for chore in services.housekeeping:
@@ -102,6 +101,7 @@ class Server:
                     # Also when hand-over is off, since an earlier run may have left photos.
                     with suppress(UnavailableDatabaseError):
                         queue.forget_old()
+                    time.sleep(CHECK_SECONDS)
             finally:
                 worker.close()
 

@@ -179,3 +179,8 @@ def test_on_a_bucket_a_rater_is_not_told_saved_or_given_a_code_until_it_is_true(
         )
         database._folder.upload_seconds = 0.001
         assert "DONE1" in client.post("/study/new", data=form).text
+
+
+def test_other_users_of_the_computer_cannot_read_a_new_database_or_folder(start, bucket, database):
+    with start():
+        assert [each.stat().st_mode & 0o077 for each in (bucket, database.path)] == [0, 0]

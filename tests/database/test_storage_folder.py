@@ -174,6 +174,7 @@ def test_a_lost_raters_answers_do_not_pass_to_the_next_rater(start, bucket):
     cut(*bucket.glob("*-change-3.*"))
     with start() as database:
         assert "rows of answers belonged to rows that were lost" in database.warning
+        assert count(database.path, "coverage where taken") == 0
         assert RaterSession(database, study, "bob").join("sighted").number == 1
 
 

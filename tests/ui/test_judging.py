@@ -37,6 +37,16 @@ def test_a_changed_answer_replaces_the_first_even_after_a_reload(page, visit, se
     rows = [row for row in server.rows("judgements", coffee) if row["model_a"] == "baseline"]
     assert sorted(row["preference"] for row in rows if not row["noise"]) == ["both_bad", "tie"]
 
+    other.get_by_label("Keep my photo").check()
+    save(other, "The photo was kept")
+    other.get_by_role("button", name="Judge as someone else").click()
+    expect(other.get_by_label("Note")).to_be_empty()
+    judge(other, "A colleague at the same computer")
+    notes = {row["note"] for row in server.rows("judgements", coffee)}
+    assert {"Another visitor", "A colleague at the same computer"} <= notes
+    other.get_by_role("button", name="Remove every photo").click()
+    expect(other.locator("#judgement-status")).to_contain_text("Removed 1 photo")
+
 
 def test_each_noise_has_its_own_judgement_and_its_own_draft(page, server, photos):
     noise, coins = page.get_by_label("Noise", exact=True), photo_hash(photos["Coins"])

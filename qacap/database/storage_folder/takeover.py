@@ -34,7 +34,7 @@ class Takeover:
         self.patience_seconds = max(lag_seconds, BUCKET_LAG_SECONDS) + _MARGIN_SECONDS
         # Servers that never answered. They may only be paused, so the request to stop must stay.
         self.silent: set[int] = set()
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         now = int(f"{datetime.now(UTC):%Y%m%d%H%M%S%f}"[:-3] + f"{secrets.randbelow(1000):03}")
         self.server = max([now, *(file.server + 1 for file in list_files(folder))])
         process = psutil.Process()

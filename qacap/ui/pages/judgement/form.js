@@ -1,10 +1,12 @@
-// A random name for this browser, so that a changed answer replaces the earlier one after a reload.
-let rater = crypto.getRandomValues(new Uint32Array(4)).join("-");
+// A random name for each person at this browser, so that a changed answer replaces their earlier
+// one after a reload. The names are stored with spaces between them, and the last is in use.
+const newName = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+let names = [newName()];
 // What was typed or ticked, by the captions that it is about. It is back whenever they are.
 let drafts = {};
 try {
-  rater = localStorage.getItem("qacap-rater") ?? rater;
-  localStorage.setItem("qacap-rater", rater);
+  names = localStorage.getItem("qacap-rater")?.split(" ") ?? names;
+  localStorage.setItem("qacap-rater", names.join(" "));
   drafts = JSON.parse(sessionStorage.getItem("qacap-drafts")) ?? {};
 } catch {
   // Storage is blocked, so both last as long as the page.
@@ -57,7 +59,7 @@ element.addEventListener("input", ({ target: { form } }) => {
 
 async function post(address, readFields, failed) {
   try {
-    const body = new URLSearchParams({ ...(await readFields()), rater });
+    const body = new URLSearchParams({ rater: names.at(-1), ...(await readFields()) });
     const { kind, text } = await (await fetch(address, { method: "POST", body })).json();
     if (text) return { kind, text };
   } catch {
@@ -84,11 +86,26 @@ element.addEventListener("submit", async (event) => {
   else say(kind === "error" ? `${text} Your answers are still here.` : text, kind);
 });
 
+function startAsSomeoneElse() {
+  latest++;
+  names.push(newName());
+  drafts = {};
+  storeDrafts();
+  try {
+    localStorage.setItem("qacap-rater", names.join(" "));
+  } catch {
+    // As above.
+  }
+  if (currentForm()) fillIn(currentForm());
+  say("From now on, judgements at this computer are yours. The earlier ones stay as they are.", "done");
+}
+
 document.addEventListener("click", async ({ target }) => {
+  if (target.id === "other-judge") return startAsSomeoneElse();
   if (target.id !== "remove-photos") return;
   latest++;
   say("Removing…", "busy");
-  const { kind, text } = await post("/judgements/remove-photos", () => ({}), "Not removed");
+  const { kind, text } = await post("/judgements/remove-photos", () => ({ rater: names.join(" ") }), "Not removed");
   if (kind === "done") {
     for (const draft of Object.values(drafts)) delete draft.keep_photo;
     storeDrafts();

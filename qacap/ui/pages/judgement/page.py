@@ -59,7 +59,7 @@ class JudgementRoutes:
         return f"{opening} {of_photo} {_in_words(item, saved.tally)}"
 
     def remove(self, form: dict[str, str]) -> str:
-        erased, shared = self._store.withdraw_photos(form.get("rater", ""))
+        erased, shared = self._store.withdraw_photos(*form.get("rater", "").split())
         if not (erased or shared):
             return "This server keeps no photo for you."
         others = f" {shared} more will stay, because another visitor asked for that."
