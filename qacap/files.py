@@ -94,10 +94,10 @@ def read_text(file: Path) -> str:
         raise _not_utf8(file, error) from None
 
 
-def load_json(file: Path, **options: Any) -> Any:
-    """Read a JSON file of any shape. `options` are those of `json.loads`."""
+def load_json(file: Path, text: str | None = None, **options: Any) -> Any:
+    """Read a JSON file of any shape, or its `text`. `options` are those of `json.loads`."""
     try:
-        return json.loads(read_limited(file, MAX_JSON_BYTES), **options)
+        return json.loads(read_limited(file, MAX_JSON_BYTES) if text is None else text, **options)
     except UnicodeDecodeError as error:
         raise _not_utf8(file, error) from None
     except ValueError as error:

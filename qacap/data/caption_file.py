@@ -11,7 +11,7 @@ from typing import Any
 
 from qacap.caption import Caption, Word
 from qacap.data.table import Row, SavedTable, open_table
-from qacap.data.table.cells import Spellings, is_missing, is_nested, is_placeholder
+from qacap.data.table.cells import NARROWED, Spellings, is_missing, is_nested, is_placeholder
 from qacap.data.table.json_rows import is_task, json_values, table_of
 from qacap.data.table.rows import Column, MissingColumnsError, column_key, missing_columns
 from qacap.errors import QacapError, SettingError
@@ -175,7 +175,8 @@ def _share(text: str, what: str) -> float | None:
         return None
     with suppress(ValueError):
         # Between 0 and 1, a comma can only be a decimal point.
-        share = float(text.removesuffix("%").replace(",", ".")) / (100 if text[-1] == "%" else 1)
+        plain = text.translate(NARROWED).replace(",", ".")
+        share = float(plain.removesuffix("%")) / (100 if plain[-1] == "%" else 1)
         if 0 <= share <= 1:
             return share
     raise QacapError(f"the {what} must be from 0 to 1, or end in %, not {text[:40]!r}.")

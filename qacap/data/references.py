@@ -11,7 +11,7 @@ from qacap.data import coco
 from qacap.data.caption_file import PHOTO_COLUMN, photo_columns, text_column
 from qacap.data.photo import SPLIT_NAMES, CaptionedPhoto, Split, parse_split, split_by_name
 from qacap.data.photo_names import PhotoListing, photos_under
-from qacap.data.table import Row, SavedTable, open_table
+from qacap.data.table import Row, SavedTable, open_table, read_table_text
 from qacap.data.table.cells import (
     cell_values,
     describe_missing,
@@ -21,7 +21,7 @@ from qacap.data.table.cells import (
 )
 from qacap.data.table.rows import MissingColumnsError
 from qacap.errors import QacapError, SettingError
-from qacap.files import load_json
+from qacap.files import MAX_JSON_BYTES, load_json
 
 ImageId = int | str
 
@@ -44,7 +44,9 @@ def read_references(file: Path) -> ReferenceFile:
     """Read COCO's caption layout, {id: captions}, or a table."""
     if file.suffix.lower() in _TABLE_SUFFIXES:
         return _references_in_table(file)
-    content = load_json(file, object_pairs_hook=_joining_repeats)
+    content = load_json(
+        file, read_table_text(file, MAX_JSON_BYTES), object_pairs_hook=_joining_repeats
+    )
     if isinstance(content, list):
         return _references_in_table(file)
     if isinstance(content, dict) and content and not content.keys() & {"images", "annotations"}:

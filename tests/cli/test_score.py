@@ -210,6 +210,12 @@ def test_references_beside_the_predictions_are_never_scored_in_their_place(score
     assert (result.exit_code, result.stdout, cause in result.stderr) == (1, "", True)
 
 
+def test_both_files_may_be_in_a_markdown_fence(score):
+    expected = score(as_json(MIXED), "--json").stdout
+    Path("refs.json").write_text(f"```json\n{Path('refs.json').read_text()}\n```")
+    assert score(f"Here:\n```\n{as_json(MIXED)}\n```\nDone.", "--json").stdout == expected
+
+
 def test_references_may_be_a_table(score):
     expected = score(as_json(MIXED), "--json").stdout
     rows = [f"{e['image_id']};{e['caption']}" for e in ANNOTATIONS if len(e) == 2]

@@ -29,6 +29,7 @@ COLUMNS = ("image", "caption")
         ('"Pilot, second round\nimage|caption\na.jpg|Cafe\u0301, open\u200b\n', 3),
         ('image,caption\na.jpg,"Café, open"\n\ufeff"Image","Caption"\n', 2),
         ('Here it is:\n```csv\nimage,caption\na.jpg,"Café, open"\n```\nMore, or less, of it?', 4),
+        ('image,caption\na.jpg,"\x1b[1;32mCafé, open\x1b[0m\x00"\n', 2),
         ("| image | caption |\n| --- | --- |\n| a.jpg | Café, open |\n", 3),
         ('image,caption,code\na.jpg,"Café, open","x\n```\ny\n```\n"\n', 2),
         pytest.param(f'image,caption,data\na.jpg,"Café, open",{"x" * 200_000}\n', 2, id="long"),

@@ -12,7 +12,7 @@ from qacap.data.table.workbook import read_workbook
 from qacap.errors import QacapError
 from qacap.files import Warn, read_saved_text, warn_once
 
-__all__ = ["Row", "SavedTable", "open_table", "read_table"]
+__all__ = ["Row", "SavedTable", "open_table", "read_table", "read_table_text"]
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(r'\s*(?:\[\s*\{|\{\s*")')
@@ -33,8 +33,7 @@ def open_table(
     if suffix in (".xls", ".ods", ".numbers", ".parquet"):
         raise QacapError(f"{file} is in a format that qacap cannot read. Save it as xlsx or CSV.")
     limit = json_limit if suffix in _JSON_SUFFIXES else MAX_TABLE_BYTES
-    text = read_saved_text(file, limit, warn or partial(warn_once, file)).text
-    text = _inside_fences(text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = read_table_text(file, limit, warn)
     is_json = suffix in _JSON_SUFFIXES or _JSON_START.match(text)
     return (from_json if is_json else read_delimited)(file, text, required)
 
@@ -44,8 +43,10 @@ def read_table(file: Path, required: Sequence[str], optional: Sequence[str] = ()
     return open_table(file, required).rows([*required, *optional])
 
 
-def _inside_fences(text: str) -> str:
-    """A chatbot puts a table in a Markdown fence. The lines around it become empty ones."""
+def read_table_text(file: Path, limit: int, warn: Warn | None = None) -> str:
+    """A chatbot puts a table in a Markdown fence. The lines around one become empty lines."""
+    text = read_saved_text(file, limit, warn or partial(warn_once, file)).text
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     parts = _FENCE.split(text) if "```" in text or "~~~" in text else [text]
     is_in_a_quoted_cell = parts[0].count('"') % 2
     if len(parts) == 1 or is_in_a_quoted_cell:

@@ -30,6 +30,8 @@ NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _PLAIN = NARROWED | dict.fromkeys(map(ord, _INVISIBLE))
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?", re.ASCII)
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.ASCII)
+# Text that was copied from a terminal has its colours, and a fixed-width export has NULs.
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*m|\x00")
 _LONGEST_PYTHON_LIST = 100_000
 _EXAMPLES_SHOWN = 3
 
@@ -48,7 +50,7 @@ def cell_text(value: object) -> str:
 
 def tidy(text: str) -> str:
     """Trim a cell, give its accents one form, and unwrap a list or object of one value."""
-    text = unicodedata.normalize("NFC", text.strip().strip(_EDGES))
+    text = unicodedata.normalize("NFC", _TERMINAL_CODE.sub("", text).strip().strip(_EDGES))
     if text.startswith(("[", "{")) and len(values := cell_values(text)) < 2:
         return "".join(values)
     return text
