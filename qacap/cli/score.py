@@ -1,5 +1,6 @@
 """`qacap score`."""
 
+import gc
 import json
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,13 @@ def score(
     """Score captions with BLEU, ROUGE-L, CIDEr-D and the rates of invention."""
     from qacap.evaluation.scoring import score_file
 
-    figures = score_file(references, predictions, baseline, meteor, spice).figures
+    # Scoring keeps millions of small objects and frees few, so looking for garbage is wasted.
+    gc.disable()
+    try:
+        figures = score_file(references, predictions, baseline, meteor, spice).figures
+    finally:
+        gc.freeze()
+        gc.enable()
     click.echo(json.dumps(figures) if as_json else _text(figures))
 
 

@@ -3,7 +3,7 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,16 +26,17 @@ from qacap.metrics.inventions import (
 )
 
 _IDS_SHOWN = 10
+_PEOPLE = "people's "
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class ScoredFile:
-    """`figures` is what `qacap score --json` prints, and `rows` has one entry for each image."""
+    """`figures` is what `qacap score --json` prints, and `rows` makes an entry for each image."""
 
     figures: dict[str, Any]
-    rows: list[dict[str, Any]]
+    rows: Iterator[dict[str, Any]]
 
 
 def score_file(
@@ -68,13 +69,16 @@ def score_file(
         return scores.Measurements({**ngrams.statistics, **inventions})
 
     run = measure(predicted)
-    figures = _figures(scores.estimate([run]))
+    # People's rates are resampled with the rest, which halves the work and changes no interval.
+    people = {_PEOPLE + name: each for name, each in accusations_of_people(truths).items()}
+    estimates = bootstrap([{**run.statistics, **people}])
+    figures = _figures({name: estimates[name] for name in run.statistics})
     if compared:
         baseline_run = measure(compared)
         figures["baseline"] = _figures(scores.estimate([baseline_run]))
         figures["difference"] = _figures(scores.estimate_difference([run], [baseline_run]))
-    if people := accusations_of_people(truths):
-        figures["people"] = _figures(bootstrap([people]))
+    if people:
+        figures["people"] = _figures({n.removeprefix(_PEOPLE): estimates[n] for n in people})
     referenced = sum(map(bool, captions.values()))
     figures |= {
         "images": len(images),
@@ -85,7 +89,7 @@ def score_file(
         "warnings": warnings,
     }
     ciders = zip(images, run.cider_of_each.tolist(), strict=True)
-    return ScoredFile(figures, [_row(i, predicted[i], captions[i], cider) for i, cider in ciders])
+    return ScoredFile(figures, (_row(i, predicted[i], captions[i], cider) for i, cider in ciders))
 
 
 def _read_scorable(

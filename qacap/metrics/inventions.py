@@ -6,6 +6,7 @@ The objects are counted in the manner of CHAIR (Rohrbach et al. 2018).
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
@@ -17,6 +18,7 @@ from qacap.metrics.vocabulary import Mention, find_mentions, supported_objects
 InventionKind = Literal["object", "name", "number"]
 
 _NEVER_A_NAME = re.compile("|an?|the|i|im|and|of|or|for|in|on|to|with|is|it|this|that")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _AROUND_A_WORD = ".,;:!?()*_\"'“”‘’"  # noqa: RUF001
 # A shorter name turns up by chance inside other words.
 _SHORTEST_NAME_INSIDE_A_WORD = 4
@@ -48,9 +50,9 @@ def invented_names(caption: str, sources: Sequence[str]) -> list[Invention]:
     if not (claims := find_claims(caption)):
         return []
     known, words = folded(" ; ".join(sources)), caption.split()
-    known_words = {*re.findall(r"[^\W\d_]+", known)}
+    known_words = _LETTERS.findall(known)
     # A reader of print often drops or adds spaces, as in "CocaCola".
-    run_together = re.sub(r"[\W\d_]+", "", known)
+    run_together = "".join(known_words)
     # A capital does not make "Pizza" a name: it has been counted as an object, or is too general.
     objects = {at for each in find_mentions(caption) if not each.term.is_name for at in each.words}
 
@@ -62,15 +64,15 @@ def invented_names(caption: str, sources: Sequence[str]) -> list[Invention]:
     def invented_in(claim: Claim) -> list[Invention]:
         places = range(claim.start, claim.end)
         if claim.kind == "number" and not re.search(r"\d", claim.text):
-            is_invented = not values_in(claim.text) <= values_in(known)
+            is_invented = not _has_values(sources, claim.text)
             spelt = range(claim.start, claim.end - claim.is_amount)
             return [Invention("number", spelt or places)] * is_invented
         found = []
         for at in places:
-            parts = re.findall(r"[^\W\d_]+", re.sub(r"'s\b", "", folded(words[at])))
+            parts = _LETTERS.findall(re.sub(r"'s\b", "", folded(words[at])))
             is_name = claim.kind == "quotation" or (claim.kind == "name" and at not in objects)
             if re.search(r"\d", words[at]):
-                if not values_in(words[at]) <= values_in(known):
+                if not _has_values(sources, words[at]):
                     found.append(Invention("number", range(at, at + 1)))
             elif is_name and not (is_known("".join(parts)) or all(map(is_known, parts))):
                 found.append(Invention("name", range(at, at + 1)))
@@ -132,9 +134,20 @@ def held_out(references: Sequence[str]) -> list[tuple[str, list[str]]]:
     return [(own, others) for own, others in pairs if others]
 
 
+def _has_values(sources: Sequence[str], text: str) -> bool:
+    return _values(text) <= frozenset[Decimal]().union(*map(_values, sources))
+
+
+@lru_cache(maxsize=100_000)
+def _values(text: str) -> frozenset[Decimal]:
+    return frozenset(values_in(folded(text)))
+
+
 @lru_cache(maxsize=100_000)
 def _named_objects(caption: str) -> list[Mention]:
     """A word counts once: "Pepsi" and the "pizza" of a quoted sign are names, and no objects."""
-    quotations = (each for each in find_claims(caption) if each.kind == "quotation")
-    quoted = {at for each in quotations for at in range(each.start, each.end)}
-    return [e for e in find_mentions(caption) if e.is_claim and quoted.isdisjoint(e.words)]
+    named = [each for each in find_mentions(caption) if each.is_claim]
+    for claim in find_claims(caption):
+        if claim.kind == "quotation":
+            named = [e for e in named if e.words.stop <= claim.start or e.words.start >= claim.end]
+    return named

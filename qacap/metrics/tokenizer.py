@@ -10,6 +10,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 
 from qacap.metrics.ptb_characters import LETTER_OR_DIGIT, MARK, SYMBOL
 
@@ -150,7 +151,7 @@ def tokenize(text: str) -> list[str]:
     """Split a caption into tokens, in lower case and without punctuation."""
     # Stanford's tokeniser would tell an accented letter from the same letter and a separate accent.
     chunks = _CHUNK.findall(unicodedata.normalize("NFC", text))
-    return [token for chunk in chunks for token in _split_chunk(chunk)]
+    return list(chain.from_iterable(map(_split_chunk, chunks)))
 
 
 @cache
@@ -162,6 +163,9 @@ def is_deleted(character: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _split_chunk(chunk: str) -> tuple[str, ...]:
+    # Of the shapes, only the first can part a run of plain letters.
+    if chunk.isascii() and chunk.isalpha() and not _SHAPES[0].match(chunk):
+        return (chunk.lower(),)
     chunk = _ENTITY.sub(lambda entity: html.unescape(entity[0]), chunk).translate(_REPAIRED)
     # Some shapes look two characters past their token.
     text = "".join(map(_stand_in, chunk)) + "  "

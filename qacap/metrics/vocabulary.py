@@ -1,10 +1,13 @@
 """Finding the objects that a text names, by the vocabulary in `objects.txt`."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import accumulate, chain
 from pathlib import Path
+from typing import NamedTuple
 
 from qacap.language.words import folded
 
@@ -33,8 +36,7 @@ class Term:
     is_name: bool
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """A term in a text. `words` counts the text's words, split at spaces, from 0."""
 
     term: Term
@@ -45,21 +47,20 @@ class Mention:
 @lru_cache(maxsize=100_000)
 def find_mentions(text: str) -> tuple[Mention, ...]:
     """Find every term of the vocabulary in a text."""
-    numbered = [(at, piece) for at, word in enumerate(text.split()) for piece in _pieces(word)]
-    places, pieces = [at for at, _ in numbered], [piece for _, piece in numbered]
-    return tuple(
-        Mention(
-            term, range(places[start], places[end - 1] + 1), _is_claim(term, pieces, start, end)
-        )
-        for term, start, end in _find_terms(pieces)
-    )
+    of_each_word = list(map(_pieces, text.split()))
+    pieces = list(chain.from_iterable(of_each_word))
+    ends = list(accumulate(map(len, of_each_word)))
+    mentions = []
+    for term, start, end in _find_terms(pieces):
+        words = range(bisect_right(ends, start), bisect_right(ends, end - 1) + 1)
+        mentions.append(Mention(term, words, _is_claim(term, pieces, start, end)))
+    return tuple(mentions)
 
 
 @lru_cache(maxsize=100_000)
 def supported_objects(reference: str) -> frozenset[str]:
     """The objects that a caption may name, going by this reference."""
-    terms = _find_terms(_PIECES.findall(folded(reference)))
-    return frozenset[str]().union(*(term.supports for term, _, _ in terms))
+    return frozenset[str]().union(*[each.term.supports for each in find_mentions(reference)])
 
 
 @lru_cache(maxsize=100_000)
