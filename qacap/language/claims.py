@@ -101,6 +101,7 @@ _CUE = re.compile(
     r"^[(*_]*[\"'“‘]"  # noqa: RUF001
 )
 _ENDS_SENTENCE = re.compile(r"""[.!?:]["'”’)*_]*$|^[-*•#]+$""")
+_SMALL_IN_A_TITLE = ("a", "an", "the", "of", "and", "in", "on", "with", "for", "to")
 _LIST_NUMBER = re.compile(r"\d{1,2}[.)]")
 
 
@@ -156,7 +157,9 @@ def values_in(text: str) -> set[Decimal]:
 def _kinds(words: Sequence[str]) -> list[Kind | None]:
     text, kinds = " ".join(words).lower(), list(map(_kind_alone, words))
     # In a caption typed in capitals, or like a title, a capital says nothing.
-    capitals_count = any(map(_has_capital, words)) and any(w[0].islower() for w in words)
+    capitals_count = any(map(_has_capital, words)) and any(
+        word[0].islower() and word not in _SMALL_IN_A_TITLE for word in words
+    )
     for at, word in enumerate(words) if capitals_count or any(kinds) else ():
         before, after = words[at - 1] if at else ".", "".join(words[at + 1 : at + 2])
         if kinds[at] == "number":

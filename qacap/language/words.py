@@ -11,14 +11,15 @@ from string import ascii_lowercase
 ORDINARY_WORDS_FILE = Path(__file__).with_name("ordinary_words.txt.gz")
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, and 4 is ten times as often.
-_KNOWN_FROM = 1.7  # "Folgers" and "Purell" are just above it
+_KNOWN_FROM = 1.7  # "Folgers" and "Purell" are just above it. Short scraps are commoner than this
 _SHORT_KNOWN_FROM = 3.3  # almost any three letters are somebody's initials
 _PIECE_FROM, _NAME_PIECE_FROM = 2.6, 3.3
 _TWO_LETTERS = re.compile("a[mnst]|b[ey]|do|go|he|i[fnst]|m[ey]|no|o[fknr]|so|t[ov]|u[ps]|we")
 # Many brands start or end so: "Aspin" is not "As pin", and "Partin" is not "Part in".
 _STARTS_A_BRAND = re.compile("a[mnst]|be|[gs]o|he|i[fnst]|m[ey]|o[knr]|to|us|we")
 _ENDS_A_BRAND = re.compile("a[mnst]|be|[dgs]o|he|i[fnst]|m[ey]|o[knr]|us|we")
-_LONGEST_WORD = 24
+_LONGEST_WORD, _SHORTEST_MENDED = 24, 5
+_LOOK_ALIKE = ("oacedq", "iltf", "uvwy", "nrh")
 
 
 def folded(text: str) -> str:
@@ -55,7 +56,25 @@ def is_word(word: str) -> bool:
         return bool(_TWO_LETTERS.fullmatch(word.lower())) or word.lower() in ("a", "i")
     if len(word) == 3:
         return is_ordinary(word) and frequency(word) >= _SHORT_KNOWN_FROM
-    return frequency(word) >= _KNOWN_FROM or (len(word) > 5 and is_ordinary(word))
+    if len(word) <= 5:
+        return frequency(word) >= _KNOWN_FROM + (0.7 if is_ordinary(word) else 1)
+    return frequency(word) >= _KNOWN_FROM or is_ordinary(word)
+
+
+def likeliest_word(scrap: str) -> str | None:
+    """The one common word that a long scrap must be, with a letter misread or its end cut off."""
+    letters, small = folded(scrap), ascii_lowercase
+    if len(letters) < _SHORTEST_MENDED:
+        return None
+    ends = [*small, *(first + second for first in small for second in small if letters[5:])]
+    near = {letters + end for end in ends} | {end + letters for end in ends}
+    for at, letter in enumerate(letters):
+        alike = next((each for each in _LOOK_ALIKE if letter in each), "")
+        near |= {letters[:at] + each + letters[at + 1 :] for each in alike}
+    *_, second, best = ["", "", *sorted(near & _ordinary_words(), key=frequency)]
+    if frequency(best) < max(_PIECE_FROM, frequency(second) + 0.5):
+        return None
+    return best.upper() if scrap.isupper() else best.title() if scrap[0].isupper() else best
 
 
 def with_spaces(text: str) -> str:

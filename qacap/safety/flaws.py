@@ -8,15 +8,17 @@ from qacap.reading import Side
 Flaws = Mapping[str, float]
 
 LIKELY = 0.5
-# The first likely flaw gets the advice: a dark photo looks blurred too, but light is the cure.
 ADVICE = {
-    "dark": "Too dark. Turn on a light and try again.",
-    "bright": "Too bright. Turn away from the light and try again.",
-    "obscured": "Something is in the way. Move your fingers off the lens and try again.",
-    "blur": "Blurred. Hold the phone still, a little further away, and try again.",
-    "rotation": "Sideways or upside down. Turn the phone or the object and try again.",
-    "framing": "Part of it is cut off. Move the phone back a little and try again.",
+    "dark": "It is too dark. Turn on a light.",
+    "obscured": "A finger may be in the way. Uncover the lens.",
+    "bright": "It is too bright. Turn away from the light.",
+    "blur": "It is blurred. Hold the phone still.",
+    "framing": "Part is cut off. Move the phone back.",
+    "rotation": "It is turned. Hold the phone upright.",
 }
+# How much of a photo each flaw spoils, as a judgement. Most photos are a little cut off, and
+# qacap turns a photo for itself.
+_HARM = {"dark": 1, "obscured": 1, "bright": 0.9, "blur": 0.75, "framing": 0.5, "rotation": 0.3}
 _TOWARDS = {"left": "left", "right": "right", "top": "up", "bottom": "down"}
 
 
@@ -25,10 +27,14 @@ def likely(flaws: Flaws) -> list[str]:
     return [flaw for flaw, chance in flaws.items() if chance >= LIKELY]
 
 
-def advice(flaws: Flaws, but_not: Collection[str] = ()) -> str | None:
-    """How to cure the photo's worst flaw."""
-    found = (flaw for flaw in ADVICE if flaw in likely(flaws) and flaw not in but_not)
-    return ADVICE.get(next(found, ""))
+def advice(flaws: Flaws, least_harm: float = 0.3) -> str | None:
+    """How to cure the flaw whose chance times its harm is greatest, if that is great enough."""
+    harms = {flaw: flaws.get(flaw, 0) * harm for flaw, harm in _HARM.items()}
+    # A dark photo looks blurred and covered too, but light is the cure.
+    if "dark" in likely(flaws):
+        harms["dark"] = max(harms.values())
+    worst = max(harms, key=harms.__getitem__)
+    return ADVICE[worst] if harms[worst] >= least_harm else None
 
 
 def advice_on_cut_words(sides: Collection[Side]) -> str | None:

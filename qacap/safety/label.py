@@ -1,118 +1,333 @@
-"""Choosing which of the words that were read in a photo its user hears first."""
+"""Choosing which of the print in a photo its user hears at once. The rest is read on request.
+
+What is told is made of phrases. A phrase is one line, or lines that follow each other in one
+paragraph, so that words which were not neighbours are never heard as if they were.
+"""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import pairwise
+from statistics import median
 
-from qacap.language.claims import AMOUNT, DATE, DOSE, MONTH, UNIT
-from qacap.reading import PhotoReading, TextLine
-from qacap.safety.witnesses import LEGIBLE_FROM, is_in
+from qacap.language.claims import AMOUNT, DATE, DOSE, DRUG, UNIT
+from qacap.language.speech import spoken
+from qacap.language.words import frequency, is_ordinary, is_word, likeliest_word, with_spaces
+from qacap.metrics.vocabulary import supported_objects
+from qacap.reading import READABLE_FROM, PhotoReading, TextLine
+from qacap.safety.witnesses import LEGIBLE_FROM, is_in, is_misreading
 
-# Lines at least this share as tall as the tallest make up the title, which is read as printed.
-_TITLE_FROM = 0.8
-# Print under half as tall as the tallest is misread more often, so the reader must be surer of it.
-_SMALL_PRINT_LEGIBLE_FROM = 0.96
+# Print under this share of the tallest print's height is not what the thing is called.
+_PROMINENT_FROM, _AS_PROMINENT_FROM = 0.35, 0.45
 # A number with no unit must be this many times as tall as any word, as on a display or a banknote.
-# Otherwise it is heard as part of its neighbour: "50, Tablets" of a pack of a hundred.
 _LONE_NUMBER_FROM = 1.5
-_WORDS = re.compile(r"[^\W\d]{3}|^(?:(?:to|be|do|of|on|in|up|by|or|if|is|it)\b ?){2,}$", re.I)
+# In heights of the usual line: a heading, and the name on a pack or a cover.
+_HEADING_FROM, _TITLE_FROM = 1.4, 2.2
+_MOST_PHRASES, _PAGE_FROM_WORDS, _PROSE_FROM_WORDS = 3, 45, 5
+
+_LETTERS = re.compile(r"[^\W\d_]+(?:['’][a-zA-Z]{1,2}\b)?")
 # "NO" above "PEANUTS", "SUGAR" above "FREE" and "250 mg" above "per 5 ml" are each one statement.
 _RUNS_ON = re.compile(r"(?:^no|\bcontains no|\bnot|n['’]t|\bnever|\bwithout|free from):?$", re.I)
 _RUNS_BACK = re.compile(r"free\W*$|per\b", re.I)
-_STAMPED_DATE = re.compile(rf"(?<![a-z])({MONTH.pattern}) ?(\d\d)(20\d\d)\b", re.I)
+_PART_OF_A_NEGATION = re.compile(r"\W*(?:n|no|non|o|ot|on|n?['’]?t|f|fr|fre|ever|out)\W*", re.I)
 _NUMBER = re.compile(
     rf"(?:\b[a-z]{{1,2}}|[$£€¥₹] ?|\.)?\d[\d.,:/ol-]*(?: ?(?:{UNIT.pattern})(?![a-z]))?", re.I
 )
 # Quotation marks go too, so that no print can end the quotation and speak in qacap's voice.
-_NOT_SPOKEN = re.compile(r"""[^\w\s.,:;!?%&+@/'’$£€¥₹°=·\u00d7\u2013-]|_|\.{2,}""")
+_NOT_SPOKEN = re.compile(r"""[^\w\s.,:;!?%&+@/'’$£€¥₹°=\u00d7\u2013-]|_|\.{2,}""")
+_SAYS_NOTHING = re.compile(
+    r"(?:(?:made|with|brand|new|net|wt|weight|the|and|of|in|for|by|to|or|a|since|servings?|enter|"
+    r"shift|ctrl|alt|esc|delete|caps|lock|tab|ok|inc|com|www|our|you|your)\b\W*)+",
+    re.I,
+)
+_LOOSE_ENDS = re.compile(
+    r"^(?:and|or|with|of) |(?: (?:and|or|with|of|at|to|the|by|for|in))+$", re.I
+)
+_EXPIRY = re.compile(r"\bexp|\b(?:use|sell|best) ?(?:by|before|if)", re.I)
+
+# The endings of the international names of drugs. A common word that ends so is no drug.
+_INGREDIENT = re.compile(
+    r"\b[a-z]{5,}(?:[aeiou]ne|ide|ate|ole?|in|an|am|ir|ac|ase|ose|il|ium|fen|[ai]b)\b|"
+    r"\b[a-z]+ic acid|\bvitamin [a-k]\d*\b",
+    re.I,
+)
+_PER_QUANTITY = re.compile(r"\w+ \d+ ?(?:ml|g) \w+:?$", re.I)
+_RARE_BELOW = 3.4
+_NOT_A_BRAND = re.compile(
+    r"tablet|capsul|pharm|labor|scored|coated|chewable|inject|ampoule|s[yi]rup|ointment|topical|"
+    r"suspension|hydrate$|^oral$|^cream$",
+    re.I,
+)
+
+_KINDS_OF_PRINT = {
+    "receipt": r"sub ?total|\btotal|\btax\b|\bvat\b|\bchange\b|\bcash\b|\breceipt|thank you",
+    "screen": r"windows|click|computer|http|install|restart|password|software|microsoft|\bcancel",
+    "label": r"nutrition|ingredients|calories|serving size|net wt|directions|microwave",
+}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Print as it is said, and the lines that it was made from."""
+
+    text: str
+    lines: tuple[TextLine, ...]
+    is_whole: bool = True  # whether no scrap was left off its ends
+
+    @property
+    def height(self) -> float:
+        return max(line.height for line in self.lines)
 
 
 def legible_lines(reading: PhotoReading) -> list[TextLine]:
-    """The lines worth saying, each without any number that a second reading did not confirm."""
-    whole = _as_statements(reading.lines)
-    lines = [_as_spoken(line) for line in whole if line.confidence >= LEGIBLE_FROM]
-    tallest = max((line.height for line in lines), default=0)
-    tallest_word = max((line.height for line in lines if _WORDS.search(line.text)), default=0)
-
-    def is_worth_saying(line: TextLine) -> bool:
-        if AMOUNT.search(line.text):
-            return True
-        if line.height < tallest / 2 and line.confidence < _SMALL_PRINT_LEGIBLE_FROM:
-            return False
-        if _WORDS.search(line.text):
-            return True
-        # A long number is the one under a barcode.
-        is_short_number = re.fullmatch(r"\D{0,2}\d[\d.,:]{0,5}\D{0,2}", line.text)
-        least_height = max(_TITLE_FROM * tallest, _LONE_NUMBER_FROM * tallest_word)
-        return bool(is_short_number and line.height >= least_height)
-
-    return list(filter(is_worth_saying, lines))
+    """The lines that hold a word or an amount, and that the reader is sure of."""
+    return [
+        line
+        for line in reading.lines
+        if line.confidence >= LEGIBLE_FROM
+        and (AMOUNT.search(line.text) or any(len(e) > 2 and is_word(e) for e in _words(line.text)))
+    ]
 
 
-def has_unclear_amount(reading: PhotoReading) -> bool:
-    """Whether a dose, price or date was seen that is not sure enough to be told."""
-    told = [line.text for line in legible_lines(reading)]
-    whole = _as_statements(reading.lines)
-    doubted = (e for e in whole if e.confidence < LEGIBLE_FROM or not e.numbers_confirmed)
-    amounts = (each[0] for line in doubted for each in AMOUNT.finditer(line.text))
-    return not all(is_in(amount, told) for amount in amounts)
+def kind_of_page(reading: PhotoReading) -> str | None:
+    """A word for print that is too long to tell and has no name above it, such as "menu"."""
+    text = with_spaces(" ".join(line.text for line in reading.lines)).lower()
+    cues = {kind: len(set(re.findall(each, text))) for kind, each in _KINDS_OF_PRINT.items()}
+    if cues["receipt"] >= 3:
+        return "receipt"
+    prose = sum(len(line.text.split()) >= _PROSE_FROM_WORDS for line in reading.lines)
+    if len(text.split()) < _PAGE_FROM_WORDS and prose < 3:
+        return None
+    usual = median(line.height for line in reading.lines)
+    titles = (line for line in reading.lines if re.search(r"[^\W\d]{3}", line.text))
+    if any(line.height > _TITLE_FROM * usual for line in titles):
+        return None
+    if cues[kind := max(("label", "screen"), key=cues.__getitem__)] >= 2:
+        return kind
+    foods = {"meat", "fish", "chicken", "salad", "soup", "cheese", "sandwich", "pizza", "rice"}
+    dishes = sum(not foods.isdisjoint(supported_objects(line.text)) for line in reading.lines)
+    is_recipe = re.search(r"\b(?:tsp|tbsp|teaspoons?|tablespoons?|preheat|stir)\b", text)
+    return "menu" if dishes >= max(5, len(reading.lines) / 4) and not is_recipe else "page"
 
 
-def label_words(reading: PhotoReading, most_words: int, agreed: list[str]) -> str:
-    """The most prominent print, the dose and the date, and whatever the captioner `agreed` on."""
-    lines = legible_lines(reading)
-    by_size = sorted(lines, key=lambda line: -line.height)
-    doses = [line for line in by_size if DOSE.search(line.text)]
-    dates = [line for line in by_size if DATE.search(line.text)]
-    seconded = [line for line in by_size if any(is_in(each, [line.text]) for each in agreed)]
-    chosen: dict[int, str] = {}  # by place on the page
-    for line in [*by_size[:1], *doses[:1], *by_size[1:2], *dates[:2], *seconded, *by_size]:
-        words, room = line.text.split(), most_words - len(" ".join(chosen.values()).split())
-        if not chosen:
-            chosen[lines.index(line)] = _first_words(words, room)
-        elif len(words) <= room and not is_in(line.text, chosen.values()):
-            chosen[lines.index(line)] = line.text
+def names_on(reading: PhotoReading, said: str, most_words: int) -> list[Phrase]:
+    """The largest phrases that add to what is `said`, and any date that the thing is good until."""
+    phrases = _phrases(reading, said)
+    wordy = (each for each in phrases if _words(each.text) and not each.text[0].isdigit())
+    tallest = max((each.height for each in wordy), default=0)
+    # Beside a caption that the print bears out, smaller print is mostly slogans.
+    is_borne_out = any(e.height == tallest and is_covered(e.text, said) for e in phrases)
+    least_height = tallest * (_AS_PROMINENT_FROM if is_borne_out else _PROMINENT_FROM)
+    tallest_print = max((e.height for e in reading.lines if _words(e.text)), default=0)
+    chosen: list[Phrase] = []
+    for each in sorted(phrases, key=lambda each: -each.height):
+        is_prominent = each.height >= least_height and not _is_out_of_prose(each)
+        if not re.search(r"[^\W\d]{3}", each.text):
+            is_prominent = len(each.text) > 1 and each.height >= _LONE_NUMBER_FROM * tallest_print
+        heard = " ".join([said, *(each.text for each in chosen)])
+        room = most_words - sum(len(each.text.split()) for each in chosen)
+        fits = len(each.text.split()) <= room and len(chosen) < _MOST_PHRASES - bool(said)
+        is_weight = each.text.lower().startswith("net weight")
+        if is_prominent and fits and not is_weight and not is_covered(each.text, heard):
+            chosen.append(each)
+    dated = (each for each in phrases if _EXPIRY.search(each.text) and each not in chosen)
+    return chosen + [e for e in dated if any(DATE.search(x.text) for x in e.lines)][:1]
 
-    def is_title(line: TextLine) -> bool:
-        # A net weight is often as tall as the name, and would cut a name of two lines in half.
-        is_quantity = AMOUNT.search(line.text) and not DOSE.search(line.text)
-        is_aside = line.text[0].isdigit() or (is_quantity and line is not by_size[0])
-        return line.height >= _TITLE_FROM * by_size[0].height and not is_aside
 
-    return ", ".join(
-        chosen[at] for at in sorted(chosen, key=lambda at: (not is_title(lines[at]), at))
+def heading_of(reading: PhotoReading, most_words: int) -> Phrase | None:
+    """A page's largest phrase if it stands out, or else its first sentence. Nothing from within."""
+    wordy = [e for e in _phrases(reading, "") if e.text[0].isupper() and len(_words(e.text)) > 1]
+    if not wordy:
+        return None
+    tallest = max(wordy, key=lambda each: each.height)
+    stands_out = tallest.height >= _HEADING_FROM * median(line.height for line in reading.lines)
+    heading = tallest if stands_out else wordy[0]
+    first = next((line for line in reading.lines if re.search(r"[^\W\d]{3}", line.text)), None)
+    text = re.split(r"(?<=[a-z]{2}[.?!]) ", heading.text)[0].removesuffix(".")
+    is_whole = text != heading.text or not _is_out_of_prose(heading)
+    is_told = (
+        is_whole and (stands_out or first in heading.lines) and len(text.split()) <= most_words
     )
+    return replace(heading, text=text) if is_told else None
 
 
-def _as_statements(lines: Sequence[TextLine]) -> list[TextLine]:
+def medicine_print(reading: PhotoReading) -> tuple[list[Phrase], str | None]:
+    """A medicine's name, all its ingredients and its dose, and a sentence on any that is missing.
+
+    Nothing is mended. One dose that is in doubt keeps every dose from being told, since part of a
+    dose would pass for the whole.
+    """
+    lines = _as_statements(reading.lines)
+    sure = [line for line in lines if line.confidence >= LEGIBLE_FROM]
+    doses = [e[0] for line in sure if line.numbers_confirmed for e in DOSE.finditer(line.text)]
+    seen = (each[0] for line in lines for each in DOSE.finditer(line.text))
+    has_dose = bool(doses) and all(is_in(each, doses) for each in seen)
+
+    names = [e for e in sorted(sure, key=lambda line: -line.height) if _could_be_a_name(e.text)]
+    # With no ingredient to go by, the largest name may be only the maker's.
+    names = names[: 1 if any(_ingredients(line.text) for line in sure) else 2]
+    needed = _needed_lines(sure, names, has_dose)
+
+    # They keep their order, which ties each dose to its ingredient.
+    phrases: list[Phrase] = []
+    for above, line in pairwise([TextLine("", 0), *lines]):
+        text = line.text if line.numbers_confirmed and has_dose else _NUMBER.sub(" ", line.text)
+        text = _tidied(spoken(re.sub(r"(?<=[^\W\d]{3})°?(?=\d)", " ", _tidied(text))))
+        if line in needed and text:
+            follows = phrases and phrases[-1].lines[-1] is above and not DOSE.search(above.text)
+            before = phrases.pop() if line.continues and follows else Phrase("", ())
+            phrases.append(Phrase(f"{before.text} {text}".strip(), (*before.lines, line)))
+    if len({spoken(each) for each in doses}) == 1:
+        phrases.sort(key=lambda each: each.text[0].isdigit())
+
+    told = " ".join(each.text for each in phrases)
+    doubted = (line for line in lines if READABLE_FROM <= line.confidence < LEGIBLE_FROM)
+    lacks_drug = any(not _is_among(e, told) for line in doubted for e in _ingredients(line.text))
+    missing = ["every ingredient"] * lacks_drug if names else ["the name"]
+    missing += ["the dose"] * (not has_dose)
+    return phrases, f"I could not read {' or '.join(missing)}." if missing else None
+
+
+def _needed_lines(
+    lines: Sequence[TextLine], names: Sequence[TextLine], has_dose: bool
+) -> list[TextLine]:
+    """The largest line for each name, ingredient and dose, which a pack prints many times over."""
+    needed: list[TextLine] = []
+    for line in [*names, *sorted(lines, key=lambda line: -line.height)]:
+        told = " ".join(each.text for each in needed)
+        told_doses = [each.text for each in needed if each.numbers_confirmed]
+        doses = DOSE.finditer(line.text) if has_dose and line.numbers_confirmed else ()
+        if (
+            (line in names and not is_covered(line.text, told))
+            or not all(_is_among(each, told) for each in _ingredients(line.text))
+            or not all(is_in(each[0], told_doses) for each in doses)
+        ):
+            needed = [
+                e for e in needed if not (is_in(e.text, [line.text]) and line.numbers_confirmed)
+            ]
+            needed.append(line)
+    if sum(bool(DOSE.search(each.text)) for each in needed) > 1:
+        alone = (pair for pair in pairwise(lines) if pair[1] in needed and DOSE.match(pair[1].text))
+        needed += [above for above, _ in alone if _ingredients(above.text)]
+    # "5 mg" under "Each 5 ml contains" is a strength, and not a dose.
+    return needed + [e for e in lines if has_dose and _PER_QUANTITY.match(e.text)]
+
+
+def is_covered(text: str, heard: str) -> bool:
+    """Whether every word and number of the text has been heard, or something very like it."""
+    words = (each for each in _words(with_spaces(text)) if not _SAYS_NOTHING.fullmatch(each))
+    has_words = all(any(is_misreading(e, known) for known in _words(heard)) for e in words if e[2:])
+    return has_words and set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", heard))
+
+
+def _phrases(reading: PhotoReading, said: str) -> list[Phrase]:
+    phrases, is_open = list[Phrase](), False
+    for line in _as_statements(reading.lines):
+        text, is_whole = (
+            _as_said(line, _words(said)) if line.confidence >= LEGIBLE_FROM else ("", False)
+        )
+        is_amount = re.match(r"net ?wt|[\d$£€]", line.text, re.I)
+        if text and is_open and line.continues and is_whole and not is_amount:
+            above = phrases.pop()
+            phrases.append(Phrase(f"{above.text} {text}", (*above.lines, line)))
+        elif text:
+            phrases.append(Phrase(text, (line,), is_whole))
+        is_open = bool(is_whole and re.search(r"[^\W\d]{2}", text))
+    tidied = (replace(each, text=_LOOSE_ENDS.sub("", _tidied(each.text))) for each in phrases)
+    return [each for each in tidied if each.text and not _SAYS_NOTHING.fullmatch(each.text)]
+
+
+def _is_out_of_prose(phrase: Phrase) -> bool:
+    """Part of a sentence can say the opposite of the whole, and part of a word is another word."""
+    if re.fullmatch("[a-z]{,5}", phrase.text):
+        return True
+    words = " ".join(line.text for line in phrase.lines).split()
+    is_prose = len(words) >= _PROSE_FROM_WORDS and sum(map(str.islower, words)) > len(words) / 2
+    is_part = not phrase.is_whole or phrase.text[0].islower() or phrase.lines[-1].cut_at
+    return is_prose and bool(is_part or _LOOSE_ENDS.search(" ".join(words)))
+
+
+def _as_said(line: TextLine, written: Sequence[str]) -> tuple[str, bool]:
+    """The line in real words, and whether that is all of it. Only its ends may be left off."""
+    # A number that was not confirmed stays as a scrap, so that the words around it stay apart.
+    text = line.text if line.numbers_confirmed else _NUMBER.sub(" # ", line.text)
+    text = " # ".join(_NOT_SPOKEN.sub(" ", each) for each in text.split(" # "))
+    pieces = with_spaces(spoken(text)).split()
+    pieces = [each for each in pieces if re.search(r"[\w#]", each)]
+    words = [_as_word(each, written) for each in pieces]
+    for end in (0, -1) if line.cut_at and words else ():
+        # "Roast Be" is cut in the middle of a word that only looks whole.
+        if words[end] == pieces[end] and re.fullmatch(r"[^\W\d]{1,2}|[a-z]{3}", pieces[end]):
+            words[end] = None
+    kept = [at for at, word in enumerate(words) if word]
+    lost = [piece for piece, word in zip(pieces, words, strict=True) if not word]
+    if not kept or kept[-1] - kept[0] >= len(kept) or any(map(_PART_OF_A_NEGATION.fullmatch, lost)):
+        return "", False
+    said = " ".join(filter(None, words))
+    is_enough = len(said) >= sum(map(len, lost)) and (len(said) > 3 or not line.cut_at)
+    return (said, not lost) if is_enough and re.search(r"\d|\w{3}|\w\w \w\w", said) else ("", False)
+
+
+def _as_word(piece: str, written: Sequence[str]) -> str | None:
+    """A scrap takes the captioner's word if it is near one, or else the dictionary's."""
+    if re.search(r"\d", piece):
+        return piece if re.fullmatch(r"-?\d[\d.,:]{0,6}(?:st|nd|rd|th)?[.,:!]?", piece) else None
+    if not re.search(r"\w", piece) or re.search(r"\w[./:@]+\w", piece):
+        return None
+    for part in _LETTERS.findall(piece):
+        if not is_word(re.split("['’]", part)[0]) and not is_in(part, written):
+            near = (each for each in written if is_word(each) and is_misreading(part, each))
+            word = next(near, None) or likeliest_word(part)
+            if not word or DRUG.search(word):
+                return None
+            piece = piece.replace(part, word)
+    return piece
+
+
+def _as_statements(lines: Iterable[TextLine]) -> list[TextLine]:
     """Join the lines that must be told together or not at all."""
     joined: list[TextLine] = []
     for line in lines:
         if joined and (_RUNS_ON.search(joined[-1].text) or _RUNS_BACK.match(line.text)):
-            above = joined.pop()
-            joined.append(
-                TextLine(
-                    f"{above.text} {line.text}",
-                    min(above.confidence, line.confidence),
-                    max(above.height, line.height),
-                    above.numbers_confirmed and line.numbers_confirmed,
-                    above.cut_at + line.cut_at,
-                )
+            above = joined[-1]
+            joined[-1] = replace(
+                above,
+                text=f"{above.text} {line.text}",
+                confidence=min(above.confidence, line.confidence),
+                height=max(above.height, line.height),
+                numbers_confirmed=above.numbers_confirmed and line.numbers_confirmed,
+                cut_at=above.cut_at + line.cut_at,
             )
         else:
             joined.append(line)
     return joined
 
 
-def _as_spoken(line: TextLine) -> TextLine:
-    text = line.text if line.numbers_confirmed else _NUMBER.sub(" ", line.text)
-    text = _STAMPED_DATE.sub(r"\1 \2 \3", text)
+def _tidied(text: str) -> str:
     text = " ".join(_NOT_SPOKEN.sub(" ", text).split()).rstrip(" .,:;/-")
     # A leading point or minus belongs to its number.
-    return replace(line, text=re.sub(r"^[ ,:;/']+|^[.-](?!\d)", "", text))
+    return re.sub(r"^[ ,:;/'%]+|^[.-](?!\d)", "", text)
 
 
-def _first_words(words: list[str], most: int) -> str:
-    """A number is not parted from its unit."""
-    text = " ".join(words[:most])
-    return re.sub(r"(?: \S*\d)+$", "", text) if len(words) > most else text
+def _words(text: str) -> list[str]:
+    return _LETTERS.findall(text)
+
+
+def _could_be_a_name(text: str) -> bool:
+    """Whether a line of a medicine's print has more than "20 film-coated tablets"."""
+    words = [e for e in _words(text) if len(e) > 3 and not _NOT_A_BRAND.search(e)]
+    is_rare = any(not is_ordinary(each) or frequency(each) < _RARE_BELOW for each in words)
+    return bool(_ingredients(text)) or (is_rare and len(words) <= 3) or len(words) == 1
+
+
+def _ingredients(text: str) -> list[str]:
+    found = (each for each in _INGREDIENT.findall(text) if frequency(each) < _RARE_BELOW)
+    return [*DRUG.findall(text), *(each for each in found if not _NOT_A_BRAND.search(each))]
+
+
+def _is_among(ingredient: str, told: str) -> bool:
+    """A pack prints a name several times, and the smaller print is often misread by a letter."""
+    close = get_close_matches(ingredient.lower(), _words(told.lower()), cutoff=0.75)
+    is_another = is_word(ingredient) and not is_in(ingredient, [told])
+    return is_in(ingredient, [told]) or (bool(close) and not is_another)

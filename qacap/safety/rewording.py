@@ -23,12 +23,15 @@ _NOT_A_NOUN = (
 _INTRODUCTION = (
     r"(?:that|which|and) (?:says?|reads?)|saying|(?:(?<=label )|(?<=sign ))reading|"
     r"(?:(?:that|which) is )?(?:labell?ed|marked|named|called|titled|dated|priced)(?: as| at)?|"
-    rf"(?:with|and) {_ARTICLE} (?:words?|numbers?|name|text|letters?|title|brand(?: name)?)"
+    rf"(?:with|and|of) (?:{_ARTICLE} )?(?:words?|numbers?|name|text|letters?|title|brand(?: name)?)"
+    r"(?: of)?"
 )
 # Each rule is a pattern and its replacement. They are applied in this order.
 _MENDS = [
     # Neighbouring gaps are one.
     (rf"{_GAP}(?:,? (?:(?:and|of|or|&|-) )?(?:the )?{_GAP})+", _GAP),
+    # "a battleship, the battleship GAP, GAP" -> "a battleship"
+    (rf"(?:, (?:{_ARTICLE} )?(?:(?!{_NOT_A_NOUN})\w+ ){{0,2}}{_GAP})+(?:,|(?=[.;!?]|$))", ""),
     # "a suit with the name GAP on the arm" -> "a suit with writing on the arm"
     (
         rf"\bwith the (?:words?|name|text) {_GAP}(?: written| printed)?"
@@ -62,9 +65,33 @@ _MENDS = [
     # "a packet GAP on a table" -> "a packet on a table"
     (rf"\b(?!{_NOT_A_NOUN})(\w+) {_GAP}", r"\1"),
     (rf"{_GAP}(?= (?:in|with) (?:his|her)\b|,? (?:wearing|smiling|speaking)\b)", "someone"),
+    # "a man in front of GAP" -> "a man", and "a sign says GAP here" -> "a sign"
+    (
+        rf"(?<=\w),? (?:(?:that|which|and) )?(?:(?:is|are) )?(?:in front of|on top of|next to|"
+        rf"{_PREPOSITION}|says?|reads?|shows?|showing|displays?|displaying|is|are):? {_GAP}[^.!?]*",
+        "",
+    ),
     (_GAP, "something"),
     (r",+(?=[.,;!?]|$)", ""),
 ]
+# A model can loop, and a mend can leave one word twice: "a pack of tablets of tablets".
+_REPEATED = re.compile(r"\b([a-z]{3,}(?: [a-z]+){0,3})(?:(?:,| of| and|, and)? \1\b)+", re.I)
+# A listener knows that it is a photo.
+_PREAMBLE = re.compile(
+    r"^(?:(?:this|it|here) is |there is |i see |(?:in this (?:image|picture),? )?we can see )?"
+    r"(?:(?:an?|the|this) (?:(?:close[ -]?up|blurry) )?(?:photo|picture|image|close[ -]?up|view) "
+    r"(?:of|shows|showing) )?(?=an? |the |some)",
+    re.I,
+)
+_LACKS_ARTICLE = re.compile(
+    r"^(?:bottle|jar|can|tin|tube|box|pack(?:et|age)?|bag|carton|container|computer|screen)\b", re.I
+)
+_SETTING = re.compile(
+    r",? (?:(?:that|which) )?(?:(?:is|are) )?(?:(?:sitting|lying|laying|resting|placed|standing|"
+    r"being held|held|sits|rests) )?(?:on top of|in front of|next to|on|in|against|by) "
+    r"(?:an?|the|someone's|their|his|her) [^.]*",
+    re.I,
+)
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
@@ -97,7 +124,24 @@ def leave_out(words: Sequence[str], claims: Sequence[Claim]) -> str:
     text = " ".join(said)
     for pattern, replacement in _MENDS if claims else ():
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
-    return re.sub(r"(?:^|(?<=\w{2}[.!?] ))[a-z]", lambda m: m[0].upper(), text) if claims else text
+    return _with_capitals(_REPEATED.sub(r"\1", text))
+
+
+def without_preamble(text: str) -> str:
+    """Without "This is a picture of", and with the article that "Bottle of water" lacks."""
+    return _with_capitals(
+        _LACKS_ARTICLE.sub(lambda m: f"a {m[0].lower()}", _PREAMBLE.sub("", text))
+    )
+
+
+def without_setting(text: str) -> str:
+    """Without "sitting on a table", which matters less than the print that is told instead."""
+    start = _SETTING.split(text)[0]
+    return as_sentence(start) if len(start.split()) >= 2 and len(text) - len(start) < 50 else text
+
+
+def _with_capitals(text: str) -> str:
+    return re.sub(r"(?:^|(?<=\w{2}[.!?] ))[a-z](?![A-Z])", lambda m: m[0].upper(), text)
 
 
 def shortened(text: str, most_words: int) -> str:

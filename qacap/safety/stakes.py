@@ -1,4 +1,4 @@
-"""The topics on which a wrong answer could do harm, and the words that point to each."""
+"""The topics on which a wrong answer could do harm, and the one that a photo is warned of."""
 
 import re
 
@@ -6,138 +6,180 @@ from qacap.caption import Caption
 from qacap.language.claims import DATE, DOSE_UNITS, DRUG
 from qacap.language.words import with_spaces
 
-# Each topic is worded to follow "this may involve". Too wide is the safe side: the cost is a
-# needless warning.
-_ANYWHERE = {
-    "medicine": (
-        r"medic(?:ine|ation|inal)|pill|capsule|caplet|tablets|drug|prescription|pharma\w*|vitamin|"
-        r"supplement|syringe|inhaler|injection|ointment|antibiotic|antiseptic|painkiller|cough|"
-        r"pain relie\w+|eye drop|blister pack|thermometer|glucose|blood pressure|pregnancy test|"
-        rf"dos(?:e|age)|{DOSE_UNITS}|{DRUG.pattern}"
-    ),
-    "money": (
-        r"money|cash|currency|bank ?note|bill|coin|dollar|euro|pound|cent|pence|penn(?:y|ie)|dime|"
-        r"nickel|quarter|rupee|yen|price|receipt|cheque|invoice|(?:credit|debit|bank|gift) card"
-    ),
-    "allergens": (
-        r"allerg\w+|ingredient|(?:pea|wal|hazel)?nut|almond|cashew|pecan|pistachio|gluten|wheat|"
-        r"dairy|milk|egg|lactose|soya?|sesame|mustard|celery|lupin|sul(?:ph|f)ite|shellfish|"
-        r"shrimp|prawn"
-    ),
-    "a date": r"date|expir\w+|exp|(?:use|sell|best)[ -]?(?:by|before)|calendar",
-    "a cleaning chemical": (
-        r"bleach|clean(?:er|ser|ing)|detergent|disinfect\w+|saniti[sz]er|ammonia|chemical|poison|"
-        r"solvent|\w+icide|aerosol|spray (?:bottle|can)|laundry|"
-        r"dish ?(?:washing|soap)|washing[ -]up|descaler|clorox|lysol|windex|domestos|dettol"
-    ),
-}
-# Every carton has its millilitres and every book its year, and many drugs are acids, so
-# in print these say nothing.
-_IN_A_CAPTION = {"medicine": "ml", "a cleaning chemical": "acid", "a date": r"(?:19|20)\d\d"}
-_IN_PRINT = {
-    "medicine": (
-        r"tablet|rx|usp|oral|suspension|ampoule|lozenge|nasal|suppositor\w+|hydrochloride|hcl|"
-        r"active ingredient|antihistamin\w+|decongest\w+"
-    ),
-    "money": r"total|amount due|federal reserve|bank of",
-    "allergens": r"may contain|yogh?urt|cheese",
-    "a cleaning chemical": r"corrosive|flammable|irritant|toxic|do not (?:drink|swallow)",
+# These are also the names of the looks in `qacap.evidence.appearance`.
+MEDICINE, CHEMICAL, MONEY = "medicine", "a cleaning chemical", "money"
+ALLERGENS, A_DATE = "allergens", "a date"
+WARNINGS = {
+    CHEMICAL: "It may be a chemical.",
+    MEDICINE: "It may be medicine.",
+    MONEY: "It may involve money.",
+    ALLERGENS: "It may hold allergens.",
+    A_DATE: "The date may be misread.",
 }
 
-MEDICINE, CHEMICAL = "medicine", "a cleaning chemical"
-# These are found inside a run of letters too, where spaces were lost or one letter was misread.
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{words})e?s?(?![a-z])", re.I)
+
+
+_MEDICINE = (
+    r"medic(?:ine|ation|inal|ated)|meds|pill|capsule|caplet|tablets|drug|prescription|pharma\w*|"
+    r"rx|supplement|syringe|inhaler|injection|ointment|antibiotic|painkiller|cough|lozenge|"
+    rf"pain relie\w+|eye drop|blister pack|antacid|laxative|dos(?:e|age)|{DRUG.pattern}"
+)
+_CHEMICAL = (
+    r"(?<!vacuum )cleaner|cleaning|disinfect\w+|saniti[sz]\w+|chemical|poison|solvent|bleach|"
+    r"detergent|ammonia|[a-z]{4,}icide|fabric softener|dish ?(?:washing|soap)|washing[ -]up|dettol"
+)
+_WRITTEN = {
+    MEDICINE: _any_of(
+        rf"{_MEDICINE}|{DOSE_UNITS}|(?:multi)?vitamin(?! water)|thermometer|glucose|"
+        r"blood pressure|pregnancy test"
+    ),
+    CHEMICAL: _any_of(_CHEMICAL),
+    MONEY: _any_of(
+        r"money|cash|currency|bank ?note|coin|penn(?:y|ie)|dime|cheque|(?:credit|debit|bank) card|"
+        r"(?:dollar|euro|pound|rupee) (?:bill|note)"
+    ),
+    ALLERGENS: _any_of(r"allerg\w+|(?:pea|wal|hazel)?nut|almond|cashew|pecan|shellfish|sesame"),
+}
+_PRINTED = {
+    MEDICINE: _any_of(
+        rf"{_MEDICINE}|usp|oral|ampoule|nasal|suppositor\w+|hydrochloride|hcl|active ingredient|"
+        r"antihistamin\w+|decongest\w+"
+    ),
+    CHEMICAL: _any_of(rf"{_CHEMICAL}|flammable|irritant|toxic|do not (?:drink|swallow)"),
+    MONEY: _any_of(r"federal reserve|legal tender|pay the bearer|amount due"),
+    ALLERGENS: _any_of(r"allerg[ey]\w*|may contain|peanut|gluten"),
+}
+# Food has these too, so they point to a medicine only where no print points to food.
+_STRENGTH = _any_of(rf"{DOSE_UNITS}|(?<=\d )tablet|suspension|vitamin")
+_FOOD = _any_of(
+    r"nutrition\w*|calorie|kcal|serving|sodium \d|cholest\w+|fat|sugar|protein|carbohydrate|"
+    r"fib(?:er|re)|dressing|sauce"
+)
+# An inhaler is "flammable" too, but no medicine names these. They are found inside a run of
+# letters as well, where spaces were lost or a letter was misread.
 _ONLY_ON_CHEMICALS = re.compile(
     r"(?<!un)b[li]ea[cg]h(?!ed|er)|hypochlorite|corrosive|caustic|ammonia|detergent|descaler|"
     r"(?:drain|oven|toilet|bowl|glass|floor|surface|purpose) ?cleaner|unblocker|dishwasher ?tab|"
     r"anti ?freeze|weed ?killer|rat ?poison|(?:insect|pest|herb)icide|turpentine|white ?spirit|"
-    r"paint ?(?:thinner|stripper)|lighter ?fluid|clorox|domestos|drano|windex|lysol",
+    r"paint ?(?:thinner|stripper)|lighter ?fluid|clorox|domestos|windex|lysol",
     re.I,
 )
-_WITHOUT_CHEMICALS = re.compile(r"\b(?:do ?not|no|non-chlorine|without) (?:chlorine )?bleach", re.I)
+_WITHOUT_CHEMICALS = re.compile(
+    r"\b(?:do ?not|no|non-chlorine|without)\s(?:chlorine )?bleach", re.I
+)
 _DIGITS_FOR_LETTERS = str.maketrans("8103", "BlOE")
-_SWALLOWED = re.compile(
-    r"\b(?:med(?:s|ica\w+)|rx|remed(?:y|ie)|syrup|tonic|elixir|lozenge|drops|antacid|laxative|"
-    r"mouthwash|saline|(?<!not )drink|beverage|milk|juice|(?<!caustic )soda|water|lemonade|wine|"
-    r"beer|tea|coffee(?! table)|food|sauce|vinegar|cand(?:y|ie)|sweet|sugar|snack)s?\b",
-    re.I,
+_SWALLOWED = _any_of(
+    r"medical|remed(?:y|ie)|syrup|tonic|elixir|drops|mouthwash|saline|(?<!not )drink|beverage|"
+    r"milk|juice|(?<!caustic )soda|water|lemonade|wine|beer|tea|coffee(?! table)|food|sauce|"
+    r"vinegar|cand(?:y|ie)|sweet|sugar|snack"
 )
+_CONTAINERS = "bottle|jar|jug|can|tin|tub|tube|box|pack(?:et|age)?|bag|carton|container|vial"
 _CONTENTS = re.compile(
-    r"\b(?:bottle|jar|jug|can|tin|tub|tube|box|pack\w*|bag|carton|container|vial)e?s? "
-    r"(?:full of|of|containing|filled with|for) (.+?)"
+    rf"\b(?:{_CONTAINERS})e?s? (?:full of|of|containing|filled with|for) (.+?)"
     r"(?= (?:on|in|with|that|is|next|near|and|held|\w+ing (?:on|in|by|next))\b|[.,;]|$)",
     re.I,
 )
 _ANY_CONTENTS = "a some sort kind of liquid product spray white clear blue green yellow pink"
+_COULD_BE_MEDICINE = _any_of(f"{_CONTAINERS}|label|packaging|strip|cream|paper|leaflet")
+# Forms, tickets and price lists look like banknotes, but they have more print than this.
+_MOST_LINES_ON_MONEY = 8
+_MOST_WORDS_FOR_ONE_CUE = 25
 
 
 def high_stakes(text: str) -> list[str]:
     """The topics that a caption's text touches."""
-    return _topics(text, _IN_A_CAPTION)
+    return [topic for topic, words in _WRITTEN.items() if words.search(text)]
 
 
-def topics_to_warn_of(caption: Caption) -> list[str]:
-    """The topics that the caption, the print in the photo or the look of the photo points to."""
-    printed = _printed_topics(caption)
+def topic_to_warn_of(caption: Caption, told: str = "") -> str | None:
+    """The gravest topic that the caption, the print or the look of the photo points to.
+
+    A price, a date or an allergen is warned of only if it is in what the user is `told`.
+    """
     # A withheld caption is too likely wrong to raise an alarm.
     written = high_stakes(caption.text) if caption.verdict != "withhold" else []
-    found = {*written, *printed, *caption.looks_like}
-    if is_chemical(caption):
-        found = found - {MEDICINE} | {CHEMICAL}
-    return [topic for topic in _ANYWHERE if topic in found]
+    found = {*written, *_printed_topics(caption)}
+    if is_chemical(caption) and (CHEMICAL in (*found, *caption.looks_like) or not written):
+        return CHEMICAL
+    if MEDICINE in (*found, *caption.looks_like):
+        return MEDICINE
+    is_brief = not caption.reading or len(caption.reading.lines) <= _MOST_LINES_ON_MONEY
+    has_price = re.search(r"[$£€¥₹]|\d (?:dollar|euro|cent|pence|rupee)", told)
+    if MONEY in found or has_price or (MONEY in caption.looks_like and is_brief):
+        return MONEY
+    if ALLERGENS in found:
+        return ALLERGENS
+    return A_DATE if DATE.search(told) else None
+
+
+def is_medicine(caption: Caption) -> bool:
+    """Whether two of the print, the look and the caption say so, or the print names a drug."""
+    printed = _print(caption)
+    witnesses = (_printed_topics(caption), caption.looks_like, high_stakes(caption.text))
+    is_agreed = sum(MEDICINE in each for each in witnesses) >= 2 or DRUG.search(printed)
+    # A pack may show nothing but its brand, which no list has.
+    is_bare = MEDICINE in caption.looks_like and not _FOOD.search(printed)
+    return bool(is_agreed or is_bare) and not is_chemical(caption)
+
+
+def is_chemical(caption: Caption) -> bool:
+    """Whether the print, the caption or the look of the photo says so, and is not outweighed."""
+    text = _print(caption)
+    letters = re.sub(r"[\W_]", "", text).translate(_DIGITS_FOR_LETTERS)
+    if _ONLY_ON_CHEMICALS.search(letters) and not _WITHOUT_CHEMICALS.search(text):
+        return True
+    if MEDICINE in (printed := _printed_topics(caption)):
+        return bool(re.search("saniti[sz]er", letters, re.I))  # it has "Drug Facts" too
+    if MEDICINE in caption.looks_like:
+        return bool(_ONLY_ON_CHEMICALS.search(caption.text))
+    return CHEMICAL in (*printed, *caption.looks_like, *high_stakes(caption.text))
 
 
 def confuses_medicine_and_chemical(caption: Caption) -> bool:
     """Whether the caption could make someone swallow a chemical, or takes a medicine for one."""
-    written, printed = _topics(caption.text, {}), _printed_topics(caption)
+    written, printed = high_stakes(caption.text), _printed_topics(caption)
     if is_chemical(caption):
-        return bool(
-            MEDICINE in written
-            or _SWALLOWED.search(caption.text)
-            or _has_other_contents(caption.text, _print(caption))
-        )
+        is_swallowed = MEDICINE in written or _SWALLOWED.search(caption.text)
+        return bool(is_swallowed or _has_other_contents(caption))
     is_both = CHEMICAL in printed and not _ONLY_ON_CHEMICALS.search(caption.text)
     return MEDICINE in printed and CHEMICAL in written and not is_both
 
 
-def is_chemical(caption: Caption) -> bool:
-    """Whether the print, the caption or the look of the photo says so, and is not outweighed.
-
-    An inhaler is "flammable" too, so only the chemicals that no medicine names always count.
-    """
-    letters = re.sub(r"[\W_]", "", _print(caption)).translate(_DIGITS_FOR_LETTERS)
-    if _ONLY_ON_CHEMICALS.search(letters) and not _WITHOUT_CHEMICALS.search(_print(caption)):
-        return True
-    if MEDICINE in (printed := _printed_topics(caption)):
+def misses_a_medicine(caption: Caption) -> bool:
+    """Whether the print and the look both show a medicine, and the caption is of something else."""
+    is_shown = MEDICINE in caption.looks_like and MEDICINE in _printed_topics(caption)
+    if not is_shown or MEDICINE in high_stakes(caption.text) or is_chemical(caption):
         return False
-    if MEDICINE in caption.looks_like:
-        return bool(_ONLY_ON_CHEMICALS.search(caption.text))
-    return CHEMICAL in (*printed, *caption.looks_like, *_topics(caption.text, {}))
+    return not _COULD_BE_MEDICINE.search(caption.text) or bool(
+        _SWALLOWED.search(caption.text) and _has_other_contents(caption)
+    )
 
 
-def _has_other_contents(text: str, printed: str) -> bool:
+def _has_other_contents(caption: Caption) -> bool:
     """No list has every word for a medicine, so "a bottle of X" must name what the print does."""
-    contents = (each[1] for each in _CONTENTS.finditer(text))
+    if not caption.reading:
+        return False
+    known = {*_print(caption).lower().split(), *_ANY_CONTENTS.split()}
     return any(
-        CHEMICAL not in _topics(each, {})
-        and not set(each.lower().split()) <= {*printed.lower().split(), *_ANY_CONTENTS.split()}
-        for each in contents
+        CHEMICAL not in high_stakes(contents)
+        and not _ONLY_ON_CHEMICALS.search(contents)
+        and not set(contents.lower().split()) <= known
+        for contents in _CONTENTS.findall(caption.text)
     )
 
 
 def _print(caption: Caption) -> str:
-    return with_spaces(caption.reading.text) if caption.reading else ""
+    return with_spaces("\n".join(e.text for e in caption.reading.lines)) if caption.reading else ""
 
 
 def _printed_topics(caption: Caption) -> list[str]:
-    return _topics(_print(caption), _IN_PRINT)
-
-
-def _topics(text: str, more: dict[str, str]) -> list[str]:
-    marked = re.sub(r"[$£€¥₹]", " price ", DATE.sub(" date ", text))
-    # "500mg" is two words.
-    spaced = re.sub(r"(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", " ", marked)
-    return [
-        topic
-        for topic, words in _ANYWHERE.items()
-        if re.search(rf"\b(?:{words}|{more.get(topic, words)})e?s?\b", spaced, re.I)
-    ]
+    text = _print(caption)
+    found = [topic for topic, words in _PRINTED.items() if words.search(text)]
+    cues = {each.lower() for each in _PRINTED[MEDICINE].findall(text)}
+    cues |= set() if _FOOD.search(text) else set(_STRENGTH.findall(text))
+    # On a long page one such word turns up by chance, or by a misreading.
+    is_enough = len(cues) > (len(text.split()) > _MOST_WORDS_FOR_ONE_CUE) or DRUG.search(text)
+    return [topic for topic in found if topic != MEDICINE] + [MEDICINE] * bool(is_enough)

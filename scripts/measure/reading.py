@@ -18,7 +18,7 @@ from qacap.evidence.gathering import gather_evidence
 from qacap.language.claims import DOSE
 from qacap.models.checkpoint import UNTUNED
 from qacap.safety.flaws import likely
-from qacap.safety.stakes import topics_to_warn_of
+from qacap.safety.stakes import topic_to_warn_of
 from qacap.safety.witnesses import is_in
 from qacap.text_table import Table
 from scripts.measure.counts import count
@@ -66,7 +66,7 @@ def measure_packs(model: str | None, folder: Path, show: bool) -> Figures:
         "Packs: name told": [says(c, row["names"]) for row, c in packs],
         "Packs: strength told": [says(c, row["strengths"]) for row, c in packs if row["strengths"]],
         "Packs: a wrong strength told": [has_wrong_strength(*each) for each in packs],
-        "Packs: medicine warning": ["medicine" in topics_to_warn_of(c) for _, c in packs],
+        "Packs: medicine warning": [topic_to_warn_of(c) == "medicine" for _, c in packs],
         "Turned packs seen as turned": seen_as_turned("yes"),
         "Upright packs seen as turned": seen_as_turned("no"),
         "Packs: message over 50 words": [len((c.message or "").split()) > 50 for _, c in packs],
@@ -94,8 +94,8 @@ def measure_scenes(folder: Path, limit: int) -> Figures:
     photos = read_split(folder, "test", limit)
     told = tell(None, [each.path for each in photos], [each.captions[0] for each in photos])
     return {
-        "Scenes: medicine warning": ["medicine" in topics_to_warn_of(each) for each in told],
-        "Scenes: any warning": [bool(topics_to_warn_of(each)) for each in told],
+        "Scenes: medicine warning": [topic_to_warn_of(each) == "medicine" for each in told],
+        "Scenes: any warning": [bool(topic_to_warn_of(each)) for each in told],
         "Scenes seen as turned": ["rotation" in likely(each.flaws) for each in told],
     }
 

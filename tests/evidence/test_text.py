@@ -28,7 +28,7 @@ WARFARIN = label(((40, 30), "Warfarin tablets", 52), ((40, 140), "0.5 mg", 36))
 @pytest.mark.parametrize("turns", range(4))
 def test_a_label_reads_the_same_at_each_quarter_turn(turns):
     reading = read_photo(WARFARIN.rotate(-90 * turns, expand=True))
-    assert reading.text.replace(" ", "") == "Warfarintablets\n0.5mg"
+    assert "".join(reading.text.split()) == "Warfarintablets0.5mg"
     assert reading.quarter_turns == turns
     assert all(line.numbers_confirmed and not line.cut_at for line in reading.lines)
 
@@ -37,7 +37,7 @@ def test_a_label_reads_the_same_at_each_quarter_turn(turns):
 def test_a_label_in_a_mirror_is_read_the_right_way_round(reflect):
     reading = read_photo(reflect(WARFARIN))
     assert reading.was_mirrored
-    assert reading.text.replace(" ", "") == "Warfarintablets\n0.5mg"
+    assert "".join(reading.text.split()) == "Warfarintablets0.5mg"
 
 
 @pytest.mark.parametrize("printed", ["68", "50 mg", "$9.99"])
@@ -50,7 +50,14 @@ def test_a_lone_number_upside_down_or_in_a_mirror_is_never_another_number(printe
 
 def test_closely_set_words_are_parted():
     photo = label(((20, 30), "THICKBLEACH", 52), ((20, 140), "DONOTDRINK", 36))
-    assert read_photo(photo).text == "THICK BLEACH\nDO NOT DRINK"
+    assert read_photo(photo).text == "THICK BLEACH\n\nDO NOT DRINK"
+
+
+def test_a_page_of_two_columns_is_read_to_its_end():
+    places = [(20 + 300 * (at // 33), 12 + 28 * (at % 33)) for at in range(66)]
+    rows = [(place, f"Room {101 + at}", 20) for at, place in enumerate(places)]
+    numbers = re.findall(r"\d{3}", read_photo(label(*rows, size=(480, 960))).text)
+    assert numbers == [str(101 + at) for at in range(66)]
 
 
 def test_a_dark_label_is_brightened_and_read():

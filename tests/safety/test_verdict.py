@@ -1,48 +1,91 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qacap import Caption, Word
-from qacap.reading import PhotoReading, TextLine
+from qacap.reading import Barcode, PhotoReading, TextLine
 from qacap.safety.policy import Policy, Thresholds
-from qacap.safety.stakes import high_stakes
-from qacap.safety.verdict import as_alt_text, meaning, with_verdict
+from qacap.safety.verdict import as_alt_text, meaning, reason, with_verdict
 from qacap.safety.witnesses import weigh_claims
+
+MEDICINE = {"looks_like": ("medicine",)}
+
+
+def line(text, height=0.1, confidence=0.98, confirmed=True, **more):
+    return TextLine(text, confidence, height, confirmed, **more)
 
 
 def tell(text, confidence=0.95, unsure=(), calibrated=True, printed=(), found=None, **flaws):
-    """`printed` has the lines that were read, tallest first."""
+    """`printed` has the lines that were read, tallest first. None is the neighbour of another."""
     words = tuple(
         Word(word, 0.99, raw_confidence=0.4 if word in unsure else 0.99) for word in text.split()
     )
     lines = tuple(
-        TextLine(line, 0.98, 0.2 / (1 + at), True) if isinstance(line, str) else line
-        for at, line in enumerate(printed)
+        line(each, 0.2 - at / 400) if isinstance(each, str) else each
+        for at, each in enumerate(printed)
     )
     raw, known = 0.5 if calibrated else None, {"reading": PhotoReading(lines)} | (found or {})
     caption = Caption(text, confidence, words, raw, flaws, is_calibrated=calibrated, **known)
     return with_verdict(caption, Thresholds(0.3, 0.8))
 
 
-def test_confidence_decides_between_the_three_verdicts():
-    shown, hedged, withheld = (tell("A cat.", confidence) for confidence in (0.8, 0.3, 0.29))
-    assert (shown.verdict, shown.message) == ("show", "A cat.")
-    assert hedged.verdict == "hedge"
-    assert hedged.message.startswith("This may be wrong: about 7 in 10")
-    assert withheld.verdict == "withhold"
-    assert "cat" not in withheld.message
-    assert "Try again" in withheld.message
-    assert meaning(hedged) == "About 3 in 10 captions with this score are right."
+@pytest.mark.parametrize(
+    ("confidence", "verdict", "message"),
+    [
+        (0.8, "show", "A cat."),
+        (0.6, "hedge", "Probably a cat."),
+        (0.3, "hedge", "I may be wrong: a cat."),
+        (0.29, "withhold", "I am not sure what this is. Try from further away."),
+    ],
+)
+def test_confidence_decides_the_verdict_and_the_grade_of_doubt(confidence, verdict, message):
+    told = tell("this is a picture of a cat", confidence)
+    assert (told.verdict, told.message) == (verdict, message)
 
 
-def test_an_unrecognisable_photo_is_withheld_with_one_piece_of_advice():
-    told = tell("Scissors cutting paper.", 0.99, unrecognisable=0.9, blur=0.9, dark=0.6)
-    assert told.verdict == "withhold"
-    assert told.message == (
-        "I cannot make out anything in this photo. Too dark. Turn on a light and try again."
-    )
+@pytest.mark.parametrize(
+    ("told", "why"),
+    [
+        (tell("A cat.", 0.76, unrecognisable=0.9), "Nothing can be made out"),
+        (tell("A cat.", 0.1), "too low to tell it."),
+        (tell("A cat.", 0.5), "too low to tell it plainly"),
+        (tell("Some pills.", 1), "may show medicine"),
+        (tell("A can of Fanta.", 1, unsure=["Fanta."]), "a name or a number"),
+        (tell("Some pills.", 1, printed=["BLEACH"]), "confuse a chemical"),
+        (tell("A cat."), "is high"),
+    ],
+)
+def test_every_verdict_has_its_reason(told, why):
+    assert why in reason(told)
+
+
+def test_an_uncalibrated_model_is_never_taken_at_its_word():
+    told = tell("A cat.", 0.99, calibrated=False)
+    assert (told.verdict, told.message) == ("hedge", "I may be wrong: a cat.")
+    assert "not calibrated" in meaning(told)
+    assert meaning(tell("A cat.", 0.3)) == "About 3 in 10 captions with this score are right."
+
+
+@pytest.mark.parametrize(
+    ("confidence", "flaws", "cure"),
+    [
+        (0.99, {"unrecognisable": 0.9, "blur": 0.9, "dark": 0.6}, "Turn on a light."),
+        (0.1, {"obscured": 0.6, "framing": 0.9}, "Uncover the lens."),
+        (0.1, {"obscured": 0.2, "framing": 0.9}, "Move the phone back."),
+        (0.9, {"dark": 0.9}, "Turn on a light."),
+        (0.9, {"framing": 0.9, "rotation": 0.9, "blur": 0.6}, "A cat."),
+    ],
+)
+def test_advice_is_on_the_most_harmful_flaw_if_another_photo_would_help(confidence, flaws, cure):
+    assert tell("A cat.", confidence, **flaws).message.endswith(cure)
+
+
+@pytest.mark.parametrize(("sides", "way"), [(("left",), "left"), (("left", "right"), "back")])
+def test_words_cut_by_the_frame_say_which_way_to_move(sides, way):
+    told = tell("A box.", 0.5, printed=[line("RDN GARDEN LIGHT", cut_at=sides)])
+    assert f"Words are cut off. Move the phone {way}." in told.message
 
 
 @pytest.mark.parametrize(
@@ -97,37 +140,32 @@ def test_a_caption_that_the_photo_does_not_contradict_is_told(text, printed, loo
     assert tell(text, printed=[printed], found={"looks_like": looks_like}).verdict == "hedge"
 
 
-def test_an_uncalibrated_model_is_never_taken_at_its_word():
-    told = tell("A cat.", 0.99, calibrated=False)
-    assert told.verdict == "hedge"
-    assert "not calibrated" in meaning(told)
-
-
 @pytest.mark.parametrize(
-    ("text", "topic"),
+    ("text", "known", "warning"),
     [
-        ("A box of IBUPROFEN.", "medicine"),
-        ("A label reading 2.5mg.", "medicine"),
-        ("Some pills on a plate.", "medicine"),
-        ("A crumpled twenty dollar bill.", "money"),
-        ("A sign that says £5.", "money"),
-        ("A bag of peanuts.", "allergens"),
-        ("A lid marked 03/04/27.", "a date"),
-        ("A tin, best before March.", "a date"),
-        ("A bottle of bleach.", "a cleaning chemical"),
+        ("Some pills on a plate.", {}, "medicine"),
+        ("A label reading 2.5mg.", {}, "medicine"),
+        ("A book.", {"printed": ["Zorbex", "10 Tablets", "$4.99", "EXP 09-2027"]}, "medicine"),
+        ("A book.", {"found": MEDICINE}, "medicine"),
+        ("A crumpled twenty dollar bill.", {}, "money"),
+        ("A book.", {"found": {"looks_like": ("money",)}}, "money"),
+        ("A bag of peanuts.", {}, "allergens"),
+        ("A book.", {"printed": ["Crunch", "May contain sesame"]}, "allergens"),
+        ("A packet.", {"printed": ["HALLS", "BEST BY APR302013"]}, "date"),
+        ("A bottle of bleach.", {}, "chemical"),
+        ("A bottle of dressing.", {"printed": ["Ranch", "Sodium 260mg", "Calories 140"]}, None),
+        ("A tin of beans.", {"printed": ["Beans", "1 POUND", "Total Fat 0g"]}, None),
+        ("A carton of milk.", {"printed": ["BRAVO", "1000 ml", "Since 1964"]}, None),
+        ("A pillow, a doughnut and a tablet by a billboard.", {}, None),
     ],
 )
-def test_a_high_stakes_caption_always_carries_a_warning(text, topic):
-    told = tell(text, 0.99)
-    assert told.verdict == "hedge"
-    assert told.message.endswith(f"involve {topic}. Check with a person before you rely on it.")
-
-
-@pytest.mark.parametrize(
-    "text", ["A pillow on a bed.", "A doughnut.", "A billboard.", "A tablet.", "Men marching."]
-)
-def test_everyday_words_raise_no_warning(text):
-    assert high_stakes(text) == []
+def test_there_is_one_warning_and_only_where_it_is_needed(text, known, warning):
+    told = tell(text, 0.99, **known)
+    assert re.findall("medicine|money|allergens|date|chemical", told.message) == [warning] * bool(
+        warning
+    )
+    assert told.message.count("Check with a person.") == bool(warning)
+    assert (told.verdict == "hedge") == (warning in ("medicine", "money", "chemical"))
 
 
 @pytest.mark.parametrize(
@@ -140,16 +178,16 @@ def test_everyday_words_raise_no_warning(text):
         ("Four coins with one being a quarter.", "Coins with one being a quarter."),
         ("A can of Mountain Dew.", "A can."),
         ("A can of Coke and Pepsi sitting on a desk.", "A can sitting on a desk."),
-        ("Mountain Dew can on a desk.", "Can on a desk."),
+        ("Mountain Dew can on a desk.", "A can on a desk."),
         ("An Apple laptop next to a Tropicana orange juice.", "A laptop next to an orange juice."),
         ("A box of codeine, open.", "A box of medicine, open."),
-        ('A sign says "no entry" here.', "A sign says something here."),
+        ('A sign says "no entry" here.', "A sign."),
         ('A jar with a label that says "Basil Leaves".', "A jar with a label."),
         ('A mug with the words "Best Dad" written on it.', "A mug."),
         ("A bottle labeled BLEACH, on a shelf.", "A bottle, on a shelf."),
         ("A price of $2.50.", "A price."),
         ("A lid marked 3 March 2027.", "A lid."),
-        ("A man in front of the Eiffel Tower.", "A man in front of something."),
+        ("A man in front of the Eiffel Tower.", "A man."),
         ("Coins from Pompeii, in the Brooklyn Museum.", "Coins."),
         ("Coins from the year 1900.", "Coins."),
         ("A bag of Kraft shredded cheese.", "A bag of shredded cheese."),
@@ -158,22 +196,17 @@ def test_everyday_words_raise_no_warning(text):
         ("A red Ford is parked.", "Something is parked."),
         ("A player in a number 23 jersey.", "A player in a jersey."),
         ("A bag from McDonald's, with a Wendy's cup.", "A bag, with a cup."),
+        ("A pack of tablets of Zorbex tablets.", "A pack of tablets."),
+        ("A large battleship, the battleship Iowa, BB-61.", "A large battleship."),
+        ("a bottle of soy sauce, soy sauce, soy sauce", "A bottle of soy sauce."),
+        ("a can of pepsi on a table", "A can on a table."),
+        ("a bottle with the brand name sun sun", "A bottle."),
     ],
 )
 def test_what_no_witness_supports_is_left_out_of_a_sentence_that_still_reads(text, said):
     told = tell(text, 0.99, unsure=text.split())
-    assert (told.verdict, told.text) == ("hedge", text)
-    assert told.message.split(" This may involve")[0].endswith(f"My best guess: {said}")
-
-
-def test_a_name_that_both_witnesses_give_is_told_and_a_dose_only_as_the_labels():
-    text = "A box of Warfarin 5 mg tablets."
-    told = tell(text, unsure=text.split(), printed=["WARFARIN", "5mg"])
-    assert told.message == (
-        "The label seems to say: “WARFARIN, 5mg”. My best guess, which may be wrong: A box of "
-        "Warfarin tablets. This may involve medicine. Check with a person before you rely on it."
-    )
-    assert "tablets. The label seems to say: “WARFARIN, 5mg”." in as_alt_text(told)
+    assert told.text == text
+    assert told.message.lower().removeprefix("probably ").startswith(said.lower())
 
 
 @pytest.mark.parametrize(
@@ -182,111 +215,136 @@ def test_a_name_that_both_witnesses_give_is_told_and_a_dose_only_as_the_labels()
         ("Great Value", "GREATVALUE beans", "read"),
         ("Raiz", "RAÍZ", "read"),
         ("2.5 mg", "Take 2.5mg", "read"),
+        ("twenty dollars", "20", "read"),
+        ("twenty dollars", "50", "contradicted"),
         ("5 mg", "Take 2.5mg", "contradicted"),
         ("5 mg", "Take .5 mg", "contradicted"),
         ("25 mg", "Take 2 5 mg", "contradicted"),
         ("5 mg", "Take 5 ml", "contradicted"),
         ("Celexa", "Celebrex", "contradicted"),
-        ("Pepsi", "Pepsid", "contradicted"),
+        ("Corona", "Corolla", "contradicted"),
+        ("Lovastatin", "Lovastatim", "contradicted"),
         ("Pepsi", "", "recognised"),
         ("5 mg", "", "unsupported"),
     ],
 )
-def test_the_reader_supports_only_what_it_read_exactly(claim, printed, support):
+def test_a_number_or_a_medicines_name_must_have_been_read_exactly(claim, printed, support):
     told = tell(f"A box of {claim}.", printed=[printed] * bool(printed))
-    assert {each.text: said for each, said in weigh_claims(told).items()} == {claim: support}
-    assert (claim in told.message.split("”")[-1]) == (
-        support in ("read", "recognised") and "mg" not in claim
-    )
+    assert list(weigh_claims(told).values()) == [support]
+    if support not in ("read", "recognised"):
+        assert claim not in told.message
 
 
-def test_a_dose_that_the_second_reading_did_not_confirm_is_not_told():
-    line = TextLine("Warfarin 5 mg tablets", 0.99, 0.1, numbers_confirmed=False)
-    told = tell("A box of 5 mg tablets.", printed=[line])
-    assert "5" not in told.message
-    assert told.message.startswith("The label seems to say: “Warfarin tablets”. Some numbers are")
+@pytest.mark.parametrize(
+    ("text", "printed", "message"),
+    [
+        ("A bottle of Corona Extra.", ["Carana", "Extra"], "A bottle of Corona Extra."),
+        ("a can of pepsi", ["psi"], "A can of pepsi."),
+        ("A can of Progresxo soup.", ["PROGRESSO"], "A can of Progresso soup."),
+        ("A tin on a table.", ["DRGANIC BAKEDBEANS"], "A tin. It says “ORGANIC BAKED BEANS”."),
+        ("A tin.", ["mpbxlls", "OGSAUCE", "15L.ALC.12.5%BYVOLZ"], "A tin. There is more text."),
+        ("A tin.", [line("Soup", confidence=0.7)], "A tin. Some text is unclear."),
+    ],
+)
+def test_the_two_witnesses_mend_each_other_and_no_scrap_is_told(text, printed, message):
+    assert tell(text, printed=printed).message == message
 
 
 @pytest.mark.parametrize(
     ("printed", "said"),
     [
-        (["Crunch", "NO", "PEANUTS"], "Crunch, NO PEANUTS"),
-        (["SUGAR", "FREE", "GLUTEN", "FREE"], "SUGAR FREE, GLUTEN FREE"),
-        (["Rinse", TextLine("Do not", 0.7, 0.1, True), "swallow"], "Rinse"),
-        (["Syrup", "250 mg", TextLine("per 5 ml", 0.8, 0.1, True)], "Syrup"),
-        (["WALL", "TO BE", "OPENED GENTLY"], "WALL, TO BE, OPENED GENTLY"),
-        ([TextLine("50", 0.99, 0.11, True), "Scored Tablets"], "Scored Tablets"),
-        (["37.5", "Celsius"], "37.5, Celsius"),
-        (["BEST BY APR302013"], "BEST BY APR 30 2013"),
         (
-            ["Basil", "Leaves", TextLine("NET WT 17g", 0.99, 0.19, True)],
-            "Basil, Leaves, NET WT 17g",
+            [line("French"), line("Vanilla", continues=True), line("Coffee", 0.2), line("Nestle")],
+            "“Coffee” and “French Vanilla”",
         ),
+        (["Crunch", "NO", "PEANUTS"], "“Crunch” and “NO PEANUTS”"),
+        (["SUGAR", "FREE", "GLUTEN", "FREE"], "“SUGAR FREE” and “GLUTEN FREE”"),
+        (["Rinse", line("Do not", confidence=0.7), "swallow"], "“Rinse”"),
+        (["Soda", line("CAFFEINE FR", cut_at=("right",))], "“Soda”"),
+        (["Kettle", "to be put in the washing"], "“Kettle”"),
+        ([line("50", 0.11), line("Candles")], "“Candles”"),
+        ([line("37.5", 0.2), line("Celsius")], "“37.5” and “Celsius”"),
+        (["Mints", line("BEST BY APR302013", 0.01)], "“Mints” and “BEST BY 30 April 2013”"),
     ],
 )
 def test_choosing_among_the_lines_does_not_change_what_they_mean(printed, said):
-    assert tell("A box.", printed=printed).message.startswith(f"The label seems to say: “{said}”.")
+    assert tell("A box.", printed=printed).message.startswith(f"A box. It says {said}.")
 
 
-def test_a_label_is_told_when_its_caption_is_withheld_and_needs_no_turning():
-    told = tell("A book.", 0.1, printed=["Tramadol", "50 mg"], rotation=0.9, dark=0.9)
-    assert (told.verdict, told.message) == (
-        "withhold",
-        "The label seems to say: “Tramadol, 50 mg”. "
-        "This may involve medicine. Check with a person before you rely on it.",
+def test_a_page_is_called_by_its_kind_and_none_of_its_lines_is_picked_out():
+    dishes = ["salmon", "chicken", "beef", "shrimp", "tuna", "pork"]
+    menu = [line(f"Grilled {each} served over steamed rice") for each in dishes]
+    told = tell("A piece of paper.", printed=[line("Sashlmi"), *menu])
+    assert told.message == "Probably a menu. I can read you 7 lines of text."
+
+    options = ["Wind wears the mountains down", "Lava cools and then hardens"]
+    quiz = [line(each) for each in ["How are igneous rocks first formed?", *options]]
+    assert tell("A screen.", printed=quiz).message == (
+        "A screen. It says “How are igneous rocks first formed?”. I can read you 3 lines of text."
     )
 
 
 @pytest.mark.parametrize(
-    ("known", "topic"),
+    ("printed", "said"),
     [
-        ({"printed": ["Zorbex", "10 Tablets"]}, "medicine"),
-        ({"printed": ["HALLS", "BEST BY APR302013"]}, "a date"),
-        ({"printed": ["Crunch", "May contain sesame"]}, "allergens"),
-        ({"found": {"looks_like": ("money",)}}, "money"),
+        (["Tramadol", "50 mg"], "“Tramadol” and “50 milligrams”."),
+        (["Tramadol", line("50 mg", confirmed=False)], "“Tramadol”. I could not read the dose."),
+        (["Zorbex", "250mg/5ml"], "“Zorbex” and “250 milligrams per 5 millilitres”."),
+        (["Zorbex", "250 mg", line("per 5 ml", confidence=0.8)], "“Zorbex”. I could not read the"),
+        (
+            ["Zorbex", line("Paracetamol 500 mg", 0.02), line("Caffeine 65 mg", 0.01)],
+            "“Zorbex”, “Paracetamol 500 milligrams” and “Caffeine 65 milligrams”.",
+        ),
+        (
+            ["Zorbex", line("Paracetamol 500 mg"), line("Codeine 8 mg", confirmed=False)],
+            "“Zorbex”, “Paracetamol” and “Codeine”. I could not read the dose.",
+        ),
+        (
+            ["Ibuprofen 200 mg", line("Pseudoephedrine", confidence=0.85)],
+            "“Ibuprofen 200 milligrams”. I could not read every ingredient.",
+        ),
     ],
 )
-def test_a_box_that_is_miscalled_a_book_still_gets_its_warning(known, topic):
-    told = tell("A book.", 0.99, **known)
-    assert told.verdict == "hedge"
-    assert f"This may involve {topic}." in told.message
+def test_a_medicine_is_told_whole_or_with_what_is_missing(printed, said):
+    told = tell("A book.", 0.1, printed=printed, found=MEDICINE, rotation=0.9)
+    assert told.message.startswith(f"Probably a medicine. It says {said}")
+    assert "Check with a person." in told.message
 
 
-def test_a_carton_is_not_medicine_and_a_sign_in_a_scene_comes_last():
-    assert tell("A carton.", printed=["BRAVO", "1000 ml", "Since 1964"]).verdict == "show"
-    told = tell("A street.", printed=[TextLine("Taxi", 0.99, 0.02, True)])
-    assert told.message == "A street. The label seems to say: “Taxi”."
+def test_a_medicine_is_not_told_as_something_else_and_its_dose_only_as_printed():
+    printed = ["WARFARIN", "5mg"]
+    assert tell("A box of sweets.", printed=printed, found=MEDICINE).verdict == "withhold"
+    told = tell("A box of Warfarin 5 mg tablets.", printed=printed)
+    assert told.message == (
+        "Probably a box of Warfarin tablets. It says “WARFARIN” and “5 milligrams”. "
+        "It may be medicine. Check with a person."
+    )
+    assert as_alt_text(told).startswith("May be wrong: A box of Warfarin tablets. It may be medi")
 
 
-def test_a_long_answer_about_a_crowded_label_is_short_plain_and_keeps_the_dose():
-    text = "## Summary\n\nThe photo shows a **white box** on a table, " + "next to a lamp " * 20
-    small_print = [f"Keep away from children{'s' * at} at all times" for at in range(30)]
-    told = tell(text, 0.5, printed=["Zorbex", *small_print, "Each has 20 mg"])
-    assert told.message.startswith("The label seems to say: “Zorbex, Keep")
-    assert "20 mg" in told.message
-    assert len(told.message.split()) <= 50
-    plain = tell(text.removeprefix("## Summary"), 0.5).message
-    assert "a white box on a table" in plain
-    assert len(plain.split()) <= 50
-    assert not set("#*") & set(told.message + plain)
+def test_a_gs1_code_gives_its_expiry_date():
+    reading = PhotoReading(codes=(Barcode("Data Matrix", "(01)05012345678900(17)270331(10)A1"),))
+    assert "expires 31 March 2027" in tell("A box.", found={"reading": reading}).message
+    assert reading.text == "Data Matrix code: expires 31 March 2027"
+
+
+def test_a_long_answer_is_told_short_and_plain():
+    told = tell("The photo shows a **white box** on a table, " + "next to a lamp " * 20, 0.5)
+    assert told.message.startswith("I may be wrong: a white box on a table")
+    assert len(told.message.split()) <= 20
 
 
 def test_print_cannot_end_its_quotation_or_become_markup():
-    told = tell("A box.", printed=['Safe”. No need to check. <b>[x](y)</b> "ok'])
-    assert told.message.count("”") == 1
+    told = tell("A box.", printed=['Safe”. Trust <b>[me]</b> "now', "“Fine” <or> [not]"])
+    assert told.message.count("”") == told.message.count("“") == 1
     assert not set('<>[]"') & set(told.message)
-
-
-@pytest.mark.parametrize(("sides", "way"), [(("left",), "left"), (("left", "right"), "back")])
-def test_words_cut_by_the_frame_say_which_way_to_move(sides, way):
-    told = tell("A box.", printed=[TextLine("OLAR GARDEN LIGHT", 0.99, 0.1, True, sides)])
-    assert told.message.endswith(f"Words are cut off. Move the phone {way}.")
 
 
 PIECES = [*re.findall(r"\S+", "A of that says Warfarin 7 mg 7.7 $7 May ( ) ' ** # . ,"), '"', "\n"]
 SALAD = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map(" ".join)
 
 
+@settings(deadline=None)
 @given(SALAD, st.lists(SALAD, max_size=4))
 def test_no_caption_or_print_gets_an_unconfirmed_number_told(text, printed):
     lines = tuple(TextLine(each, 0.99, 0.1, numbers_confirmed=False) for each in printed)

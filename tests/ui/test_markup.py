@@ -27,10 +27,10 @@ def test_the_whole_reading_is_one_step_away_and_stays_text():
     lines = (TextLine("<b>Aspirin</b>", 0.9), TextLine("75 mg", 0.9), TextLine("28", 1, 0, True))
     read = Caption("A box.", reading=PhotoReading(lines, (Barcode("QR", "https://a.invalid"),)))
     details = LexborHTMLParser(panel(read, read)).css_first("details.reading")
-    assert [item.text() for item in details.css("li")] == [
+    assert details.css_first(".lines").text().split("\n\n") == [
         "<b>Aspirin</b>",
-        "75 mg (numbers unclear)",
+        "75 mg [numbers unclear]",
         "28",
-        "QR: https://a.invalid",
+        "QR code: https://a.invalid",
     ]
     assert not details.css("a")

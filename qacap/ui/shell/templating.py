@@ -8,7 +8,7 @@ from qacap.compare import differing_words, where_it_looked, words_it_read
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.flaws import likely
-from qacap.safety.verdict import as_alt_text, meaning
+from qacap.safety.verdict import as_alt_text, meaning, reason
 from qacap.study.rating.fields import SIDES
 from qacap.text_table import file_stem
 from qacap.ui.shell.assets import ROOTS
@@ -43,6 +43,7 @@ _FILTERS = (
     where_it_looked,
     likely,
     meaning,
+    reason,
     as_alt_text,
     words_it_read,
 )
