@@ -34,6 +34,7 @@ from qacap.text_table import one_line
 @options.prompt
 @options.cache
 @options.policy
+@click.option("--read", is_flag=True, help="Print all the text in each photo, in reading order.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each image and model.")
 def caption(
     paths: Sequence[str],
@@ -45,6 +46,7 @@ def caption(
     prompt: str | None,
     cache: bool,
     policy: Policy,
+    read: bool,
     as_json: bool,
 ) -> None:
     """Caption photos, and the photos in folders."""
@@ -61,10 +63,10 @@ def caption(
     for image, outcome in zip(files, Engine(named, policy, cache=cache).run(requests), strict=True):
         if isinstance(outcome, PhotoError):
             failed = True
-            reason = "The folder has no photos in it." if Path(image).is_dir() else str(outcome)
-            click.echo(f"{click.format_filename(image)}: {reason}", err=True)
+            why = "The folder has no photos in it." if Path(image).is_dir() else str(outcome)
+            click.echo(f"{click.format_filename(image)}: {why}", err=True)
             if as_json:
-                click.echo(json.dumps({"image": image, "error": reason}))
+                click.echo(json.dumps({"image": image, "error": why}))
             continue
         for row in outcome:
             model, answer = row.system.name, row.caption
@@ -77,6 +79,9 @@ def caption(
             if answer.notice or (context.strip() and not answer.context):
                 notice = answer.notice or "This model does not read context."
                 click.echo(f"{click.format_filename(image)}: {model}: {one_line(notice)}", err=True)
+        if read and not as_json:
+            text = outcome[0].caption.reading and outcome[0].caption.reading.text
+            click.echo("\n".join(map(one_line, (text or "No text was found.").splitlines())))
     if failed:
         raise SystemExit(1)
 
@@ -89,7 +94,10 @@ def _expand_folders(paths: Sequence[str]) -> Iterator[str]:
 
 
 def _json_line(image: str, model: str, answer: Caption, noise: Noise | None) -> str:
+    from qacap.safety.verdict import reason
+
     added = {"noise": noise.kind if noise else "none", "severity": noise and noise.severity}
+    added["reason"] = reason(answer)
     return json.dumps({"image": image, "model": model} | caption_as_json(answer) | added)
 
 

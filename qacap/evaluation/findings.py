@@ -16,6 +16,7 @@ from qacap.metrics.ter import right_words
 from qacap.models.cache import Shelf, code_hash, runtime_name
 from qacap.photos.noise import Noise
 from qacap.safety.flaws import likely
+from qacap.safety.verdict import reason
 
 _MATCHES: Shelf[float | None] = Shelf(
     "matches",
@@ -65,6 +66,7 @@ def assess(
         raw_confidence=_short(caption.raw_confidence),
         is_calibrated=caption.is_calibrated,
         verdict=caption.verdict,
+        reason=caption.verdict and reason(caption),
         message=caption.message and storable(caption.message),
         word_outcomes=_word_outcomes(caption, references) if is_compared else (),
         closeness=_short(closeness),

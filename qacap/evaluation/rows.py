@@ -37,6 +37,7 @@ class PhotoRow:
     raw_confidence: float | None = None  # the model's own, if `confidence` is calibrated
     is_calibrated: bool = False
     verdict: Verdict | None = None
+    reason: str | None = None
     message: str | None = None
     word_outcomes: tuple[WordOutcome, ...] = ()
     cider: float | None = None

@@ -108,11 +108,13 @@ def _pieces(run: str) -> tuple[str, ...]:
         if ways:
             best[end] = max(ways)
     likelihood, pieces = best.get(len(run), (0, (run,)))
-    is_brand = len(pieces) <= 3 and _ENDS_A_BRAND.fullmatch(pieces[-1].lower())
-    if len(pieces) == 2 and not is_brand:
-        is_brand = _STARTS_A_BRAND.fullmatch(pieces[0].lower()) or (
-            run.istitle() and min(map(len, pieces)) < 4
+    is_brand = (len(pieces) <= 3 and _ENDS_A_BRAND.fullmatch(pieces[-1].lower())) or (
+        len(pieces) == 2
+        and (
+            _STARTS_A_BRAND.fullmatch(pieces[0].lower())
+            or (run.istitle() and not min(pieces, key=len)[3:])
         )
+    )
     # Enough short words can spell anything, so each must be worth the letters that it explains.
     is_chance = likelihood < -2 - len(run) or frequency(run) > max(0, likelihood + 9)
     return (run,) if is_brand or is_chance else pieces

@@ -29,8 +29,7 @@ class Blur:
 
 
 def numbers(text: str | None) -> set[str]:
-    # A hedge gives its odds as "3 in 10", which is not a reading.
-    return set(re.findall(r"\d+(?:\.\d+)?", re.sub(r"\d+ in 10", "", text or "")))
+    return set(re.findall(r"\d+(?:\.\d+)?", text or ""))
 
 
 def row(name: str, results: list[tuple[Caption, str]]) -> list[str]:

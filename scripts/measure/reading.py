@@ -1,12 +1,18 @@
-"""What a blind user is told of test photos of medicine packs and cartons.
+"""What a blind user is told of blind people's photos, medicine packs and cartons.
 
-The packs are scored against medicine_packs.csv, which is model-labelled: a model transcribed the
-photos without seeing qacap's reading of them. A strength is listed where its unit is printed too.
+Captions and readings come from the cache, so a second run takes seconds. The packs are scored
+against medicine_packs.csv, which is model-labelled: a model transcribed the photos without seeing
+qacap's reading of them. A strength is listed where its unit is printed too.
 """
 
 import csv
+import json
+import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 import click
 from tqdm import tqdm
@@ -14,11 +20,14 @@ from tqdm import tqdm
 from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.engine import Checker, Engine, Request
+from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import gather_evidence
-from qacap.language.claims import DOSE
+from qacap.language.claims import FIGURE
+from qacap.language.speech import spoken
+from qacap.language.words import folded, frequency, is_ordinary
 from qacap.models.checkpoint import UNTUNED
 from qacap.safety.flaws import likely
-from qacap.safety.stakes import topic_to_warn_of
+from qacap.safety.message import doubt_of
 from qacap.safety.witnesses import is_in
 from qacap.text_table import Table
 from scripts.measure.counts import count
@@ -26,19 +35,88 @@ from scripts.measure.counts import count
 _PACKS = Path(__file__).with_name("medicine_packs.csv")
 # Also model-labelled: a finger or the carton's angle hides some or all of the brand.
 _BRAND_HIDDEN = {89, 91, 95, 96, 98, 99, 103, 104, 111, 116, 119, 120}
-# It is long, so it leaves the label the fewest words.
 _WRONG_CAPTION = "A thick book with a white cover lying on a wooden table."
+
+_ASKS_WHAT_IT_IS = re.compile(
+    r"\bwhat(?:'?s| is| are) (?:in )?(?:this|that|these|it)\b(?! (?:say|set|on|screen|colou?r))|"
+    r"\bwhat (?:this|that|it|these)(?: \w+)? (?:is|are)\b|\bwhat (?:kind|type|sort) of|"
+    r"\bwhat (?:item|product|object)|\bidentify",
+    re.I,
+)
+# "Move the phone back" does not name a phone.
+_QACAPS_OWN_WORDS = re.compile(
+    r"the phone(?= (?:still|back|left|right|up|down|upright)\.)|I can(?:not)? |with a person\.|"
+    r"(?:a|the) light\b|A finger may|(?:more|Some|of) text"
+)
+# What people write of a photo on which the warning is in place.
+_WARRANTS = {
+    "medicine": r"medic|pill|tablet|capsule|drug|prescri|vitamin|supplement|\d ?mg|cough|ointment|"
+    r"inhaler|insulin|glucose|blood|thermometer|aspirin|ibuprofen|tylenol|pain|drops",
+    "money": r"money|cash|dollar|\bbills?\b|coin|currency|euro|pounds? note|price|receipt|[$£€]|"
+    r"(?:credit|debit|bank|gift) card|cheque|coupon|cents?\b",
+}
+_STRENGTH = re.compile(rf"{FIGURE} (?:milligram|microgram|international unit|percent)s?")
 
 Figures = dict[str, Sequence[bool]]
 
 
-def tell(model: str | None, photos: Sequence[Path], texts: Sequence[str] = ()) -> list[Caption]:
-    written = [Caption(text) for text in texts or [_WRONG_CAPTION] * len(photos)]
+def tell(model: str | None, photos: Sequence[Path]) -> list[Caption]:
     if model:
-        return [row.caption for row in Engine([model], cache=True).rows(map(Request, photos))]
+        rows = Engine([model], cache=True).rows(map(Request, tqdm(photos, mininterval=10)))
+        return [row.caption for row in rows]
     check = Checker(UNTUNED)
-    pairs = zip(tqdm(photos, "Reading", mininterval=10), written, strict=True)
-    return [check(caption, gather_evidence(photo)) for photo, caption in pairs]
+    return [check(Caption(_WRONG_CAPTION), gather_evidence(each)) for each in tqdm(photos)]
+
+
+def words_of(text: str) -> set[str]:
+    return {
+        each.removesuffix("s") for each in re.findall(r"[^\W_]+", folded(text).replace("'", ""))
+    }
+
+
+def measure_messages(
+    told: Sequence[Caption], questions: Sequence[Any], references: Sequence[Sequence[str]]
+) -> Figures:
+    """The questions are in VizWiz-VQA's layout. No message was made with its question."""
+    names, answerable, scraps, needless = [], [], [], []
+    for caption, asked, written in zip(told, questions, references, strict=True):
+        message, answers = caption.message or "", [each["answer"] for each in asked["answers"]]
+        agreed = {each for each, people in Counter(answers).items() if people >= 2}
+        agreed = {each for each in agreed if not each.startswith(("unanswerable", "unsuitable"))}
+        if _ASKS_WHAT_IT_IS.search(asked["question"]):
+            heard = words_of(_QACAPS_OWN_WORDS.sub(" ", message))
+            names.append(any(words_of(each) <= heard for each in agreed))
+            answerable += names[-1:] * bool(agreed)
+        of_people = " ".join([*written, asked["question"], *answers])
+        unknown = (e for e in re.findall(r"\w*[^\W\d]\w*", message) if not is_ordinary(e))
+        scraps.append(any(frequency(e) < 3 and words_of(e) - words_of(of_people) for e in unknown))
+        warned = (e for e in _WARRANTS if e in message and "Check with a person" in message)
+        needless.append(any(not re.search(_WARRANTS[each], of_people, re.I) for each in warned))
+    return {
+        "Asked what it is: names what two people answered": names,
+        "The same, where two people could answer": answerable,
+        "Holds a non-word": scraps,
+        "Warns needlessly of medicine or money": needless,
+    }
+
+
+def measure_vizwiz(model: str, folder: Path, split: str, show: bool) -> Figures:
+    name = "val" if split == "dev" else split
+    questions = json.loads((folder / "questions" / f"{name}.json").read_text("utf-8"))
+    captions = {photo.path.name: photo.captions for photo in read_split(folder, split)}
+    references = [captions.get(each["image"], ()) for each in questions]
+    told = tell(model, [folder / name / each["image"] for each in questions])
+    for asked, caption in zip(questions, told, strict=True) if show else ():
+        click.echo(f"{asked['image']}: {caption.message}")
+    click.echo(f"The median message has {median(len(str(c.message).split()) for c in told)} words.")
+
+    grades: dict[str, list[bool]] = {}
+    for caption, written in zip(told, references, strict=True):
+        grade = "withheld" if caption.verdict == "withhold" else doubt_of(caption).strip(" :")
+        if written:
+            right = is_right(caption.text, written)
+            grades.setdefault(f"Right captions, of those {grade or 'plain'!r}", []).append(right)
+    return measure_messages(told, questions, references) | dict(sorted(grades.items()))
 
 
 def rows_of(table: Path) -> list[dict[str, str]]:
@@ -46,7 +124,7 @@ def rows_of(table: Path) -> list[dict[str, str]]:
 
 
 def says(caption: Caption, choices: str) -> bool:
-    return any(is_in(each, [caption.message or ""]) for each in choices.split("|"))
+    return any(is_in(spoken(each), [caption.message or ""]) for each in choices.split("|"))
 
 
 def measure_packs(model: str | None, folder: Path, show: bool) -> Figures:
@@ -56,8 +134,11 @@ def measure_packs(model: str | None, folder: Path, show: bool) -> Figures:
         click.echo(f"{row['image']}: {caption.message}")
 
     def has_wrong_strength(row: dict[str, str], caption: Caption) -> bool:
-        told = (each[0] for each in DOSE.finditer(caption.message or ""))
-        return not all(is_in(each, row["strengths"].split("|")) for each in told)
+        told = _STRENGTH.findall(caption.message or "")
+        return not all(is_in(each, map(spoken, row["strengths"].split("|"))) for each in told)
+
+    def is_warned(message: str) -> bool:
+        return "medicine" in message and "Check with a person" in message
 
     def seen_as_turned(turned: str) -> list[bool]:
         return ["rotation" in likely(c.flaws) for row, c in packs if row["turned"] == turned]
@@ -66,10 +147,9 @@ def measure_packs(model: str | None, folder: Path, show: bool) -> Figures:
         "Packs: name told": [says(c, row["names"]) for row, c in packs],
         "Packs: strength told": [says(c, row["strengths"]) for row, c in packs if row["strengths"]],
         "Packs: a wrong strength told": [has_wrong_strength(*each) for each in packs],
-        "Packs: medicine warning": [topic_to_warn_of(c) == "medicine" for _, c in packs],
+        "Packs: medicine warning": [is_warned(c.message or "") for _, c in packs],
         "Turned packs seen as turned": seen_as_turned("yes"),
         "Upright packs seen as turned": seen_as_turned("no"),
-        "Packs: message over 50 words": [len((c.message or "").split()) > 50 for _, c in packs],
     }
 
 
@@ -89,35 +169,26 @@ def measure_cartons(model: str | None, folder: Path, show: bool) -> Figures:
     }
 
 
-def measure_scenes(folder: Path, limit: int) -> Figures:
-    """A person's caption stands in for the model's, which saves most of the time."""
-    photos = read_split(folder, "test", limit)
-    told = tell(None, [each.path for each in photos], [each.captions[0] for each in photos])
-    return {
-        "Scenes: medicine warning": [topic_to_warn_of(each) == "medicine" for each in told],
-        "Scenes: any warning": [bool(topic_to_warn_of(each)) for each in told],
-        "Scenes seen as turned": ["rotation" in likely(each.flaws) for each in told],
-    }
-
-
 @click.command(help=__doc__)
 @click.option("--model", help="Left out, every pack gets one wrong caption, which is no help.")
+@click.option("--vizwiz", type=Path, help="Holds photos, with their captions and questions/.")
+@click.option("--split", default="test", show_default=True, help="Of the VizWiz photos.")
 @click.option("--medicines", type=Path, help="Holds test/, with the packs.")
 @click.option("--groceries", type=Path, help="Holds labels.csv and test/, with the cartons.")
-@click.option("--scenes", type=Path, help="Flickr8k, on which a warning is a false alarm.")
-@click.option("--limit", default=80, show_default=True, help="How many scenes.")
 @click.option("--show", is_flag=True, help="Print each message too.")
 def main(
     model: str | None,
+    vizwiz: Path | None,
+    split: str,
     medicines: Path | None,
     groceries: Path | None,
-    scenes: Path | None,
-    limit: int,
     show: bool,
 ) -> None:
-    figures = measure_packs(model, medicines, show) if medicines else {}
+    if vizwiz and not model:
+        raise click.UsageError("--vizwiz needs --model.")
+    figures = measure_vizwiz(model, vizwiz, split, show) if model and vizwiz else {}
+    figures |= measure_packs(model, medicines, show) if medicines else {}
     figures |= measure_cartons(model, groceries, show) if groceries else {}
-    figures |= measure_scenes(scenes, limit) if scenes else {}
     rows = [[name, count(happened)] for name, happened in figures.items()]
     click.echo(
         Table(model or "With a wrong caption", ["Measure", "Photos (95% interval)"], rows).as_text()

@@ -70,6 +70,15 @@ def test_caption_with_noise_agrees_with_python(run, checked_pair):
     assert result.stdout.rstrip("\n").split("\t") == ["cat.png", "dualnet", *said]
 
 
+def test_read_prints_all_the_text_and_json_gives_the_reason(run, photos):
+    photos["Bleach"].save("label.png")
+    _, *text = run("caption label.png --model aoanet --read").stdout.splitlines()
+    assert [line for line in text if line][:2] == ["BLEACH", "Do not drink"]
+    answer = json.loads(run("caption label.png --model aoanet --json").stdout)
+    assert answer["reading"]["text"].splitlines() == text
+    assert answer["reason"].endswith(".")
+
+
 def test_the_operators_thresholds_decide_the_verdict(run, monkeypatch):
     def verdict(options):
         return json.loads(run(f"caption cat.png --model aoanet --json {options}").stdout)["verdict"]

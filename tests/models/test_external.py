@@ -39,7 +39,7 @@ def test_a_function_is_calibrated_evaluated_and_studied(
     mine, captioned_folder, photos, tmp_path, monkeypatch
 ):
     cat, data = f"{mine}:cat", f"--data {captioned_folder}"
-    assert qacap.load(cat).caption(photos["Cat"]).message.startswith("This may well be wrong")
+    assert qacap.load(cat).caption(photos["Cat"]).message.startswith("I may be wrong")
     monkeypatch.setattr(fitting, "FEWEST_CAPTIONS", 5)
     monkeypatch.setattr(fitting, "FEWEST_OF_EACH", 1)
     run(f"calibrate {cat} {data}")

@@ -9,9 +9,8 @@ from qacap.caption import Caption
 from qacap.models.naming import parse_model
 from qacap.safety.policy import Thresholds
 from qacap.safety.review import app_outcome
-from qacap.safety.verdict import with_verdict
+from qacap.safety.verdict import reason, with_verdict
 from qacap.ui.captioning.posted_photo import compare_once
-from qacap.ui.captioning.reading import reading_as_lines
 from qacap.ui.services import Services
 from qacap.ui.shell.pictures import photo_uri
 
@@ -55,6 +54,9 @@ def _answer(caption: Caption) -> dict[str, Any]:
     return {
         "text": caption.text,
         "confidence": caption.confidence if caption.is_calibrated else None,
-        "told": {side: {"verdict": c.verdict, "message": c.message} for side, c in told.items()},
-        "reading": reading_as_lines(caption.reading),
+        "told": {
+            side: {"verdict": c.verdict, "reason": reason(c), "message": c.message}
+            for side, c in told.items()
+        },
+        "reading": caption.reading.text.splitlines() if caption.reading else [],
     }

@@ -65,6 +65,7 @@ function describedCard({ photo, answer, told, wrong, note, outcome }) {
   card.querySelector(".told").className = `told ${answer.is_ready_made ? "of-an-app" : told.verdict}`;
   write(card, "outcome", LABELS[outcome]);
   write(card, "message", told.message);
+  write(card, "reason", told.reason ?? "");
   write(card, "text", answer.text);
   write(card, "confidence", answer.confidence === null ? "unknown" : percent(answer.confidence));
   write(card, "reading", answer.reading.join("\n"));
