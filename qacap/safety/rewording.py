@@ -11,7 +11,8 @@ from qacap.language.claims import DRUG, Claim
 _GAP = "\0"
 _ARTICLE = r"(?:an?|the|some|its|his|her|their)"
 _PREPOSITION = (
-    r"(?:of|in|on|at|by|for|from|with|to|near|under|behind|beside|over|above|against|inside|into)"
+    r"(?:of|in|on|at|by|for|from|with|to|near|under|behind|beside|over|above|against|inside|into|"
+    r"about|containing)"
 )
 _NOT_A_NOUN = (
     rf"(?:{_PREPOSITION}|{_ARTICLE}|and|or|but|that|which|while|as|is|are|was|has|have|next|here|"

@@ -199,6 +199,7 @@ def test_there_is_one_warning_and_only_where_it_is_needed(text, known, warning):
         ("A pack of tablets of Zorbex tablets.", "A pack of tablets."),
         ("A large battleship, the battleship Iowa, BB-61.", "A large battleship."),
         ("a bottle of soy sauce, soy sauce, soy sauce", "A bottle of soy sauce."),
+        ("A book about Aspirin.", "A book."),
         ("a can of pepsi on a table", "A can on a table."),
         ("a bottle with the brand name sun sun", "A bottle."),
     ],
