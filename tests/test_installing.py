@@ -101,7 +101,7 @@ def test_hf_creates_the_space_on_zerogpu_with_its_bucket_and_secret(tmp_path):
             subprocess.run(command, env=own, check=True)
         hub.shutdown()
     bucket, space = sent
-    assert bucket == {"private": True}
+    assert bucket == {"visibility": "private"}
     assert (space["hardware"], space["sdk"]) == ("zero-a10g", "gradio")
     assert space["variables"] == [
         {"key": "QACAP_STORAGE", "value": space["volumes"][0]["mountPath"]}
