@@ -97,7 +97,7 @@ def test_the_operators_thresholds_decide_the_verdict(run, monkeypatch):
         ("caption cat.png --noise dark --severity nan", 2, "from 0 to 1"),
         ("caption cat.png --error-rate 0.1 --show-from 0.9", 2, "not both"),
         ("caption cat.png --withhold-below 0.9 --show-from 0.2", 2, "cannot be above"),
-        ("caption cat.png --error-rate nan", 2, "error_rate"),
+        ("caption cat.png --error-rate nan", 2, "error rate"),
         ("calibrate base --data .", 2, "no checkpoint"),
         ("calibrate aoanet --data . --output .", 1, "other files"),
         ("noise cat.png --kind sleet --output o.png", 2, "motion-blur"),
