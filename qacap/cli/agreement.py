@@ -90,7 +90,7 @@ def _figures(summary: "AgreementSummary") -> dict[str, Any]:
 
 def _text(caption: str, by: str, summaries: list[tuple[str, "AgreementSummary"]]) -> str:
     from qacap.study.reporting.blocks import cell
-    from qacap.text_table import Table
+    from qacap.tables import Table
 
     header = [by, "alpha", "items", "rated twice or more", "raters", "ratings", "mean"]
     rows = [

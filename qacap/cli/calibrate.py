@@ -10,7 +10,6 @@ import click
 
 from qacap.cli import options
 from qacap.errors import QacapError, SettingError
-from qacap.evaluation.tables import share
 from qacap.metrics.risk import auroc, brier_skill
 from qacap.models.checkpoint import (
     CONFIG_FILE,
@@ -21,6 +20,7 @@ from qacap.models.checkpoint import (
 )
 from qacap.models.loading import is_own, parse_live_model
 from qacap.safety.calibration import calibration_file
+from qacap.tables import share
 
 if TYPE_CHECKING:
     from qacap.evaluation.calibrate import Refit

@@ -8,9 +8,8 @@ import click
 
 from qacap.cli import options
 from qacap.errors import QacapError
+from qacap.evaluation.report import all_tables, summarise
 from qacap.evaluation.results import OPTIONAL_PARTS, Results
-from qacap.evaluation.summary import summarise
-from qacap.evaluation.tables import all_tables
 from qacap.photos.noise import KINDS
 
 

@@ -14,11 +14,11 @@ from qacap.engine import Engine, Request, Row, System
 from qacap.errors import PhotoError, QacapError, SettingError
 from qacap.evaluation.findings import assess
 from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice, choose_split
+from qacap.evaluation.report import write_tables
 from qacap.evaluation.results import OPTIONAL_PARTS, Results, Run
 from qacap.evaluation.rows import NO_NOISE, PhotoRow, storable
 from qacap.evaluation.seen_photos import SeenPhotos, trained_on_note
 from qacap.evaluation.slices import ScoredRows
-from qacap.evaluation.tables import write_tables
 from qacap.evidence.gathering import read_view
 from qacap.files import short_hash, write_atomically
 from qacap.metrics import java

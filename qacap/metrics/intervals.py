@@ -15,14 +15,30 @@ _DRAWS_AT_ONCE = 2**18
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and the ends of its 95% interval."""
+    """A value, and the ends of its 95% interval if the data allow one."""
 
     value: float
-    low: float
-    high: float
+    low: float | None = None
+    high: float | None = None
+
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.value, self.high and -self.high, self.low and -self.low)
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        """How far the interval runs below the value and above it, as a chart draws it."""
+        if self.low is None or self.high is None:
+            return 0, 0
+        return self.value - self.low, self.high - self.value
+
+    @property
+    def sign(self) -> int:
+        """1 if the whole interval is above zero, -1 if it is below, and otherwise 0."""
+        return ((self.low or 0) > 0) - ((self.high or 0) < 0)
 
     def rounded(self, digits: int) -> "Estimate":
-        return Estimate(*(round(each, digits) for each in (self.value, self.low, self.high)))
+        low, high = (end and round(end, digits) for end in (self.low, self.high))
+        return Estimate(round(self.value, digits), low, high)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.photos.opening import open_photo
 from qacap.reading import PhotoReading
-from qacap.text_table import Table
+from qacap.tables import Table
 
 
 @click.command(help=__doc__)

@@ -12,12 +12,12 @@ from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.engine import Engine, Request
 from qacap.evaluation.examples import mixed_views
-from qacap.evaluation.tables import figure
 from qacap.metrics.intervals import mean_estimate
 from qacap.metrics.scores import References
 from qacap.models.cache import runtime_name
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.noise import Noise
+from qacap.tables import figure
 from scripts.measure.real_photos import caption_folder, is_named, printed_names
 
 
@@ -30,7 +30,7 @@ def confidence_gaps(first: Caption, second: Caption) -> Iterator[float]:
 
 
 def _difference(of_each: NDArray[np.float64]) -> str:
-    return figure(mean_estimate(of_each), len(of_each), "+")
+    return str(figure(mean_estimate(of_each), len(of_each), "+"))
 
 
 @click.command(help=__doc__)

@@ -7,12 +7,11 @@ import click
 from tqdm import tqdm
 
 from qacap.data.photo import FLAWS
-from qacap.evaluation.tables import share
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, known_detectors, load_detector
 from qacap.evidence.gathering import gather_evidence
 from qacap.metrics.risk import auroc
 from qacap.safety.flaws import LIKELY
-from qacap.text_table import Table
+from qacap.tables import Table, share
 from scripts.measure.counts import count
 from scripts.photos.flawed_views import (
     UNSEEN_DAMAGE,

@@ -20,7 +20,6 @@ from tqdm import tqdm
 
 from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
-from qacap.evaluation.tables import figure
 from qacap.metrics.intervals import mean_estimate
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
@@ -28,6 +27,7 @@ from qacap.models.families.smolvlm.network import SmolVlmNetwork
 from qacap.models.tokens import split_words
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.opening import open_photo
+from qacap.tables import figure
 
 OBJECTS = (
     "airplane banana bear bed bench bicycle bird boat broccoli bus cake cat clock cow dog donut "

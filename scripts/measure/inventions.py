@@ -14,10 +14,9 @@ import click
 
 from qacap.data import read_split
 from qacap.data.references import read_references
-from qacap.evaluation.tables import figure
 from qacap.metrics.intervals import Estimate, bootstrap, mean_estimate, percent_statistic
 from qacap.metrics.inventions import accusations_of_people, invented_objects, object_statistics
-from qacap.text_table import Table
+from qacap.tables import Table, figure
 
 # Things about a home. A model listed them, as it did the vocabulary.
 _EVERYDAY = """kettle, stapler, tin of soup, remote, tube of toothpaste, purse, key, teacup,
@@ -77,7 +76,7 @@ def _appended_objects_caught(references: Sequence[Sequence[str]]) -> Estimate:
     return bootstrap([{"caught": percent_statistic(caught)}])["caught"]
 
 
-def _figures(references: Sequence[Sequence[str]]) -> list[str]:
+def _figures(references: Sequence[Sequence[str]]) -> list[object]:
     people = bootstrap([accusations_of_people(references)])
     # Half the set away, since one person's photos come in a row.
     others = [references[at - len(references) // 2][0] for at in range(len(references))]

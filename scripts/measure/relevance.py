@@ -10,7 +10,7 @@ from qacap.evidence.gathering import embed_view
 from qacap.models.cache import View
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.families.smolvlm.context_network import split_sentences
-from qacap.text_table import Table
+from qacap.tables import Table
 
 
 @click.command(help=__doc__)

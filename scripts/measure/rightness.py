@@ -10,8 +10,8 @@ import numpy as np
 from tqdm import tqdm
 
 from qacap.evaluation.rightness import RIGHT_FROM, closeness
-from qacap.evaluation.tables import share
 from qacap.metrics.intervals import Floats, Statistic, bootstrap, mean_statistic
+from qacap.tables import share
 
 _ALMOST_RIGHT = 3  # of 4: "describes the image, with minor mistakes"
 

@@ -23,7 +23,6 @@ from qacap.engine import Engine, Request
 from qacap.evaluation.examples import Example, mixed_views
 from qacap.evaluation.fitting import fit_captions
 from qacap.evaluation.rightness import RIGHT_FROM, closeness
-from qacap.evaluation.tables import share
 from qacap.evidence.flaw_detector import load_detector
 from qacap.evidence.gathering import gather_evidence, read_view
 from qacap.language.claims import find_claims
@@ -38,7 +37,7 @@ from qacap.safety.signals import SIGNALS, Signals
 from qacap.safety.signals.probability import bounded
 from qacap.safety.signals.words import GRAMMAR
 from qacap.safety.witnesses import weigh_claims
-from qacap.text_table import Table
+from qacap.tables import Table, share
 
 Row = dict[str, Any]
 

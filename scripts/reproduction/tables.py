@@ -8,8 +8,8 @@ import click
 from qacap.data import has_split, read_split
 from qacap.data.photo import Split
 from qacap.evaluation.evaluate import Evaluation
+from qacap.evaluation.report import cider_table
 from qacap.evaluation.results import PaperTable, Results
-from qacap.evaluation.tables import cider_table
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
 from qacap.photos.noise import Noise
 from qacap.photos.noises.registry import CAMERA, HELD_OUT, PAPER

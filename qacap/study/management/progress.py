@@ -10,7 +10,7 @@ from qacap.study.protocol import GROUPS, Group
 from qacap.study.rating.fields import has_something_to_ask
 from qacap.study.snapshot import Omission, Rating, Records, Skip, omission, read_records
 from qacap.study.wording import RATERS, quota_rule
-from qacap.text_table import Table
+from qacap.tables import Table
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from qacap.study.rating.fields import checked_text
 from qacap.study.rating.standing import EXCLUSIONS, WITHDRAWALS, Exclusion, set_exclusion
 from qacap.study.snapshot import Rater, Rating, Records, Skip
 from qacap.study.statistics.measures import is_edit
-from qacap.text_table import Table
+from qacap.tables import Table
 
 Progress = Literal["only_consented", "only_skipped", "unfinished", "stopped_early", "finished"]
 

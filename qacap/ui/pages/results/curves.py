@@ -34,8 +34,8 @@ class Curve:
         for name in next(iter(self.points.values())).scores:
             scores = [each.scores[name][self.score] for each in self.points.values()]
             bars = {
-                "array": [score.high - score.value for score in scores],
-                "arrayminus": [score.value - score.low for score in scores],
+                "array": [score.reach[1] for score in scores],
+                "arrayminus": [score.reach[0] for score in scores],
                 "thickness": 1,
             }
             heights = [score.value for score in scores]
@@ -66,5 +66,5 @@ def find_curves(results: Results) -> list[Curve]:
 def shared_top(results: Results) -> float:
     """One scale for all of a file's curves, so that they can be compared."""
     return 1.05 * max(
-        s[results.headline].high for each in results.slices for s in each.scores.values()
+        s[results.headline].high or 0 for each in results.slices for s in each.scores.values()
     )

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
-from qacap.table_files import as_csv, as_latex
-from qacap.text_table import Table
+from qacap.tables import Table
 
 
 def table_download(tables: Sequence[Table], name: str) -> Response:
@@ -16,5 +15,5 @@ def table_download(tables: Sequence[Table], name: str) -> Response:
         return Response(status_code=404)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     if suffix == "csv":
-        return Response(as_csv(table), headers=headers, media_type="text/csv")
-    return Response(as_latex(table), headers=headers, media_type="text/x-tex")
+        return Response(table.as_csv(), headers=headers, media_type="text/csv")
+    return Response(table.as_latex(), headers=headers, media_type="text/x-tex")

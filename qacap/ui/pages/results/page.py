@@ -12,8 +12,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from qacap.evaluation.explorer.cases import ExploredResults, find_explorable
-from qacap.evaluation.results import Results
-from qacap.evaluation.tables import (
+from qacap.evaluation.report import (
     all_tables,
     caption_table,
     cider_table,
@@ -21,7 +20,8 @@ from qacap.evaluation.tables import (
     finding_tables,
     full_table,
 )
-from qacap.text_table import Table
+from qacap.evaluation.results import Results
+from qacap.tables import Table
 from qacap.ui.pages.results.curves import Curve, find_curves, shared_top
 from qacap.ui.pages.results.downloads import table_download
 from qacap.ui.pages.results.headline import any_headline, pair_headlines

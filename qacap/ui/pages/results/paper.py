@@ -1,7 +1,7 @@
 """The figures of Yu et al. (2023), on the full VizWiz-Captions set."""
 
 from qacap.evaluation.results import PaperTable
-from qacap.text_table import Table
+from qacap.tables import Table
 
 _SCORES = ["CIDEr-D", "BLEU-4", "ROUGE-L"]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from qacap.metrics.risk import Cut, Outcome, risk_coverage
 from qacap.safety.policy import Thresholds
 from qacap.safety.review import dev_shares
-from qacap.text_table import Table
+from qacap.tables import Table
 
 
 class RiskCurve:
