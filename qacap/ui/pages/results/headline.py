@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from qacap.data.photo import DIFFICULTIES
 from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
-from qacap.evaluation.tables import FEWEST_FOR_AN_INTERVAL
 from qacap.metrics.intervals import Estimate
 from qacap.models.checkpoint import UNTUNED
 from qacap.models.loading import fingerprint_of
 from qacap.models.naming import parse_model
+from qacap.tables import FEWEST_FOR_AN_INTERVAL
 from qacap.ui.shell.labels import NOISE_LABELS, model_label
 
 # The noises that a headline is about, most telling first. None is the photo as it was taken.
@@ -45,7 +45,7 @@ class Headline:
         gap, second = self._gap(main), model_label(self.second)
         if main.photos < FEWEST_FOR_AN_INTERVAL:
             return f"Only {main.photos} photo(s) were scored, which is too few to tell."
-        verdict = "Yes" if gap.low > 0 else "No" if gap.high < 0 else "Not measurably"
+        verdict = {1: "Yes", -1: "No", 0: "Not measurably"}[gap.sign]
         score = main.scores[self.first]["cider"].value
         split = "" if self.results.split == "all" else f"{self.results.split} "
         photos = f"{main.photos:,} {self.results.data} {split}photos {_condition(main)}"
@@ -63,7 +63,7 @@ class Headline:
         if (self.second, self.first) in gaps:
             return gaps[self.second, self.first]
         reverse = gaps[self.first, self.second]
-        return Estimate(-reverse.value, -reverse.high, -reverse.low)
+        return -reverse
 
 
 def pair_headlines(files: Sequence[Results], models: Sequence[str]) -> list[Headline]:
