@@ -25,6 +25,7 @@ class Request:
     noise: Change | None = None
     context: str = ""
     image_id: int | str | None = None  # by which a file of captions may know the photo
+    folder: Path | None = None  # below which such a file's folders must be the photo's own
 
 
 @dataclass(frozen=True)

@@ -60,20 +60,30 @@ def read_limited(file: Path, limit: int) -> bytes:
     return content.getvalue()
 
 
-def read_saved_text(file: Path, limit: int, warn: Warn = log.warning) -> SavedText:
-    """Read what a person saved in UTF-8, UTF-16 or Windows-1252, and `warn` if that is a guess."""
-    from bs4.dammit import UnicodeDammit
+def read_saved_text(
+    file: Path, limit: int, warn: Warn = log.warning, is_html: bool = False
+) -> SavedText:
+    """Read what a person saved in UTF-8, UTF-16 or Windows-1252, or as a web page declares.
+
+    `warn` is told if the letters are a guess.
+    """
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
     content = read_limited(file, limit)
-    read = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    declared = (is_html and EncodingDetector.find_declared_encoding(content, is_html)) or ""
+    # Browsers read these two as Windows-1252, and UTF-16 is known by its byte-order mark.
+    stated = [] if re.fullmatch("|iso-?8859-1|latin-?1|utf.*", declared) else [declared]
+    read = UnicodeDammit(content, user_encodings=["utf-8", *stated, "windows-1252"])
     text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
     if len(_NOT_TEXT.findall(text[:200])) > 2:
         raise QacapError(
             f"{file} is not plain text. If it is not a photo or another kind of file, save it "
             "again as UTF-8."
         )
-    is_guess = not encoding.startswith("utf") or read.contains_replacement_characters
-    if is_guess and (word := _WORD_BEYOND_ASCII.search(text)):
+    is_known = encoding.startswith("utf") or encoding == declared
+    if (read.contains_replacement_characters or not is_known) and (
+        word := _WORD_BEYOND_ASCII.search(text)
+    ):
         warn(
             f"{file} is not in UTF-8, so its letters are a guess: one word was read as "
             f"{word[0]!r}. If that is wrong, save it as UTF-8. In Excel, choose CSV UTF-8."

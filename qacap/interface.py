@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from qacap.caption import Captioner
+from qacap.photos.noise import load_noise
 
 _Path = str | os.PathLike[str]
+_Noise = str | Callable[..., Any]
 _Model = _Path | Captioner | Callable[..., Any]
 
 
@@ -34,7 +36,7 @@ def evaluate(
     data: _Path,
     *,
     split: str | None = None,
-    noise: str | Sequence[str] = "none",
+    noise: _Noise | Sequence[_Noise] = "none",
     severity: float | Sequence[float] | None = None,
     seed: int = 0,
     limit: int | None = None,
@@ -68,7 +70,7 @@ def evaluate(
         models=chosen,
         data=Path(data),
         split=split,
-        kinds=_listed(noise),
+        kinds=[load_noise(each) for each in ([noise] if callable(noise) else _listed(noise))],
         severities=_listed(severity),
         seed=seed,
         limit=limit,

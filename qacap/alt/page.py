@@ -52,7 +52,7 @@ class WebPage:
         if suffix not in _HTML + _MARKDOWN:
             raise SettingError(f"{file} must end in one of {', '.join(_HTML + _MARKDOWN)}.")
         self.file, is_markdown = file, suffix in _MARKDOWN
-        self._saved = read_saved_text(file, limits.MAX_BYTES)
+        self._saved = read_saved_text(file, limits.MAX_BYTES, is_html=not is_markdown)
         limits.check_text(file, self._saved.text, is_markdown)
         marked, self._spots = mark_spots(self._saved.text, is_markdown)
         if is_markdown:

@@ -59,8 +59,10 @@ def caption(
     from qacap.engine import Engine
 
     failed, files = False, list(_expand_folders(paths))
-    requests = (Request(Path(file), noise, context) for file in files)
-    for image, outcome in zip(files, Engine(named, policy, cache=cache).run(requests), strict=True):
+    requests = (Request(Path(file), noise, context, folder=folder) for file, folder in files)
+    for (image, _), outcome in zip(
+        files, Engine(named, policy, cache=cache).run(requests), strict=True
+    ):
         if isinstance(outcome, PhotoError):
             failed = True
             why = "The folder has no photos in it." if Path(image).is_dir() else str(outcome)
@@ -86,11 +88,11 @@ def caption(
         raise SystemExit(1)
 
 
-def _expand_folders(paths: Sequence[str]) -> Iterator[str]:
+def _expand_folders(paths: Sequence[str]) -> Iterator[tuple[str, Path | None]]:
     """Replace each folder by the photos under it. One without any stays, to be reported."""
     for path in paths:
         found = photos_under(Path(path)) if Path(path).is_dir() else []
-        yield from map(str, found) if found else [path]
+        yield from ((str(each), Path(path)) for each in found) if found else [(path, None)]
 
 
 def _json_line(image: str, model: str, answer: Caption, noise: Noise | None) -> str:

@@ -36,7 +36,7 @@ from qacap.photos.noise import KINDS
     "kinds",
     multiple=True,
     default=["none"],
-    type=click.Choice(["none", *KINDS], case_sensitive=False),
+    type=options.NoiseChoice(["none", *KINDS], case_sensitive=False),
     help="Repeat it for several.",
 )
 @click.option(

@@ -67,7 +67,8 @@ class PhotoListing:
     def __init__(self, folder: Path, photos: Iterable[Path]) -> None:
         self._by_key: dict[str, list[tuple[Path, PhotoName]]] = defaultdict(list)
         self._folders: set[tuple[str, ...]] = set()
-        for photo in photos:
+        self.photos = dict.fromkeys(photos)
+        for photo in self.photos:
             own = parse_name(photo.relative_to(folder).as_posix())
             self._by_key[own.keys[0]].append((photo, own))
             self._folders.add(own.folders[-1:])

@@ -3,8 +3,9 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import cast
 
@@ -27,7 +28,7 @@ from qacap.models.cache import View, runtime_name
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner, caption_files_of
 from qacap.models.loading import Model, parse_models
 from qacap.models.naming import FILE
-from qacap.photos.noise import Noise
+from qacap.photos.noise import Noise, is_own_noise
 
 _NO_REFERENCES = (
     "These photos have no reference captions, so there is no CIDEr and no count of invented "
@@ -37,6 +38,7 @@ _NOT_READ = "The photos were not read, so a user's confidences and verdicts can 
 
 # Each system's name, with one model or with one recipe's seeds.
 Systems = Mapping[str, Sequence[Model]]
+_RequestMaker = Callable[[EvaluatedPhoto, Noise | None], Request]
 
 log = logging.getLogger(__name__)
 
@@ -74,13 +76,15 @@ class Evaluation:
             until="verdict" if self.confidences else "caption",
             read=self._reads,
         )
-        for system in engine.systems:
-            _refuse_file_of_other_photos(system, photos, self.noises)
+        files = [cast(FileCaptioner, s.unchecked) for s in engine.systems if s.model.prefix == FILE]
+        request_for = self._requests(photos, list(models.values()))
+        for file, noise in product(files, self.noises):
+            _refuse_file_of_other_photos(file, [request_for(photo, noise) for photo in photos])
         loaded = dict(zip(models, engine.systems, strict=True))
         runs = {
             name: _by_shown_name([loaded[str(m)] for m in own]) for name, own in systems.items()
         }
-        rows, unreadable = self._rows(engine, runs, photos)
+        rows, unreadable = self._rows(engine, runs, photos, request_for)
         if not rows:
             raise QacapError(f"None of the {len(photos)} photos could be read.")
         for system, writer in zip(engine.systems, engine.writers, strict=True):
@@ -91,6 +95,7 @@ class Evaluation:
         warnings = list(_warnings(rows)) + [_NOT_READ] * (self.confidences and not self._reads)
         for warning in warnings:
             log.warning("Warning: %s", warning)
+        warnings += dict.fromkeys(each for file in files for each in file.warnings)  # said before
         if note := _trained_on_note(rows):
             log.warning("%s", note)
         scored, data = ScoredRows(rows, self.meteor, self.spice), self.data.resolve().name
@@ -119,11 +124,19 @@ class Evaluation:
     def _reads(self) -> bool:
         return self.confidences if self.reading is None else self.reading
 
+    def _requests(self, photos: Sequence[EvaluatedPhoto], models: Sequence[Model]) -> _RequestMaker:
+        # A file of captions may have its own name for a data set's folder of photos.
+        folders = {photo.path.parent for photo in photos}
+        is_plain = PhotoSet(self.data, self.split, caption_files_of(models)).is_plain
+        top = folders.pop() if len(folders) == 1 and not is_plain else self.data
+        return lambda photo, noise: Request(photo.path, noise, photo.context, photo.image_id, top)
+
     def _rows(
         self,
         engine: Engine,
         runs: Mapping[str, Mapping[str, System]],
         photos: Sequence[EvaluatedPhoto],
+        request_for: _RequestMaker,
     ) -> tuple[list[PhotoRow], set[Path]]:
         """The rows of the readable photos, by photo and then by noise, and the other photos."""
         seen = SeenPhotos([photo.path for photo in photos], self.cache)
@@ -134,7 +147,7 @@ class Evaluation:
             if self.confidences and (calibration := system.check.calibration)
         }
         asked = [(photo, noise) for photo in photos for noise in self.noises]
-        outcomes = engine.run(Request(p.path, noise, p.context, p.image_id) for p, noise in asked)
+        outcomes = engine.run(request_for(*each) for each in asked)
         rows: dict[Path, list[PhotoRow]] = defaultdict(list)
         printed: dict[Path, list[str]] = {}
         unreadable: set[Path] = set()
@@ -238,7 +251,7 @@ class EvaluationRequest:
         return EvaluationOutcome(results, rows, file)
 
     def _noises(self) -> list[Noise | None]:
-        kinds = [kind.lower() for kind in self.kinds] or [NO_NOISE]
+        kinds = [kind if is_own_noise(kind) else kind.lower() for kind in self.kinds] or [NO_NOISE]
         if self.severities and set(kinds) == {NO_NOISE}:
             raise SettingError("--severity needs --noise.")
         noises = (
@@ -271,18 +284,13 @@ def _by_shown_name(seeds: Sequence[System]) -> dict[str, System]:
     return short if len(short) == len(seeds) else {each.name: each for each in seeds}
 
 
-def _refuse_file_of_other_photos(
-    system: System, photos: Sequence[EvaluatedPhoto], noises: Sequence[Noise | None]
-) -> None:
-    if system.model.prefix != FILE:
-        return
-    file = cast(FileCaptioner, system.unchecked)
-    for noise in noises:
-        if not any(file.find(photo.path, noise, photo.image_id) for photo in photos):
-            raise QacapError(
-                f"{system.name} has no caption for any of the {len(photos):,} photos, such as "
-                f"{photos[0].path.name}. Is it for other photos?"
-            )
+def _refuse_file_of_other_photos(file: FileCaptioner, requests: Sequence[Request]) -> None:
+    # Every photo is looked up, so that a name which fits two is refused now.
+    if not [request for request in requests if file.answer(request)]:
+        raise QacapError(
+            f"{file.name} has no caption for any of the {len(requests):,} photos, such as "
+            f"{cast(Path, requests[0].photo).name}. Is it for other photos?"
+        )
 
 
 def _warnings(rows: Sequence[PhotoRow]) -> Iterator[str]:

@@ -85,10 +85,7 @@ class Writer:
         """The captions that need not be written."""
         if self.is_file and all(isinstance(request.photo, Path) for request, _ in tasks):
             file = cast(FileCaptioner, self._source.captioner)
-            return [
-                file.find(cast(Path, request.photo), request.noise, request.image_id) or NOT_IN_FILE
-                for request, _ in tasks
-            ]
+            return [file.answer(request) or NOT_IN_FILE for request, _ in tasks]
         # qacap cannot see the weights behind a function or an endpoint.
         if self._model.prefix in (PYTHON, API):
             self._spot_check(tasks)

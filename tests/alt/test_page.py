@@ -293,3 +293,19 @@ def test_pictures_in_the_indented_body_of_a_note_or_a_tab(tmp_path, ending, inde
     names = ["note", "folded", "tab", "listed", "defined"]
     assert [(p.source, p.why_skipped) for p in page.pictures] == [(f"{n}.jpg", None) for n in names]
     assert f"{indent}![A cat](note.jpg)".encode() in page.with_alt_text({page.pictures[0]: "A cat"})
+
+
+@pytest.mark.parametrize(
+    ("charset", "text"), [("windows-1251", "Наш кот"), ("Shift_JIS", "うちの猫")]
+)
+def test_a_page_is_read_and_written_in_the_charset_that_it_declares(
+    tmp_path, caplog, charset, text
+):
+    saved = f'<meta charset="{charset}"><img src=a.jpg><p>{text}'.encode(charset)
+    (tmp_path / "a.html").write_bytes(saved)
+    page = WebPage(tmp_path / "a.html")
+    assert (page.pictures[0].context, page.with_alt_text({}), caplog.text) == (
+        f"{text}.",
+        saved,
+        "",
+    )

@@ -32,6 +32,24 @@ def test_help_does_not_import_torch_or_gradio():
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 
+def test_a_command_that_needs_no_model_imports_none(tmp_path):
+    (tmp_path / "a.csv").write_text("image,rater,caption\n1,a,A cat\n1,b,A dog\n2,a,A\n2,b,A")
+    (tmp_path / "b.csv").write_text("image,caption\n1,A cat\n2,A cup")
+    (tmp_path / "a.md").write_text("![A cat](a.png)")
+    program = """import sys, qacap.cli, PIL.Image
+PIL.Image.new("RGB", (8, 8)).save("a.png")
+for line in (
+    "score --references a.csv --predictions b.csv",
+    "agreement a.csv --item image --rater rater --value caption",
+    "noise a.png --kind shake --output b.png",
+    "alt a.md",
+):
+    qacap.cli.main(line.split(), standalone_mode=False)
+sys.exit(" ".join({"torch", "transformers", "onnxruntime", "gradio"} & set(sys.modules)) or 0)"""
+    ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert ran.returncode == 0, ran.stderr
+
+
 def test_noise_writes_what_the_function_returns(run):
     result = run("noise cat.png --kind Motion-Blur --severity 0.5 --seed 4 --output new/out.PNG")
     assert "motion-blur, severity 0.50" in result.stdout

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import qacap
 from qacap.data.photo_names import PhotoListing
@@ -176,3 +177,18 @@ def test_python_loads_a_file_or_a_function(load, photos):
     photos["Cat"].save("cat.png")
     assert qacap.load("file:a.csv").caption("cat.png").verdict == "withhold"
     assert qacap.load(lambda photo: f"{photo.width} wide.").caption("cat.png").text == "451 wide."
+
+
+def test_an_evaluation_keeps_the_photos_of_two_folders_apart(load):
+    for name in ("all/day1/a.png", "all/day1/b.png"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (8, 8)).save(name)
+    load("a.csv", "image,caption\nday2/a.png,Not mine.\nb.png,Mine.")
+    rows = qacap.evaluate("file:a.csv", "all", without=["confidence", "match", "reading"])
+    assert {row["image"]: row["caption"] for row in rows} == {
+        "day1/a.png": "",
+        "day1/b.png": "Mine.",
+    }
+    load("a.csv", "image,caption\nday2/a.png,Not mine.")
+    with pytest.raises(qacap.QacapError, match="Is it for other photos"):
+        qacap.evaluate("file:a.csv", "all")

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
-from qacap import QacapError
+from qacap import Caption, QacapError, Word
 from qacap.models.external.hub import HubCaptioner
+from qacap.models.huggingface.model import without_cut_ending
 
 INSTRUCTION = "Describe this image in one short sentence."
 # What each model reads, less its image tokens: by default, and with the prompt "a photo of".
@@ -114,3 +115,15 @@ def test_a_prompt_or_photo_that_the_model_cannot_take_is_explained(tiny_model):
     assert "only content" in one_line_about(lambda: load(tiny_model("florence2"), "<OCR> now"))
     qwen, sliver = load(tiny_model("qwen2-vl")), Image.new("RGB", (800, 2))
     assert one_line_about(lambda: qwen.caption(sliver)).startswith("mine failed: ")
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("A box. It says paracetamol 50", "A box."),
+        ("A box of paracetamol 2.", "A box of paracetamol"),
+    ],
+)
+def test_a_caption_that_ran_out_of_tokens_loses_its_unfinished_end(written, kept):
+    caption = without_cut_ending(Caption(written, 0.5, tuple(map(Word, written.split()))))
+    assert (caption.text, len(caption.words)) == (kept, len(kept.split()))

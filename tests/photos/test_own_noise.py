@@ -10,6 +10,7 @@ from PIL import Image
 
 import qacap
 from qacap.cli import main
+from qacap.evaluation.results import Results
 from qacap.photos import noise
 from qacap.photos.noise import Noise, load_noise
 from qacap.photos.opening import photo_hash
@@ -100,3 +101,25 @@ def test_caches_tell_a_changed_file_from_the_old_one():
 def test_a_faulty_noise_is_explained(own, severity, cause):
     with pytest.raises(qacap.QacapError, match=cause):
         qacap.add_noise(PHOTO, own, severity)
+
+
+def test_an_evaluation_takes_it_and_its_results_open_without_running_it():
+    Path("photos").mkdir()
+    PHOTO.save("photos/a.png")
+
+    def model(photo):
+        return "Something." if photo.getbbox() else "Black."
+
+    asked = {"without": ["confidence", "match", "reading"], "output": "out"}
+    rows = qacap.evaluate(model, "photos", noise=["none", "py:Mine.py:Fade"], severity=1, **asked)
+    assert [(row["noise"], row["caption"]) for row in rows] == [
+        ("none", "Something."),
+        ("py:Mine.py:Fade", "Black."),
+    ]
+    noise._loaded.clear()
+    Path("ran").unlink()
+    (file,) = Path("out").glob("*.json")
+    assert Results.read(file).slices[-1].noise.kind == "py:Mine.py:Fade"
+    assert not Path("ran").exists()
+    blank = augmenters.Sequential([augmenters.Multiply(0)])
+    assert qacap.evaluate(model, "photos", noise=blank, **asked)[0]["caption"] == "Black."

@@ -4,14 +4,15 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import cast
 
 from PIL import Image
 
-from qacap.caption import Caption, Captioner
+from qacap.caption import Caption, Captioner, Request
 from qacap.data.caption_file import CaptionFile, WrittenCaption, read_caption_file, split_system
-from qacap.data.photo_names import PhotoListing, PhotoName, id_in_name, parse_name
+from qacap.data.photo_names import PhotoListing, PhotoName, id_in_name, parse_name, photos_under
 from qacap.errors import QacapError, SettingError
 from qacap.models.naming import FILE, Model, parse_model
 from qacap.photos.noise import Change
@@ -28,7 +29,7 @@ class FileCaptioner(Captioner):
         entries = read.of_system(system or (name if name in read.systems else ""), FILE)
         self.warnings = read.warnings
         self._noises = {entry.noise for entry in entries}
-        self.names_noise = None not in self._noises
+        self._listing_of = cache(lambda folder: PhotoListing(folder, photos_under(folder)))
         self._by_key: dict[str, list[WrittenCaption]] = defaultdict(list)
         for entry in entries:
             for key in set(parse_name(entry.image).keys):
@@ -43,16 +44,10 @@ class FileCaptioner(Captioner):
             "It cannot caption a new photo."
         )
 
-    def check_noise(self, noise: Change | None) -> None:
-        """Refuse a noise under which the file does not say that its captions were written."""
-        if noise and None in self._noises:
-            raise SettingError(
-                f"{self.file} has no noise column, so its captions count as those of the clean "
-                f"photos. If they were written under {noise.kind}, add that column and say so."
-            )
-        if (noise.kind if noise else "") not in {kind or "" for kind in self._noises}:
-            held = ", ".join(sorted(kind or "none" for kind in self._noises))
-            raise SettingError(f"{self.file} has captions only for these noises: {held}.")
+    def answer(self, request: Request) -> Caption | None:
+        """The caption that the file has for a request's photo, which must be a file."""
+        among = self._listing_of(request.folder) if request.folder else None
+        return self.find(cast(Path, request.photo), request.noise, request.image_id, among)
 
     def find(
         self,
@@ -65,7 +60,7 @@ class FileCaptioner(Captioner):
 
         `image_id` is its id in a data set, and `among` lists the folder that the user gave.
         """
-        self.check_noise(noise)
+        self._check_noise(noise)
         named = self._named(photo, image_id is not None, among) or self._numbered(photo, image_id)
         found = [each for each in named if (each.noise or "") == (noise.kind if noise else "")]
         severity = getattr(noise, "severity", None)
@@ -79,8 +74,19 @@ class FileCaptioner(Captioner):
             )
         return found[0].caption if found else None
 
+    def _check_noise(self, noise: Change | None) -> None:
+        """Refuse a noise under which the file does not say that its captions were written."""
+        if noise and None in self._noises:
+            raise SettingError(
+                f"{self.file} has no noise column, so its captions count as those of the clean "
+                f"photos. If they were written under {noise.kind}, add that column and say so."
+            )
+        if (noise.kind if noise else "") not in {kind or "" for kind in self._noises}:
+            held = ", ".join(sorted(kind or "none" for kind in self._noises))
+            raise SettingError(f"{self.file} has captions only for these noises: {held}.")
+
     def _named(self, photo: Path, has_id: bool, among: PhotoListing | None) -> list[WrittenCaption]:
-        listing = among or PhotoListing(photo.parent, [photo])
+        listing = among if among and photo in among.photos else PhotoListing(photo.parent, [photo])
         own = parse_name(photo.as_posix())
         fits = [
             (parse_name(entry.image).likeness(own)[:3], entry)

@@ -1,6 +1,9 @@
 """A Hugging Face image-to-text model, with its processor and prompt."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -52,4 +55,15 @@ class ImageToTextModel:
             for token, logits in zip(ids, written.logits, strict=True)
             if token not in special
         ]
-        return to_caption(tokens, lambda ids: self.tokenizer.decode(ids, skip_special_tokens=True))
+        caption = to_caption(tokens, partial(self.tokenizer.decode, skip_special_tokens=True))
+        is_cut_off = len(ids) == MAX_TOKENS and ids[-1] not in special
+        return without_cut_ending(caption) if is_cut_off else caption
+
+
+def without_cut_ending(caption: Caption) -> Caption:
+    """Keep the whole sentences, or else all but the last word: "50" may be half of "500"."""
+    words = caption.words
+    ends = [at for at, word in enumerate(words, 1) if re.search(r"\D[.!?]\W*$", word.text)]
+    kept = words[: max(ends, default=max(1, len(words) - 1))]
+    notice = f"The model reached its limit of {MAX_TOKENS} tokens, so its last words are left out."
+    return replace(caption, text=" ".join(each.text for each in kept), words=kept, notice=notice)
