@@ -50,8 +50,8 @@ def test_a_common_name_helps_to_recognise_a_cropped_copy(is_recognised, saved, p
 
 def test_a_checkpoint_keeps_the_photos_of_the_one_it_started_from(tmp_path, saved, photos):
     cat, rocket = saved(photos["Cat"], "cat.jpg"), saved(photos["Rocket"], "rocket.jpg")
-    record_training_photos(tmp_path / "first", [cat], started_from=tmp_path / "no-record")
-    record_training_photos(tmp_path / "second", [rocket], started_from=tmp_path / "first")
+    record_training_photos(tmp_path / "first", [cat], tmp_path / "no-record")
+    record_training_photos(tmp_path / "second", [rocket], tmp_path / "first")
     second = TrainingPhotos.read(tmp_path / "second")
     assert all(second.includes(PhotoSignature.of(file)) for file in (cat, rocket))
     assert TrainingPhotos.read(tmp_path / "no-record") is None

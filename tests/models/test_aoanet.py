@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from transformers import SiglipVisionModel
 
 import qacap
+from qacap.caption import Caption, Word
 from qacap.data import read_split
 from qacap.models.checkpoint import WEIGHTS_FILE, find_checkpoint
 from qacap.models.families.aoanet.attention import AttentionOnAttention
@@ -16,6 +17,7 @@ from qacap.models.families.aoanet.settings import AoaSettings
 from qacap.models.families.recurrent.dropout import Dropout
 from qacap.models.families.recurrent.vocabulary import extended
 from qacap.models.runtime.precision import Runtime
+from qacap.models.tokens import without_loops
 from qacap.models.trained import TrainedCaptioner, describe_with_each
 
 NAMES = ["aoanet", "aoanet-dualnet"]
@@ -49,10 +51,12 @@ def test_a_wide_beam_finds_the_likeliest_caption_where_greedy_decoding_does_not(
         for photo, caption, greedy in found:
             chances = {text: probabilities(network, photo, text) for text in every}
             best = max(every, key=lambda text, chances=chances: chances[text].prod())
-            assert caption.text == best.capitalize() + ("…" if best.count(" ") == 2 else ".")
-            confidences = [word.confidence for word in caption.words]
-            assert confidences == pytest.approx(
-                chances[best][: len(confidences)].tolist(), abs=1e-5
+            text = best.capitalize() + ("…" if best.count(" ") == 2 else ".")
+            words = tuple(map(Word, text.split(), chances[best].tolist()))
+            wanted = without_loops(Caption(text, None, words))
+            assert caption.text == wanted.text
+            assert [word.confidence for word in caption.words] == pytest.approx(
+                [word.confidence for word in wanted.words], abs=1e-5
             )
             greedy_misses += greedy.text != caption.text
     assert greedy_misses
