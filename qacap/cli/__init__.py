@@ -14,7 +14,7 @@ from qacap.cli.agreement import agreement
 from qacap.cli.alt import alt
 from qacap.cli.calibrate import calibrate
 from qacap.cli.caption import caption
-from qacap.cli.evaluate import evaluate
+from qacap.cli.evaluate import evaluate, reproduce, table
 from qacap.cli.noise import noise
 from qacap.cli.score import score
 from qacap.cli.serve import serve
@@ -68,6 +68,8 @@ def _in_plain_words(error: click.BadParameter) -> click.UsageError:
         train,
         calibrate,
         evaluate,
+        table,
+        reproduce,
         score,
         study,
         agreement,

@@ -1,16 +1,23 @@
-"""`qacap evaluate`."""
+"""`qacap evaluate`, and the commands that use its results: `table` and `reproduce`."""
 
+import re
 import shlex
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from qacap.cli import options
-from qacap.errors import QacapError
-from qacap.evaluation.report import all_tables, summarise
-from qacap.evaluation.results import OPTIONAL_PARTS, Results
+from qacap.errors import QacapError, SettingError
+from qacap.evaluation.report import all_tables, chosen_table, summarise
+from qacap.evaluation.results import OPTIONAL_PARTS, Results, result_files
+from qacap.files import write_atomically
 from qacap.photos.noise import KINDS
+from qacap.tables import one_line
+
+_MOST_LISTED = 20
 
 
 @click.command()
@@ -94,6 +101,65 @@ def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
         raise QacapError(
             f"Scored without {len(results.unreadable)} unreadable photo(s), named above."
         )
+
+
+@click.command()
+@click.argument("results", type=click.Path(exists=True, path_type=Path))
+@click.option("--system", "systems", multiple=True, metavar="NAME", help="[default: all]")
+@click.option("--score", "scores", multiple=True, metavar="NAME", help="[default: cider]")
+@click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="NAME",
+    help="all, a difficulty, a flaw or noise:KIND.  [default: all, and each noise]",
+)
+@click.option("--label", metavar="LABEL", help="The LaTeX label, such as tab:main.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .tex or .csv file. Left out, the table is printed.",
+)
+def table(results: Path, label: str | None, output: Path | None, **chosen: Sequence[str]) -> None:
+    """Make one table for a paper from a result file, or from a folder that holds one."""
+    if output and output.suffix.lower() not in (".tex", ".csv"):
+        raise SettingError("--output must end in .tex or .csv.")
+    if label is not None and not re.fullmatch(r"[A-Za-z0-9:._-]+", label):
+        raise SettingError("A label can hold letters, digits and the marks : . _ and - only.")
+    file, *others = result_files(results)
+    if others:
+        names = ", ".join(each.name for each in [file, *others])
+        raise SettingError(f"{results} holds several result files. Name one of: {names}.")
+    made = chosen_table(Results.read(file), **chosen)
+    made = replace(made, label=label or made.label)
+    if output is None:
+        click.echo(made.as_text())
+        return
+    is_csv = output.suffix.lower() == ".csv"
+    write_atomically(output, made.as_csv() if is_csv else made.as_latex().encode())
+    click.echo(f"Wrote {output}.", err=True)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The data folder, if it has moved.",
+)
+def reproduce(folder: Path, data: Path | None) -> None:
+    """Work out the figures in an output folder again, and say whether they match."""
+    from qacap.evaluation import reproduction
+
+    checked = [reproduction.reproduce(file, data) for file in result_files(folder)]
+    for each in checked:
+        differences, more = each.differences[:_MOST_LISTED], len(each.differences) - _MOST_LISTED
+        verdict = "It differs:" if differences else f"All {each.figures:,} figures match."
+        lines = [*differences, *[f"And {more:,} more."] * (more > 0), *each.notes]
+        lines.append(f"To write the captions again: {each.command}")
+        click.echo("\n  ".join(map(one_line, [f"{each.file.name}: {verdict}", *lines])))
+    if any(each.differences for each in checked):
+        raise SystemExit(1)
 
 
 def _every_table(results: Results) -> str:

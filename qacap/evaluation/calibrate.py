@@ -14,6 +14,7 @@ from qacap.evaluation.fitting import can_fit, fit_captions, fit_words, update_ca
 from qacap.evaluation.seen_photos import SeenPhotos
 from qacap.metrics.risk import Outcome
 from qacap.models.loading import Model
+from qacap.models.writing import sample_captions
 from qacap.safety.calibration import Calibration, find_calibration
 from qacap.safety.confidence import load_signals
 
@@ -64,6 +65,7 @@ def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple
         "photos": sorted({signatures[each.file][0].hex() for each in examples if each.file}),
         "originals": sorted({each.photo for each in examples if judged}),
         "examples": sorted(each.id for each in examples),
+        "samples": sample_captions(system.model),
     }
     return refit(examples, present, record), len(source.unreadable)
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from qacap.errors import PhotoError, QacapError, SettingError
 from qacap.evaluation.findings import assess
 from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice, choose_split
 from qacap.evaluation.report import write_tables
+from qacap.evaluation.reproduction import write_record
 from qacap.evaluation.results import OPTIONAL_PARTS, Results, Run
 from qacap.evaluation.rows import NO_NOISE, PhotoRow, storable
 from qacap.evaluation.seen_photos import SeenPhotos, trained_on_note
@@ -27,7 +29,7 @@ from qacap.metrics.answers import length_warning
 from qacap.models.cache import View, runtime_name
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner, caption_files_of
 from qacap.models.loading import Model, parse_models
-from qacap.models.naming import FILE
+from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise, is_own_noise
 
 _NO_REFERENCES = (
@@ -248,7 +250,37 @@ class EvaluationRequest:
         file = self.output / f"{results.data}-{split}-{short_hash(asked)}.json"
         results.save(rows, self.data, file)
         write_tables(results, file.with_suffix(".tables"))
+        command = self._command(models, split)
+        write_record(
+            file, rows, self.data, command, split=split, meteor=self.meteor, spice=self.spice
+        )
         return EvaluationOutcome(results, rows, file)
+
+    def _command(self, models: Sequence[NamedModel], split: str) -> str:
+        """The command that does the same, even if the call came from Python."""
+        named = [m.name if m.name == str(m.source) else f"{m.name}={m.source}" for m in models]
+        options: dict[str, Sequence[object]] = {
+            "model": named,
+            "data": [self.data],
+            "split": [split],
+            "noise": self.kinds,
+            "severity": self.severities,
+            "seed": [self.seed],
+            "limit": [self.limit],
+            "prompt": [self.prompt],
+            "without": self.without,
+            "submission": [self.submission],
+            "output": [self.output],
+        }
+        words = [
+            word
+            for name, values in options.items()
+            for value in values
+            if value is not None
+            for word in (f"--{name}", str(value))
+        ]
+        flags = ["--meteor"] * self.meteor + ["--spice"] * self.spice
+        return shlex.join(["qacap", "evaluate", *words, *flags])
 
     def _noises(self) -> list[Noise | None]:
         kinds = [kind if is_own_noise(kind) else kind.lower() for kind in self.kinds] or [NO_NOISE]

@@ -1,14 +1,17 @@
 """Results as tables, for the terminal, the results page and a paper, and as a summary."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
+from qacap.errors import SettingError
 from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.files import write_atomically
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
-from qacap.tables import Number, Table, figure, one_line, share
+from qacap.tables import Number, Table, figure, file_stem, one_line, share
 
 _FAILURES = ("invented_objects", "invented_names", "photo_match", "no_answer", "withheld", "words")
 _RESPONSES = ("declines", "vague", "invents", "withheld")
@@ -21,6 +24,7 @@ _BRIEF = {
 }
 _GAP = "  "
 _Line = list[str]
+_Choice = TypeVar("_Choice")
 
 
 def cider_table(results: Results) -> Table:
@@ -149,6 +153,56 @@ def all_tables(results: Results) -> list[Table]:
     ]
 
 
+def chosen_table(
+    results: Results, systems: Sequence[str], scores: Sequence[str], groups: Sequence[str]
+) -> Table:
+    """One table for a paper: a row for each system and for its lead over the first of them.
+
+    Left empty, the choices are every system, the main score, and all photos under each noise.
+    """
+    chosen = _choose("system", systems, {name: name for name in results.systems})
+    measured = {name: name for scores in results.slices[0].scores.values() for name in scores}
+    metrics = _choose("score", scores or [results.headline], measured)
+    by_name = {_group_name(each): each for each in results.slices}
+    whole = [name for name, each in by_name.items() if each.group == ALL_PHOTOS]
+    slices = _choose("group", groups or whole, by_name)
+    columns = list(product(slices, metrics))
+    first, *others = chosen
+    rows = [[name, *(_cell(s.scores[name].get(m), s) for s, m in columns)] for name in chosen]
+    rows += [
+        [f"{name} minus {first}", *(_cell(s.lead(name, first, m), s, "+") for s, m in columns)]
+        for name in others
+    ]
+    header = [
+        ", ".join([TITLES.get(metric, metric), *[_counted(each)] * (len(slices) > 1)])
+        for each, metric in columns
+    ]
+    photos = f"{slices[0].photos:,} photos ({slices[0].label})" if len(slices) == 1 else "photos"
+    caption = (
+        f"Scores on {photos} of {_where(results)}. Brackets hold 95% bootstrap intervals, and "
+        f"differences are paired. {results.note}"
+    )
+    return Table(caption.strip(), ["System", *header], rows, f"tab:{file_stem(_where(results))}")
+
+
+def _choose(kind: str, names: Sequence[str], offered: Mapping[str, _Choice]) -> list[_Choice]:
+    if unknown := [name for name in names if name not in offered]:
+        raise SettingError(f"There is no {kind} {unknown[0]!r}. Choose from: {', '.join(offered)}.")
+    return [offered[name] for name in dict.fromkeys(names or offered)]
+
+
+def _group_name(each: Slice) -> str:
+    """A group by its name, and all photos under a noise as noise:KIND or noise:KIND:SEVERITY."""
+    if each.noise is None or each.group != ALL_PHOTOS:
+        return each.group
+    severity = each.noise.severity
+    return f"noise:{each.noise.kind}" + ("" if severity is None else f":{severity:g}")
+
+
+def _where(results: Results) -> str:
+    return results.data if results.split == "all" else f"{results.data}, {results.split} split"
+
+
 def write_tables(results: Results, folder: Path) -> None:
     """Write every table of the results as CSV and as LaTeX."""
     for table in all_tables(results):
@@ -159,8 +213,7 @@ def write_tables(results: Results, folder: Path) -> None:
 def summarise(results: Results) -> str:
     """The main figures on one screen. If they do not fit, the mildest noises are left out."""
     whole = [each for each in results.slices if each.group == ALL_PHOTOS]
-    where = results.data if results.split == "all" else f"{results.data}, {results.split} split"
-    title = _cut(f"{whole[0].photos:,} photo(s) of {where}", COLUMNS)
+    title = _cut(f"{whole[0].photos:,} photo(s) of {_where(results)}", COLUMNS)
     after = [*_uncaptionable(results), "", *_footnotes(results)]
 
     blocks = {id(each): _block(results, each) for each in whole}

@@ -85,6 +85,13 @@ class Slice(Settings):
     losses: dict[str, Scores] = Field(default_factory=dict)
     reliability: dict[str, Reliability] = Field(default_factory=dict)
 
+    def lead(self, system: str, other: str, score: str) -> Estimate | None:
+        """One system's score minus another's, whichever way round the pair was stored."""
+        for gap in self.differences:
+            if {gap.system, gap.minus} == {system, other} and (found := gap.scores.get(score)):
+                return found if gap.system == system else -found
+        return None
+
     @property
     def label(self) -> str:
         if self.group != ALL_PHOTOS:
@@ -182,9 +189,16 @@ def noise_label(noise: Noise | None) -> str:
 
 
 def read_results(folder: Path) -> list[Results]:
-    """Read every result file in a folder, in name order, with 9 before 10."""
-    files = [file for file in folder.glob("*.json") if not file.name.startswith(".")]
+    """Read every result file in a folder."""
+    return list(map(Results.read, result_files(folder)))
+
+
+def result_files(place: Path) -> list[Path]:
+    """The file itself, or a folder's result files in name order, with 9 before 10."""
+    if place.is_file():
+        return [place]
+    files = [file for file in place.glob("*.json") if not file.name.startswith(".")]
     files.sort(key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
     if not files:
-        raise QacapError(f"{folder} has no result files. `qacap evaluate --output` writes them.")
-    return list(map(Results.read, files))
+        raise QacapError(f"{place} has no result files. `qacap evaluate --output` writes them.")
+    return files

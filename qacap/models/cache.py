@@ -157,6 +157,8 @@ class CaptionLog:
             for file in to:
                 self._files[file][entry["file_hash"], entry["context"]] = entry
                 try:
+                    if file.parent != self._own_folder:
+                        _make_cache_folder()
                     file.parent.mkdir(parents=True, exist_ok=True)
                     with file.open("a", encoding="utf-8") as lines:
                         start = "\n" if lines.tell() else ""
@@ -170,6 +172,7 @@ class CaptionLog:
 def keep(file: Path, content: bytes) -> None:
     """Write a file of the cache. One that cannot be written costs only time."""
     try:
+        _make_cache_folder()
         write_atomically(file, content)
     except OSError as error:
         _warn_once(error.strerror)
@@ -200,6 +203,11 @@ def _runtime_name(folder: Path, settings: tuple[str | None, ...], has_torch: boo
 
     keep(note, (name := str(Runtime.best())).encode())
     return name
+
+
+def _make_cache_folder() -> None:
+    # It holds the print in the operator's photos, which the machine's other users must not read.
+    cache_folder().mkdir(0o700, parents=True, exist_ok=True)
 
 
 def _entries(files: Iterable[Path]) -> dict[tuple[str | None, str], dict[str, Any]]:

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import combinations
+from importlib.resources import files
+from itertools import combinations, product, starmap
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -22,16 +23,21 @@ from qacap.models.external.python import PythonCaptioner
 from qacap.models.loading import fingerprint_of, load_captioner
 from qacap.models.naming import API, FILE, PYTHON, NamedModel
 from qacap.photos.noise import Change
+from qacap.photos.opening import open_photo
 
 if TYPE_CHECKING:
     from qacap.models.trained import TrainedCaptioner
 
 # A request, and the view of its photo that it asks about.
 Task = tuple[Request, View]
+# For each try, the text and confidence of a caption of each stock photo.
+Samples = list[list[tuple[str, float | None]]]
 
 # How many cached captions are written again, to see that the weights behind a name are the same.
 SPOT_CHECKS = 3
-_TRIES_OF_A_DOUBTFUL_CAPTION = 3
+_TRIES = 3
+# Calibrations hold captions of these, so the list must not change.
+_STOCK_PHOTOS = ("chelsea.png", "coffee.png", "rocket.jpg")
 _ROUNDING = 0.01
 
 log = logging.getLogger(__name__)
@@ -140,17 +146,9 @@ class Writer:
                 self._series = series
 
     def _now_differs(self, cached: dict[Task, Caption]) -> bool:
-        """A model that samples never repeats itself, so a change is set against its spread."""
-        tries = [self._at_its_pace(self._describe, cached)]
-        if sum(map(_distance, cached.values(), tries[0])) <= _ROUNDING:
-            return False
-        while len(tries) < _TRIES_OF_A_DOUBTFUL_CAPTION:
-            tries.append(self._at_its_pace(self._describe, cached))
-        change = spread = 0.0
-        for old, *fresh in zip(cached.values(), *tries, strict=True):
-            change += min(_distance(old, each) for each in fresh)
-            spread += max(_distance(*pair) for pair in combinations(fresh, 2))
-        return change > spread + _ROUNDING
+        return _has_changed(
+            [list(cached.values())], lambda: self._at_its_pace(self._describe, cached)
+        )
 
     def _cached(self, task: Task) -> CachedCaption | None:
         request, view = task
@@ -208,6 +206,48 @@ def write_with_each(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[li
         for at, caption in zip(missing[writer], written, strict=True):
             found[writer][at] = caption
     return [[cast(Caption, found[writer][at]) for writer in writers] for at in range(len(tasks))]
+
+
+def sample_captions(model: NamedModel) -> Samples:
+    """A few tries at some stock photos, if qacap cannot see the model's weights."""
+    if model.prefix not in (PYTHON, API):
+        return []
+    write = _writer_of_samples(model)
+    tries = (write() for _ in range(_TRIES))
+    return [[(each.text, each.confidence) for each in captions] for captions in tries]
+
+
+def still_writes(model: NamedModel, samples: Samples) -> bool:
+    """Whether the model is the one that wrote these. One that cannot answer now passes."""
+    earlier = [[Caption(*each) for each in captions] for captions in samples]
+    try:
+        return not (earlier and _has_changed(earlier, _writer_of_samples(model)))
+    except QacapError:
+        return True
+
+
+def _writer_of_samples(model: NamedModel) -> Callable[[], list[Caption]]:
+    folder, captioner = Path(str(files("skimage.data"))), load_captioner(model)
+    photos = [open_photo(folder / name) for name in _STOCK_PHOTOS]
+    return lambda: list(map(captioner.describe, photos))
+
+
+def _has_changed(earlier: Sequence[Sequence[Caption]], write: Callable[[], list[Caption]]) -> bool:
+    """Whether fresh tries at some photos are further from the earlier ones than from each other.
+
+    A model that samples never repeats itself, so a different caption alone shows nothing.
+    """
+
+    def change(tries: Sequence[Sequence[Caption]]) -> float:
+        by_photo = zip(zip(*earlier, strict=True), zip(*tries, strict=True), strict=True)
+        return sum(min(starmap(_distance, product(old, new))) for old, new in by_photo)
+
+    tries = [write()]
+    if change(tries) <= _ROUNDING:
+        return False
+    tries += [write() for _ in range(_TRIES - 1)]
+    spread = sum(max(starmap(_distance, combinations(own, 2))) for own in zip(*tries, strict=True))
+    return change(tries) > spread + _ROUNDING
 
 
 def _distance(first: Caption, second: Caption) -> float:

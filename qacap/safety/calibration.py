@@ -1,5 +1,6 @@
 """`calibration.json`: what was fitted for one model, where it is kept, and its older formats."""
 
+import logging
 import os
 from collections.abc import Mapping
 from itertools import count
@@ -16,11 +17,14 @@ from qacap.metrics.risk import Outcome
 from qacap.models.checkpoint import UNTUNED, find_checkpoint
 from qacap.models.loading import Model, fingerprint_of, is_own
 from qacap.models.naming import parse_model
+from qacap.models.writing import Samples, still_writes
 from qacap.settings import Settings
 
 FORMAT_VERSION = 3
 CALIBRATION_FILE = "calibration.json"
 PIXEL_HASH_DIGITS = 16
+
+log = logging.getLogger(__name__)
 
 
 class Scale(Settings):
@@ -59,6 +63,8 @@ class Calibration(Settings):
     photos: list[Annotated[str, Field(pattern="^[0-9a-f]{48}$")]] = Field(default_factory=list)
     originals: list[str] = Field(default_factory=list)
     examples: list[str] = Field(default_factory=list)
+    # By these, other weights behind the name of a function or an endpoint are noticed.
+    samples: Samples = Field(default_factory=list)
 
     def after(self, earlier: "Calibration") -> "Calibration":
         """As an update of an earlier one, which also rests on all that the earlier one did."""
@@ -98,6 +104,9 @@ def find_calibration(model: Model) -> Calibration | None:
         raise QacapError(
             f"{file} was made for other weights. Delete it, or run `qacap calibrate` again."
         )
+    if not still_writes(parse_model(model), calibration.samples):
+        log.warning("%s has changed, so its calibration is not used. Calibrate it again.", model)
+        return None
     return calibration
 
 

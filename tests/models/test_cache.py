@@ -9,10 +9,13 @@ import sys
 import pytest
 from PIL import Image
 
-from qacap.engine import Engine, Request
+from qacap.engine import Checker, Engine, Request
 from qacap.models.cache import cache_folder
 from qacap.models.external import api
-from qacap.models.writing import SPOT_CHECKS
+from qacap.models.loading import fingerprint_of
+from qacap.models.naming import parse_model
+from qacap.models.writing import SPOT_CHECKS, sample_captions
+from qacap.safety.calibration import calibration_file, find_calibration
 from tests.support.chat_server import completion, serve_chat
 
 RUN_AND_LIST_MODULES = """import sys
@@ -46,6 +49,23 @@ def test_other_weights_behind_a_function_get_none_of_the_old_captions(files, tmp
     # These are new, so nothing shows the change yet, and they must not vouch for the others.
     assert captions(model, files[:4]) == ["A dog."] * 4
     assert captions(model, files) == ["A dog."] * 8
+
+
+def test_other_weights_behind_an_endpoint_do_not_get_its_calibration(files, tmp_path, monkeypatch):
+    monkeypatch.setenv("QACAP_CALIBRATIONS", str(tmp_path))
+    with serve_chat() as chat:
+        model = parse_model(f"api:llava@{chat.url}")
+        own = {"weights_hash": fingerprint_of(model), "samples": sample_captions(model)}
+        find_calibration("aoanet").model_copy(update=own).write(calibration_file(model))
+        assert Checker(model).calibration
+        chat.answer = lambda request: completion("A dog on a table.")
+        assert Checker(model).calibration is None
+
+
+def test_the_cache_is_closed_to_other_users(files):
+    with serve_chat() as chat:
+        captions(f"api:llava@{chat.url}", files[:1])
+    assert cache_folder().stat().st_mode & 0o077 == 0
 
 
 def test_an_endpoint_is_spot_checked_and_otherwise_paid_once(files, monkeypatch):
