@@ -101,6 +101,8 @@ def test_a_withheld_preview_can_go_to_a_person(visit, server, use, tmp_path):
     chooser.value.set_files(tmp_path / "pocket.jpg")
     use(page, "button", "Describe it", "Enter")
     expect(page.locator("#told", has_text="turn on a light")).to_be_focused()
+    why = page.get_by_role("group").filter(has_text="Why this answer?")
+    expect(why).to_contain_text("withheld. Nothing can be made out in the photo.")
     use(page, "button", "Ask a person", "Enter")
     assert "agree to share" in hear(page, "First")[-1]
     use(page, "checkbox", "I agree", "Space")

@@ -124,3 +124,15 @@ def test_the_queue_stays_true_and_keeps_its_drafts(site, open_page, queue):
     sign_in(page, site)
     expect(page.locator("#live")).to_contain_text("2 waiting")
     expect(drafts.first).to_have_value("Peas")
+
+
+def test_a_phone_opens_its_back_camera_and_sends_the_photo_in_one_press(
+    open_page, assert_accessible
+):
+    page = open_page("/preview", viewport={"width": 360, "height": 640}, has_touch=True)
+    assert_accessible(page)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_text("Open the camera").tap()
+    assert chooser.value.element.get_attribute("capture") == "environment"
+    chooser.value.set_files({"name": "image.jpg", "mimeType": "image/jpeg", "buffer": b"hi"})
+    expect(page.get_by_role("alert")).to_contain_text("not an image")

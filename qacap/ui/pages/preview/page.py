@@ -19,7 +19,6 @@ from qacap.photos.opening import as_jpeg, photo_hash
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.posted_photo import compare_once, posted_photo, sends_photos_on
-from qacap.ui.captioning.reading import reading_as_lines
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, picture, redirect, route
 from qacap.ui.shell.uploads import KEEP_SECONDS, UPLOAD_MINUTES
@@ -157,7 +156,6 @@ class PreviewPages:
             token=token,
             asked=token and self._asked(token),
             news=news,
-            reading=reading_as_lines(showing.told.caption.reading) if showing else [],
             sent_on=sends_photos_on(
                 self._services.views.pairs[self._services.views.default_pair].models
             ),
