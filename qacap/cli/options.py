@@ -47,7 +47,7 @@ cache = click.option(
     "cache",
     flag_value=False,
     default=True,
-    help="Caption every photo afresh, and keep no caption in the cache.",
+    help="Caption every photo afresh, and keep nothing of it in the cache.",
 )
 
 _POLICY_HELP = {
