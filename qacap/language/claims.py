@@ -86,10 +86,11 @@ _NOT_NAMES = re.compile(
 # What follows these is print, with or without quotation marks.
 _REPORTED = re.compile(
     r"\b(?:says?|saying|reads|(?:that|which) read|(?:(?<=label )|(?<=sign ))reading|labell?ed|"
-    r"(?:en)?titled|named|called|the words?|brand name|name brand)(?: is| of| as)?[:,]? "
+    r"(?:en)?titled|the words?|brand name|name brand)(?: is| of| as)?[:,]? "
     r"(?!(?:is|are|on|in|with|that|it|an?|and|written|printed|something|of|to)\b)"
     r"([^\W\d][\w'’&-]*(?: (?!(?:on|in|with|is|that|which|and|by|at|next|written|printed|"
-    r"(?:sit|ly|lay|stand|rest)t?ing)\b)[\w'’&-]+(?!\.\d)\b)*)|([\w'’&-]+) brand\b(?! name)"
+    r"lies|(?:sit|ly|lay|stand|rest|hang)(?:t?ing|s))\b)[\w'’&-]+(?!\.\d)\b)*)|"
+    r"([\w'’&-]+) brand\b(?! name)"
 )
 _NOT_A_BRAND = re.compile(r"an?|the|of|its|name|store|same|generic|unknown|some|what|and")
 # An apostrophe, as in "dog 's", opens a quotation only if another closes it.
@@ -97,7 +98,7 @@ _QUOTED = re.compile(r"""(?<![^\s(*_])(?:["“].*?(?:["”]|$)|['‘]\S.*?['’]
 # Every match of `_BRANDS`, `_SPELT_AMOUNT`, `_REPORTED` or `_QUOTED` has one of these.
 _CUE = re.compile(
     rf"\b(?:{'|'.join([*re.findall('(?:^|,.)([a-z]+)', _BRAND_LIST, re.S), *_SPELT])}|"
-    rf"{_ALSO_THINGS}|say\w*|read\w*|labell?ed|\w*titled|named|called|words?|brand)\b|"
+    rf"{_ALSO_THINGS}|say\w*|read\w*|labell?ed|\w*titled|words?|brand)\b|"
     r"^[(*_]*[\"'“‘]"  # noqa: RUF001
 )
 _ENDS_SENTENCE = re.compile(r"""[.!?:]["'”’)*_]*$|^[-*•#]+$""")

@@ -34,7 +34,7 @@ def message_for(caption: Caption) -> str:
     """The message for a caption that has its verdict. A withheld caption has no part in it."""
     if colour := caption.plain_colour:
         return f"The photo is plain {colour}. {advice_on_plain(colour)}"
-    reading = caption.reading or PhotoReading()
+    reading = PhotoReading() if caption.reading is None else caption.reading
     said = "" if caption.verdict == "withhold" else _said(caption)
     kind = label.kind_of_page(reading)
     is_page = bool(kind or _PAGE.search(said)) and _count_words(reading) > _HEADING_WORDS
@@ -151,7 +151,9 @@ def _what_is_left(reading: PhotoReading, answer: str) -> str | None:
     left = [line for line in lines if not label.is_covered(spoken(line.text), answer)]
     if set(left) & set(label.legible_lines(reading)):
         return "There is more text."
-    return "Some text is unclear." if left or (reading and reading.unread) else None
+    # One line that gives no text may be a pattern. Several are blurred, or in another alphabet.
+    has_unread = len(reading.unread) > (0 if reading.lines else 1)
+    return "Some text is unclear." if left or has_unread else None
 
 
 def _count_words(reading: PhotoReading) -> int:

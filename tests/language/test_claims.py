@@ -18,6 +18,7 @@ from qacap.language.claims import find_claims
         ("Four coins and a twenty dollar bill.", {"Four": "number", "twenty dollar": "number"}),
         ("A lid marked 3 March 2027.", {"3 March 2027": "number"}),
         ('A sign that says "no ent', {"no ent": "quotation"}),
+        ("A cat called Tibbles looks up.", ["Tibbles"]),
         ("Two dogs by a TV on a countertop.", {}),
         ("a dove over a moutnain in grey, gray colours", {}),
         ("A man reading a book that isn't his.", {}),

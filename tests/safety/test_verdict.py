@@ -323,6 +323,11 @@ def test_a_medicine_is_not_told_as_something_else_and_its_dose_only_as_printed()
     assert as_alt_text(told).startswith("May be wrong: A box of Warfarin tablets. It may be medi")
 
 
+def test_print_that_gives_no_text_is_said_to_be_there():
+    told = tell("A sign.", found={"reading": PhotoReading(unread=(0, 0))})
+    assert told.message == "A sign. Some text is unclear."
+
+
 def test_a_gs1_code_gives_its_expiry_date():
     reading = PhotoReading(codes=(Barcode("Data Matrix", "(01)05012345678900(17)270331(10)A1"),))
     assert "expires 31 March 2027" in tell("A box.", found={"reading": reading}).message
