@@ -52,6 +52,8 @@ _DATES = [
 
 def spoken(text: str) -> str:
     """Spell out "5mg/ml", "£1.50" and "APR302013". No number changes its value."""
+    if not re.search(r"[\d&]|net ?wt", text, re.I):
+        return " ".join(text.split())
     for pattern in _DATES:
         text = re.sub(pattern, _date, text, flags=re.I)
     text = re.sub(r"\b(\d\d?)[/.](\d\d?)[/.](\d\d|\d{4})\b", r"\1 slash \2 slash \3", text)

@@ -217,7 +217,8 @@ def _needed_lines(
 def is_covered(text: str, heard: str) -> bool:
     """Whether every word and number of the text has been heard, or something very like it."""
     words = (each for each in _words(with_spaces(text)) if not _SAYS_NOTHING.fullmatch(each))
-    has_words = all(any(is_misreading(e, known) for known in _words(heard)) for e in words if e[2:])
+    known_words = _words(heard)
+    has_words = all(any(is_misreading(e, known) for known in known_words) for e in words if e[2:])
     return has_words and set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", heard))
 
 

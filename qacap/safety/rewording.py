@@ -73,7 +73,6 @@ _MENDS = [
         "",
     ),
     (_GAP, "something"),
-    (r",+(?=[.,;!?]|$)", ""),
 ]
 # A model can loop, and a mend can leave one word twice: "a pack of tablets of tablets".
 _REPEATED = re.compile(r"\b([a-z]{3,}(?: [a-z]+){0,3})(?:(?:,| of| and|, and)? \1\b)+", re.I)
@@ -123,8 +122,10 @@ def leave_out(words: Sequence[str], claims: Sequence[Claim]) -> str:
         if follows_of and DRUG.search(claim.text) and ending:
             said[claim.start] = "medicine" + ending
     text = " ".join(said)
-    for pattern, replacement in _MENDS if claims else ():
-        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
+    for pattern, replacement in _MENDS:
+        if _GAP in text:
+            text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
+    text = re.sub(r",+(?=[.,;!?]|$)", "", text) if claims else text
     return _with_capitals(_REPEATED.sub(r"\1", text))
 
 

@@ -52,17 +52,16 @@ def supported_text(caption: Caption) -> tuple[str, bool]:
 
 def is_misreading(printed: str, word: str) -> bool:
     """Whether the reader may have made `printed` of this word, as "psi" of "Pepsi" on a can."""
-    printed, word = (re.sub(r"[\W_]", "", folded(each)) for each in (printed, word))
+    printed, word = ("".join(filter(str.isalnum, folded(each))) for each in (printed, word))
     if printed.removesuffix("s") == word.removesuffix("s"):
         return True
     if min(len(printed), len(word)) < 3 or not (printed + word).isalpha():
         return False
     if len(printed) >= len(word) / 2 and (word.startswith(printed) or word.endswith(printed)):
         return True
-    is_alike = SequenceMatcher(None, printed, word).ratio() >= _ALIKE_FROM
-    return (
-        is_alike and len(word) > 3 and abs(len(printed) - len(word)) <= 1 and not is_word(printed)
-    )
+    if len(word) <= 3 or abs(len(printed) - len(word)) > 1 or is_word(printed):
+        return False
+    return SequenceMatcher(None, printed, word).ratio() >= _ALIKE_FROM
 
 
 def is_in(phrase: str, texts: Iterable[str]) -> bool:
