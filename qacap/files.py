@@ -25,6 +25,7 @@ _NOT_TEXT = re.compile(r"[\x00-\x08]")
 _WORD_BEYOND_ASCII = re.compile(r"[A-Za-z\d]{0,20}[^\x00-\x7f\s][^\s,;\"<>|]{0,20}")
 
 log = logging.getLogger(__name__)
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `read_saved_text` says it more plainly
 
 Warn = Callable[[str], object]
 

@@ -117,9 +117,11 @@ def read_caption_file(
             "\n".join(faults[:_MOST_FAULTS_SHOWN] + [f"And {more} more."] * (more > 0))
         )
     spellings.report()
-    rivals = _columns_of_sentences(
-        table, [each for each in unread if each not in table.named(_CAPTIONS)]
+    # Only qacap's own output has verdicts, and its other sentences are advice.
+    others = (
+        [] if table.named(["verdict"]) else [e for e in unread if e not in table.named(_CAPTIONS)]
     )
+    rivals = _columns_of_sentences(table, others)
     if rivals:
         warnings.append(
             f"{file}: the captions are read from the column {caption}, and not from "

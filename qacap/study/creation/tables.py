@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from qacap.caption import Caption
@@ -49,12 +50,11 @@ def read_captions(
     for warning in read.warnings:
         log.warning("%s", warning)
     columns = _other_columns(read)
-    entries = {id(entry.row): entry for entry in read.entries}
     photos: dict[str, PlannedPhoto] = {}
     first_rows: dict[tuple[str, str, str], Row] = {}
 
-    def add(row: Row) -> None:
-        entry = entries[id(row)]
+    def add(entry: WrittenCaption) -> None:
+        row = entry.row
         if not (system := within_limit("system", entry.system)):
             raise QacapError(describe_missing("system", ""))
         name, condition = folder.find(entry.image), _condition(entry)
@@ -70,7 +70,7 @@ def read_captions(
         references = _references(row, [key for key in row.cells if key not in PHOTO_TEXTS])
         photo.references = list(dict.fromkeys([*photo.references, *references]))
 
-    _for_each([entry.row for entry in read.entries], add)
+    _add_rows((entry.row, partial(add, entry)) for entry in read.entries)
     if (systems := len({system for *_, system in first_rows})) > MAX_SYSTEMS:
         raise QacapError(f"{file} has {systems} systems, and the limit is {MAX_SYSTEMS}.")
     if empty := [each.row.place for each in read.entries if not each.caption.text]:
@@ -93,7 +93,7 @@ def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]
     rows = read_table(file, ("image",), tuple(PHOTO_TEXTS))
     if rows and len(rows[0].cells) == 1:
         raise QacapError(f"{file} needs a column named {' or '.join(PHOTO_TEXTS)}.")
-    _for_each(rows, add)
+    _add_rows((row, partial(add, row)) for row in rows)
 
 
 def _other_columns(read: CaptionFile) -> dict[str, str]:
@@ -105,12 +105,12 @@ def _other_columns(read: CaptionFile) -> dict[str, str]:
     return used
 
 
-def _for_each(rows: Iterable[Row], add: Callable[[Row], None]) -> None:
+def _add_rows(rows: Iterable[tuple[Row, Callable[[], None]]]) -> None:
     # A missing photo is named once, though every system's row has it.
     problems: dict[str, str] = {}
-    for row in rows:
+    for row, add in rows:
         try:
-            add(row)
+            add()
         except QacapError as error:
             problems.setdefault(str(error), str(row.error(str(error))))
     refuse(list(problems.values()))
