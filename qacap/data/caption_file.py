@@ -14,7 +14,7 @@ from qacap.data.table import Row, SavedTable, open_table
 from qacap.data.table.cells import NARROWED, Spellings, is_missing, is_nested, is_placeholder
 from qacap.data.table.json_rows import is_task, json_values, table_of
 from qacap.data.table.rows import Column, MissingColumnsError, column_key, missing_columns
-from qacap.errors import QacapError, SettingError
+from qacap.errors import QacapError, SettingError, refuse
 from qacap.files import MAX_JSON_BYTES, read_saved_text
 from qacap.photos.noise import is_own_noise
 from qacap.photos.opening import PHOTO_SUFFIXES
@@ -38,8 +38,7 @@ _DETAILS = ("noise", "severity", "confidence", "raw_confidence")
 _OTHER_TEXT = re.compile(
     r"(?:ref|gt|groundtruth|context|question|answer|message|notice|note|comment|prompt|read).*"
 )
-_ROWS_SAMPLED = 200
-_MOST_FAULTS_SHOWN = 10
+_ROWS_SAMPLED, _COLUMNS_SAMPLED = 200, 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,16 +110,11 @@ def read_caption_file(
             entries.append(_entry(row, columns, spellings))
         except QacapError as error:
             faults.append(str(row.error(str(error))))
-    if faults:
-        more = len(faults) - _MOST_FAULTS_SHOWN
-        raise QacapError(
-            "\n".join(faults[:_MOST_FAULTS_SHOWN] + [f"And {more} more."] * (more > 0))
-        )
+    refuse(faults)
     spellings.report()
     # Only qacap's own output has verdicts, and its other sentences are advice.
-    others = (
-        [] if table.named(["verdict"]) else [e for e in unread if e not in table.named(_CAPTIONS)]
-    )
+    copies = set(table.named(_CAPTIONS))
+    others = [] if table.named(["verdict"]) else [each for each in unread if each not in copies]
     rivals = _columns_of_sentences(table, others)
     if rivals:
         warnings.append(
@@ -144,7 +138,8 @@ def photo_columns(table: SavedTable) -> tuple[str, str]:
     """The columns of the photos' names and of their ids. One of the two may be ""."""
     names = table.named(_NAMES)
     if not names and table.named([_ANNOTATOR]):
-        names = [each for each in table.names if any(map(_is_photo, table.sample(each, 1)))]
+        first = table.names[:_COLUMNS_SAMPLED]
+        names = [each for each in first if any(map(_is_photo, table.sample(each, 1)))]
     # Beside a name, a column called id only numbers the rows.
     ids = table.named(_IDS[:1] if names else _IDS)
     if not names and not ids:
@@ -159,10 +154,10 @@ def text_column(table: SavedTable, choices: Sequence[str], what: str) -> str:
         raise MissingColumnsError(table.file, [table.names], choices[:1])
     if len(named) > 1:
         # An empty column, or a copy of another, leaves no doubt.
-        cells = {tuple(table.sample(each, len(table.records))): each for each in reversed(named)}
-        named = [each for each in named if each in {cells[key] for key in cells if key}] or named[
-            :1
-        ]
+        by_cells: dict[tuple[str, ...], str] = {}
+        for each in named[:_COLUMNS_SAMPLED]:
+            by_cells.setdefault(tuple(table.sample(each, len(table.records))), each)
+        named = [each for cells, each in by_cells.items() if cells] or named[:1]
     if len(named) > 1:
         raise QacapError(
             f"{table.file} has the columns {' and '.join(named)}, and either could hold {what}. "
@@ -195,7 +190,7 @@ def _columns_of_sentences(table: SavedTable, columns: Sequence[str]) -> list[str
 
     return [
         each
-        for each in columns
+        for each in columns[:_COLUMNS_SAMPLED]
         if not _OTHER_TEXT.fullmatch(column_key(each))
         and has_sentences(table.sample(each, _ROWS_SAMPLED))
     ]

@@ -10,10 +10,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from qacap.errors import PhotoError, QacapError
+from qacap.errors import PhotoError, QacapError, refuse
 from qacap.models.loading import fingerprint_of
 from qacap.photos.opening import as_jpeg, open_photo, photo_hash
-from qacap.study.creation.photos import PlannedPhoto, refuse
+from qacap.study.creation.photos import PlannedPhoto
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import Design, DraftView
 

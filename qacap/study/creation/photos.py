@@ -58,14 +58,6 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_PROBLEMS_SHOWN]) + (f" and {hidden:,} more" if hidden > 0 else "")
 
 
-def refuse(problems: Sequence[str]) -> None:
-    """Name several problems at once, so that they can be fixed in one pass."""
-    if problems:
-        hidden = len(problems) - _MOST_PROBLEMS_SHOWN
-        more = [f"And {hidden} more."] if hidden > 0 else []
-        raise QacapError("\n".join([*problems[:_MOST_PROBLEMS_SHOWN], *more]))
-
-
 class PhotoFolder:
     """Names are looked up in a listing, so no table can reach a file outside the folder."""
 

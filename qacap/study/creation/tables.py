@@ -19,14 +19,13 @@ from qacap.data.table.cells import (
     name_key,
 )
 from qacap.data.table.rows import column_key
-from qacap.errors import QacapError
+from qacap.errors import QacapError, refuse
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.noise import KINDS, is_own_noise
 from qacap.study.creation.photos import (
     PHOTO_TEXTS,
     PhotoFolder,
     PlannedPhoto,
-    refuse,
     some_of,
     systems_of,
 )

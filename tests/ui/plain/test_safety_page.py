@@ -253,6 +253,15 @@ def test_a_charity_audits_another_apps_answers(visit, server, files, tmp_path, a
         expect(page.get_by_role("checkbox", name="wrong about cat.png")).to_be_checked()
 
 
+def test_an_auditor_is_told_when_a_files_letters_are_a_guess(open_page, tmp_path):
+    (answers := tmp_path / "answers.csv").write_text("image,caption\na.png,A café.", "mac-roman")
+    page = open_page("/safety")
+    page.get_by_text("Audit another app").click()
+    page.get_by_label("File of answers").set_input_files(answers)
+    expect(page.locator("#audit-news")).to_contain_text("answers.csv is not in UTF-8")
+    expect(page.locator("#audit-news")).to_contain_text("cafŽ")
+
+
 def test_a_visitor_cannot_name_a_file_or_an_address(site, tmp_path):
     (private := tmp_path / "private.csv").write_text("image,caption\ncat.png,A secret.")
     for name in (f"file:{private}", str(private), f"api:model@{site.url}/v1"):

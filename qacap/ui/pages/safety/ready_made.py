@@ -85,7 +85,7 @@ def _answer(captioner: FileCaptioner, photo: Path, among: PhotoListing) -> dict[
     try:
         caption = captioner.find(photo, among=among)
     except (QacapError, OSError):
-        return {"error": "The file has different answers for this name. Keep one of them."}
+        return {"error": "The file has different answers for this name, or it fits two photos."}
     if caption is None:
         return {"error": "The file of answers does not list this photo."}
     if len(caption.text) > MAX_TEXT_LENGTH:
