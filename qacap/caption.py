@@ -64,6 +64,8 @@ class Caption:
     reading: PhotoReading | None = None  # None if the photo was not read
     looks_like: tuple[str, ...] = ()  # high-stakes topics, going by the look of the photo alone
     plain_colour: str | None = None  # if the whole photo is of one colour
+    # If `text` only repeats the page, the caption without context. The verdict and message are its.
+    stand_in: "Caption | None" = None
 
 
 class Captioner(ABC):

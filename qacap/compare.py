@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from string import punctuation
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,13 @@ from PIL import Image
 
 from qacap.caption import Caption, Request, Word
 from qacap.files import short_hash
+from qacap.models.naming import parse_model
 from qacap.photos.opening import photo_hash
+from qacap.safety.alt_text import is_copy, with_stand_in
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
     from qacap.engine import System
-    from qacap.evidence.gathering import PhotoEvidence
 
 WITHOUT_CONTEXT = " without context"
 _PLACES = (
@@ -39,12 +40,35 @@ class ModelCaption:
 
 
 @dataclass(frozen=True)
+class Side:
+    """One half of a comparison. Two that differ only in their names get the same answer."""
+
+    model: str
+    context: str
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
 class CaptionComparison:
     """Two models' captions of the same view."""
 
     view_hash: str
     answers: tuple[ModelCaption, ModelCaption]
     context: str = ""  # the page's text, if the second answer was given it
+
+    @classmethod
+    def of(
+        cls, view_hash: str, sides: tuple[Side, Side], answers: Mapping[Side, ModelCaption]
+    ) -> Self:
+        """A copy of the context has the very answer beside it as its stand-in."""
+        first, second = (replace(answers[side], model=side.name) for side in sides)
+        if is_copy(second.caption, context := sides[1].context):
+            second = replace(second, caption=with_stand_in(second.caption, first.caption))
+        return cls(view_hash, (first, second), context)
+
+    @property
+    def by_name(self) -> dict[str, ModelCaption]:
+        return {answer.model: answer for answer in self.answers}
 
     @property
     def id(self) -> str:
@@ -70,24 +94,39 @@ class Comparer:
             self._systems = [System(model, self._policy).load() for model in self._models]
         return self._systems
 
-    def compare(
-        self,
-        view: Image.Image,
-        context: str = "",
-        on_evidence: "Callable[[PhotoEvidence], None]" = lambda evidence: None,
-    ) -> CaptionComparison:
+    def sides(self, context: str = "") -> tuple[Side, Side]:
         """A single model is set against itself, without the context and with it."""
+        first, second = self._models[0], self._models[-1]
+        name = parse_model(first).name + WITHOUT_CONTEXT * (len(self._models) == 1)
+        return Side(first, "", name), Side(second, context, parse_model(second).name)
+
+    def answers(
+        self, view: Image.Image, sides: Sequence[Side]
+    ) -> Iterator[tuple[Side, ModelCaption]]:
+        """Each side's caption as soon as it is written, and again once it has its verdict."""
         from qacap.engine import Engine
 
-        contexts = ["", context] if context else [""]
-        rows = Engine(self.load()).rows([Request(view, context=c) for c in contexts], on_evidence)
-        first, second = rows[0], rows[-1]
-        name = first.system.name + WITHOUT_CONTEXT * (first.system is second.system)
-        answers = (
-            ModelCaption(name, first.system.fingerprint, first.caption),
-            ModelCaption(second.system.name, second.system.fingerprint, second.caption),
-        )
-        return CaptionComparison(photo_hash(view), answers, context)
+        systems = dict(zip(self._models, self.load(), strict=True))
+        by_request = {(systems[side.model], side.context): side for side in sides}
+        for row in Engine(self.load()).row_by_row(view, by_request):
+            side = by_request[row.system, row.request.context]
+            yield side, ModelCaption(side.name, row.system.fingerprint, row.caption)
+
+    def compare(self, view: Image.Image, context: str = "") -> CaptionComparison:
+        """Both answers at once, which two models give sooner than one after the other."""
+        from qacap.engine import Engine
+
+        sides = self.sides(context)
+        if len(self._models) == 1:
+            # In one batch, the longer prompt's padding would change the other's answer.
+            answers = dict(self.answers(view, sides))
+        else:
+            rows = Engine(self.load()).rows([Request(view)])
+            answers = {
+                side: ModelCaption(side.name, row.system.fingerprint, row.caption)
+                for side, row in zip(sides, rows, strict=True)
+            }
+        return CaptionComparison.of(photo_hash(view), sides, answers)
 
 
 def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:

@@ -4,7 +4,7 @@
 cache or the model, calibrate it, and decide what its user is told.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby
@@ -26,6 +26,7 @@ from qacap.models.naming import Model, parse_model
 from qacap.models.runtime.lanes import side_by_side
 from qacap.models.writing import LazyModel, Task, Writer, write_with_each
 from qacap.photos.opening import PhotoSource, open_photo
+from qacap.safety.alt_text import is_copy, with_stand_in
 from qacap.safety.calibration import find_calibration
 from qacap.safety.confidence import has_confidence, load_signals, with_confidence
 from qacap.safety.policy import DEFAULT_POLICY, Policy
@@ -37,12 +38,6 @@ __all__ = ["Checker", "Engine", "Request", "Row", "System", "with_evidence"]
 _BATCH_WITH_READING, _BATCH_WITHOUT = 4, 64
 # A batch is held in memory, so it ends early once its photos have this many pixels for each place.
 _PIXELS_A_PLACE = 3_000_000
-
-OnEvidence = Callable[[PhotoEvidence], None]
-
-
-def _ignore(evidence: PhotoEvidence) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -140,36 +135,41 @@ class Engine:
         self._checkers = [system.check for system in self.systems if until == "verdict"]
         self._cache, self._examines, self._read = cache, until != "caption", read
 
-    def rows(self, requests: Iterable[Request], on_evidence: OnEvidence = _ignore) -> list[Row]:
+    def rows(self, requests: Iterable[Request]) -> list[Row]:
         """Every row, by request and then by system. A photo that cannot be read is an error."""
         rows = []
-        for outcome in self.run(requests, on_evidence):
+        for outcome in self.run(requests):
             if isinstance(outcome, PhotoError):
                 raise outcome
             rows += outcome
         return rows
 
-    def run(
-        self, requests: Iterable[Request], on_evidence: OnEvidence = _ignore
-    ) -> Iterator[list[Row] | PhotoError]:
-        """For each request in order, each system's row, or why its photo cannot be read.
-
-        Each photo's evidence goes to `on_evidence` before the captions, which take longer.
-        """
+    def run(self, requests: Iterable[Request]) -> Iterator[list[Row] | PhotoError]:
+        """For each request in order, each system's row, or why its photo cannot be read."""
         by_view = (list(alike) for _, alike in groupby(requests, _view_key))
         while batch := self._next_batch(by_view):
             tasks = [(request, view) for request, view in batch if isinstance(view, View)]
-            rows = iter(self._rows(tasks, on_evidence) if tasks else ())
+            rows = iter(self._rows(tasks) if tasks else ())
             for _, view in batch:
                 yield next(rows) if isinstance(view, View) else view
             for _, view in tasks:
                 view.close()
 
-    def _rows(self, tasks: Sequence[Task], on_evidence: OnEvidence) -> list[list[Row]]:
+    def row_by_row(self, photo: Image.Image, asked: Iterable[tuple[System, str]]) -> Iterator[Row]:
+        """For someone who is waiting: each system's answer in its context, one after another.
+
+        A row comes as soon as it is written, with no evidence, and again once it is checked.
+        """
+        view, evidence = View(photo), None
+        for system, context in asked:
+            row = self._written(system, Request(photo, context=context), view)
+            yield row
+            evidence = evidence or gather_evidence_of_each([view], self._read)[0]
+            yield from self._told([replace(row, evidence=evidence)])
+
+    def _rows(self, tasks: Sequence[Task]) -> list[list[Row]]:
         views = list(dict.fromkeys(view for _, view in tasks if self._examines))
         evidence = dict(zip(views, gather_evidence_of_each(views, self._read), strict=True))
-        for each in evidence.values():
-            on_evidence(each)
         written = write_with_each(self.writers, tasks)
         rows = [
             Row(request, system, caption, caption, evidence.get(view), view)
@@ -177,8 +177,23 @@ class Engine:
             for system, caption in zip(self.systems, captions, strict=True)
         ]
         if self._checkers:
-            rows = _checked(rows)
+            rows = self._told(rows)
         return [rows[at : at + len(self.systems)] for at in range(0, len(rows), len(self.systems))]
+
+    def _written(self, system: System, request: Request, view: View) -> Row:
+        writer = self.writers[self.systems.index(system)]
+        ((caption,),) = write_with_each([writer], [(request, view)])
+        return Row(request, system, caption, caption, None, view)
+
+    def _told(self, rows: Sequence[Row]) -> list[Row]:
+        """Check each row. A caption that only repeats its page gets a stand-in, written without."""
+        told = _checked(rows)
+        for at, row in enumerate(told):
+            if is_copy(row.written, row.request.context):
+                alone = self._written(row.system, replace(row.request, context=""), row.view)
+                (alone,) = _checked([replace(alone, evidence=row.evidence)])
+                told[at] = replace(row, caption=with_stand_in(row.caption, alone.caption))
+        return told
 
     def _next_batch(
         self, by_view: Iterator[list[Request]]

@@ -7,7 +7,6 @@ import pytest
 import torch
 from click.testing import CliRunner
 from PIL import Image, ImageDraw
-from qacap.ui.plain_routes import plain_routes
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 from transformers import SiglipTextModel
@@ -30,7 +29,7 @@ from qacap.study.snapshot import read_records
 from qacap.ui.captioning.pairs import with_own_pair
 from qacap.ui.captioning.views import ViewRequest, Views
 from qacap.ui.pages.operator.sign_in import Operator
-from qacap.ui.services import Services
+from qacap.ui.services import Services, plain_routes
 
 
 def grainy(colour, size=(640, 480), shading=0):
@@ -116,7 +115,8 @@ def test_one_photo_has_the_same_row_through_every_door(photos, database, tmp_pat
     """The photo has print, so a door that did not read it would give another message."""
     monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     (folder := tmp_path / "photos").mkdir()
-    photos["Medicine"].save(file := folder / "box.png")
+    # Resized, or the pages would give the gallery's answer, which another processor wrote.
+    photos["Medicine"].resize((800, 600)).save(file := folder / "box.png")
     models = ("aoanet-dualnet", "aoanet")
 
     def run(line):

@@ -1,19 +1,15 @@
 """Alt text for each picture of a page that lacks it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from qacap.alt.addresses import open_picture
-from qacap.alt.copying import copies
 from qacap.alt.page import PagePicture, WebPage
 from qacap.caption import Caption, Captioner
 from qacap.errors import PhotoError
-from qacap.safety.flaws import likely
-from qacap.safety.verdict import as_alt_text
-
-_DESCRIBED_ALONE = "With the page's text, the model only repeated it, so it was given none."
+from qacap.safety.alt_text import alt_text_to_use, why_no_alt_text
 
 
 @dataclass(frozen=True)
@@ -26,19 +22,11 @@ class Suggestion:
 
     @property
     def alt(self) -> str | None:
-        if self.caption is None or _only_repeats(self.caption, self.picture):
-            return None
-        return as_alt_text(self.caption)
+        return self.caption and alt_text_to_use(self.caption, self.picture.context)
 
     @property
     def why_withheld(self) -> str | None:
-        if self.caption is None or self.alt:
-            return self.error
-        if "unrecognisable" in likely(self.caption.flaws):
-            return "Nothing can be made out in it."
-        if _only_repeats(self.caption, self.picture):
-            return 'The text beside it already says what the model sees. Add more, or use alt="".'
-        return "The model is too unsure."
+        return why_no_alt_text(self.caption, self.picture.context) if self.caption else self.error
 
 
 def suggest(page: WebPage, root: Path, load: Callable[[], Captioner]) -> Iterator[Suggestion]:
@@ -56,13 +44,6 @@ def suggest(page: WebPage, root: Path, load: Callable[[], Captioner]) -> Iterato
             continue
         try:
             caption = describe(picture.source, picture.context)
-            if copies(caption.text, picture.context) and model().reads_context:
-                caption = replace(describe(picture.source, ""), notice=_DESCRIBED_ALONE)
-            yield Suggestion(picture, caption)
+            yield Suggestion(picture, caption.stand_in or caption)
         except PhotoError as error:
             yield Suggestion(picture, error=str(error))
-
-
-def _only_repeats(caption: Caption, picture: PagePicture) -> bool:
-    """A short description from the picture alone can share most of its words by chance."""
-    return copies(caption.text, picture.context, least_share=1)

@@ -58,6 +58,9 @@ def caption(
 
     from qacap.engine import Engine
 
+    if others := [each.name for each in named if each.prefix]:
+        names = one_line(" or ".join(others))
+        click.echo(f"The verdicts and messages are qacap's own, and not from {names}.", err=True)
     failed, files = False, list(_expand_folders(paths))
     requests = (Request(Path(file), noise, context, folder=folder) for file, folder in files)
     for (image, _), outcome in zip(

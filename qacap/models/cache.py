@@ -55,6 +55,8 @@ class View:
         self.photo, self.noise = photo, noise
         self.file_hash = file_hash(photo) if cached and isinstance(photo, Path) else None
         self._pixels: Image.Image | None = None
+        # By encoder, for a view that is not cached on disk and is captioned more than once.
+        self.features: dict[str, Any] = {}
 
     def open(self) -> Image.Image:
         """The pixels, which stay in memory until `close`."""
@@ -64,7 +66,7 @@ class View:
         return self._pixels
 
     def close(self) -> None:
-        self._pixels = None
+        self._pixels, self.features = None, {}
 
 
 @dataclass(frozen=True)

@@ -57,11 +57,16 @@ class FeatureCache:
 
     def of_views(self, views: Sequence[View]) -> list[Tensor]:
         """Those that are not on disk are encoded in one batch, and kept if they are cached."""
-        missing = [view for view in views if not self.holds(view)]
+        encoder_id = self._encoder.encoder_id
+        missing = [v for v in views if not (self.holds(v) or encoder_id in v.features)]
         batch = self._encoder.encode_batch([view.open() for view in missing]) if missing else None
         encoded: dict[View, Tensor] = (
             {} if batch is None else dict(zip(missing, batch.cpu(), strict=True))
         )
+
+        for view in missing:
+            if not view.file_hash:
+                view.features[encoder_id] = encoded[view]
 
         def encode(view: View) -> Tensor:
             if view in encoded:
@@ -71,7 +76,7 @@ class FeatureCache:
         return [
             self._cached(view.file_hash, view.noise, partial(encode, view))
             if view.file_hash
-            else encoded[view]
+            else view.features[encoder_id]
             for view in views
         ]
 

@@ -28,6 +28,7 @@ def with_verdict(caption: Caption, thresholds: Thresholds) -> Caption:
 
 def reason(caption: Caption) -> str:
     """Why a caption has its verdict. It never quotes the photo's print."""
+    caption = caption.stand_in or caption
     if caption.verdict == "withhold":
         return _why_unfit(caption) or "Its confidence is too low to tell it."
     if caption.verdict == "hedge":

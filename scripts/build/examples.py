@@ -21,7 +21,7 @@ from qacap.photos.noise import VIEWS_VERSION, Noise, open_view
 from qacap.photos.noises.registry import CAMERA
 from qacap.photos.opening import open_photo, photo_hash, resize_long_side
 from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS, example_photos
-from qacap.ui.captioning.gallery import Gallery, view_key, write_gallery
+from qacap.ui.captioning.gallery import Gallery, calibration_hashes, view_key, write_gallery
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS, GALLERY_PAIR, PAIRS
 from scripts.build.gallery_cases import Candidate, choose_cases
 
@@ -77,6 +77,7 @@ def build_gallery(captions: ExampleCaptions, noises: Sequence[Noise]) -> None:
         outcomes=Counter(each.outcome for each in candidates),
         views_version=VIEWS_VERSION,
         runtime=str(Runtime.best()),
+        calibrations=calibration_hashes(),
     )
     for job in tqdm(list(gallery_jobs(gallery, captions.photos)), "Gallery"):
         captions.get(*job)

@@ -6,13 +6,13 @@ from statistics import mean
 
 import click
 
-from qacap.alt.copying import copies
 from qacap.data import parse_split, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.engine import Engine, Request
 from qacap.evaluation.tables import figure
 from qacap.metrics.scores import References, estimate, estimate_difference
 from qacap.metrics.tokenizer import tokenize
+from qacap.safety.alt_text import copies
 from qacap.text_table import Table
 
 # None of these was trained on.

@@ -3,6 +3,7 @@ import pytest
 from qacap import Caption, Captioner
 from qacap.alt.page import WebPage
 from qacap.alt.suggestions import suggest
+from qacap.engine import System
 
 CAPTION = "Tibbles at the spring show in Leeds"
 
@@ -16,10 +17,10 @@ class Scripted(Captioner):
         self.in_context, self.alone = in_context, alone
 
     def describe(self, photo):
-        return Caption(self.alone, verdict="show")
+        return Caption(self.alone)
 
     def describe_in_context(self, photo, context):
-        return Caption(self.in_context, verdict="show") if context else self.describe(photo)
+        return Caption(self.in_context) if context else self.describe(photo)
 
 
 @pytest.mark.parametrize(
@@ -33,9 +34,19 @@ class Scripted(Captioner):
     ],
 )
 def test_alt_text_never_repeats_the_pictures_caption(tmp_path, photos, in_context, alone, alt):
-    photos["Cat"].resize((32, 32)).save(tmp_path / "cat.jpg")
+    photos["Cat"].save(tmp_path / "cat.jpg")
     (tmp_path / "a.html").write_text(f"<figure><img src=cat.jpg><figcaption>{CAPTION}")
     page = WebPage(tmp_path / "a.html")
-    (suggestion,) = suggest(page, tmp_path, lambda: Scripted(in_context, alone))
-    assert suggestion.alt == alt
+    (suggestion,) = suggest(page, tmp_path, lambda: System(Scripted(in_context, alone)))
+    assert suggestion.alt == (alt and f"May be wrong: {alt}")
     assert alt or "already says" in suggestion.why_withheld
+
+
+def test_the_message_of_a_copy_describes_the_picture_and_its_text_stays_the_models(photos):
+    told = System(Scripted(CAPTION, "A tabby cat.")).caption(photos["Cat"], CAPTION)
+    assert (told.text, "tabby cat" in told.message, "Leeds" in told.message) == (
+        CAPTION,
+        True,
+        False,
+    )
+    assert "only repeated it" in told.notice

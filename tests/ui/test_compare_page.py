@@ -67,15 +67,13 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
 
     choose_quietly(page, kind="cutout", severity="0.4", seed="5")
     upload(page, file)
-    # Its flaws do not wait for its captions, nor those for the clean photo's.
-    page.wait_for_function(
-        "document.querySelector('#noisy .flaws') && document.querySelector('#noisy .busy')",
-        timeout=300_000,
-    )
-    page.wait_for_function(
-        "document.querySelector('#noisy .caption') && document.querySelector('#clean .busy')",
-        timeout=300_000,
-    )
+    # The first caption does not wait for the second, nor the second for the clean photo's.
+    for count, busy in ((1, "noisy"), (2, "clean")):
+        page.wait_for_function(
+            f"""document.querySelectorAll('#noisy .caption').length === {count} &&
+            document.querySelector('#{busy} .busy')""",
+            timeout=300_000,
+        )
     wait_for_captions(page)
     panel = page.get_by_role("region", name="Noisy photo")
     expect(panel.locator(".caption")).to_have_text([caption.text for caption in expected])
@@ -224,6 +222,16 @@ def test_the_sweep_and_every_state_of_the_page_pass_axe(page, assert_accessible)
     expect(page.locator("#sweep-chart:visible, .sweep, #sweep-status p")).to_have_count(0)
 
 
+def test_a_noise_with_no_severity_has_no_slider_and_its_sweep_agrees_with_its_card(page):
+    show_example(page, "Rocket", "quarter-turn")
+    expect(page.get_by_label("Severity")).to_be_disabled()
+    page.get_by_role("button", name="Run the noise sweep").click()
+    expect(page.locator("#sweep-status")).to_contain_text("From no noise to turned round")
+    expect(page.locator(".sweep tr:last-child td")).to_contain_text(
+        page.locator("#noisy .caption").all_inner_texts()
+    )
+
+
 def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_path):
     Image.new("RGB", (50, 40), "white").save(tmp_path / "glare.png")
     choose_quietly(page, pair="aoanet", kind="none")
@@ -237,6 +245,10 @@ def test_a_withheld_photo_goes_to_a_person_only_with_consent(page, server, tmp_p
     send.click()
     link = page.get_by_role("link", name="Wait for the answer").get_attribute("href")
     assert "turn away from the light" in queue.find(link.removeprefix("ask/")).reason
+    page.reload()
+    expect(page.get_by_role("link", name="Photo 1 that you sent")).to_have_attribute(
+        "href", f"{server.url}/{link}"
+    )
 
 
 def test_a_caption_that_says_to_check_with_a_person_offers_one(page):

@@ -1,10 +1,13 @@
 import re
 
+from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from qacap import Caption, Word
-from qacap.compare import CaptionComparison, ModelCaption
+from qacap.compare import CaptionComparison, Comparer, ModelCaption
 from qacap.reading import Barcode, PhotoReading, TextLine
+from qacap.safety.verdict import as_alt_text
+from qacap.ui.shell.pictures import InlinePhoto
 from qacap.ui.shell.templating import render
 
 
@@ -15,12 +18,29 @@ def panel(first, second):
 
 
 def test_differing_words_are_marked_and_a_caption_stays_text():
-    plain = Caption("A bottle of <b>pills</b>")
+    plain = Caption("A bottle of <b>pills</b>", verdict="hedge")
     html = panel(plain, Caption("A bottle of salt.", 0.5, (Word("<i>", 0.25),)))
     assert re.findall("<mark>(.*?)</mark>", html) == ["&lt;b&gt;pills&lt;/b&gt;", "salt."]
     assert "<i>" not in html
     assert "not given" in html
     assert "All the text" not in html
+    assert "Hedged by qacap" in html
+
+
+def test_the_alt_text_page_shows_the_text_to_use_and_keeps_the_models_own_a_step_away():
+    context = "Tibbles at the spring show"
+    alone = Caption("A cat named Zorro on a sofa.", 0.9, reading=PhotoReading(), verdict="show")
+    copy = Caption(f"{context}.", 0.9, context=context, verdict="show")
+    sides = Comparer(["context"]).sides(context)
+    answers = [ModelCaption("context", "", each) for each in (alone, copy)]
+    comparison = CaptionComparison.of("", sides, dict(zip(sides, answers, strict=True)))
+    picture = InlinePhoto.of(Image.new("RGB", (8, 8)))
+    html = render("alt_text/view", picture=picture, comparison=comparison, context=context)
+    page = LexborHTMLParser(html)
+    large = [" ".join(each.text().split()) for each in page.css(".caption")]
+    assert large == [as_alt_text(alone)] * 2
+    assert "Zorro" not in large[0]
+    assert [each.text() for each in page.css("details q")] == [alone.text, copy.text]
 
 
 def test_the_whole_reading_is_one_step_away_and_stays_text():

@@ -1,12 +1,13 @@
 """What the compare page and the alt text page both do. Each action yields the parts that change."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 from qacap.errors import PhotoError
 from qacap.ui.captioning.choices import Choices
-from qacap.ui.captioning.views import CaptionedView, ExaminedView, ViewRequest, Views
+from qacap.ui.captioning.views import CaptionedView, UnfinishedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.shell.events import Form, Update, Updates
 from qacap.ui.shell.markup import message
@@ -63,14 +64,15 @@ class PhotoActions(ABC):
         status: str,
         working: str,
         still_wanted: Callable[[], bool],
-        meanwhile: Callable[[ExaminedView], Update] | None = None,
+        meanwhile: Callable[[UnfinishedView], Update] | None = None,
     ) -> Generator[Update, None, CaptionedView | None]:
         """Take a turn with the models, telling the visitor their place. None if overtaken.
 
-        `meanwhile` shows what is found in the photo before its captions are ready.
+        `meanwhile` shows each part of the answer as it comes.
         """
-        examined: list[ExaminedView] = []
-        job = self._worker.submit(lambda: self.views.make(request, examined.append))
+        latest: deque[UnfinishedView] = deque(maxlen=1)
+        on_progress = latest.append if meanwhile else None
+        job = self._worker.submit(lambda: self.views.make(request, on_progress))
         comparer, told = self.views.comparers[request.pair], None
         for ahead in self._worker.places(job, still_wanted):
             if not comparer.is_loaded:
@@ -82,6 +84,6 @@ class PhotoActions(ABC):
             # A screen reader announces each change of the status.
             if place != told:
                 yield {status: (told := place)}
-            if examined and meanwhile:
-                yield meanwhile(examined.pop())
+            if latest and meanwhile:
+                yield meanwhile(latest.pop())
         return job.result() if still_wanted() else None

@@ -12,10 +12,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
-from qacap.compare import CaptionComparison
+from qacap.compare import WITHOUT_CONTEXT, CaptionComparison, ModelCaption, Side
 from qacap.files import read_versioned, short_hash, write_atomically
 from qacap.photos.noise import Distortion, Noise
+from qacap.safety.calibration import find_calibration
 from qacap.settings import Settings
+from qacap.ui.captioning.pairs import CONTEXT_PAIRS, PAIRS
 
 FORMAT_VERSION = 2
 _CASES_FILE = Path(__file__).with_name("gallery.json")
@@ -44,6 +46,18 @@ class Gallery(Settings):
     outcomes: dict[Outcome, int]
     views_version: int
     runtime: str
+    calibrations: dict[str, str]  # by model, a hash of the calibration that gave its confidences
+
+
+def calibration_hashes() -> dict[str, str]:
+    """What a gallery that was built now would record."""
+    models = [model for pair in (PAIRS | CONTEXT_PAIRS).values() for model in pair.models]
+    found = {model: find_calibration(model) for model in models}
+    return {
+        model: short_hash(each.model_dump_json(include={"caption", "word"}, exclude_defaults=True))
+        for model, each in found.items()
+        if each
+    }
 
 
 def view_key(photo_hash: str, distortion: Distortion | None, pair: str, context: str = "") -> str:
@@ -73,6 +87,16 @@ def stored_comparisons() -> dict[str, CaptionComparison]:
     stored = json.loads(_CAPTIONS_FILE.read_bytes(), object_hook=_with_grid)["comparisons"]
     config = ConfigDict(arbitrary_types_allowed=True)
     return TypeAdapter(dict[str, CaptionComparison], config=config).validate_python(stored)
+
+
+@cache
+def stored_answers() -> dict[tuple[str, Side], ModelCaption]:
+    """The same captions, by the hash of their view and by who was asked what."""
+    return {
+        (each.view_hash, Side(answer.model.removesuffix(WITHOUT_CONTEXT), context)): answer
+        for each in stored_comparisons().values()
+        for answer, context in zip(each.answers, ("", each.context), strict=True)
+    }
 
 
 def _with_grid(values: dict[str, Any]) -> dict[str, Any]:

@@ -12,17 +12,16 @@ from cachetools import TTLCache
 from PIL import Image
 
 from qacap.caption import Captioner
-from qacap.compare import WITHOUT_CONTEXT, CaptionComparison, Comparer
+from qacap.compare import CaptionComparison, Comparer, ModelCaption, Side
 from qacap.errors import QacapError, SettingError
-from qacap.models.naming import parse_model
+from qacap.models.naming import API, parse_model
 from qacap.photos.noise import Distortion
 from qacap.photos.opening import PhotoSource, open_photo, photo_hash
-from qacap.reading import PhotoReading
 from qacap.safety.calibration import find_calibration
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 from qacap.safety.verdict import with_verdict
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.gallery import stored_comparisons, view_key
+from qacap.ui.captioning.gallery import stored_answers, stored_comparisons, view_key
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS, PAIRS, Pair
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.shell.pictures import InlinePhoto
@@ -60,12 +59,11 @@ class CaptionedView:
 
 
 @dataclass(frozen=True)
-class ExaminedView:
-    """What is known of a view while its captions are still being written."""
+class UnfinishedView:
+    """A view with each side's answer so far. One with no verdict has not been checked yet."""
 
     picture: InlinePhoto
-    flaws: Mapping[str, float]
-    reading: PhotoReading | None
+    answers: Mapping[str, ModelCaption | None]  # by the side's name
 
 
 @dataclass(frozen=True)
@@ -98,8 +96,17 @@ class Views:
         self.comparers = {name: Comparer(pair.models, policy) for name, pair in every.items()}
         self.pair_of_model = {model: name for name, pair in every.items() for model in pair.models}
         self._recent: TTLCache[str, CaptionedView] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
+        self._answers: TTLCache[tuple[str, Side], ModelCaption] = TTLCache(
+            2 * _REMEMBERED_VIEWS, KEEP_SECONDS
+        )
+        self._gallery_hashes: dict[str, str] = {}
         self._photos: TTLCache[str | Path, ChosenPhoto] = TTLCache(_REMEMBERED_PHOTOS, KEEP_SECONDS)
         self._lock = threading.Lock()
+
+    @property
+    def sends_photos_on(self) -> bool:
+        """Whether a model is behind an API, of which a visitor must be told."""
+        return any(parse_model(model).prefix == API for model in self.pair_of_model)
 
     def captioner(self, model: str) -> Captioner:
         """Only by a listed name, since a visitor must not name a folder or code."""
@@ -124,8 +131,10 @@ class Views:
         with self._lock:
             known = self._recent.get(request.key)
         if known is None and (stored := stored_comparisons().get(request.key)):
-            picture = request.picture(request.open())
-            return self._remember(request, picture, self._by_our_policy(stored))
+            pixels = request.open()
+            # Another machine's Pillow may have spoiled the example a little differently.
+            self._gallery_hashes[photo_hash(pixels)] = stored.view_hash
+            return self.make(request, pixels=pixels)
         return known
 
     def get(self, request: ViewRequest, worker: Worker) -> CaptionedView:
@@ -133,38 +142,55 @@ class Views:
         return self.recall(request) or worker.submit(lambda: self.make(request)).result()
 
     def make(
-        self, request: ViewRequest, on_examined: Callable[[ExaminedView], None] = lambda view: None
+        self,
+        request: ViewRequest,
+        on_progress: Callable[[UnfinishedView], None] | None = None,
+        pixels: Image.Image | None = None,
     ) -> CaptionedView:
-        """The view, captioned now if it must be. Only the worker's thread may call this."""
-        if known := self.recall(request):
-            return known
-        pixels = request.open()
-        picture = request.picture(pixels)
-        comparison = self.comparers[request.pair].compare(
-            pixels,
-            request.context,
-            lambda found: on_examined(ExaminedView(picture, found.flaws, found.reading)),
+        """The view, captioned now if it must be, which only the worker's thread may do.
+
+        Whatever noise or pair led to them, the same pixels get the same answer from a model.
+        """
+        pixels = pixels or request.open()
+        picture, view_hash = request.picture(pixels), photo_hash(pixels)
+        comparer = self.comparers[request.pair]
+        sides = comparer.sides(request.context)
+        answers = {side: known for side in sides if (known := self.recall_answer(view_hash, side))}
+        if not (answers or on_progress):
+            answers = dict(
+                zip(sides, comparer.compare(pixels, request.context).answers, strict=True)
+            )
+        elif missing := [side for side in sides if side not in answers]:
+            for side, answer in comparer.answers(pixels, missing):
+                answers[side] = answer
+                if on_progress:
+                    on_progress(UnfinishedView(picture, {s.name: answers.get(s) for s in sides}))
+        view = CaptionedView(picture, CaptionComparison.of(view_hash, sides, answers))
+        with self._lock:
+            self._recent[request.key] = view
+            self._answers.update({(view_hash, side): each for side, each in answers.items()})
+        return view
+
+    def recall_answer(self, view_hash: str, side: Side) -> ModelCaption | None:
+        """What the gallery or a recent view says that a model wrote of these pixels."""
+        if stored := stored_answers().get((self._gallery_hashes.get(view_hash, view_hash), side)):
+            calibration = find_calibration(side.model)
+            thresholds = self.policy.thresholds(calibration.held_out if calibration else [])
+            return replace(stored, caption=with_verdict(stored.caption, thresholds))
+        with self._lock:
+            return self._answers.get((view_hash, side))
+
+    def answer_once(self, photo: Image.Image, model: str, worker: Worker) -> ModelCaption:
+        """One model's answer for a photo that must not stay among the remembered views."""
+        side, comparer = (
+            Side(model, "", parse_model(model).name),
+            self.comparers[self.pair_of_model[model]],
         )
-        return self._remember(request, picture, comparison)
+        known = self.recall_answer(photo_hash(photo), side)
+        return known or worker.submit(lambda: dict(comparer.answers(photo, [side]))[side]).result()
 
     def forget_old(self) -> None:
         """On its own, a cache drops what has expired only when it is next written to."""
         with self._lock:
-            self._recent.expire()
-            self._photos.expire()
-
-    def _remember(
-        self, request: ViewRequest, picture: InlinePhoto, comparison: CaptionComparison
-    ) -> CaptionedView:
-        view = CaptionedView(picture, comparison)
-        with self._lock:
-            self._recent[request.key] = view
-        return view
-
-    def _by_our_policy(self, stored: CaptionComparison) -> CaptionComparison:
-        answers = []
-        for answer in stored.answers:
-            calibration = find_calibration(answer.model.removesuffix(WITHOUT_CONTEXT))
-            thresholds = self.policy.thresholds(calibration.held_out if calibration else [])
-            answers.append(replace(answer, caption=with_verdict(answer.caption, thresholds)))
-        return replace(stored, answers=(answers[0], answers[1]))
+            for remembered in (self._recent, self._answers, self._photos):
+                remembered.expire()

@@ -13,7 +13,7 @@ from qacap.errors import QacapError
 Result = TypeVar("Result")
 # Each holds a thread while they wait. Gradio has 40, and the plain pages share 64 with raters.
 MAX_WAITING = 32
-_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_BETWEEN_LOOKS = 0.1
 _NICENESS = 10
 
 

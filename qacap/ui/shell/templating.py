@@ -7,8 +7,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from qacap.compare import differing_words, where_it_looked, words_it_read
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.opening import PHOTO_SUFFIXES
+from qacap.safety.alt_text import alt_text_to_use, why_no_alt_text
 from qacap.safety.flaws import likely
-from qacap.safety.verdict import as_alt_text, meaning, reason
+from qacap.safety.verdict import meaning, reason
 from qacap.study.rating.fields import SIDES
 from qacap.text_table import file_stem
 from qacap.ui.shell.assets import ROOTS
@@ -44,7 +45,8 @@ _FILTERS = (
     likely,
     meaning,
     reason,
-    as_alt_text,
+    alt_text_to_use,
+    why_no_alt_text,
     words_it_read,
 )
 _templates.filters.update({each.__name__: each for each in _FILTERS})

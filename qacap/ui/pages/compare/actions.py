@@ -10,7 +10,7 @@ from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.photos.noise import Distortion, Noise
 from qacap.ui.captioning.actions import PhotoActions, Visit
 from qacap.ui.captioning.choices import Choices
-from qacap.ui.captioning.views import CaptionedView, ExaminedView, ViewRequest, Views
+from qacap.ui.captioning.views import CaptionedView, UnfinishedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.pages.compare import sweep
 from qacap.ui.pages.compare.gallery import role_of
@@ -96,7 +96,9 @@ class CompareActions(PhotoActions):
         for name, request in _requests(choices).items():
             if views[name] is None:
                 yield self._shown(choices, views, turn) | {"status": message(_WRITING, "busy")}
-                meanwhile = partial(_examined_panel, name, choices)
+                # Only the first panel is watched, and the two models are quicker together.
+                is_first = name == next(iter(views))
+                meanwhile = partial(_unfinished_panel, name, choices) if is_first else None
                 views[name] = yield from self._wait_for(
                     request, "status", _WRITING, lambda: visit.turn == turn, meanwhile
                 )
@@ -128,11 +130,11 @@ def _requests(choices: Choices) -> dict[str, ViewRequest]:
     return noisy | {"clean": replace(choices.request, distortion=None)}
 
 
-def _examined_panel(name: str, choices: Choices, view: ExaminedView) -> Update:
+def _unfinished_panel(name: str, choices: Choices, view: UnfinishedView) -> Update:
     return {name: _panel(name, choices, view)}
 
 
-def _panel(name: str, choices: Choices, view: CaptionedView | ExaminedView | None) -> str:
+def _panel(name: str, choices: Choices, view: CaptionedView | UnfinishedView | None) -> str:
     request = _requests(choices)[name]
     return render(
         "compare/view",
@@ -141,7 +143,7 @@ def _panel(name: str, choices: Choices, view: CaptionedView | ExaminedView | Non
         distortion=request.distortion,
         picture=view.picture if view else None if request.distortion else choices.photo.picture,
         comparison=view.comparison if isinstance(view, CaptionedView) else None,
-        examined=view if isinstance(view, ExaminedView) else None,
+        so_far=view.answers if isinstance(view, UnfinishedView) else {},
     )
 
 

@@ -34,6 +34,7 @@ def build(app: gr.Blocks, services: Services) -> None:
             first=first,
             is_answered="status" in opening,
             photos=example_photos(),
+            sent_on=services.views.sends_photos_on,
             max_seed=MAX_SEED,
             has_severity=has_severity,
             pairs=services.views.pairs,

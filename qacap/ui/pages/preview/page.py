@@ -11,20 +11,20 @@ from PIL import Image
 from starlette.responses import Response
 from starlette.routing import Route
 
-from qacap.compare import ModelCaption
+from qacap.compare import ModelCaption, Side
 from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.judgement import MAX_TEXT_LENGTH, Feedback, save_feedback
 from qacap.photos.opening import as_jpeg, photo_hash
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.posted_photo import compare_once, posted_photo, sends_photos_on
+from qacap.ui.captioning.posted_photo import open_upload, posted_file, posted_photo
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, picture, redirect, route
 from qacap.ui.shell.uploads import KEEP_SECONDS, UPLOAD_MINUTES
 
 _HELPED = {"yes": "Yes", "partly": "Partly", "no": "No", "misleading": "No, and it could mislead"}
-_MOST_HELD = 500
+_MOST_HELD, _MOST_FILE_BYTES = 500, 60_000_000
 _GONE = "That photo has been deleted, for your privacy. Choose it again."
 
 
@@ -35,6 +35,7 @@ def routes(services: Services) -> list[Route]:
         route("/preview", pages.describe, "POST", max_bytes=services.max_photo_bytes),
         route("/preview/{token}", pages.revisit),
         route("/preview/{token}/photo", pages.photo),
+        route("/preview/{token}/other", pages.ask_other_model, "POST"),
         route("/preview/{token}/feedback", pages.save, "POST"),
         route("/preview/{token}/ask", pages.ask, "POST"),
         route("/preview/{token}/erase", pages.erase, "POST"),
@@ -48,7 +49,9 @@ class Showing:
     photo_hash: str
     jpeg: bytes | None
     told: ModelCaption
-    other: ModelCaption
+    other: ModelCaption | None  # None until it is asked for, unless it was known already
+    # So that the other model sees the very same pixels. Only the latest showings have theirs.
+    file: bytes = b""
     feedback: Feedback | None = None
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -57,6 +60,9 @@ class Showing:
     def shown_jpeg(self) -> bytes | None:
         """Once an answer is saved, the photo is held only in case its owner asks a person."""
         return None if self.feedback else self.jpeg
+
+    def forget_photo(self) -> None:
+        self.jpeg, self.file = None, b""
 
 
 class Showings:
@@ -68,6 +74,10 @@ class Showings:
 
     def add(self, showing: Showing) -> None:
         with self._lock:
+            room = _MOST_FILE_BYTES - len(showing.file)
+            for earlier in reversed(list(self._held.values())):
+                if (room := room - len(earlier.file)) < 0:
+                    earlier.file = b""
             self._held[showing.token] = showing
 
     def get(self, token: str) -> Showing | None:
@@ -86,13 +96,14 @@ class Showings:
 class PreviewPages:
     def __init__(self, services: Services) -> None:
         self._services, self._showings = services, Showings()
+        self._models = services.views.pairs[services.views.default_pair].models
         # Also when hand-over is off, since an earlier run may have left photos and answers.
         self._queue = HandOver(services.database)
         services.housekeeping.append(self._showings.forget_old)
 
     def describe(self, call: Call) -> Response:
         try:
-            showing = self._showing_of(posted_photo(self._services, call))
+            showing = self._showing_of(call)
         except PhotoError as error:
             raise AnswerError(str(error), "photo") from None
         self._showings.add(showing)
@@ -114,6 +125,15 @@ class PreviewPages:
         showing = self._showings.get(call.path["token"])
         return picture(showing.shown_jpeg if showing else None)
 
+    def ask_other_model(self, call: Call) -> Response:
+        showing, services = self._find(call), self._services
+        if showing.other is None:
+            if not (held := showing.file or showing.jpeg):
+                raise QacapError(_GONE)
+            photo = open_upload(services, io.BytesIO(held))
+            showing.other = services.views.answer_once(photo, self._models[0], services.worker)
+        return self.show(showing, says="other")
+
     def save(self, call: Call) -> Response:
         showing, feedback = self._find(call), _read_feedback(call.form)
         database = self._services.database
@@ -121,7 +141,7 @@ class PreviewPages:
             save_feedback(database, showing.token, showing.photo_hash, showing.told, feedback)
             showing.feedback = feedback
             if not self._services.hand_over:
-                showing.jpeg = None
+                showing.forget_photo()
         if showing.jpeg or self._asked(showing.token):
             return self.show(showing, f"{database.receipt} Your answer does not include the photo.")
         return self.show(showing, f"{database.receipt} The photo was not kept.")
@@ -137,7 +157,7 @@ class PreviewPages:
                 photo = Image.open(io.BytesIO(showing.jpeg))
                 queue.ask(photo, showing.told.caption.message or "", _queue_token(showing.token))
                 # The queue's is now the only copy, so that erasing it there erases the photo.
-                showing.jpeg = None
+                showing.forget_photo()
         return redirect(f"/ask/{_queue_token(showing.token)}")
 
     def erase(self, call: Call) -> Response:
@@ -146,7 +166,12 @@ class PreviewPages:
         return self.show(news="The photo is erased.")
 
     def show(
-        self, showing: Showing | None = None, news: str = "", status: int = 200, token: str = ""
+        self,
+        showing: Showing | None = None,
+        news: str = "",
+        status: int = 200,
+        token: str = "",
+        says: str = "told",
     ) -> Response:
         token = showing.token if showing else token
         return page(
@@ -156,18 +181,21 @@ class PreviewPages:
             token=token,
             asked=token and self._asked(token),
             news=news,
-            sent_on=sends_photos_on(
-                self._services.views.pairs[self._services.views.default_pair].models
-            ),
+            says="news" if news else says,
+            sent_on=self._services.views.sends_photos_on,
             examples=example_photos(),
             helped=_HELPED,
             minutes=UPLOAD_MINUTES,
             hand_over_hours=self._services.hand_over and KEEP_HOURS,
         )
 
-    def _showing_of(self, photo: Image.Image) -> Showing:
-        other, told = compare_once(self._services, photo, self._services.views.default_pair).answers
-        return Showing(photo_hash(photo), as_jpeg(photo), told, other)
+    def _showing_of(self, call: Call) -> Showing:
+        photo, views = posted_photo(self._services, call), self._services.views
+        told = views.answer_once(photo, self._models[-1], self._services.worker)
+        other = views.recall_answer(pixels := photo_hash(photo), Side(self._models[0], ""))
+        file = posted_file(call).read(_MOST_FILE_BYTES) if call.files("photo") else b""
+        is_whole = len(file) < _MOST_FILE_BYTES
+        return Showing(pixels, as_jpeg(photo), told, other, file if is_whole else b"")
 
     def _find(self, call: Call) -> Showing:
         if showing := self._showings.get(call.path["token"]):

@@ -6,11 +6,9 @@ from typing import Any
 from PIL import Image
 
 from qacap.caption import Caption
-from qacap.models.naming import parse_model
 from qacap.safety.policy import Thresholds
 from qacap.safety.review import app_outcome
 from qacap.safety.verdict import reason, with_verdict
-from qacap.ui.captioning.posted_photo import compare_once
 from qacap.ui.services import Services
 from qacap.ui.shell.pictures import photo_uri
 
@@ -24,14 +22,10 @@ _SIDES = {
 
 
 def describe(services: Services, photo: Image.Image, model: str) -> dict[str, Any]:
-    """The answers of the model and of its partner, which costs little more."""
-    pair = services.views.pair_of_model[model]
-    written = compare_once(services, photo, pair).answers
-    answers = {
-        parse_model(name).name: _answer(each.caption) | {"weights": each.fingerprint[:12]}
-        for name, each in zip(services.views.pairs[pair].models, written, strict=True)
-    }
-    return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answers": answers}
+    """The answer of one of qacap's models."""
+    written = services.views.answer_once(photo, model, services.worker)
+    answer = _answer(written.caption) | {"weights": written.fingerprint[:12]}
+    return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answer": answer}
 
 
 def check(services: Services, photo: Image.Image, text: str) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from qacap.safety.calibration import Calibration, find_calibration
 from qacap.safety.policy import Policy
 from qacap.safety.review import APP_OUTCOMES, TOLD, ErrorRate
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.posted_photo import posted_photo, sends_photos_on
+from qacap.ui.captioning.posted_photo import posted_photo
 from qacap.ui.pages.safety import describing, ready_made
 from qacap.ui.pages.safety.risk_curve import RiskCurve
 from qacap.ui.services import Services
@@ -57,7 +57,7 @@ class SafetyPage:
         return page(
             "safety/safety",
             models={name: bool(_calibration(model)) for name, model in self._models.items()},
-            sent_on=sends_photos_on(self._models.values()),
+            sent_on=self._services.views.sends_photos_on,
             ready_made=list(self._services.ready_made),
             settings=self._starting_settings(),
             examples=list(example_photos()),

@@ -143,19 +143,17 @@ export const outcomeOf = ({ outcome, text, told }) =>
 
 /** Stores the system's answer, or why there is none. Throws only what is worth another try. */
 export async function describe(photo, system) {
-  const isReadyMade = Boolean(photo.audit);
   let reply;
   try {
-    const about = isReadyMade ? { text: await readyMadeAnswer(photo, system) } : { model: system };
+    const about = photo.audit ? { text: await readyMadeAnswer(photo, system) } : { model: system };
     reply = await requestJson("/safety/describe", { ...about, ...(await sourceOf(photo)) });
-    if (isReadyMade) reply.answers = { [system]: reply.answer };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const earlier = store.get("answer", photo.id, system);
-    reply = { answers: { [system]: earlier ? { ...earlier, outcome: outcomeOf(earlier) } : { error: error.message } } };
+    reply = { answer: earlier ? { ...earlier, outcome: outcomeOf(earlier) } : { error: error.message } };
   }
   // It may have been removed meanwhile.
   if (!store.get("photo", photo.id, photo.audit)) return;
   if (reply.thumbnail) store.put(["thumbnail", photo.id], reply.thumbnail);
-  for (const [name, answer] of Object.entries(reply.answers)) store.put(["answer", photo.id, name], answer);
+  store.put(["answer", photo.id, system], reply.answer);
 }
