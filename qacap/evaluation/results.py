@@ -15,8 +15,8 @@ from qacap.data.photo import FLAWS
 from qacap.errors import QacapError
 from qacap.evaluation.rows import NO_NOISE, PhotoRow, write_rows
 from qacap.files import read_versioned, write_atomically
-from qacap.metrics.ece import Bin
 from qacap.metrics.intervals import Estimate
+from qacap.metrics.risk import Bin
 from qacap.metrics.titles import TITLES
 from qacap.photos.noise import Noise
 from qacap.settings import Settings

@@ -23,7 +23,6 @@ from qacap.evaluation.results import (
 from qacap.evaluation.rows import PhotoRow
 from qacap.metrics import java
 from qacap.metrics.answers import answer_statistics, response_statistics
-from qacap.metrics.ece import ece_statistic, reliability_bins
 from qacap.metrics.intervals import (
     Statistic,
     bootstrap,
@@ -32,7 +31,14 @@ from qacap.metrics.intervals import (
     percent_statistic,
 )
 from qacap.metrics.inventions import accusations_of_people, object_statistics
-from qacap.metrics.risk import Outcome, auroc, brier_skill, risk_ratio
+from qacap.metrics.risk import (
+    Outcome,
+    auroc,
+    brier_skill,
+    ece_statistic,
+    reliability_bins,
+    risk_ratio,
+)
 from qacap.metrics.scores import Measurements, References, signature
 from qacap.photos.noise import Noise
 from qacap.version import VERSION

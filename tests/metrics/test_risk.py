@@ -2,9 +2,16 @@ import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from qacap.metrics.ece import ece_statistic, reliability_bins
 from qacap.metrics.intervals import bootstrap
-from qacap.metrics.risk import auroc, brier_skill, lowest_threshold, risk_coverage, risk_ratio
+from qacap.metrics.risk import (
+    auroc,
+    brier_skill,
+    ece_statistic,
+    lowest_threshold,
+    reliability_bins,
+    risk_coverage,
+    risk_ratio,
+)
 
 FIVE = [(0.9, True), (0.2, False), (0.8, True), (0.8, False), (0.5, True)]
 

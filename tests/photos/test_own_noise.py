@@ -10,7 +10,6 @@ from PIL import Image
 
 import qacap
 from qacap.cli import main
-from qacap.evaluation.results import Results
 from qacap.photos import noise
 from qacap.photos.noise import Noise, load_noise
 from qacap.photos.opening import photo_hash
@@ -103,7 +102,7 @@ def test_a_faulty_noise_is_explained(own, severity, cause):
         qacap.add_noise(PHOTO, own, severity)
 
 
-def test_an_evaluation_takes_it_and_its_results_open_without_running_it():
+def test_an_evaluation_takes_a_name_or_the_object():
     Path("photos").mkdir()
     PHOTO.save("photos/a.png")
 
@@ -116,10 +115,5 @@ def test_an_evaluation_takes_it_and_its_results_open_without_running_it():
         ("none", "Something."),
         ("py:Mine.py:Fade", "Black."),
     ]
-    noise._loaded.clear()
-    Path("ran").unlink()
-    (file,) = Path("out").glob("*.json")
-    assert Results.read(file).slices[-1].noise.kind == "py:Mine.py:Fade"
-    assert not Path("ran").exists()
     blank = augmenters.Sequential([augmenters.Multiply(0)])
     assert qacap.evaluate(model, "photos", noise=blank, **asked)[0]["caption"] == "Black."

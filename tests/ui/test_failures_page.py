@@ -69,6 +69,22 @@ def test_the_compare_link_gives_the_pixels_that_were_captioned(evaluated, databa
     assert client.get(choices["photo"].replace("/photo", "0000/thumbnail")).status_code == 404
 
 
+def test_no_page_runs_the_noise_that_a_result_file_names(tmp_path, database, monkeypatch):
+    (tmp_path / "photos").mkdir()
+    Image.new("RGB", (40, 30), "red").save(tmp_path / "photos/a.png")
+    (code := tmp_path / "mine.py").write_text("def same(photo): return photo")
+    asked = {"noise": f"py:{code}:same", "without": QUICK, "output": tmp_path / "out"}
+    qacap.evaluate(lambda _: "A wall.", tmp_path / "photos", **asked)
+    monkeypatch.setattr("qacap.photos.noise._loaded", {})
+    code.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    client = client_for(tmp_path / "out", database)
+    html = client.get("/failures?sort=name").text
+    assert ("shown without its noise" in html, "/compare" in html) == (True, False)
+    assert client.get(first(html, r'src="([^"]+/thumbnail)"')).status_code == 200
+    assert client.get("/results").status_code == 200
+    assert not (tmp_path / "ran").exists()
+
+
 def test_the_operator_turns_a_selection_into_a_study(evaluated, database):
     client = client_for(evaluated, database)
     run = first(client.get("/failures").text, r'name="run" value="(\w+)"')

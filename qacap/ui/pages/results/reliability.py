@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from qacap.evaluation.results import Reliability, Results, Slice
 from qacap.files import write_atomically
-from qacap.metrics.ece import BINS, Bin
+from qacap.metrics.risk import BINS, Bin
 from qacap.tables import Table
 from qacap.ui.shell.charts import bar_chart, line_chart
 from qacap.ui.shell.templating import render
