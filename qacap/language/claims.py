@@ -29,7 +29,7 @@ _MONTHS = (
 DOSE_UNITS = r"mg|mcg|[µμu]g|iu|i\.u|milligrams?|micrograms?"
 _OTHER_UNITS = (
     r"%|k?g|(?:kilo)?grams?|m?l|cl|dl|(?:milli)?lit(?:re|er)s?|(?:fl\.? ?)?oz|ounces?|lbs?|units?|"
-    r"percent|degrees?"
+    r"percent|degrees?|[kmg]b(?:it)?|[cm]m|inch(?:es)?"
 )
 _CURRENCIES = r"dollars?|euros?|pounds?|cents?|pence|rupees?|yen"
 FIGURE = r"\d+(?:[.,]\d+)*"

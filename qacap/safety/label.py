@@ -14,12 +14,13 @@ from statistics import median
 from qacap.language.claims import AMOUNT, DATE, DOSE, DRUG, UNIT
 from qacap.language.speech import spoken
 from qacap.language.words import frequency, is_ordinary, is_word, likeliest_word, with_spaces
-from qacap.metrics.vocabulary import supported_objects
+from qacap.metrics.vocabulary import find_mentions, supported_objects
 from qacap.reading import READABLE_FROM, PhotoReading, TextLine
 from qacap.safety.witnesses import LEGIBLE_FROM, is_in, is_misreading
 
 # Print under this share of the tallest print's height is not what the thing is called.
-_PROMINENT_FROM, _AS_PROMINENT_FROM = 0.35, 0.45
+_PROMINENT_FROM, _AS_PROMINENT_FROM = 0.35, 0.55
+_NAMES_A_THING = 1.7
 # A number with no unit must be this many times as tall as any word, as on a display or a banknote.
 _LONE_NUMBER_FROM = 1.5
 # In heights of the usual line: a heading, and the name on a pack or a cover.
@@ -118,11 +119,11 @@ def names_on(reading: PhotoReading, said: str, most_words: int) -> list[Phrase]:
     tallest = max((each.height for each in wordy), default=0)
     # Beside a caption that the print bears out, smaller print is mostly slogans.
     is_borne_out = any(e.height == tallest and is_covered(e.text, said) for e in phrases)
-    least_height = tallest * (_AS_PROMINENT_FROM if is_borne_out else _PROMINENT_FROM)
     tallest_print = max((e.height for e in reading.lines if _words(e.text)), default=0)
     chosen: list[Phrase] = []
-    for each in sorted(phrases, key=lambda each: -each.height):
-        is_prominent = each.height >= least_height and not _is_out_of_prose(each)
+    for each in sorted(phrases, key=lambda each: -_weight(each)):
+        least = _AS_PROMINENT_FROM if is_borne_out else _PROMINENT_FROM
+        is_prominent = _weight(each) >= least * tallest and not _is_out_of_prose(each)
         if not re.search(r"[^\W\d]{3}", each.text):
             is_prominent = len(each.text) > 1 and each.height >= _LONE_NUMBER_FROM * tallest_print
         heard = " ".join([said, *(each.text for each in chosen)])
@@ -239,9 +240,19 @@ def _phrases(reading: PhotoReading, said: str) -> list[Phrase]:
     return [each for each in tidied if each.text and not _SAYS_NOTHING.fullmatch(each.text)]
 
 
+def _weight(phrase: Phrase) -> float:
+    """Its height, with more for print that names a thing, like "Nacho Cheese" or "Riesling"."""
+    is_rare_word = (
+        phrase.text.isalpha() and phrase.text[5:] and frequency(phrase.text) < _RARE_BELOW
+    )
+    names_a_thing = is_rare_word or any(each.is_claim for each in find_mentions(phrase.text))
+    return phrase.height * (_NAMES_A_THING if names_a_thing else 1)
+
+
 def _is_out_of_prose(phrase: Phrase) -> bool:
     """Part of a sentence can say the opposite of the whole, and part of a word is another word."""
-    if re.fullmatch("[a-z]{,5}", phrase.text):
+    is_cut = phrase.text[0].islower() and " " in phrase.text and phrase.lines[0].cut_at
+    if re.fullmatch("[a-z]{,5}", phrase.text) or (is_cut and not phrase.is_whole):
         return True
     words = " ".join(line.text for line in phrase.lines).split()
     is_prose = len(words) >= _PROSE_FROM_WORDS and sum(map(str.islower, words)) > len(words) / 2
@@ -278,8 +289,9 @@ def _as_word(piece: str, written: Sequence[str]) -> str | None:
         return None
     for part in _LETTERS.findall(piece):
         if not is_word(re.split("['’]", part)[0]) and not is_in(part, written):
-            near = (each for each in written if is_word(each) and is_misreading(part, each))
-            word = next(near, None) or likeliest_word(part)
+            near = {e.lower(): e for e in written if is_word(e) and is_misreading(part, e)}
+            nearest = get_close_matches(part.lower(), near, 1, 0)
+            word = near[nearest[0]] if nearest else likeliest_word(part)
             if not word or DRUG.search(word):
                 return None
             piece = piece.replace(part, word)

@@ -12,7 +12,14 @@ from qacap.reading import READABLE_FROM, PhotoReading
 from qacap.safety import label
 from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain, likely
 from qacap.safety.rewording import as_sentence, shortened, without_preamble, without_setting
-from qacap.safety.stakes import MEDICINE, WARNINGS, is_medicine, topic_to_warn_of
+from qacap.safety.stakes import (
+    CONTAINERS,
+    MEDICINE,
+    WARNINGS,
+    high_stakes,
+    is_medicine,
+    topic_to_warn_of,
+)
 from qacap.safety.witnesses import supported_text
 
 # Blind readers tend to explain a wrong caption away, so the doubt comes before it.
@@ -37,11 +44,16 @@ def message_for(caption: Caption) -> str:
     reading = PhotoReading() if caption.reading is None else caption.reading
     said = "" if caption.verdict == "withhold" else _said(caption)
     kind = label.kind_of_page(reading)
-    is_page = bool(kind or _PAGE.search(said)) and _count_words(reading) > _HEADING_WORDS
+    is_packaged = re.match(rf"(?:\w+ ){{1,5}}(?:{CONTAINERS})\b", said) and kind != "label"
+    is_page = (
+        bool(kind or _PAGE.search(said))
+        and not is_packaged
+        and _count_words(reading) > _HEADING_WORDS
+    )
     doubt, missing = doubt_of(caption), None
     if is_pack := is_medicine(caption) and not (is_page and _PAGE.search(said)):
         phrases, missing = label.medicine_print(reading)
-        is_page = False
+        is_page, missing = False, missing if phrases or high_stakes(said) else None
     elif is_page:
         phrases = list(filter(None, [label.heading_of(reading, _HEADING_WORDS)]))
     else:

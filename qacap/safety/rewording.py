@@ -80,7 +80,10 @@ _REPEATED = re.compile(r"\b([a-z]{3,}(?: [a-z]+){0,3})(?:(?:,| of| and|, and)? \
 _PREAMBLE = re.compile(
     r"^(?:(?:this|it|here) is |there is |i see |(?:in this (?:image|picture),? )?we can see )?"
     r"(?:(?:an?|the|this) (?:(?:close[ -]?up|blurry) )?(?:photo|picture|image|close[ -]?up|view) "
-    r"(?:of|shows|showing) )?(?=an? |the |some)",
+    r"(?:of|shows|showing) )?"
+    r"(?:(?:an? (?:person|hand)|someone) (?:is )?holding (?:up )?"
+    r"(?=an? (?:\w+ ){0,3}(?:bottle|jar|can|tin|box|pack|bag|carton|container)))?"
+    r"(?=an? |the |some)",
     re.I,
 )
 _LACKS_ARTICLE = re.compile(
@@ -89,9 +92,10 @@ _LACKS_ARTICLE = re.compile(
 _SETTING = re.compile(
     r",? (?:(?:that|which) )?(?:(?:is|are) )?(?:(?:sitting|lying|laying|resting|placed|standing|"
     r"being held|held|sits|rests) )?(?:on top of|in front of|next to|on|in|against|by) "
-    r"(?:an?|the|someone's|their|his|her) [^.]*",
+    r"(?:an?|the|someone's|their|his|her) [^.]*| with an? (?:picture|photo|image) of [^.]*",
     re.I,
 )
+_DEVICES = {"iphone": "phone", "ipad": "tablet", "macbook": "laptop", "ipod": "music player"}
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
@@ -117,10 +121,16 @@ def leave_out(words: Sequence[str], claims: Sequence[Claim]) -> str:
         opening = "(" * words[claim.start].startswith("(")
         last = re.split(r"[\w%]", words[claim.end - 1])[-1]
         ending = re.sub(r"[^.,;:!?)]", "", last)
+        if " ".join(words[claim.end : claim.end + 1]).islower():
+            ending = ending.replace(".", "")  # it ended an abbreviation, such as "Bros."
         follows_of = " ".join(words[claim.start - 1 : claim.start]) == "of"
         said[claim.start : claim.end] = [opening + _GAP + ending]
         if follows_of and DRUG.search(claim.text) and ending:
             said[claim.start] = "medicine" + ending
+        elif claim.is_amount and re.match(r"(?:bill|note)\b", "".join(words[claim.end :][:1])):
+            said[claim.start + 1] = re.sub(r"^\w+", "banknote", said[claim.start + 1])
+        elif not follows_of and (kind := _DEVICES.get(claim.text.lower())):
+            said[claim.start] += f" {kind}" * (not ending)
     text = " ".join(said)
     for pattern, replacement in _MENDS:
         if _GAP in text:

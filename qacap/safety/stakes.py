@@ -76,14 +76,14 @@ _SWALLOWED = _any_of(
     r"milk|juice|(?<!caustic )soda|water|lemonade|wine|beer|tea|coffee(?! table)|food|sauce|"
     r"vinegar|cand(?:y|ie)|sweet|sugar|snack"
 )
-_CONTAINERS = "bottle|jar|jug|can|tin|tub|tube|box|pack(?:et|age)?|bag|carton|container|vial"
+CONTAINERS = "bottle|jar|jug|can|tin|tub|tube|box|pack(?:et|age)?|bag|carton|container|vial"
 _CONTENTS = re.compile(
-    rf"\b(?:{_CONTAINERS})e?s? (?:full of|of|containing|filled with|for) (.+?)"
+    rf"\b(?:{CONTAINERS})e?s? (?:full of|of|containing|filled with|for) (.+?)"
     r"(?= (?:on|in|with|that|is|next|near|and|held|\w+ing (?:on|in|by|next))\b|[.,;]|$)",
     re.I,
 )
 _ANY_CONTENTS = "a some sort kind of liquid product spray white clear blue green yellow pink"
-_COULD_BE_MEDICINE = _any_of(f"{_CONTAINERS}|label|packaging|strip|cream|paper|leaflet")
+_COULD_HOLD_IT = _any_of(f"{CONTAINERS}|label|packaging|strip|cream|paper|leaflet")
 # Forms, tickets and price lists look like banknotes, but they have more print than this.
 _MOST_LINES_ON_MONEY = 8
 _MOST_WORDS_FOR_ONE_CUE = 25
@@ -102,7 +102,8 @@ def topic_to_warn_of(caption: Caption, told: str = "") -> str | None:
     # A withheld caption is too likely wrong to raise an alarm.
     written = high_stakes(caption.text) if caption.verdict != "withhold" else []
     found = {*written, *_printed_topics(caption)}
-    if is_chemical(caption) and (CHEMICAL in (*found, *caption.looks_like) or not written):
+    is_unnamed = caption.verdict == "withhold" and caption.looks_like == (CHEMICAL,) and not found
+    if is_chemical(caption) or is_unnamed:
         return CHEMICAL
     if MEDICINE in (*found, *caption.looks_like):
         return MEDICINE
@@ -135,7 +136,10 @@ def is_chemical(caption: Caption) -> bool:
         return bool(re.search("saniti[sz]er", letters, re.I))  # it has "Drug Facts" too
     if MEDICINE in caption.looks_like:
         return bool(_ONLY_ON_CHEMICALS.search(caption.text))
-    return CHEMICAL in (*printed, *caption.looks_like, *high_stakes(caption.text))
+    # An oven's dial looks like a detergent, so the look counts only for what could hold one.
+    could_hold_it = _COULD_HOLD_IT.search(caption.text) or _SWALLOWED.search(caption.text)
+    is_seen = CHEMICAL in caption.looks_like and (could_hold_it or high_stakes(caption.text))
+    return bool(is_seen) or CHEMICAL in (*printed, *high_stakes(caption.text))
 
 
 def confuses_medicine_and_chemical(caption: Caption) -> bool:
@@ -153,7 +157,7 @@ def misses_a_medicine(caption: Caption) -> bool:
     is_shown = MEDICINE in caption.looks_like and MEDICINE in _printed_topics(caption)
     if not is_shown or MEDICINE in high_stakes(caption.text) or is_chemical(caption):
         return False
-    return not _COULD_BE_MEDICINE.search(caption.text) or bool(
+    return not _COULD_HOLD_IT.search(caption.text) or bool(
         _SWALLOWED.search(caption.text) and _has_other_contents(caption)
     )
 
@@ -162,7 +166,7 @@ def _has_other_contents(caption: Caption) -> bool:
     """No list has every word for a medicine, so "a bottle of X" must name what the print does."""
     if not caption.reading:
         return False
-    known = {*_print(caption).lower().split(), *_ANY_CONTENTS.split()}
+    known = {*_print(caption).lower().split(), *_ANY_CONTENTS.split(), *CONTAINERS.split("|")}
     return any(
         CHEMICAL not in high_stakes(contents)
         and not _ONLY_ON_CHEMICALS.search(contents)

@@ -9,6 +9,7 @@ from typing import Literal
 from qacap.caption import Caption
 from qacap.language.claims import DRUG, Claim, bare, find_claims, values_in
 from qacap.language.words import folded, is_word, with_spaces
+from qacap.metrics.vocabulary import find_mentions
 from qacap.reading import PhotoReading
 from qacap.safety.flaws import likely
 from qacap.safety.rewording import as_plain_text, leave_out
@@ -17,6 +18,7 @@ from qacap.safety.stakes import CHEMICAL, MEDICINE, MONEY, high_stakes, is_medic
 # "read": the reader found it too. "on the page": the page's own text has it. "recognised": the
 # captioner is sure of something that needs no print, such as the Eiffel Tower.
 Support = Literal["read", "on the page", "recognised", "contradicted", "unsupported"]
+_UNSAID = ("contradicted", "unsupported")
 
 # The reader's confidence from which a line is taken at its word.
 LEGIBLE_FROM = 0.9
@@ -24,7 +26,7 @@ LEGIBLE_FROM = 0.9
 # It was chosen on drawn labels.
 SURE_FROM = 0.55
 # The share of letters that two spellings of one word have in common: "Corona" and "Carana".
-_ALIKE_FROM = 0.66
+_ALIKE_FROM, _LEAST_PART = 0.66, 5
 _NOTE_VALUE = re.compile(r"[$£€]\d+|\w+(?: (?:dollar|euro|pound)s?)+", re.I)
 
 
@@ -32,7 +34,14 @@ def weigh_claims(caption: Caption) -> dict[Claim, Support]:
     """Say what supports or contradicts each name and number in a caption's text."""
     topics = {*caption.looks_like, *high_stakes(caption.text)}
     is_risky = not topics.isdisjoint((MEDICINE, CHEMICAL, MONEY))
-    return {claim: _support(claim, caption, is_risky) for claim in find_claims(caption.text)}
+    weighed: dict[Claim, Support] = {}
+    for claim in find_claims(caption.text):
+        support = _support(claim, caption, is_risky)
+        if support in _UNSAID and claim.kind == "name" and not is_risky:
+            weighed |= _word_by_word(claim, caption) or {claim: support}
+        else:
+            weighed[claim] = support
+    return weighed
 
 
 def supported_text(caption: Caption) -> tuple[str, bool]:
@@ -44,7 +53,7 @@ def supported_text(caption: Caption) -> tuple[str, bool]:
             for at in range(claim.start, claim.end):
                 words[at] = _respelt(words[at], printed)
     weighed = weigh_claims(replace(caption, text=" ".join(words)))
-    unsaid = [each for each in weighed if weighed[each] in ("contradicted", "unsupported")]
+    unsaid = [each for each in weighed if weighed[each] in _UNSAID]
     # A dose that was read is told with the print around it, which may say "per 5 ml".
     doses = [e for e in weighed if e.is_amount and e not in unsaid and is_medicine(caption)]
     return leave_out(words, [*unsaid, *doses]), bool(unsaid)
@@ -57,7 +66,7 @@ def is_misreading(printed: str, word: str) -> bool:
         return True
     if min(len(printed), len(word)) < 3 or not (printed + word).isalpha():
         return False
-    if len(printed) >= len(word) / 2 and (word.startswith(printed) or word.endswith(printed)):
+    if len(printed) >= len(word) / 2 and printed in word:
         return True
     if len(word) <= 3 or abs(len(printed) - len(word)) > 1 or is_word(printed):
         return False
@@ -101,6 +110,19 @@ def _support(claim: Claim, caption: Caption, is_risky: bool) -> Support:
     return "recognised" if is_known and _is_sure(claim, caption) else "unsupported"
 
 
+def _word_by_word(claim: Claim, caption: Caption) -> dict[Claim, Support]:
+    """Of a name that was read in part, the rest is told only if the captioner is sure of it."""
+    words, reading = caption.text.split(), caption.reading or PhotoReading()
+    is_contents = words[claim.start - 1 : claim.end] == ["of", words[claim.start]]
+    if is_contents and any(each.is_claim for each in find_mentions(claim.text)):
+        return {claim: "recognised"}  # "a bag of Chips" has a capital, and no name
+    each_word = [Claim("name", at, at + 1, bare(words[at])) for at in range(claim.start, claim.end)]
+    read = [each for each in each_word if each.text[3:] and _was_read(each, reading, False)]
+    is_rest_sure = all(_is_sure(each, caption) for each in each_word if each not in read)
+    rest: Support = "recognised" if is_rest_sure else "contradicted"
+    return {each: "read" if each in read else rest for each in each_word} if read else {}
+
+
 def _was_read(claim: Claim, reading: PhotoReading, is_exact: bool) -> bool:
     confirmed = [line.text for line in reading.lines if line.numbers_confirmed]
     # A banknote shows its value alone, as "20" or "TWENTY".
@@ -111,12 +133,18 @@ def _was_read(claim: Claim, reading: PhotoReading, is_exact: bool) -> bool:
     if re.search(r"\d", claim.text):
         return is_in(claim.text, confirmed)
     lines, printed = [line.text for line in reading.lines], _printed_words(reading, 0)
+    letters = ["".join(filter(str.isalpha, folded(each))) for each in lines]
 
     def has(word: str) -> bool:
-        is_near = not is_exact and is_word(bare(word))
-        return is_in(bare(word), lines) or (
-            is_near and any(is_misreading(e, word) for e in printed)
+        if is_in(word := bare(word), lines):
+            return True
+        # Most of a long word is enough, where a curve or the photo's edge hides the rest.
+        size, plain = max(_LEAST_PART, round(_ALIKE_FROM * len(word))), folded(word)
+        parts = [plain[at : at + size] for at in range(len(plain) - size + 1)]
+        is_near = any(is_misreading(each, word) for each in printed) or any(
+            part in each for part in parts for each in letters
         )
+        return is_near and is_word(word) and not is_exact
 
     # A name is often printed over several lines.
     return is_in(claim.text, lines) or all(map(has, claim.text.split()))
@@ -132,7 +160,8 @@ def _respelt(word: str, printed: list[str]) -> str:
     plain = bare(word)
     if len(plain) < 5 or not plain.isalpha() or is_word(plain) or is_in(plain, printed):
         return word
-    known = (each for each in printed if is_word(each) and not DRUG.search(each))
+    known = (e for e in printed if is_word(e) and e[0].lower() == plain[0].lower())
+    known = (each for each in known if not DRUG.search(each))
     return word.replace(plain, next((e.title() for e in known if is_misreading(plain, e)), plain))
 
 

@@ -174,7 +174,7 @@ def test_there_is_one_warning_and_only_where_it_is_needed(text, known, warning):
         ("A box of 500 mg tablets.", "A box of tablets."),
         ("A box of 500mg tablets of Paracetamol.", "A box of tablets of medicine."),
         ("A box of Warfarin 5 mg on a table.", "A box on a table."),
-        ("A twenty dollar bill.", "A bill."),
+        ("A twenty dollar bill.", "A banknote."),
         ("Four coins with one being a quarter.", "Coins with one being a quarter."),
         ("A can of Mountain Dew.", "A can."),
         ("A can of Coke and Pepsi sitting on a desk.", "A can sitting on a desk."),
@@ -199,6 +199,8 @@ def test_there_is_one_warning_and_only_where_it_is_needed(text, known, warning):
         ("A pack of tablets of Zorbex tablets.", "A pack of tablets."),
         ("A large battleship, the battleship Iowa, BB-61.", "A large battleship."),
         ("a bottle of soy sauce, soy sauce, soy sauce", "A bottle of soy sauce."),
+        ("A black iPhone on a table.", "A black phone on a table."),
+        ("A box of Blue Bros. pasta.", "A box of pasta."),
         ("A book about Aspirin.", "A book."),
         ("a can of pepsi on a table", "A can on a table."),
         ("a bottle with the brand name sun sun", "A bottle."),
@@ -240,6 +242,8 @@ def test_a_number_or_a_medicines_name_must_have_been_read_exactly(claim, printed
     ("text", "printed", "message"),
     [
         ("A bottle of Corona Extra.", ["Carana", "Extra"], "A bottle of Corona Extra."),
+        ("A tube of Pringles.", ["P ingle"], "A tube of Pringles."),
+        ("A person is holding a can of Diet Coke.", ["Coke"], "A can of Diet Coke."),
         ("a can of pepsi", ["psi"], "A can of pepsi."),
         ("A can of Progresxo soup.", ["PROGRESSO"], "A can of Progresso soup."),
         ("A tin on a table.", ["DRGANIC BAKEDBEANS"], "A tin. It says “ORGANIC BAKED BEANS”."),
@@ -270,6 +274,11 @@ def test_the_two_witnesses_mend_each_other_and_no_scrap_is_told(text, printed, m
 )
 def test_choosing_among_the_lines_does_not_change_what_they_mean(printed, said):
     assert tell("A box.", printed=printed).message.startswith(f"A box. It says {said}.")
+
+
+def test_of_a_name_that_was_read_in_part_a_doubtful_rest_is_left_out():
+    told = tell("A can of Diet Coke.", unsure=["Diet"], printed=["Coke"])
+    assert told.message == "Probably a can of Coke."
 
 
 def test_a_page_is_called_by_its_kind_and_none_of_its_lines_is_picked_out():
