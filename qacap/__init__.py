@@ -1,8 +1,9 @@
 """See whether an image captioner can be trusted with a blind person's photo.
 
-The names in `__all__` are the whole public interface. Every submodule is internal.
+The names in `__all__` are the whole public interface. Every other submodule is internal.
 """
 
+from qacap import study
 from qacap.caption import Caption, Captioner, Word
 from qacap.errors import QacapError
 from qacap.interface import evaluate, load, score
@@ -18,6 +19,7 @@ __all__ = [
     "evaluate",
     "load",
     "score",
+    "study",
 ]
 
 let_idle_threads_sleep()

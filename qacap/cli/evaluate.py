@@ -150,13 +150,19 @@ def table(results: Path, label: str | None, output: Path | None, **chosen: Seque
 def reproduce(folder: Path, data: Path | None) -> None:
     """Work out the figures in an output folder again, and say whether they match."""
     from qacap.evaluation import reproduction
+    from qacap.study.exports.checking import reproduce_study
+    from qacap.study.exports.formats import MANIFEST
 
-    checked = [reproduction.reproduce(file, data) for file in result_files(folder)]
+    is_study = (folder / MANIFEST).exists()
+    if is_study:
+        checked = [reproduce_study(folder)]
+    else:
+        checked = [reproduction.reproduce(file, data) for file in result_files(folder)]
     for each in checked:
         differences, more = each.differences[:_MOST_LISTED], len(each.differences) - _MOST_LISTED
         verdict = "It differs:" if differences else f"All {each.figures:,} figures match."
         lines = [*differences, *[f"And {more:,} more."] * (more > 0), *each.notes]
-        lines.append(f"To write the captions again: {each.command}")
+        lines.append(f"To write {'it' if is_study else 'the captions'} again: {each.command}")
         click.echo("\n  ".join(map(one_line, [f"{each.file.name}: {verdict}", *lines])))
     if any(each.differences for each in checked):
         raise SystemExit(1)

@@ -1,18 +1,19 @@
 """`qacap study create` and `qacap study extend`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from qacap import study
 from qacap.cli import options
 from qacap.cli.serve import database_file
 from qacap.data import parse_split
 from qacap.errors import SettingError
 from qacap.study.design import StudySettings
-from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
+from qacap.study.protocol import DEFAULT, shipped_protocols
 
 _file = click.Path(dir_okay=False, path_type=Path)
 _folder = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -96,27 +97,11 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--completion-code", metavar="CODE", help="Prolific's, shown to raters who finish.")
 @click.option("--no-consent-code", metavar="CODE", help="Prolific's, for those who do not consent.")
 @database_file
-def create(name: str, protocol: str, noises: Sequence[str], db: Path, **values: Any) -> None:
+def create(name: str, db: Path, **options: Any) -> None:
     """Freeze photos and their captions as a study. `qacap serve` then shows it at /study/NAME."""
-    from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.creation.build import Build
-    from qacap.study.creation.freeze import freeze, refuse_taken_name
-    from qacap.study.creation.request import StudyRequest, plan_photos
-    from qacap.study.management.progress import describe_size
-
-    given = {each: values.pop(each) for each in StudySettings.model_fields}
-    settings = StudySettings.parse(given, "Not created")
-    request = StudyRequest(
-        name, protocol=read_protocol(protocol), settings=settings, noises=noises, **values
-    )
-    photos = plan_photos(request)
-    if SqliteFile.exists(db):
-        with SqliteFile.for_command(db).reading() as existing:
-            refuse_taken_name(existing, name)
-    with _progress_bar() as progress, Build(request, photos, progress).design() as design:
-        database = SqliteFile.for_command(db)
-        created = freeze(database, design)
-    click.echo(f"Created {name} in {database.kept_in}. {describe_size(database, created)}")
+    with progress_bar("photo") as progress:
+        created = study.create(name, db=db, progress=progress, **options)
+    click.echo(created)
     click.echo(f"With `qacap serve --db {db}` running, raters open /study/{name}")
 
 
@@ -141,19 +126,19 @@ def extend(name: str, raters_per_item: int | None, db: Path, **sources: Any) -> 
     database = SqliteFile.existing(db)
     if sources["images"]:
         request, photos = extension.plan_extension(database, name, **sources)
-        with _progress_bar() as progress, Build(request, photos, progress).design() as design:
-            study = extension.extend(database, design)
-        size = describe_size(database, study)
-        click.echo(f"Extended {study.name}. {size} {reopening_hint(study)}".strip())
+        with progress_bar("photo") as progress, Build(request, photos, progress).design() as design:
+            extended = extension.extend(database, design)
+        size = describe_size(database, extended)
+        click.echo(f"Extended {extended.name}. {size} {reopening_hint(extended)}".strip())
     if raters_per_item:
         click.echo(set_quota(database, name, raters_per_item))
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar(unit: str) -> Iterator[study.Progress]:
     from tqdm import tqdm
 
-    with tqdm(unit="photo", leave=False, disable=None) as bar:
+    with tqdm(unit=unit, leave=False, disable=None) as bar:
 
         def show(stage: str, done: int, total: int) -> None:
             if done == 0:

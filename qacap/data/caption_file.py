@@ -252,7 +252,7 @@ def _entry(row: Row, columns: dict[str, str], systems: Spellings) -> WrittenCapt
         image=image,
         image_id=image_id,
         system=systems.first(system),
-        noise=_noise(cells["noise"]) if columns["noise"] else None,
+        noise=noise_in(cells["noise"]) if columns["noise"] else None,
         severity=_share(cells["severity"], "severity"),
         caption=Caption(text, stated if raw is None else raw, _words(cells["words"], text)),
         stated_confidence=stated,
@@ -273,7 +273,8 @@ def _caption_text(cell: str) -> str:
     return "" if is_placeholder(cell) else " ".join(cell.split())
 
 
-def _noise(cell: str) -> str:
+def noise_in(cell: str) -> str:
+    """The kind of noise that a cell names, or "" for none."""
     if is_own_noise(cell):
         return cell
     kind = "-".join(cell.casefold().replace("_", " ").split())

@@ -30,10 +30,11 @@ _SUMMARIES = frozenset(
 )
 _REMARKS = frozenset({"note", "notes", "comment", "comments", "remarks", "unnamed:0"})
 _LONGEST_SCALE = 5
-# How MTurk, Toloka, Prolific, Qualtrics and Label Studio mark work that is not to be used.
+# How MTurk, Toloka, Prolific, Qualtrics, Label Studio and qacap mark work that is not to be used.
 _STATUS_COLUMN = re.compile(r".*status|approval|review")
 _UNWANTED_STATUS = re.compile(
-    r"reject(?:ed)?|returned|timedout|screenedout|expired|cancell?ed|excluded|spam|surveypreview"
+    r"reject(?:ed)?|returned|timedout|screenedout|expired|cancell?ed|excluded|spam|surveypreview|"
+    r"automatictie"
 )
 _UNWANTED_COLUMN = re.compile(
     r"(?:is|was)?(?:reject(?:ed)?|exclude|excluded|cancell?ed)|rejectiontime"
@@ -177,7 +178,7 @@ def _value(cell: _RatingCell, need_number: bool) -> float | str:
             f"{text} could be {text.replace(',', '')} or {text.replace(',', '.')}. "
             "Write the one that is meant."
         )
-    if (number := _as_number(text)) is not None:
+    if (number := as_number(text)) is not None:
         return number
     if need_number:
         raise cell.row.error(
@@ -304,7 +305,7 @@ def _find_raters(table: SavedTable, columns: RatingColumns) -> list[str]:
 
 def _are_alike(columns: list[list[str]]) -> bool:
     """Raters all write numbers, or share their words. A column that counts the rows is no rater."""
-    numbers = [[_as_number(text) for text in texts] for texts in columns]
+    numbers = [[as_number(text) for text in texts] for texts in columns]
     if any(map(_counts_rows, numbers)):
         return False
     are_numeric = [2 * column.count(None) < len(column) for column in numbers]
@@ -329,7 +330,7 @@ def _without_summaries(rows: list[Row], labels: Sequence[str], quiet: bool = Fal
     return rows[:end]
 
 
-def _as_number(text: str) -> float | None:
+def as_number(text: str) -> float | None:
     """4, 4.0 and 4,0 are one number."""
     plain = text.translate(_AS_ASCII)
     return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
@@ -348,5 +349,5 @@ def _could_be_thousands(text: str) -> bool:
 def _missing_test(counts: Mapping[str, int]) -> Callable[[str], bool]:
     """Choose the test for no value: None is none among numbers, and an answer among words."""
     given = {text: count for text, count in counts.items() if not is_placeholder(text)}
-    numbers = sum(count for text, count in given.items() if _as_number(text) is not None)
+    numbers = sum(count for text, count in given.items() if as_number(text) is not None)
     return is_placeholder if 2 * numbers >= sum(given.values()) else is_missing

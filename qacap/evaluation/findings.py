@@ -71,7 +71,7 @@ def assess(
         word_outcomes=_word_outcomes(caption, references) if is_compared else (),
         closeness=_short(closeness),
         right=right,
-        photo_match=_short(_photo_match(row)) if match else None,
+        photo_match=_short(photo_match_of(row)) if match else None,
         invented_objects=None if objects is None else phrases(text, objects),
         invented_names=None if names is None else phrases(text, names),
         marks=marked_words([*(objects or ()), *(names or ())]),
@@ -85,7 +85,7 @@ def assess(
     )
 
 
-def _photo_match(row: Row) -> float | None:
+def photo_match_of(row: Row) -> float | None:
     text = row.caption.text
     return _MATCHES.get(row.view, lambda: photo_match(text, embed_view(row.view)), text)
 

@@ -57,7 +57,7 @@ def write_record(
         asked
         | {
             "command": command.encode(errors="replace").decode(),
-            "versions": _versions(),
+            "versions": versions(),
             "rows_sha256": _rows_hash(result_file),
             "photos_sha256": {
                 name: _photo_hash(data / name) for name in {r.image: 0 for r in rows}
@@ -77,11 +77,7 @@ def reproduce(file: Path, data: Path | None = None) -> Reproduction:
     differences = []
     if _rows_hash(file) != record.rows_sha256:
         differences.append(f"{rows_file.name} has changed since it was written.")
-    notes = [
-        f"It was made with {name} {version}, and this is {name} {_versions().get(name, 'none')}."
-        for name, version in record.versions.items()
-        if version != _versions().get(name)
-    ]
+    notes = version_notes(record.versions)
     folder = data or file.parent / (results.photo_folder or results.data)
     if folder.is_dir():
         differences += _changes_in(folder, record, rows)
@@ -93,12 +89,28 @@ def reproduce(file: Path, data: Path | None = None) -> Reproduction:
     except (ValueError, StopIteration):
         raise QacapError(f"{rows_file} lacks some system's row for some photo.") from None
     stored, again = (dict(_figures(each)) for each in (results, results.model_copy(update=figures)))
-    differences += [
-        f"{name} is {stored.get(name, 'absent')} in the file, and {again.get(name, 'absent')} now."
-        for name in stored | again
-        if not abs(stored.get(name, float("nan")) - again.get(name, float("nan"))) <= _TOLERANCE
-    ]
+    differences += differences_of(stored, again, _TOLERANCE)
     return Reproduction(file, record.command, len(stored), differences, notes)
+
+
+def differences_of(
+    stored: Mapping[str, float], again: Mapping[str, float], tolerance: float
+) -> list[str]:
+    """A sentence for each named figure that is not the same in both."""
+    return [
+        f"{name} is {stored.get(name, 'absent')} in the file, and {again.get(name, 'absent')} now."
+        for name in {**stored, **again}
+        if not abs(stored.get(name, float("nan")) - again.get(name, float("nan"))) <= tolerance
+    ]
+
+
+def version_notes(recorded: Mapping[str, str]) -> list[str]:
+    """A sentence for each library that is not the one on record."""
+    return [
+        f"It was made with {name} {version}, and this is {name} {versions().get(name, 'none')}."
+        for name, version in recorded.items()
+        if version != versions().get(name)
+    ]
 
 
 def _changes_in(folder: Path, record: Record, rows: Sequence[PhotoRow]) -> Iterator[str]:
@@ -115,25 +127,25 @@ def _changes_in(folder: Path, record: Record, rows: Sequence[PhotoRow]) -> Itera
 
 def _figures(results: Results) -> Iterator[tuple[str, float]]:
     """Every number of the results, with a name that says where it stands."""
-    yield from _numbers("people", results.model_dump()["people"])
+    yield from numbers_in("people", results.model_dump()["people"])
     for each in [*results.slices, *results.uncaptionable]:
         where = each.label if each.noise is None else f"{each.label} ({each.group})"
         values = each.model_dump(exclude={"noise", "differences"})
         values |= {
             f"{d.system} minus {d.minus}": d.model_dump()["scores"] for d in each.differences
         }
-        yield from _numbers(f"{where}:", values)
+        yield from numbers_in(f"{where}:", values)
 
 
-def _numbers(name: str, value: object) -> Iterator[tuple[str, float]]:
+def numbers_in(name: str, value: object) -> Iterator[tuple[str, float]]:
     if isinstance(value, int | float):
         yield name, value
     elif isinstance(value, Mapping | list):
         for key, part in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _numbers(f"{name} {key}", part)
+            yield from numbers_in(f"{name} {key}", part)
 
 
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
     return {"qacap": VERSION, "Python": platform.python_version(), **libraries}
 

@@ -67,6 +67,8 @@ class DraftView:
     references: Sequence[str] = ()
     question: str = ""
     right_answer: str = ""
+    # By system, for the captions that a model wrote.
+    photo_matches: Mapping[str, float | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What raters are asked: a small TOML file, frozen into each study that uses it."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -150,6 +151,11 @@ class Protocol(Settings):
     def compares_pairs(self) -> bool:
         return any(question.kind == "preference" for question in self.questions)
 
+    @property
+    def main_group(self) -> Group:
+        """The raters whom a plan counts, and whose questions a model answers."""
+        return "sighted" if self.questions_for("sighted") else "screen_reader"
+
     def questions_for(self, group: Group) -> list[Question]:
         return [each for each in self.questions if each.asked_of in (group, "everyone")]
 
@@ -170,7 +176,7 @@ def shipped_protocols() -> list[str]:
     return sorted(file.stem for file in SHIPPED.glob("*.toml") if file.stem != "defaults")
 
 
-def read_protocol(name_or_file: str | Path) -> Protocol:
+def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
     """Read a shipped protocol or a researcher's own. `defaults.toml` fills what it leaves out."""
     shipped = shipped_protocols()
     file = SHIPPED / f"{name_or_file}.toml" if name_or_file in shipped else Path(name_or_file)

@@ -67,6 +67,7 @@ class FrozenCaption:
     shown: str
     confidence: float | None
     raw_confidence: float | None
+    photo_match: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +164,15 @@ class StudyChange(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Judge:
+    """A model that has answered some of the items, each pair both ways round."""
+
+    name: str
+    model: str
+    ratings: list[Rating]
+
+
+@dataclass(frozen=True)
 class Records:
     """A study and its answers. `ratings` and `skips` are those that the report uses."""
 
@@ -180,6 +190,16 @@ class Records:
     omitted_skips: list[Skip]
     changes: list[StudyChange]
     erased_raters: int
+    judges: list[Judge]
+    simulated: str = ""
+    """For a rehearsal, a sentence that says so."""
+
+    def by_judge(self, judge: Judge) -> "Records":
+        """The study as if that model were its only rater."""
+        rater, answers = judge.ratings[0].rater, judge.ratings[0].stored
+        return replace(
+            self, raters=[rater], ratings=judge.ratings, answers=answers, omitted_ratings=[]
+        )
 
     @property
     def automatic_ties(self) -> list[StudyItem]:
@@ -217,6 +237,7 @@ def read_records(database: SqliteFile, name: str, with_answers: bool = True) -> 
             omitted_skips=list(filter(omission, skips)),
             changes=_changes(db, study),
             erased_raters=db.table("erased_raters").count_where("study_id = ?", [study.id]),
+            judges=_judges(db, study, items, captions),
         )
 
 
@@ -250,7 +271,8 @@ def _views(db: Database, study: Study, photos: dict[int, StudyPhoto]) -> dict[in
 def _captions(
     db: Database, study: Study, views: dict[int, StudyView], systems: dict[int, System]
 ) -> dict[int, FrozenCaption]:
-    query = f"""select id, view_id, system_id, text, shown, confidence, raw_confidence
+    query = f"""select id, view_id, system_id, text, shown, confidence, raw_confidence,
+            photo_match
         from captions where view_id in ({_ITS_VIEWS}) order by id"""
     return {
         key: FrozenCaption(key, views[view], systems[system].name, *rest)
@@ -313,6 +335,24 @@ def _ratings(
             query, [study.id]
         )
     ]
+
+
+def _judges(
+    db: Database, study: Study, items: dict[int, StudyItem], captions: dict[int, FrozenCaption]
+) -> list[Judge]:
+    query = """select judge_ratings.id, judge, model, item_id, swapped, saved_at, answers
+        from items join judge_ratings on item_id = items.id where study_id = ? order by 1"""
+    judges: dict[str, Judge] = {}
+    stored: dict[str, StoredAnswers] = defaultdict(lambda: StoredAnswers([], captions))
+    group = study.protocol.main_group
+    nobody = Rater(0, "", group, "", None, 0, 0, None, "", False, None)
+    for key, name, model, item, swapped, saved_at, answers in db.execute(query, [study.id]):
+        stored[name].rows.extend((key, *answer) for answer in json.loads(answers))
+        rating = Rating(
+            key, items[item], nobody, group, bool(swapped), saved_at, 0, 0, stored[name]
+        )
+        judges.setdefault(name, Judge(name, model, [])).ratings.append(rating)
+    return list(judges.values())
 
 
 def _skips(

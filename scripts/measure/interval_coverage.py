@@ -13,10 +13,9 @@ import click
 import numpy as np
 from tabulate import tabulate
 
-from qacap.metrics.intervals import Floats
+from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.statistics.arrays import Answers, Flags, Items
-from qacap.study.statistics.jackknife import Figure
 from qacap.study.statistics.measures import CHOICES, Measure
 from qacap.study.statistics.preferences import preference_results
 from qacap.study.statistics.results import Proportion, rating_results
@@ -27,7 +26,7 @@ QUOTA = 3
 IDENTICAL = 0.15
 RUBRIC = Measure("rubric", "", "scale", "ordinal", bounds=(1, 5))
 HARM = Measure("harm", "", "yes_no", lower_is_better=True)
-Figures = dict[str, list[Figure | None]]
+Figures = dict[str, list[Estimate | None]]
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,10 @@ class World:
 
     def __init__(self, scenario: Scenario, draw: np.random.Generator) -> None:
         self._draw, self._photos = draw, scenario.photos
-        self._quality = SKILL + draw.normal(0, 0.6, (scenario.photos, 1))
-        self._quality += draw.normal(0, 0.9, self._quality.shape)
-        self._confidence = self._quality + draw.normal(0, 1.5, self._quality.shape)
+        self.quality = SKILL + draw.normal(0, 0.6, (scenario.photos, 1))
+        self.quality += draw.normal(0, 0.9, self.quality.shape)
+        confidence = self.quality + draw.normal(0, 1.5, self.quality.shape)
+        self.scores = {"confidence": confidence.ravel()}
         raters, size = scenario.raters, scenario.rater_effects
         self._taste = size * draw.normal(0, 0.6, (raters, 1))
         self._taste = self._taste + size * draw.normal(0, 0.25, (raters, len(NAMES)))
@@ -82,19 +82,17 @@ class World:
             [CHOICES.index(each) for each in ("both_bad", "tie", "a")],
             CHOICES.index("b"),
         )
-        gaps = self._confidence[photos, a] - self._confidence[photos, b]
-        return _answers(photos, a, b, choices, raters, swapped, units, gaps), items
+        return answers_of(photos, a, b, choices, raters, swapped, units), items
 
     def ratings(self, thresholds: list[float], values: list[int]) -> Answers:
         units, raters = self._assign(np.arange(3 * self._photos))
         photos, systems = np.divmod(units, 3)
         given = np.array(values)[np.digitize(self._seen(photos, systems, raters), thresholds)]
-        confidence = self._confidence[photos, systems]
-        return _answers(photos, systems, systems, given, raters, units < 0, units, confidence)
+        return answers_of(photos, systems, systems, given, raters, units < 0, units)
 
     def _seen(self, photos: Integers, systems: Integers, raters: Integers) -> Floats:
         noise = self._draw.normal(size=len(photos))
-        seen: Floats = self._quality[photos, systems] + self._taste[raters, systems] + noise
+        seen: Floats = self.quality[photos, systems] + self._taste[raters, systems] + noise
         return seen
 
     def _assign(self, items: Integers) -> tuple[Integers, Integers]:
@@ -109,17 +107,15 @@ class World:
         return np.repeat(items, QUOTA), raters.ravel()
 
 
-def _answers(
+def answers_of(
     photos: Integers,
     systems: Integers,
     rivals: Integers,
-    values: Integers,
+    values: Integers | Floats,
     raters: Integers,
     swapped: Flags,
     units: Integers,
-    confidence: Floats,
 ) -> Answers:
-    predictors = np.column_stack([confidence, np.full(len(units), np.nan)])
     return Answers(
         *(photos, 0 * photos, systems, rivals),
         values=values.astype(float),
@@ -127,17 +123,19 @@ def _answers(
         flagged=units < 0,
         swapped=swapped,
         units=units,
-        predictors=predictors,
+        captions=3 * photos + systems,
+        rival_captions=3 * photos + rivals,
+        words=0 * photos,
     )
 
 
 def run_study(scenario: Scenario, draw: np.random.Generator) -> tuple[Figures, Answers]:
     """Every kind of figure in the report, by the report's own code, and the rubric's answers."""
     world = World(scenario, draw)
-    votes = preference_results(*world.votes(), NAMES)
+    votes = preference_results(*world.votes(), NAMES, world.scores)
     scores = world.ratings([-2.1, -1.1, -0.1, 1.1], [1, 2, 3, 4, 5])
-    rubric = rating_results(scores, RUBRIC, NAMES)
-    harm = rating_results(world.ratings([-2.3], [1, 0]), HARM, NAMES)
+    rubric = rating_results(scores, RUBRIC, NAMES, world.scores)
+    harm = rating_results(world.ratings([-2.3], [1, 0]), HARM, NAMES, world.scores)
     ranking = votes.bradley_terry
     figures: Figures = {
         "Win rate": [*votes.systems.values()],
@@ -154,7 +152,7 @@ def run_study(scenario: Scenario, draw: np.random.Generator) -> tuple[Figures, A
     return figures, scores
 
 
-def _figure(share: Proportion | None) -> Figure | None:
+def _figure(share: Proportion | None) -> Estimate | None:
     return share.figure if share else None
 
 
@@ -164,7 +162,7 @@ def truth(rater_effects: float, photos: int) -> dict[str, list[float]]:
     return {name: [one.value for one in each if one] for name, each in figures.items()}
 
 
-def pigeonhole_bootstrap(answers: Answers, draw: np.random.Generator) -> Figure:
+def pigeonhole_bootstrap(answers: Answers, draw: np.random.Generator) -> Estimate:
     """The usual way to resample photos and raters, for comparison."""
     shape = answers.photos.max() + 1, answers.raters.max() + 1
     sums, counts = np.zeros((2, *shape))
@@ -173,7 +171,7 @@ def pigeonhole_bootstrap(answers: Answers, draw: np.random.Generator) -> Figure:
     photos, raters = (draw.multinomial(size, np.full(size, 1 / size), 400) for size in shape)
     total, count = (((photos @ table) * raters).sum(axis=1) for table in (sums, counts))
     means = total[count > 0] / count[count > 0]
-    return Figure(answers.values.mean(), *np.percentile(means, [2.5, 97.5]))
+    return Estimate(answers.values.mean(), *np.percentile(means, [2.5, 97.5]))
 
 
 def coverage(
@@ -195,7 +193,7 @@ def coverage(
     }
 
 
-def _holds(figure: Figure | None, true: float) -> float:
+def _holds(figure: Estimate | None, true: float) -> float:
     if figure is None or figure.low is None or figure.high is None:
         return np.nan
     return float(figure.low <= true <= figure.high)

@@ -142,13 +142,16 @@ class ApiCaptioner(Captioner):
         self._has_answered, self._quiet_until = False, 0.0
 
     def describe(self, photo: Image.Image) -> Caption:
-        with _ONE_THREAD_SAYS_IT:
-            _say_where_photos_go(self._endpoint.url)
-        picture = f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(photo)).decode()}"
-        content = [
-            {"type": "image_url", "image_url": {"url": picture}},
-            {"type": "text", "text": self._prompt},
-        ]
+        return self.reply_to(self._prompt, as_jpeg(photo))
+
+    def reply_to(self, prompt: str, jpeg: bytes | None) -> Caption:
+        """The model's whole answer to any prompt, with or without a photo."""
+        content: list[dict[str, Any]] = [{"type": "text", "text": prompt}]
+        if jpeg is not None:
+            with _ONE_THREAD_SAYS_IT:
+                _say_where_photos_go(self._endpoint.url)
+            picture = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+            content.insert(0, {"type": "image_url", "image_url": {"url": picture}})
         asked = {"model": self._endpoint.model, "messages": [{"role": "user", "content": content}]}
         breaks = 0
         while True:

@@ -83,6 +83,7 @@ class Build:
 
     def _captioned(self, views: Sequence[DraftView]) -> Iterator[DraftView]:
         from qacap.engine import Engine, Request
+        from qacap.evaluation.findings import photo_match_of
 
         request, ablated = self.request, [""] * self.request.without_context
         asked = [
@@ -95,10 +96,14 @@ class Build:
         outcomes = Engine(request.running_models, cache=request.cache).run(chain(*asked))
         for done, (view, own) in enumerate(zip(views, asked, strict=True)):
             self.progress("Writing captions", done, len(views))
-            captions = []
+            answered = []
             for _ in own:
                 if isinstance(rows := self.run(partial(next, outcomes)), PhotoError):
                     raise QacapError(f"{view.file}: {rows}")
-                captions += [row.caption for row in rows]
-            written = dict(zip(request.written_systems, captions, strict=True))
-            yield replace(view, captions={**written, **view.captions})
+                answered += [(row.caption, self.run(partial(photo_match_of, row))) for row in rows]
+            written = dict(zip(request.written_systems, answered, strict=True))
+            yield replace(
+                view,
+                captions={**{name: each for name, (each, _) in written.items()}, **view.captions},
+                photo_matches={name: match for name, (_, match) in written.items()},
+            )

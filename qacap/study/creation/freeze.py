@@ -127,6 +127,7 @@ def _insert_views(
                 shown=shown[name],
                 confidence=view.captions[name].confidence,
                 raw_confidence=_raw_confidence(view.captions[name]),
+                photo_match=view.photo_matches.get(name),
             )
             for name, system_id in system_ids.items()
             if name in shown

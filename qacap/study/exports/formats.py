@@ -1,8 +1,6 @@
 """The one exporter of judgements: as CSV, JSON Lines, LaTeX, or a folder that `datasets` loads."""
 
-import csv
 import hashlib
-import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +14,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from qacap import version
 from qacap.database.sqlite_file import timestamp
 from qacap.errors import QacapError, SettingError
-from qacap.table_files import FORMULA
+from qacap.tables import csv_text
 
 VERSION = 1
 """Of every exported table."""
@@ -27,12 +25,13 @@ Columns = dict[str, Literal["string", "int64", "float64", "bool"]]
 File = tuple[str, bytes]
 """A path inside the folder, and the content."""
 
+MANIFEST = "manifest.json"
 _SUFFIXES = (".csv", ".jsonl", ".tex", ".zip")
 _ABOUT = {
     "judgements.jsonl": "One row a judgement. `datasets.load_dataset(FOLDER)` reads it.",
     "judgements.csv": "The same for spreadsheets. Text that looks like a formula starts with `'`.",
     "images/": "The pictures that the column `image` names.",
-    "manifest.json": "What was exported, and the SHA-256 of every other file.",
+    MANIFEST: "What was exported, and the SHA-256 of every other file.",
 }
 
 
@@ -87,7 +86,7 @@ class Export:
             case ".csv":
                 draft.write_bytes(self._csv())
             case ".jsonl":
-                draft.write_bytes(self._jsonl())
+                draft.write_bytes(self.as_jsonl())
             case ".tex" if self.latex:
                 draft.write_text(self.latex(), encoding="utf-8")
             case ".zip" if self.data_set:
@@ -101,13 +100,13 @@ class Export:
         header = ["format_version", *self.columns]
         return table_for_spreadsheets(header, (row.values() for row in self.records()))
 
-    def _jsonl(self) -> bytes:
+    def as_jsonl(self) -> bytes:
         return "".join(f"{json.dumps(row)}\n" for row in self.records()).encode()
 
     def _files(self, data_set: DataSet) -> Iterator[File]:
         own = [
             ("README.md", _card({"format_version": "int64", **self.columns}, data_set).encode()),
-            ("judgements.jsonl", self._jsonl()),
+            ("judgements.jsonl", self.as_jsonl()),
             ("judgements.csv", self._csv()),
         ]
         hashes = {}
@@ -122,34 +121,23 @@ class Export:
             "rows": len(self.rows),
             "sha256": hashes,
         }
-        yield "manifest.json", json.dumps(manifest, indent=1).encode()
+        yield MANIFEST, json.dumps(manifest, indent=1).encode()
 
 
 def table_for_spreadsheets(header: Sequence[str], rows: Iterable[Iterable[Cell]]) -> bytes:
     """CSV with the byte order mark that spreadsheets need to read UTF-8."""
-    return _guarded_csv(header, rows, guard="'").encode("utf-8-sig")
+    return csv_text(chain([header], rows)).encode("utf-8-sig")
 
 
 def table_for_qacap(header: Sequence[str], rows: Iterable[Iterable[Cell]]) -> bytes:
     """A space also keeps a formula from running, and qacap drops it when it reads the cell."""
-    return _guarded_csv(header, rows, guard=" ").encode()
+    return csv_text(chain([header], rows), guard=" ").encode()
 
 
 def refuse_to_overwrite(file: Path, overwrite: bool) -> None:
     """A file that holds anything is replaced only on request."""
     if not overwrite and file.exists() and file.stat().st_size:
         raise QacapError(f"{file} exists. Name another file, or add --force to replace it.")
-
-
-def _guarded_csv(header: Sequence[str], rows: Iterable[Iterable[Cell]], guard: str) -> str:
-    """`guard` goes before text that a spreadsheet would run as a formula."""
-    text = io.StringIO()
-    csv.writer(text).writerow(header)
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [guard + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-        for row in rows
-    )
-    return text.getvalue()
 
 
 def _card(columns: Columns, data_set: DataSet) -> str:

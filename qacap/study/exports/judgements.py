@@ -76,7 +76,8 @@ def judgement_columns(records: Records) -> Columns:
         if question.kind == "wrong_words"
         for side in sides
     }
-    return columns | _LAST_COLUMNS | marked
+    simulated: Columns = {"simulated": "bool"} if records.simulated else {}
+    return simulated | columns | _LAST_COLUMNS | marked
 
 
 def judgement_rows(records: Records, with_excluded: bool) -> Iterator[dict[str, Cell]]:
@@ -85,6 +86,7 @@ def judgement_rows(records: Records, with_excluded: bool) -> Iterator[dict[str, 
         return with_excluded and omitted.rater.exclusion not in WITHDRAWALS
 
     study: dict[str, Cell] = {"study": records.study.name, "blinded": True}
+    study |= {"simulated": True} if records.simulated else {}
     items = {item.id: _item(item) | study for item in records.items}
     protocol = records.study.protocol
     marking = {each.id for each in protocol.questions if each.kind == "wrong_words"}

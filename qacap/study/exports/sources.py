@@ -1,16 +1,18 @@
 """What can be exported: a study, the compare page's judgements, or the preview page's answers."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from qacap.database.sqlite_file import SqliteFile
+from qacap.evaluation.reproduction import versions
+from qacap.study.exports.checking import MATERIALS, judge_file, materials
 from qacap.study.exports.formats import Columns, DataSet, Export, File, table_for_qacap
 from qacap.study.exports.judgements import image_path, judgement_columns, judgement_rows
-from qacap.study.exports.latex import latex_tables
+from qacap.study.exports.latex import Selection, latex_tables
 from qacap.study.exports.verdicts import correction_table, verdict_rule, verdict_table
 from qacap.study.reporting.building import build_report
-from qacap.study.snapshot import Records, read_picture, read_records
+from qacap.study.snapshot import Judge, Records, read_picture, read_records
 
 _NOT_BLINDED = (
     "These judgements are not blinded. Visitors chose the photo and the noise, and saw each "
@@ -47,14 +49,24 @@ _PREVIEW_COLUMNS: Columns = {
 }
 
 
-def study_export(database: SqliteFile, name: str, with_excluded: bool = False) -> Export:
+def study_export(
+    database: SqliteFile, name: str, with_excluded: bool = False, chosen: Selection | None = None
+) -> Export:
     """One snapshot of a study. Excluded raters have rows only if they are asked for."""
     records = read_records(database, name)
+    export = records_export(records, with_excluded, chosen)
+    return replace(export, data_set=lambda: _study_data_set(database, records))
+
+
+def records_export(
+    records: Records, with_excluded: bool = False, chosen: Selection | None = None
+) -> Export:
+    """The rows and the LaTeX alone, which is all that a rehearsal has."""
     return Export(
         judgement_columns(records),
         list(judgement_rows(records, with_excluded)),
-        latex=lambda: latex_tables(build_report(records)),
-        data_set=lambda: _study_data_set(database, records),
+        latex=lambda: latex_tables(build_report(records), chosen),
+        refusal="Nothing may be trained on simulated answers. Write .csv, .jsonl or .tex.",
     )
 
 
@@ -96,8 +108,11 @@ def _study_data_set(database: SqliteFile, records: Records) -> DataSet:
 
     def files() -> Iterator[File]:
         yield "report.json", report.as_json().encode()
+        yield MATERIALS, materials(records)
         yield "tables.tex", latex_tables(report).encode()
         yield "methods.txt", f"{report.methods}\n".encode()
+        for number, judge in enumerate(records.judges, 1):
+            yield judge_file(number), _judge_export(records, judge).as_jsonl()
         # Written even when empty, or `qacap train` could take another table for the captions.
         yield "captions.csv", correction_table(records)
         yield "verdicts.csv", verdict_table(records)
@@ -106,14 +121,23 @@ def _study_data_set(database: SqliteFile, records: Records) -> DataSet:
 
     about = {
         "report.json": "The report, as `qacap study report --json` prints it.",
+        MATERIALS: "The captions and items, from which `qacap reproduce FOLDER` checks the report.",
         "tables.tex": "The main results.",
         "methods.txt": "The paragraph above.",
         "captions.csv": "Corrected captions, for `qacap train --data FOLDER`.",
         "verdicts.csv": "For `qacap calibrate MODEL --data FOLDER`. Only raters who saw the "
         f"photo and failed no attention check count. {verdict_rule(records.study.protocol)}",
     }
+    if records.judges:
+        about["model-labelled-N.jsonl"] = "The answers of each model that was a judge."
     title = f"{report.study}: {report.title}"
     return DataSet(title, report.methods, files(), about, _facts(records))
+
+
+def _judge_export(records: Records, judge: Judge) -> Export:
+    marks = {"rater": judge.name, "rater_group": "model-labelled", "seconds": None}
+    rows = judgement_rows(replace(records.by_judge(judge), skips=[]), with_excluded=False)
+    return Export(judgement_columns(records), [row | marks for row in rows])
 
 
 def _facts(records: Records) -> dict[str, Any]:
@@ -125,6 +149,7 @@ def _facts(records: Records) -> dict[str, Any]:
         "fingerprint": study.fingerprint,
         "created_at": study.created_at,
         "created_by": f"qacap {study.qacap_version}",
+        "versions": versions(),
         "systems": [asdict(system) for system in records.systems],
         "settings": study.settings.model_dump(exclude={"completion_code", "no_consent_code"}),
         "state": study.state,

@@ -14,6 +14,7 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_rater, find_study
 from qacap.study.exports.formats import table_for_spreadsheets
+from qacap.study.management.control import log_change
 from qacap.study.management.roster import RaterSummary, exclusion_in_words
 from qacap.study.rating.standing import EXCLUSIONS, Exclusion, set_exclusion
 from qacap.study.wording import counted
@@ -26,6 +27,7 @@ _FREES_A_PLACE: dict[str, Exclusion] = {
     "rejected": "rejected",
 }
 _UNPAID = "awaiting review"
+_IDS_DELETED = "deleted IDs"
 _REVIEW_COLUMNS = (
     "participant_id",
     "reasons",
@@ -97,7 +99,9 @@ def delete_raw_ids(database: SqliteFile, name: str) -> str:
     """Erase the raw Prolific IDs of a study. The answers stay, under their hashes."""
     with database.erasing() as db:
         query = "update raters set prolific_id = null where study_id = ? and prolific_id not null"
-        count = db.execute(query, [find_study(db, name).id]).rowcount
+        study = find_study(db, name)
+        count = db.execute(query, [study.id]).rowcount
+        log_change(db, study, _IDS_DELETED)
     return f"Deleted {counted(count, 'Prolific ID')}. The answers are kept."
 
 
@@ -121,7 +125,8 @@ def _apply(db: Database, study: Study, row: Row) -> str:
     status = " ".join(re.findall("[a-z]+", row.cells["status"].lower()))
     if (rater := find_rater(db, study, study.possible_hashes(participant))) is None:
         return "unknown"
-    if status == _UNPAID:
+    deletions = "study_id = ? and action = ?", [study.id, _IDS_DELETED]
+    if status == _UNPAID and not db.table("study_changes").count_where(*deletions):
         # A study from qacap 0.1.0 has only hashes, and this is how its raters can be paid.
         db.execute("update raters set prolific_id = ? where id = ?", [participant, rater])
     (before,) = db.execute("select exclusion from raters where id = ?", [rater]).fetchone()

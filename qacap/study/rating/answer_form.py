@@ -14,7 +14,6 @@ from qacap.study.rating.fields import AnswerError, AnswerField, fields_for
 from qacap.study.rating.standing import oldest_live_lease
 from qacap.study.rating.steps import Task
 
-_OTHER_SIDE: dict[str | float, str] = {"a": "b", "b": "a"}
 _Answers = dict[tuple[str, int | None], str | float]
 
 
@@ -92,7 +91,7 @@ class AnswerForm:
 
     def save(self, form: Mapping[str, str]) -> None:
         answers = {
-            key: self._unswap(field, value)
+            key: field.unswapped(value, self.swapped)
             for field in self.fields
             if (value := field.read(form)) is not None
             for key in self._keys(field)
@@ -144,7 +143,7 @@ class AnswerForm:
             key = self._keys(field)[0]
             is_stored = key in stored
             values |= (
-                field.write(self._unswap(field, stored[key]))
+                field.write(field.unswapped(stored[key], self.swapped))
                 if is_stored
                 else field.starting_values
             )
@@ -159,9 +158,3 @@ class AnswerForm:
     def _keys(self, field: AnswerField) -> list[tuple[str, int | None]]:
         captions = [None] if field.side is None else self.sides[field.caption]
         return [(field.question.id, caption) for caption in captions]
-
-    def _unswap(self, field: AnswerField, value: str | float) -> str | float:
-        """From the screen's order to the item's, or back: the mapping is its own inverse."""
-        if self.swapped and field.question.kind == "preference":
-            return _OTHER_SIDE.get(value, value)
-        return value

@@ -9,6 +9,7 @@ from qacap.study.design import NO_ANSWER
 from qacap.study.protocol import NONE, Question, markable_words
 
 SIDES = ("A", "B")
+_OTHER_SIDE: dict[str | float, str] = {"a": "b", "b": "a"}
 _FIXED_CHOICES = {
     "preference": {
         "a": "Caption A",
@@ -93,6 +94,11 @@ class AnswerField:
         if self.takes_several:
             return {f"{self.name}.{each}": "on" for each in str(value).split()}
         return {self.name: str(int(value) if self.question.kind == "yes_no" else value)}
+
+    def unswapped(self, value: str | float, swapped: bool) -> str | float:
+        """From the screen's order to the item's, or back: the mapping is its own inverse."""
+        is_turned = swapped and self.question.kind == "preference"
+        return _OTHER_SIDE.get(value, value) if is_turned else value
 
     def _read_boxes(self, ticked: list[str]) -> str:
         none, first_box = self.choices[NONE], f"{self.name}.{next(iter(self.choices))}"

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from qacap.metrics.intervals import Estimate
 from qacap.study.protocol import Group
 from qacap.study.reporting.building import QuestionResults
-from qacap.study.statistics.jackknife import Figure
 from qacap.study.statistics.results import MeasureResults
 from qacap.study.wording import RATERS
-from qacap.text_table import Table
+from qacap.tables import Number, Table
 
 NO_FIGURE = "n/a"
-Series = dict[str, dict[str, Figure]]
+Series = dict[str, dict[str, Estimate]]
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Plot:
     axis: str
     series: Series
     percent: bool
+    ends: tuple[float, float]
+    """The whole scale, so that a small gap looks small."""
     reference: float | None = None
 
 
@@ -30,6 +32,8 @@ class Block:
     table: Table
     plot: Plot | None = None
     notes: list[str] = field(default_factory=list)
+    is_prose: bool = False
+    """Whether the cells hold sentences, and not figures."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,6 @@ def panels(question: QuestionResults) -> Iterator[tuple[str, MeasureResults]]:
             yield f"{title}, without flagged", results.without_flagged
 
 
-def cell(figure: Figure | None, style: str = ".2f") -> str:
+def cell(figure: Estimate | None, style: str = ".2f") -> Number:
     """A value with its interval. `style` is a format such as .1% or +.2f."""
-    if figure is None:
-        return NO_FIGURE
-    style = style.replace(".", "z.")
-    if figure.low is None or figure.high is None:
-        return f"{figure.value:{style}} (no interval)"
-    return f"{figure.value:{style}} ({figure.low:{style}} to {figure.high:{style}})"
+    return Number(figure, style) if figure else Number(None, note=NO_FIGURE)

@@ -1,5 +1,6 @@
 """A paragraph for a paper's methods section, which says only what holds for this study."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from qacap.study.design import CLEAN, NO_ANSWER
@@ -22,6 +23,8 @@ _ANSWERS = {
 
 
 def methods_paragraph(records: Records, groups: _Groups, analysed: _Analysed) -> str:
+    if records.simulated:
+        return f"{records.simulated} So there is no methods paragraph to publish."
     if not records.ratings:
         return "There is no methods paragraph yet, because the report has no judgements to use."
     sentences = [
@@ -31,6 +34,7 @@ def methods_paragraph(records: Records, groups: _Groups, analysed: _Analysed) ->
         *_omissions(records),
         *_checks(records),
         *_analysis(records, analysed),
+        *_judges(records),
         "[Add how raters were recruited and paid, and ethics approval.]",
     ]
     if records.study.state != "closed":
@@ -65,6 +69,9 @@ def _materials(records: Records) -> Iterator[str]:
     }.items():
         if count:
             yield f"For {counted(count, 'photo')}, raters were given {what}."
+    for system, count in Counter(each.system for each in records.captions).items():
+        if missing := len(records.views) - count:
+            yield f"We had no caption by {system} in {counted(missing, 'case')}, so none was rated."
     if empty := sum(each.shown == NO_ANSWER for each in records.captions):
         yield (
             f"In {empty:,} of {counted(len(records.captions), 'case')} a system gave no answer, "
@@ -86,10 +93,6 @@ def _noise(records: Records) -> Iterator[str]:
     )
     if len(conditions) > 1:
         yield "No rater met a photo under more than one."
-        texts = {(each.view.photo.id, each.system, each.text) for each in records.captions}
-        # As when a table of captions names no noise.
-        if len(texts) * len(conditions) == len(records.captions):
-            yield "The captions were the same in every condition."
 
 
 def _raters(records: Records, groups: _Groups) -> Iterator[str]:
@@ -173,3 +176,15 @@ def _analysis(records: Records, analysed: _Analysed) -> Iterator[str]:
         yield "The data are too few for intervals."
     if levels := dict.fromkeys(one.level for one, each in analysed if each.agreement.alpha):
         yield f"Agreement is Krippendorff's alpha ({listed(levels)})."
+
+
+def _judges(records: Records) -> Iterator[str]:
+    for judge in records.judges:
+        items = counted(len({each.item.id for each in judge.ratings}), "item")
+        orders = ", each pair in both orders" if records.study.protocol.compares_pairs else ""
+        yield f"The model {judge.name} answered the same questions on {items}{orders}."
+    if records.judges:
+        yield (
+            "Model-labelled answers were not pooled with people's. Corrected figures are by "
+            "prediction-powered inference with a tuned weight (Angelopoulos, Duchi and Zrnic 2023)."
+        )

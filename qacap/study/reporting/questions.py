@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from qacap.metrics.intervals import Estimate
+from qacap.study.design import CLEAN
 from qacap.study.protocol import NONE, Group
 from qacap.study.reporting.blocks import Block, Plot, Section, Series, cell, group_name, panels
 from qacap.study.reporting.building import QuestionResults
-from qacap.study.statistics.jackknife import Figure
+from qacap.study.statistics.marks import Marks
 from qacap.study.statistics.measures import Measure
 from qacap.study.statistics.results import POWER, MeasureResults, SystemComparison
 from qacap.study.wording import counted, listed, noise_name
-from qacap.text_table import Table
+from qacap.tables import Table
 
 NOUNS = {
     "preference": "win rate",
@@ -19,6 +21,7 @@ NOUNS = {
     "choice": "rate",
     "wrong_words": "marked-word rate",
 }
+_MARKED_CAPTIONS_SHOWN = 50
 FITS = {
     "separated": "some systems never lost to the others, so no finite scores fit. These have one "
     "tie added to each pair, and no intervals.",
@@ -38,6 +41,12 @@ def question_section(question: QuestionResults) -> Section:
         for group, results in question.groups.items()
         if results.by_noise
     ]
+    for group, results in question.groups.items():
+        if results.marks and results.marks.captions:
+            blocks += [
+                _marked_captions(group, results.marks),
+                _commonest_marks(group, results.marks),
+            ]
     scale = " From {:g} to {:g}.".format(*measure.bounds) if measure.kind == "scale" else ""
     text = measure.text if measure.text.endswith(("?", ".")) else f"{measure.text}."
     return Section(measure.title, text + scale, blocks)
@@ -55,13 +64,13 @@ def _unit_of(measure: Measure) -> str:
     return "word judgement" if measure.kind == "wrong_words" else "answer"
 
 
-def _style_of(measure: Measure) -> str:
+def style_of(measure: Measure) -> str:
     return ".2f" if measure.kind == "scale" else ".1%"
 
 
 def _systems(question: QuestionResults) -> Block:
     measure, shown = question.measure, dict(panels(question))
-    noun, style = NOUNS[measure.kind], _style_of(measure)
+    noun, style = NOUNS[measure.kind], style_of(measure)
     series = {title: results.systems for title, results in shown.items()}
     table = grid(f"{noun.capitalize()}s", "System", series, style)
     findings = [
@@ -85,11 +94,14 @@ def _bradley_terry(question: QuestionResults) -> Block:
         for group, results in question.groups.items()
     ]
     # Two systems' scores say no more than their win rates.
+    reach = max([1, *(abs(each.value) for figures in series.values() for each in figures.values())])
     worth_a_chart = max(map(len, series.values())) > 2
     return Block(
         _sentence(findings),
         grid("Bradley-Terry scores", "System", series, "+.2f"),
-        Plot("Bradley-Terry score (log-odds)", series, False, 0) if worth_a_chart else None,
+        Plot("Bradley-Terry score (log-odds)", series, False, (-reach, reach), 0)
+        if worth_a_chart
+        else None,
         [f"{title}: {FITS[each.fit]}" for title, each in rankings.items() if each.fit in FITS],
     )
 
@@ -97,7 +109,7 @@ def _bradley_terry(question: QuestionResults) -> Block:
 def _head_to_head(question: QuestionResults) -> Block:
     measure = question.measure
     voted = measure.kind == "preference"
-    noun, style = ("vote", ".1%") if voted else (_unit_of(measure), f"+{_style_of(measure)}")
+    noun, style = ("vote", ".1%") if voted else (_unit_of(measure), f"+{style_of(measure)}")
     counts = ["Won", "Lost", "Tie", "Both bad", "Identical"] if voted else [f"{noun.capitalize()}s"]
     figure = "Win rate of the first" if voted else "First less second"
     rows = [
@@ -146,11 +158,50 @@ def _by_noise(measure: Measure, group: Group, by_noise: Mapping[str, MeasureResu
         f"{noun.capitalize()}s by noise, for {group_name(group)}",
         "Noise",
         series,
-        _style_of(measure),
+        style_of(measure),
     )
     end = "lowest" if measure.lower_is_better else "highest"
     findings = [f"with {listed(where)}, {who} is clearly {end}" for who, where in leaders.items()]
     return Block(_sentence(findings), table, _plot(measure, series))
+
+
+def _marked_captions(group: Group, marks: Marks) -> Block:
+    shown = marks.captions[:_MARKED_CAPTIONS_SHOWN]
+    rows = [
+        [
+            each.photo if each.condition == CLEAN else f"{each.photo} ({each.condition})",
+            each.system,
+            f"{each.raters:,}",
+            " ".join(
+                f"[{word} \N{MULTIPLICATION SIGN}{n}]" if n else word for word, n in each.words
+            ),
+        ]
+        for each in shown
+    ]
+    finding = (
+        f"Raters marked words in {counted(len(marks.captions), 'caption')}. A marked word is in "
+        "brackets with how many raters marked it, and the worst caption comes first."
+    )
+    if len(shown) < len(marks.captions):
+        finding += f" These are the worst {len(shown)}, and the report's JSON has them all."
+    table = Table(
+        f"What {group_name(group)} marked", ["Photo", "System", "Raters", "Caption"], rows
+    )
+    return Block(finding, table, is_prose=True)
+
+
+def _commonest_marks(group: Group, marks: Marks) -> Block:
+    rows = [
+        [system, each.word, f"{each.marks:,}", f"{each.captions:,}"]
+        for system, words in marks.commonest.items()
+        for each in words
+    ]
+    clauses = [
+        f'for {name}, the most marked word is "{words[0].word}"'
+        for name, words in marks.commonest.items()
+    ]
+    caption = f"The words that {group_name(group)} marked most"
+    return Block(_sentence(clauses), Table(caption, ["System", "Word", "Marks", "Captions"], rows))
 
 
 def grid(caption: str, corner: str, series: Series, style: str) -> Table:
@@ -161,10 +212,12 @@ def grid(caption: str, corner: str, series: Series, style: str) -> Table:
 
 def _plot(measure: Measure, series: Series) -> Plot:
     even = 0.5 if measure.kind == "preference" else None
-    return Plot(NOUNS[measure.kind].capitalize(), series, measure.kind != "scale", even)
+    return Plot(
+        NOUNS[measure.kind].capitalize(), series, measure.kind != "scale", measure.bounds, even
+    )
 
 
-def _best(figures: Mapping[str, Figure], noun: str, style: str, measure: Measure) -> str:
+def _best(figures: Mapping[str, Estimate], noun: str, style: str, measure: Measure) -> str:
     extreme, word = (min, "lowest") if measure.lower_is_better else (max, "highest")
     top = extreme(figure.value for figure in figures.values())
     best = [name for name, figure in figures.items() if abs(figure.value - top) < 1e-9]
@@ -230,8 +283,18 @@ def choice_section(choices: Sequence[QuestionResults]) -> Section:
     """`choices` holds the results of each of one question's choices."""
     first = choices[0]
     title = first.measure.title.partition(":")[0]
-    blocks = [*_rates(choices), *_differences(choices), *_choices_by_noise(choices)]
-    return Section(title, f"{first.measure.text} {sample_sizes(first)}", blocks)
+    picked = [each for each in choices if was_picked(each)]
+    introduction = f"{first.measure.text} {sample_sizes(first)}"
+    if unpicked := [f'"{each.measure.label}"' for each in choices if not was_picked(each)]:
+        introduction += f" Nobody chose {listed(unpicked)}."
+    blocks = [*_rates(picked), *_differences(picked), *_choices_by_noise(picked)]
+    return Section(title, introduction, blocks)
+
+
+def was_picked(question: QuestionResults) -> bool:
+    """False only for a choice that nobody made, which gets no row."""
+    rates = (each for group in question.groups.values() for each in group.everyone.systems.values())
+    return question.measure.kind != "choice" or any(each.value for each in rates)
 
 
 def _rates(choices: Sequence[QuestionResults]) -> Iterator[Block]:
@@ -243,14 +306,14 @@ def _rates(choices: Sequence[QuestionResults]) -> Iterator[Block]:
     none = {each.measure.label for each in choices if each.measure.id.endswith(f".{NONE}")}
     for title, series in by_panel.items():
         table = grid(f"How often each was chosen: {title.lower()}", "Choice", series, ".1%")
-        yield Block(_commonest(series, none), table, Plot("Share of answers", series, True))
+        yield Block(_commonest(series, none), table, Plot("Share of answers", series, True, (0, 1)))
 
 
 def _commonest(series: Series, ignored: set[str]) -> str:
     sentences = []
     for system, figures in series.items():
         rates = {label: each.value for label, each in figures.items() if label not in ignored}
-        top = max(rates.values())
+        top = max(rates.values(), default=0)
         labels = listed(f'"{label}"' for label, rate in rates.items() if rate == top)
         chose = f"most often chose {labels} ({top:.1%})" if top else "chose none of these"
         sentences.append(f"For {system}, raters {chose}.")

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby, islice
 
 from qacap.study.management.progress import Participation
@@ -17,17 +18,17 @@ from qacap.study.reporting.blocks import (
     panels,
 )
 from qacap.study.reporting.building import Report
-from qacap.study.reporting.questions import choice_section, question_section
+from qacap.study.reporting.comparisons import judge_section, scores_section
+from qacap.study.reporting.questions import choice_section, question_section, was_picked
 from qacap.study.snapshot import OMISSIONS
 from qacap.study.statistics.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
 from qacap.study.statistics.results import Proportion
 from qacap.study.wording import RATERS, counted, listed, quota_rule
-from qacap.text_table import Table, one_line
+from qacap.tables import Table, one_line
 
 # Krippendorff's lowest for drawing tentative conclusions.
 _TENTATIVE_ALPHA = 0.667
 _SKIP_REASONS_SHOWN = 10
-_PREDICTOR_NAMES = {"confidence": "confidence", "cider": "CIDEr"}
 _Shares = list[tuple[str, str, Proportion]]
 
 
@@ -36,18 +37,24 @@ def sections(report: Report) -> list[Section]:
     found = [progress_section(report), *_question_sections(report)]
     if report.questions:
         about_raters = [_agreement(report), *_position_bias(report)]
-        found += [Section("Reliability", "", about_raters), _prediction(report)]
-    return [*found, Section("Methods", report.methods, [])]
+        found += [Section("Reliability", "", about_raters), scores_section(report)]
+    found += [*map(judge_section, report.judges), Section("Methods", report.methods, [])]
+    return list(map(_as_simulated, found)) if report.simulated else found
+
+
+def heading(report: Report) -> str:
+    return f"{report.study}{' (simulated)' if report.simulated else ''}: {report.title}"
 
 
 def summary(report: Report) -> str:
     """The report's opening sentences."""
     return (
-        f"{counted(report.judgements, 'judgement')} by {counted(report.raters, 'rater')}, of "
+        f"{report.simulated or ''} {counted(report.judgements, 'judgement')} by "
+        f"{counted(report.raters, 'rater')}, of "
         f"{listed(report.systems)} on {counted(report.photos, 'photo')}. Brackets hold 95% "
         f"intervals over photos and raters. A figure needs {FEWEST_PHOTOS} photos and "
         f"{FEWEST_RATERS} raters to get one, and answers that vary."
-    )
+    ).strip()
 
 
 def as_text(report: Report) -> str:
@@ -56,12 +63,25 @@ def as_text(report: Report) -> str:
     def wrap(text: str) -> str:
         return textwrap.fill(one_line(text), 100, break_on_hyphens=False)
 
-    parts = [wrap(f"# {report.study}: {report.title}"), wrap(summary(report))]
+    parts = [wrap(f"# {heading(report)}"), wrap(summary(report))]
     for section in sections(report):
         parts += [f"## {section.title}", wrap(section.introduction)]
         for block in section.blocks:
             parts += ["\n".join([block.table.as_text(), *map(wrap, [block.finding, *block.notes])])]
     return "\n\n".join(filter(None, parts))
+
+
+def _as_simulated(section: Section) -> Section:
+    """Any table or chart may be copied out by itself, so each says what it is."""
+    blocks = [
+        replace(
+            block,
+            table=replace(block.table, caption=f"Simulated: {block.table.caption}"),
+            plot=block.plot and replace(block.plot, axis=f"Simulated: {block.plot.axis}"),
+        )
+        for block in section.blocks
+    ]
+    return replace(section, blocks=blocks)
 
 
 def _question_sections(report: Report) -> Iterator[Section]:
@@ -72,9 +92,9 @@ def _question_sections(report: Report) -> Iterator[Section]:
 
 
 def _agreement(report: Report) -> Block:
-    rows: list[list[str]] = []
+    rows: list[list[object]] = []
     series: Series = {}
-    for question in report.questions:
+    for question in filter(was_picked, report.questions):
         for title, results in panels(question):
             found, name = results.agreement, question.measure.title
             rows.append([name, title, found.level, f"{found.items:,}", cell(found.alpha)])
@@ -93,7 +113,7 @@ def _agreement(report: Report) -> Block:
         meaning = "so raters mostly agree on single items"
     else:
         meaning = f"and under {_TENTATIVE_ALPHA} a single rater's answer is not to be relied on"
-    plot = Plot("Alpha (0 is chance, 1 is full agreement)", series, False, 0)
+    plot = Plot("Alpha (0 is chance, 1 is full agreement)", series, False, (0, 1), 0)
     return Block(f"Alpha is {values}, {meaning}.", table, plot)
 
 
@@ -116,52 +136,12 @@ def _position_bias(report: Report) -> Iterator[Block]:
         f"{verdict}: {'at the extreme, ' if len(shares) > 1 else ''}the caption shown first won "
         f"{cell(share.figure, '.1%')} of decisive votes on {name.lower()} by {title.lower()}."
     )
-    yield _shares_block(finding, "Position bias", "Raters", "First shown wins", shares)
-
-
-def _prediction(report: Report) -> Section:
-    title = "Confidence and CIDEr"
-    introduction = (
-        "Concordance is how often the caption with the higher confidence or CIDEr is the one that "
-        "people preferred, scored higher, left unedited or unmarked, called right or said yes to "
-        "(or no, where no means right, as for harm). Chance is 50%. "
-        "For a yes-or-no question it is the AUROC."
-    )
-    blocks, known = [], set()
-    for group in report.participation:
-        shares = [
-            (question.measure.title, _PREDICTOR_NAMES[name], share)
-            for question in report.questions
-            if group in question.groups
-            for name, share in question.groups[group].everyone.prediction.items()
-        ]
-        if not shares:
-            continue
-        known |= {predictor for _, predictor, _ in shares}
-        clear = sum(bool(_differs_from_chance(share)) for *_, share in shares)
-        name, predictor, best = _furthest_from_chance(shares)
-        finding = (
-            f"The closest link is between {name.lower()} and {predictor}, "
-            f"at {cell(best.figure, '.1%')}, and the interval excludes chance in {clear} of "
-            f"{counted(len(shares), 'row')}."
-            if clear
-            else "The data do not show that any predictor does better than chance."
-        )
-        caption = f"Predicting the answers of {group_name(group)}"
-        blocks.append(_shares_block(finding, caption, "Predictor", "Concordance", shares))
-    needs = {"confidence": "captions that come with one", "CIDEr": "photos with reference captions"}
-    for predictor in [name for name in needs if name not in known]:
-        introduction += f" A figure for {predictor} needs {needs[predictor]}, and varied answers."
-    return Section(title, introduction, blocks)
-
-
-def _shares_block(finding: str, caption: str, kind: str, axis: str, shares: _Shares) -> Block:
     series: Series = {}
     for name, title, share in shares:
         series.setdefault(title, {})[name] = share.figure
     rows = [[*names, f"{each.answers:,}", cell(each.figure, ".1%")] for *names, each in shares]
-    table = Table(caption, ["Question", kind, "Answers", axis], rows)
-    return Block(finding, table, Plot(axis, series, True, 0.5))
+    table = Table("Position bias", ["Question", "Raters", "Answers", "First shown wins"], rows)
+    yield Block(finding, table, Plot("First shown wins", series, True, (0, 1), 0.5))
 
 
 def _differs_from_chance(share: Proportion) -> bool | None:

@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qacap.metrics.intervals import Floats
+from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
-from qacap.study.statistics.jackknife import Figure, Sample, renumber, varies_enough
+from qacap.study.statistics.jackknife import Sample, renumber, varies_enough
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -20,7 +20,7 @@ Level = Literal["nominal", "ordinal", "interval"]
 @dataclass(frozen=True)
 class Agreement:
     level: Level
-    alpha: Figure | None
+    alpha: Estimate | None
     """None if no item was rated twice, or all such ratings are the same."""
     items: int
     """Those that were rated at least twice. No other counts."""
@@ -35,13 +35,12 @@ def agreement(
     if len(np.unique(values[paired])) < 2:
         return Agreement(level, None, count)
     ratings = _Ratings(values[paired], items[paired], level)
-    spread = Sample(photos[paired], raters[paired]).spread(ratings.alpha_without, of_pairs=True)
-    if spread is None or abs(ratings.alpha) > 1 - 1e-9 or not varies_enough(values[paired]):
-        return Agreement(level, Figure(ratings.alpha), count)
-    # On Fisher's scale, as for a correlation, the interval cannot pass 1.
-    centre, margin = np.arctanh(ratings.alpha), spread.margin / (1 - ratings.alpha**2)
-    low, high = np.tanh([centre - margin, centre + margin]).tolist()
-    return Agreement(level, Figure(ratings.alpha, low, high), count)
+    if not varies_enough(values[paired]):
+        return Agreement(level, Estimate(ratings.alpha), count)
+    sample = Sample(photos[paired], raters[paired])
+    return Agreement(
+        level, sample.correlation(ratings.alpha, ratings.alpha_without, of_pairs=True), count
+    )
 
 
 class _Ratings:

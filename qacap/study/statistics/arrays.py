@@ -12,11 +12,11 @@ from qacap.metrics.intervals import Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.protocol import GROUPS, NONE, Group, Question, markable_words
 from qacap.study.snapshot import WHOLE_ITEM, FrozenCaption, Records
-from qacap.study.statistics.jackknife import Sample, number
+from qacap.study.statistics.jackknife import Sample, number, paired
 from qacap.study.statistics.measures import CHOICES, TOTAL, is_edit, measures_of, weights_of
-from qacap.study.statistics.scores import predictors_of
 
 Flags = NDArray[np.bool_]
+_POINTS = np.array([{"a": 1, "b": 0}.get(choice, 0.5) for choice in CHOICES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +55,22 @@ class Answers(_Rows):
     swapped: Flags
     units: Integers
     """What raters may agree on: a pair, one wording of a caption for one view, or a word of it."""
-    predictors: Floats
-    """For a preference, the system's less its rival's."""
+    captions: Integers
+    """By their places in the records."""
+    rival_captions: Integers
+    """Only a preference has another caption here."""
+    words: Integers
+    """Where there is a value for each word, the word's place in its caption."""
+
+    @property
+    def points(self) -> Floats:
+        """What a preference gives the system. A tie, or "both bad", is half a win."""
+        return _POINTS[self.values.astype(np.int64)]
+
+    @property
+    def judged(self) -> Integers:
+        """A number for each caption, or for each pair in a preference."""
+        return paired(self.captions, self.rival_captions)
 
     @cached_property
     def sample(self) -> Sample:
@@ -78,7 +92,6 @@ def as_arrays(records: Records) -> Arrays:
     photos = number(each.view.photo.id for each in captions)
     conditions = number(each.view.condition for each in captions)
     wordings = number((each.view.id, each.shown) for each in captions)
-    predictors = predictors_of(captions)
 
     sides = [(places[each.a.id], places[(each.b or each.a).id]) for each in records.items]
     a, b = np.array(sides, dtype=np.int64).reshape(-1, 2).T
@@ -94,11 +107,11 @@ def as_arrays(records: Records) -> Arrays:
         group: np.isin(raters, [each.id for each in records.raters if each.group == group])
         for group in GROUPS
     }
-    readings, answers = readings_of(records), {}
+    columns, answers = _columns_of(records), {}
     for measure in measures_of(records.study.protocol):
-        rating, caption, values, words = readings[measure.id]
-        item, paired = rated[rating], measure.kind == "preference"
-        units = item if paired else wordings[caption]
+        rating, caption, values, words = columns[measure.id]
+        item, is_vote = rated[rating], measure.kind == "preference"
+        units = item if is_vote else wordings[caption]
         everyone = Answers(
             photos[caption],
             conditions[caption],
@@ -108,8 +121,10 @@ def as_arrays(records: Records) -> Arrays:
             raters=raters[rating],
             flagged=flagged[rating],
             swapped=swapped[rating],
-            units=units if words is None else units * (words.max(initial=0) + 1) + words,
-            predictors=predictors[caption] - (predictors[b[item]] if paired else 0),
+            units=units if words is None else paired(units, words),
+            captions=caption,
+            rival_captions=b[item] if is_vote else caption,
+            words=np.zeros_like(caption) if words is None else words,
         )
         order = np.lexsort((everyone.raters, everyone.photos))
         for group, members in in_group.items():
@@ -117,7 +132,7 @@ def as_arrays(records: Records) -> Arrays:
     return Arrays(list(dict.fromkeys(each.view.condition for each in captions)), items, answers)
 
 
-class Readings(NamedTuple):
+class _Column(NamedTuple):
     """Ratings and captions are given by their places in the records."""
 
     ratings: Integers
@@ -127,18 +142,18 @@ class Readings(NamedTuple):
     """Where there is a value for each word, the word's place in its caption."""
 
 
-def readings_of(records: Records) -> dict[str, Readings]:
+def _columns_of(records: Records) -> dict[str, _Column]:
     """For each measure. A preference is its place in `CHOICES`, with the item's first caption."""
-    readings = dict(_of_questions(records))
+    columns = dict(_of_questions(records))
     if weights := weights_of(records.study.protocol):
         parts = [
-            readings[name]._replace(values=w * readings[name].values) for name, w in weights.items()
+            columns[name]._replace(values=w * columns[name].values) for name, w in weights.items()
         ]
-        readings[TOTAL] = _totals(parts, len(records.captions))
-    return readings
+        columns[TOTAL] = _totals(parts, len(records.captions))
+    return columns
 
 
-def _of_questions(records: Records) -> Iterator[tuple[str, Readings]]:
+def _of_questions(records: Records) -> Iterator[tuple[str, _Column]]:
     rows: NDArray[np.object_] = np.array(records.answers.rows, dtype=object).reshape(-1, 4)
     if omitted := [each.id for each in records.omitted_ratings]:
         rows = rows[~np.isin(rows[:, 0].astype(np.int64), omitted)]
@@ -160,7 +175,7 @@ def _of_questions(records: Records) -> Iterator[tuple[str, Readings]]:
             yield question.id, _of_words(ratings[asked], captions[asked], stored[asked], counts)
             continue
         for name, values in _numbers(question, stored[asked].tolist(), shown):
-            yield name, Readings(ratings[asked], captions[asked], np.array(values, dtype=float))
+            yield name, _Column(ratings[asked], captions[asked], np.array(values, dtype=float))
 
 
 def _numbers(
@@ -183,16 +198,16 @@ def _numbers(
 
 def _of_words(
     ratings: Integers, captions: Integers, marks: Iterable[str], counts: Integers
-) -> Readings:
+) -> _Column:
     starts = np.cumsum(counts) - counts
     values = np.zeros(counts.sum())
     for start, marked in zip(starts, marks, strict=True):
         values[[start + int(place) - 1 for place in marked.split() if place != NONE]] = 1
     places = np.arange(len(values)) - starts.repeat(counts)
-    return Readings(ratings.repeat(counts), captions.repeat(counts), values, places)
+    return _Column(ratings.repeat(counts), captions.repeat(counts), values, places)
 
 
-def _totals(parts: list[Readings], caption_count: int) -> Readings:
+def _totals(parts: list[_Column], caption_count: int) -> _Column:
     """Where a rating has every part for a caption."""
     ratings, captions, values = map(np.concatenate, zip(*(each[:3] for each in parts), strict=True))
     _, first, sheets, sizes = np.unique(
@@ -204,4 +219,4 @@ def _totals(parts: list[Readings], caption_count: int) -> Readings:
     whole = sizes == len(parts)
     # Rounded, so that equal totals compare as equal.
     totals = np.bincount(sheets, values)[whole].round(9)
-    return Readings(ratings[first[whole]], captions[first[whole]], totals)
+    return _Column(ratings[first[whole]], captions[first[whole]], totals)

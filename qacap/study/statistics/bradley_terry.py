@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from qacap.metrics.intervals import Floats
+from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
-from qacap.study.statistics.jackknife import Figure, Sample
+from qacap.study.statistics.jackknife import Sample
 
 Fit = Literal["fitted", "separated", "disconnected"]
 _MOST_STEPS = 100
@@ -18,7 +18,7 @@ _MOST_STEPS = 100
 @dataclass(frozen=True)
 class Scores:
     fit: Fit
-    scores: list[Figure]
+    scores: list[Estimate]
     """Their mean is 0. There are none if the systems are disconnected."""
 
 
@@ -34,7 +34,7 @@ def bradley_terry(
     if connected_components(wins, connection="strong")[0] > 1:
         # Some systems never lost to the rest, so their best scores are infinite.
         scores, _ = _fit(wins + 0.5 * (wins + wins.T > 0))
-        return Scores("separated", [Figure(score) for score in scores.tolist()])
+        return Scores("separated", [Estimate(score) for score in scores.tolist()])
 
     scores, inverse = _fit(wins)
     # Leaving votes out moves the scores by one Newton step, so no refit is needed.

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from qacap.metrics.intervals import Floats
+from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
 
 FEWEST_PHOTOS = 10
@@ -25,15 +25,6 @@ _ROUNDING = 1e-9
 
 Without = Callable[[Integers], Floats]
 """Given each answer's group, counted from 0, the figure without each group in turn."""
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A value, and the ends of its 95% interval if the data allow one."""
-
-    value: float
-    low: float | None = None
-    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,8 @@ class Spread:
 class Sample:
     """The photo and the rater behind each of some answers."""
 
-    def __init__(self, photos: Integers, raters: Integers) -> None:
+    def __init__(self, photos: Integers, raters: Integers, most_freedom: float = np.inf) -> None:
+        self._most_freedom = max(most_freedom, 1)
         meetings = np.where(raters == NOBODY, NOBODY, photos * (raters.max() + 1) + raters)
         self._groupings = [_Grouping(labels) for labels in (photos, raters, meetings)]
         rated_photos = count_distinct(photos[raters != NOBODY])
@@ -73,43 +65,54 @@ class Sample:
         # A second source cannot lessen the variance, so one that seems to is left out.
         larger = photos if of_pairs else max(photos, raters, key=lambda spread: spread.variance)
         if both <= larger.variance * (1 + _ROUNDING) + _ROUNDING**2:
-            return larger
+            return Spread(larger.variance, min(larger.freedom, self._most_freedom))
         satterthwaite = both**2 / sum(each.variance**2 / each.freedom for each in (photos, raters))
-        return Spread(both, max(satterthwaite, 1))
+        return Spread(both, min(max(satterthwaite, 1), self._most_freedom))
 
-    def figure(self, value: float, without: Without) -> Figure:
+    def figure(self, value: float, without: Without) -> Estimate:
         """Student's interval. Answers that never vary say nothing of its width, and get none."""
         spread = self.spread(without)
         if spread is None or spread.margin < _ROUNDING:
-            return Figure(value)
-        return Figure(value, value - spread.margin, value + spread.margin)
+            return Estimate(value)
+        return Estimate(value, value - spread.margin, value + spread.margin)
 
-    def mean(self, values: Floats, weights: Floats | None = None) -> Figure:
+    def mean(self, values: Floats, weights: Floats | None = None) -> Estimate:
         return self.figure(*_mean(values, weights))
 
     def bounded_mean(
         self, values: Floats, weights: Floats | None = None, bounds: tuple[float, float] = (0, 1)
-    ) -> Figure:
+    ) -> Estimate:
+        return self.bounded(*_mean(values, weights), bounds)
+
+    def bounded(self, value: float, without: Without, bounds: tuple[float, float]) -> Estimate:
         """Wilson's interval, for the number of independent answers that would vary as much.
 
         It stays on the scale, and is not empty when no harm at all was seen.
         """
-        value, without = _mean(values, weights)
         spread = self.spread(without)
         if spread is None:
-            return Figure(value)
+            return Estimate(value)
         least, span = bounds[0], bounds[1] - bounds[0]
         share = min(max((value - least) / span, 0), 1)
         if spread.margin < _ROUNDING or share in (0, 1):
             # With no variation to go by, each photo counts as one answer.
-            pull = Spread(1 / self._photos, self._photos - 1).margin ** 2
+            photos = min(self._photos, self._most_freedom + 1)
+            pull = Spread(1 / photos, photos - 1).margin ** 2
         else:
             pull = (spread.margin / span) ** 2 / (share * (1 - share))
         reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
         low, high = least + span * (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
-        return Figure(value, float(min(low, value)), float(max(high, value)))
+        return Estimate(value, float(min(low, value)), float(max(high, value)))
 
-    def difference(self, values: Floats, in_first: Floats, in_second: Floats) -> Figure:
+    def correlation(self, value: float, without: Without, of_pairs: bool = False) -> Estimate:
+        """On Fisher's scale, where the interval cannot pass 1."""
+        spread = self.spread(without, of_pairs)
+        if spread is None or abs(value) > 1 - _ROUNDING:
+            return Estimate(value)
+        centre, margin = np.arctanh(value), spread.margin / (1 - value**2)
+        return Estimate(value, *np.tanh([centre - margin, centre + margin]).tolist())
+
+    def difference(self, values: Floats, in_first: Floats, in_second: Floats) -> Estimate:
         """One mean less another, paired wherever they share a photo or a rater."""
         first, first_without = _mean(values, in_first)
         second, second_without = _mean(values, in_second)
@@ -137,6 +140,11 @@ def varies_enough(values: Floats) -> bool:
     return bool(len(values) - np.unique(values, return_counts=True)[1].max() >= FEWEST_UNUSUAL)
 
 
+def sums_without(terms: Floats, groups: Integers) -> Floats:
+    """Each row's sum, without each group in turn."""
+    return np.array([row.sum() - np.bincount(groups, row) for row in terms])
+
+
 def _mean(values: Floats, weights: Floats | None) -> tuple[float, Without]:
     counts = np.ones(len(values)) if weights is None else weights
     weighted = values * counts
@@ -155,6 +163,12 @@ def number(names: Iterable[Hashable]) -> Integers:
     """Count from 0, giving equal names the same number."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.int64)
+
+
+def paired(first: Integers, second: Integers) -> Integers:
+    """One number for each distinct pair of numbers of 0 or more."""
+    both: Integers = first * (second.max(initial=0) + 1) + second
+    return both
 
 
 def count_distinct(numbers: Integers) -> int:

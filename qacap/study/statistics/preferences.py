@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qacap.metrics.intervals import Floats
+from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.statistics.arrays import Answers, Flags, Items
 from qacap.study.statistics.bradley_terry import bradley_terry
-from qacap.study.statistics.jackknife import NOBODY, Figure, Sample
+from qacap.study.statistics.jackknife import NOBODY, Sample
 from qacap.study.statistics.measures import CHOICES, NEGLIGIBLE
 from qacap.study.statistics.results import (
     MeasureResults,
@@ -21,9 +21,7 @@ from qacap.study.statistics.results import (
     count,
     outlook,
 )
-from qacap.study.statistics.scores import PREDICTORS
-
-_POINTS = np.array([{"a": 1, "b": 0}.get(choice, 0.5) for choice in CHOICES])
+from qacap.study.statistics.scores import NO_SCORES, CaptionScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +35,26 @@ class _Games:
     points: Floats
     weights: Floats
 
-    def win_rate(self, system: int, among: Flags) -> Figure:
+    def win_rate(self, system: int, among: Flags) -> Estimate:
         points = np.where(self.a == system, self.points, 1 - self.points)
         sample = Sample(self.photos[among], self.raters[among])
         return sample.bounded_mean(points[among], self.weights[among])
 
 
-def preference_results(votes: Answers, items: Items, names: Sequence[str]) -> MeasureResults:
+def preference_results(
+    votes: Answers, items: Items, names: Sequence[str], automatic: CaptionScores = NO_SCORES
+) -> MeasureResults:
     games = _with_automatic_ties(votes, items, len(names))
     played, places = np.unique([games.a, games.b], return_inverse=True)
     sample = Sample(games.photos, games.raters)
     fitted = bradley_terry(len(played), places[0], places[1], games.points, games.weights, sample)
     scores = {names[each]: score for each, score in zip(played, fitted.scores, strict=False)}
     pairs = [divmod(int(pair), len(names)) for pair in np.unique(games.a * len(names) + games.b)]
-    decisive = votes.where(_points(votes) != 0.5)
-    leads = np.sign(decisive.predictors) * (2 * _points(decisive) - 1)[:, None]
+    decisive = votes.where(votes.points != 0.5)
+    leads = {
+        name: np.sign(each[decisive.captions] - each[decisive.rival_captions])
+        for name, each in automatic.items()
+    }
     return MeasureResults(
         *count(votes),
         systems={
@@ -62,11 +65,11 @@ def preference_results(votes: Answers, items: Items, names: Sequence[str]) -> Me
         agreement=agreement_of(votes, "nominal"),
         prediction={
             name: share
-            for name, lead in zip(PREDICTORS, leads.T, strict=True)
-            if (share := _share(decisive, (lead + 1) / 2))
+            for name, lead in leads.items()
+            if (share := _share(decisive, lead * (decisive.points - 0.5) + 0.5))
         },
         bradley_terry=Ranking(fitted.fit, scores),
-        first_shown_wins=_share(decisive, np.abs(_points(decisive) - decisive.swapped)),
+        first_shown_wins=_share(decisive, np.abs(decisive.points - decisive.swapped)),
     )
 
 
@@ -95,7 +98,7 @@ def _with_automatic_ties(votes: Answers, items: Items, systems: int) -> _Games:
         raters=np.append(votes.raters, np.full(len(ties), NOBODY)),
         a=np.append(votes.systems, ties.systems),
         b=np.append(votes.rivals, ties.rivals),
-        points=np.append(_points(votes), np.full(len(ties), 0.5)),
+        points=np.append(votes.points, np.full(len(ties), 0.5)),
         weights=np.append(np.ones(len(votes)), weights[weights > 0]),
     )
 
@@ -115,10 +118,6 @@ def _compare(
         outlook(rate, len(choices), even=0.5, negligible=NEGLIGIBLE),
         Tally(wins, losses, ties, both_bad, identical_items=int(theirs[len(votes) :].sum())),
     )
-
-
-def _points(votes: Answers) -> Floats:
-    return _POINTS[votes.values.astype(np.int64)]
 
 
 def _share(votes: Answers, successes: Floats) -> Proportion | None:

@@ -9,16 +9,17 @@ import numpy as np
 
 from qacap.data.ratings import RatingColumns, read_ratings
 from qacap.errors import QacapError
+from qacap.metrics.intervals import Estimate
 from qacap.study.statistics.alpha import Level, agreement
-from qacap.study.statistics.jackknife import Figure, Sample, number
+from qacap.study.statistics.jackknife import Sample, number
 
 
 @dataclass(frozen=True)
 class AgreementSummary:
     """Alpha, the mean and the counts, for a whole table or for one group of its ratings."""
 
-    alpha: Figure | None
-    mean: Figure | None
+    alpha: Estimate | None
+    mean: Estimate | None
     """None for nominal values."""
     ratings: int
     items: int

@@ -9,12 +9,13 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
+from qacap.metrics.intervals import Estimate
 from qacap.study.statistics.alpha import Agreement, Level, agreement
 from qacap.study.statistics.arrays import Answers
 from qacap.study.statistics.bradley_terry import Fit
-from qacap.study.statistics.jackknife import Figure, count_distinct
+from qacap.study.statistics.jackknife import count_distinct, paired
 from qacap.study.statistics.measures import Measure
-from qacap.study.statistics.scores import PREDICTORS, concordance
+from qacap.study.statistics.scores import NO_SCORES, CaptionScores, concordance
 
 POWER = 0.8
 
@@ -29,7 +30,7 @@ class Outlook:
     """Further answers needed. None if there is no interval to judge by."""
 
 
-def outlook(figure: Figure, answers: int, even: float, negligible: float) -> Outlook:
+def outlook(figure: Estimate, answers: int, even: float, negligible: float) -> Outlook:
     """`even` is the figure's value when the systems are equal.
 
     The number assumes that the gap seen is the true one, and that photos and raters grow in step.
@@ -64,7 +65,7 @@ class SystemComparison:
     system: str
     rival: str
     answers: int
-    figure: Figure
+    figure: Estimate
     outlook: Outlook
     tally: Tally | None = None
 
@@ -72,13 +73,13 @@ class SystemComparison:
 @dataclass(frozen=True)
 class Proportion:
     answers: int
-    figure: Figure
+    figure: Estimate
 
 
 @dataclass(frozen=True)
 class Ranking:
     fit: Fit
-    scores: dict[str, Figure]
+    scores: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class MeasureResults:
     answers: int
     photos: int
     raters: int
-    systems: dict[str, Figure]
+    systems: dict[str, Estimate]
     """Each system's win rate, mean or rate."""
     comparisons: list[SystemComparison]
     agreement: Agreement
@@ -103,12 +104,14 @@ def count(answers: Answers) -> tuple[int, int, int]:
 
 def agreement_of(answers: Answers, level: Level) -> Agreement:
     """A rater may meet one wording twice, and does not count as agreeing with themselves."""
-    meetings = answers.units * (answers.raters.max() + 1) + answers.raters
+    meetings = paired(answers.units, answers.raters)
     first = answers.take(np.unique(meetings, return_index=True)[1])
     return agreement(first.values, first.units, first.photos, first.raters, level)
 
 
-def rating_results(answers: Answers, measure: Measure, names: Sequence[str]) -> MeasureResults:
+def rating_results(
+    answers: Answers, measure: Measure, names: Sequence[str], automatic: CaptionScores = NO_SCORES
+) -> MeasureResults:
     if measure.kind == "category":
         return MeasureResults(*count(answers), {}, [], agreement_of(answers, measure.level), {})
     of_system = {
@@ -124,7 +127,7 @@ def rating_results(answers: Answers, measure: Measure, names: Sequence[str]) -> 
             _compare(answers, measure, a, b, names) for a, b in combinations(of_system, 2)
         ],
         agreement=agreement_of(answers, measure.level),
-        prediction=dict(_predictions(answers, measure)) if measure.is_ordered else {},
+        prediction=dict(_predictions(answers, measure, automatic)) if measure.is_ordered else {},
     )
 
 
@@ -138,10 +141,12 @@ def _compare(
     return SystemComparison(names[a], names[b], len(theirs), gap, settled)
 
 
-def _predictions(answers: Answers, measure: Measure) -> Iterator[tuple[str, Proportion]]:
-    for column, name in enumerate(PREDICTORS):
-        known = answers.where(~np.isnan(answers.predictors[:, column]))
+def _predictions(
+    answers: Answers, measure: Measure, automatic: CaptionScores
+) -> Iterator[tuple[str, Proportion]]:
+    for name, scores in automatic.items():
+        known = answers.where(~np.isnan(scores[answers.captions]))
         if len(known):
             goodness = -known.values if measure.lower_is_better else known.values
-            if figure := concordance(known.predictors[:, column], goodness, known.sample):
+            if figure := concordance(scores[known.captions], goodness, known.sample):
                 yield name, Proportion(len(known), figure)

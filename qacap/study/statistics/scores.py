@@ -1,24 +1,118 @@
 """Automatic scores of captions, and how far they agree with people."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import kendalltau, rankdata
 
-from qacap.metrics.intervals import Floats
-from qacap.metrics.ngrams import ReferenceNgrams, lengths
+from qacap.metrics.intervals import Estimate, Floats
+from qacap.metrics.inventions import invented_names, invented_objects
+from qacap.metrics.ngrams import Integers, ReferenceNgrams, lengths
 from qacap.metrics.scores import cider
 from qacap.metrics.tokenizer import tokenize
-from qacap.study.snapshot import FrozenCaption
-from qacap.study.statistics.jackknife import Figure, Sample, varies_enough
+from qacap.study.snapshot import FrozenCaption, StudyPhoto
+from qacap.study.statistics.arrays import Answers
+from qacap.study.statistics.jackknife import Sample, paired, renumber, sums_without, varies_enough
 
-PREDICTORS = ("confidence", "cider")
+CaptionScores = Mapping[str, Floats]
+"""By name, a value for each of a study's captions, with NaN where it is unknown."""
+NO_SCORES: CaptionScores = {}
+SCORE_TITLES = {
+    "confidence": "confidence",
+    "cider": "CIDEr",
+    "photo_match": "photo match",
+    "inventions": "inventions",
+}
 
 
-def predictors_of(captions: Sequence[FrozenCaption]) -> Floats:
-    """A row for each caption and a column for each of `PREDICTORS`, with NaN where unknown."""
-    confidence = np.array([caption.confidence for caption in captions], dtype=float)
-    return np.column_stack([confidence, _cider(captions)])
+@dataclass(frozen=True)
+class Correlations:
+    """Between a number and people's mean answer, over so many captions or pairs."""
+
+    items: int
+    pearson: Estimate
+    spearman: Estimate
+    kendall: Estimate
+    """Tau-b, which has no interval."""
+
+
+def own_scores(captions: Sequence[FrozenCaption]) -> dict[str, Floats]:
+    """Those that the study holds, or that follow from its references."""
+    scores = {
+        "confidence": np.array([each.confidence for each in captions], dtype=float),
+        "cider": _cider(captions),
+        "photo_match": np.array([each.photo_match for each in captions], dtype=float),
+        "inventions": np.array([_inventions(c.text, c.view.photo) for c in captions], dtype=float),
+    }
+    return {name: values for name, values in scores.items() if not np.isnan(values).all()}
+
+
+def correlate(scores: Floats, values: Floats, answers: Answers) -> Correlations | None:
+    """Each answer has a score and a value, and the means of each caption or pair are compared."""
+    if not (known := ~np.isnan(scores)).any():
+        return None
+    judged, sizes = renumber(answers.judged[known])
+    photos = answers.photos[known][np.unique(judged, return_index=True)[1]]
+    first, second = (np.bincount(judged, each[known]) / sizes for each in (scores, values))
+    return _correlations(first, second, photos, len(sizes))
+
+
+def with_each_other(values: Floats, answers: Answers) -> Correlations | None:
+    """Each rater's answer against the mean of the other raters' answers on the same thing."""
+    if not len(answers):
+        return None
+    judgement, sizes = renumber(paired(answers.judged, answers.raters))
+    own = np.bincount(judgement, values) / sizes
+    answers = answers.take(np.unique(judgement, return_index=True)[1])
+    judged, raters = renumber(answers.judged)
+    shared = raters[judged] > 1
+    others = (np.bincount(judged, own)[judged] - own)[shared] / (raters[judged][shared] - 1)
+    return _correlations(own[shared], others, answers.photos[shared], int((raters > 1).sum()))
+
+
+def _correlations(
+    first: Floats, second: Floats, photos: Integers, items: int
+) -> Correlations | None:
+    first, second = (_significant(each) for each in (first, second))
+    if items < 3 or np.ptp(first) == 0 or np.ptp(second) == 0:
+        return None
+    # A mean has no one rater, so only the photos are resampled.
+    sample = Sample(photos, photos)
+    return Correlations(
+        items,
+        pearson=_pearson(first, second, sample),
+        spearman=_pearson(rankdata(first), rankdata(second), sample),
+        kendall=Estimate(float(kendalltau(first, second).statistic)),
+    )
+
+
+def _significant(values: Floats) -> Floats:
+    """In units of the largest, which no correlation depends on, and rounded so that equals tie."""
+    scaled: Floats = (values / (np.abs(values).max(initial=0) or 1)).round(12)
+    return scaled
+
+
+def _pearson(first: Floats, second: Floats, sample: Sample) -> Estimate:
+    x, y = first - first.mean(), second - second.mean()
+    terms = np.array([np.ones(len(x)), x, y, x * x, y * y, x * y])
+
+    def of(sums: Floats) -> Floats:
+        x, y, xx, yy, xy = sums[1:] / sums[0]
+        coefficient: Floats = (xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y))
+        return coefficient
+
+    value = float(np.clip(of(terms.sum(axis=1)), -1, 1))
+    return sample.correlation(value, lambda groups: of(sums_without(terms, groups)))
+
+
+def _inventions(text: str, photo: StudyPhoto) -> int | None:
+    """The objects, names and numbers that neither the references nor the page's text bear out."""
+    if not photo.references:
+        return None
+    names = invented_names(text, [*photo.references, photo.context])
+    return len(invented_objects(text, photo.references)) + len(names)
 
 
 def _cider(captions: Sequence[FrozenCaption]) -> Floats:
@@ -49,7 +143,7 @@ def _words(text: str) -> list[str]:
     return " ".join(tokenize(text)).split()
 
 
-def concordance(predictor: Floats, verdicts: Floats, sample: Sample) -> Figure | None:
+def concordance(predictor: Floats, verdicts: Floats, sample: Sample) -> Estimate | None:
     """Harrell's C over all pairs of unequal verdicts. For yes-or-no ones it is the AUROC.
 
     A tie in the predictor counts half. None if the verdicts are all the same.
@@ -69,7 +163,7 @@ def concordance(predictor: Floats, verdicts: Floats, sample: Sample) -> Figure |
         lower += same
     share = agreeing.sum() / pairs.sum()
     if not varies_enough(verdicts):
-        return Figure(float(share))
+        return Estimate(float(share))
     # Each pair holds two verdicts, so leaving one out moves the share twice as far as a mean.
     return sample.bounded_mean(2 * agreeing / pairs - share, pairs)
 

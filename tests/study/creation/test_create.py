@@ -147,9 +147,11 @@ def test_models_caption_each_condition_as_the_caption_command_does():
     printed = CliRunner().invoke(main, ["caption", f"photos/{photo.file}", "--json", *options])
     lines = map(json.loads, printed.stdout.splitlines())
     assert (photo.context, [view.condition for view in frozen.views]) == ("Pets", ["none", "flip"])
+    # The study's two views are one batch, whose sums are rounded in another order.
     assert [(each.system, each.text, each.confidence) for each in frozen.captions[2:]] == [
-        (line["model"], line["text"], line["confidence"]) for line in lines
+        (line["model"], line["text"], pytest.approx(line["confidence"], abs=1e-6)) for line in lines
     ]
+    assert None not in [each.photo_match for each in frozen.captions]
     assert len({system.fingerprint for system in frozen.systems} - {None}) == 2
 
 

@@ -3,6 +3,8 @@ import hashlib
 import io
 import json
 import random
+import shutil
+import subprocess
 from statistics import fmean
 from zipfile import ZipFile
 
@@ -194,8 +196,8 @@ def test_latex_shows_the_figures_and_no_name_becomes_a_command(database, export)
     ]
     store(database, records.study, votes)
     latex = export("table.tex").read_text()
-    assert r"{[v2] \textbackslash{}input\{x\} 50\% a\_b} & $75.0$ & $0.55$ \\" in latex
-    assert r"{R\&D \#1 \$\textasciitilde{}\textasciicircum{} \textless{}-{}-\textbar{}}" in latex
+    assert r"{}[v2] \textbackslash{}input\{x\} 50\% a\_b & $75.0$ & $0.55$ \\" in latex
+    assert r"R\&D \#1 \$\textasciitilde{}\textasciicircum{} \textless{}-{}-\textbar{} &" in latex
     assert "by 4 sighted raters: 4 judgements on 1 photo." in latex
 
 
@@ -267,10 +269,10 @@ def test_a_weighted_mean_of_the_csv_gives_each_win_rate_of_the_report(database, 
     ]:
         assert results.systems["new"].value == expected
 
-    tables = export("out.tex").read_text().split(r"\begin{table*}")
+    tables = export("out.tex").read_text().split(r"\begin{table}")
     (without,) = [each for each in tables if "without-flagged" in each]
     assert "by 2 sighted raters, leaving out 1 who failed an attention check" in without
-    assert f"{{new}} & ${100 * sighted.without_flagged.systems['new'].value:.1f}$" in without
+    assert f"new & ${100 * sighted.without_flagged.systems['new'].value:.1f}$" in without
 
 
 def test_marked_words_are_exported_by_place_and_as_words(database, export):
@@ -282,3 +284,52 @@ def test_marked_words_are_exported_by_place_and_as_words(database, export):
     (row,) = csv_rows(folder / "judgements.csv")
     assert (row["a_wrong_words"], row["words_a_wrong_words"]) == ("2 3", "red cup.")
     assert [each["right"] for each in csv_rows(folder / "verdicts.csv")] == ["0"]
+
+
+def test_a_papers_table_shows_what_was_chosen_in_one_float(database, export):
+    simulate_study(database, "thumb", judgements=400, raters=12)
+    chosen = (
+        "--system",
+        "large",
+        "--system",
+        "small",
+        "--question",
+        "recall",
+        "--group",
+        "sighted",
+    )
+    latex = export("one.tex", *chosen).read_text()
+    assert (latex.count(r"\begin{table}"), latex.count(r"\label{tab:")) == (1, 1)
+    assert latex.index("large &") < latex.index("small &")
+    assert ("Recall" in latex, "Precision" in latex, "medium" in latex) == (True, False, False)
+    assert "Choose from: small, medium" in export("two.tex", "--system", "huge", status=2)
+    assert "only for a .tex" in export("rows.csv", *chosen, status=2)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_of_the_widest_protocol_compiles(database, export):
+    simulate_study(database, "failures", judgements=400, raters=12)
+    tables = export("tables.tex")
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    command = ["pdflatex", "-halt-on-error", rf"{start}\input{{tables}}\end{{document}}"]
+    compiled = subprocess.run(command, cwd=tables.parent, capture_output=True, text=True)
+    assert compiled.returncode == 0, compiled.stdout[-2000:]
+
+
+@pytest.mark.parametrize("protocol", ["pairwise", "failures"])
+def test_a_folders_report_follows_from_its_judgements_until_one_is_changed(
+    database, export, protocol
+):
+    simulate_study(database, protocol, judgements=400, raters=12)
+    exclude_rater(database, NAME, "rater 0")
+    folder = export("all")
+    assert "figures match" in run("reproduce", folder).stdout
+    rows = folder / "judgements.jsonl"
+    rows.write_text(rows.read_text().partition("\n")[2])
+    (folder / "images/000001.jpg").unlink()
+    result = run("reproduce", folder)
+    assert result.exit_code == 1
+    for cause in ("judgements.jsonl has changed", "000001.jpg is missing", "in the file, and"):
+        assert cause in result.stdout
+    rows.write_text("[]")
+    assert "no longer as qacap wrote them" in run("reproduce", folder).stderr

@@ -104,5 +104,7 @@ def test_raw_ids_are_in_no_export_and_leave_the_file_when_deleted(
 
     assert is_in_the_file()
     assert "Deleted 1 Prolific ID" in run("delete-ids")
+    (tmp_path / "export.csv").write_text(f"Participant id,Status\n{GOOD},AWAITING REVIEW\n")
+    run("prolific", "--submissions", tmp_path / "export.csv")
     assert not is_in_the_file()
     assert (lists(), len(read_records(database, "s").ratings)) == (("", {}), 2)

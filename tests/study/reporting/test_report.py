@@ -17,7 +17,7 @@ from qacap.study.reporting.building import build_report
 from qacap.study.reporting.sections import as_text
 from qacap.study.snapshot import RaterAnswer, read_records
 from qacap.study.statistics.results import Tally
-from qacap.study.statistics.scores import predictors_of
+from qacap.study.statistics.scores import own_scores
 from tests.support.simulated_study import (
     NAME,
     Person,
@@ -191,7 +191,7 @@ def test_a_rater_who_meets_one_wording_twice_does_not_agree_with_themselves(data
 def test_cider_is_that_of_qacap_score_and_unknown_without_references(database):
     references = [["A red cup on a table.", "A cup."], [], ["A dog runs.", "A brown dog."]]
     captions = freeze_study(database, "harm", [DIFFERENT] * 3, references=references).captions
-    new, old = predictors_of(captions)[:, 1].reshape(3, 2).T
+    new, old = own_scores(captions)["cider"].reshape(3, 2).T
     scorer = References(references[::2])
     assert new[::2] == pytest.approx(scorer.measure(["A red cup."] * 2).cider_of_each)
     assert old[::2] == pytest.approx(scorer.measure(["A dog."] * 2).cider_of_each)

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from qacap.study.statistics.jackknife import NOBODY, Figure, Sample
+from qacap.metrics.intervals import Estimate
+from qacap.study.statistics.jackknife import NOBODY, Sample
 
 
 def crossed(photos, raters):
@@ -53,7 +54,7 @@ def test_a_difference_is_paired_within_photos():
 def test_too_few_photos_or_raters_get_no_interval(photos, raters):
     values = np.arange(photos * raters) % 2.0
     sample = Sample(*crossed(photos, raters))
-    assert sample.mean(values) == sample.bounded_mean(values) == Figure(values.mean())
+    assert sample.mean(values) == sample.bounded_mean(values) == Estimate(values.mean())
 
 
 def test_automatic_ties_are_no_rater_and_no_rated_photo():

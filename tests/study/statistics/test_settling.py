@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qacap.study.statistics.jackknife import Figure
+from qacap.metrics.intervals import Estimate
 from qacap.study.statistics.results import Outlook, outlook
 
 
 def after(votes, rate, design_effect=1):
     margin = 1.96 * np.sqrt(design_effect * rate * (1 - rate) / votes)
-    return outlook(Figure(rate, rate - margin, rate + margin), votes, even=0.5, negligible=0.05)
+    return outlook(Estimate(rate, rate - margin, rate + margin), votes, even=0.5, negligible=0.05)
 
 
 @pytest.mark.parametrize(("rate", "textbook"), [(0.6, 194), (0.55, 783), (0.45, 783)])
@@ -34,4 +34,4 @@ def test_the_votes_asked_for_would_settle_it(rate):
 
 
 def test_without_an_interval_nothing_is_promised():
-    assert outlook(Figure(1.0), 3, even=0.5, negligible=0.05) == Outlook("unknown", None)
+    assert outlook(Estimate(1.0), 3, even=0.5, negligible=0.05) == Outlook("unknown", None)

@@ -46,6 +46,8 @@ def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_
     assert table.get_by_role("rowheader").all_inner_texts() == SYSTEMS
     chart = page.locator(".chart").first
     assert chart.locator(".ytick").all_text_contents() == SYSTEMS
+    least, most = chart.evaluate("chart => chart.layout.xaxis.range")
+    assert least <= 0 < 1 <= most
     rates = chart.evaluate("chart => chart.data[0].x")
     for rate, cell in zip(rates, table.locator("th + td").all_inner_texts(), strict=True):
         assert cell.startswith(f"{rate:.1%} (")
@@ -54,7 +56,7 @@ def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_
     with page.expect_download() as download:
         page.get_by_role("link", name="LaTeX table").click()
     assert download.value.suggested_filename == f"{NAME}.tex"
-    assert r"{R\&D}" in download.value.path().read_text()
+    assert r"R\&D &" in download.value.path().read_text()
 
 
 @pytest.mark.usefixtures("_study")

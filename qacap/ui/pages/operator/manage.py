@@ -1,15 +1,12 @@
 """The page on which the operator controls one study, and its raters and their payment."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from starlette.responses import Response
 from starlette.routing import Route
 
 from qacap.database.sqlite_file import SqliteFile
-from qacap.errors import QacapError
 from qacap.models.checkpoint import shipped_models
 from qacap.study.management import control, prolific
 from qacap.study.management.progress import study_progress
@@ -23,12 +20,11 @@ from qacap.study.management.roster import (
     roster,
     roster_table,
 )
-from qacap.study.rating.fields import AnswerError
 from qacap.study.snapshot import read_records
 from qacap.study.wording import counted
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
 from qacap.ui.pages.operator.sign_in import HOME, Operator
-from qacap.ui.pages.operator.study_form import save_upload
+from qacap.ui.pages.operator.study_form import uploaded
 from qacap.ui.shell.plain import Call, page, redirect
 
 _STUDY = f"{HOME}/studies/{{name}}"
@@ -167,14 +163,8 @@ class ManagePages:
         )
 
     def _submissions(self, study: str, call: Call) -> str:
-        if not (sent := call.files("submissions")):
-            raise AnswerError("Choose Prolific's export.", "submissions")
-        with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
-            file = save_upload(sent[0], Path(folder))
-            try:
-                return prolific.apply_submissions(self._database, study, file)
-            except QacapError as error:
-                raise AnswerError(str(error).replace(str(file), file.name), "submissions") from None
+        with uploaded(call, "submissions", "Choose Prolific's export.") as file:
+            return prolific.apply_submissions(self._database, study, file)
 
     def _payment_file(self, call: Call) -> Response:
         records = read_records(self._database, call.path["name"], with_answers=False)

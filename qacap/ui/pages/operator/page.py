@@ -14,6 +14,7 @@ from qacap.study.management.progress import list_progress
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
 from qacap.ui.pages.operator.manage import ManagePages
+from qacap.ui.pages.operator.research import ResearchPages
 from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import MAX_FILES, Call, page, problem_page, redirect
@@ -52,6 +53,7 @@ def routes(services: Services) -> list[Route]:
         ),
         operator.route(f"{HOME}/new", create, "POST", MAX_UPLOAD_BYTES),
         *ManagePages(database, builds).routes(operator),
+        *ResearchPages(database).routes(operator),
     ]
 
 

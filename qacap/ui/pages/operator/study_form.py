@@ -1,14 +1,17 @@
-"""Reading the forms that create and extend a study."""
+"""Reading the operator's forms."""
 
 import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.datastructures import UploadFile
 
 from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import shipped_models
-from qacap.settings import InvalidSettingError
+from qacap.settings import InvalidSettingError, Settings
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import StudySettings
 from qacap.study.protocol import read_protocol, shipped_protocols
@@ -17,6 +20,7 @@ from qacap.ui.shell.plain import Call
 
 # On the command line these may be paths or addresses, which a form must not be able to name.
 _ONLY_LISTED = "Choose the models and the protocol from the lists."
+_Settings = TypeVar("_Settings", bound=Settings)
 
 
 def read_request(call: Call, folder: Path) -> StudyRequest:
@@ -27,7 +31,7 @@ def read_request(call: Call, folder: Path) -> StudyRequest:
     return StudyRequest(
         call.form.get("name", "").strip(),
         protocol=read_protocol(save_upload(own[0], folder / "protocol") if own else protocol),
-        settings=_read_settings(call),
+        settings=read_settings(StudySettings, call, "Not created"),
         noises=call.ticked("noise"),
         **read_sources(call, folder),
     )
@@ -48,6 +52,8 @@ def read_sources(call: Call, folder: Path) -> dict[str, Any]:
         "captions": [save_upload(each, folder / "captions") for each in call.files("captions")],
         "contexts": save_upload(contexts[0], folder / "contexts") if contexts else None,
         "without_context": "without_context" in call.form,
+        # What is read in an uploaded photo must not outlive the study.
+        "cache": False,
     }
 
 
@@ -64,11 +70,23 @@ def save_upload(upload: UploadFile, folder: Path) -> Path:
     return folder / name
 
 
-def _read_settings(call: Call) -> StudySettings:
-    given = {name: call.form.get(name, "").strip() for name in StudySettings.model_fields}
+def read_settings(kind: type[_Settings], call: Call, refusal: str) -> _Settings:
+    """An empty field has its default, and a refusal points at its field."""
+    given = {name: call.form.get(name, "").strip() for name in kind.model_fields}
     try:
-        return StudySettings.parse(
-            {name: text for name, text in given.items() if text}, "Not created"
-        )
+        return kind.parse({name: text for name, text in given.items() if text}, refusal)
     except InvalidSettingError as error:
         raise AnswerError(str(error), error.setting) from None
+
+
+@contextmanager
+def uploaded(call: Call, field: str, missing: str) -> Iterator[Path]:
+    """One uploaded file. A refusal of it names it as the operator knows it."""
+    if not (sent := call.files(field)):
+        raise AnswerError(missing, field)
+    with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
+        file = save_upload(sent[0], Path(folder))
+        try:
+            yield file
+        except QacapError as error:
+            raise AnswerError(str(error).replace(str(file), file.name), field) from None

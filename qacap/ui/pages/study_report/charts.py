@@ -20,8 +20,8 @@ def chart_json(plot: Plot) -> str:
             "x": [each.value for each in figures.values()],
             "y": [names.index(name) + step * (at - (len(plot.series) - 1) / 2) for name in figures],
             "error_x": {
-                "array": [_reach(each.value, each.high) for each in figures.values()],
-                "arrayminus": [_reach(each.value, each.low) for each in figures.values()],
+                "array": [each.reach[1] for each in figures.values()],
+                "arrayminus": [each.reach[0] for each in figures.values()],
                 "width": 0,
             },
             "hoverinfo": "x+name",
@@ -31,6 +31,7 @@ def chart_json(plot: Plot) -> str:
     across = {
         "title": {"text": plot.axis, "standoff": 8},
         "tickformat": ".3~%" if plot.percent else ".3~f",
+        "range": _range(plot),
         "zeroline": False,
         "automargin": True,
     }
@@ -55,8 +56,12 @@ def chart_json(plot: Plot) -> str:
     return str(figure.to_json())
 
 
-def _reach(value: float, end: float | None) -> float | None:
-    return None if end is None else abs(end - value)
+def _range(plot: Plot) -> list[float]:
+    """The whole scale and any interval that passes its ends, with room for a dot at either."""
+    figures = [each for figures in plot.series.values() for each in figures.values()]
+    drawn = [x for each in figures for x in (each.low, each.value, each.high) if x is not None]
+    least, most = min(*plot.ends, *drawn), max(*plot.ends, *drawn)
+    return [least - (most - least) / 40, most + (most - least) / 40]
 
 
 def _label(text: str) -> str:

@@ -8,9 +8,12 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from qacap.data.table.rows import MAX_TABLE_BYTES
 from qacap.database.sqlite_file import SqliteFile
-from qacap.study.snapshot import read_records
+from qacap.study.creation.build_status import collected_warnings
+from qacap.study.snapshot import Records, read_records
 from qacap.ui.pages.operator.sign_in import HOME
+from qacap.ui.pages.operator.study_form import read_settings, uploaded
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page
 
@@ -27,22 +30,44 @@ def routes(services: Services) -> list[Route]:
     places = f"{HOME}/studies/{{name}}", f"{HOME}/compare-page", f"{HOME}/preview-page"
     downloads = [(f"{at}/export.{suffix}", suffix) for at in places for suffix in _DOWNLOADS]
     return [
-        operator.route(f"{HOME}/studies/{{name}}", partial(_report, database)),
+        operator.route(places[0], partial(_report, database)),
+        operator.route(places[0], partial(_with_scores, database), "POST", MAX_TABLE_BYTES),
+        operator.route(f"{places[0]}/simulated", partial(_simulated, database), "POST"),
         *(operator.route(path, partial(_download, database, suffix)) for path, suffix in downloads),
     ]
 
 
 def _report(database: SqliteFile, call: Call) -> Response:
+    return _report_page(read_records(database, call.path["name"]))
+
+
+def _with_scores(database: SqliteFile, call: Call) -> Response:
+    records = read_records(database, call.path["name"])
+    with uploaded(call, "scores", "Choose a table of scores.") as file:
+        return _report_page(records, file)
+
+
+def _simulated(database: SqliteFile, call: Call) -> Response:
+    from qacap.study.simulation import Rehearsal, rehearse
+
+    real = read_records(database, call.path["name"], with_answers=False)
+    return _report_page(rehearse(real, read_settings(Rehearsal, call, "Not simulated")))
+
+
+def _report_page(records: Records, scores: Path | None = None) -> Response:
     # Here, so that the statistics do not slow the app's start.
     from qacap.study.reporting.building import build_report
-    from qacap.study.reporting.sections import sections, summary
+    from qacap.study.reporting.sections import heading, sections, summary
     from qacap.ui.pages.study_report.charts import chart_json
 
-    report = build_report(read_records(database, call.path["name"]))
+    with collected_warnings(warnings := list[str]()):
+        report = build_report(records, scores)
     return page(
         "study_report/report",
         report=report,
+        heading=heading(report),
         summary=summary(report),
+        warnings=warnings,
         sections=sections(report),
         chart_json=chart_json,
         downloads=_DOWNLOADS,
