@@ -117,12 +117,15 @@ def names_on(reading: PhotoReading, said: str, most_words: int) -> list[Phrase]:
     phrases = _phrases(reading, said)
     wordy = (each for each in phrases if _words(each.text) and not each.text[0].isdigit())
     tallest = max((each.height for each in wordy), default=0)
-    # Beside a caption that the print bears out, smaller print is mostly slogans.
+    # Beside a caption that the print bears out, smaller print in common words is a slogan.
     is_borne_out = any(e.height == tallest and is_covered(e.text, said) for e in phrases)
     tallest_print = max((e.height for e in reading.lines if _words(e.text)), default=0)
     chosen: list[Phrase] = []
     for each in sorted(phrases, key=lambda each: -_weight(each)):
-        least = _AS_PROMINENT_FROM if is_borne_out else _PROMINENT_FROM
+        is_slogan = all(
+            frequency(word) >= _RARE_BELOW or not word[5:] for word in _words(each.text)
+        )
+        least = _AS_PROMINENT_FROM if is_borne_out and is_slogan else _PROMINENT_FROM
         is_prominent = _weight(each) >= least * tallest and not _is_out_of_prose(each)
         if not re.search(r"[^\W\d]{3}", each.text):
             is_prominent = len(each.text) > 1 and each.height >= _LONE_NUMBER_FROM * tallest_print
@@ -241,11 +244,8 @@ def _phrases(reading: PhotoReading, said: str) -> list[Phrase]:
 
 
 def _weight(phrase: Phrase) -> float:
-    """Its height, with more for print that names a thing, like "Nacho Cheese" or "Riesling"."""
-    is_rare_word = (
-        phrase.text.isalpha() and phrase.text[5:] and frequency(phrase.text) < _RARE_BELOW
-    )
-    names_a_thing = is_rare_word or any(each.is_claim for each in find_mentions(phrase.text))
+    """Its height, with more for print that names a thing, as "Nacho Cheese" does."""
+    names_a_thing = any(each.is_claim for each in find_mentions(phrase.text))
     return phrase.height * (_NAMES_A_THING if names_a_thing else 1)
 
 
