@@ -6,6 +6,7 @@ import pytest
 from qacap import QacapError
 from qacap.data import has_split, parse_split, read_split
 from qacap.errors import SettingError
+from qacap.files import read_versioned
 
 
 @pytest.mark.parametrize(
@@ -65,3 +66,9 @@ def test_the_real_data_sets_keep_the_order_that_weights_were_trained_in(
     assert all(photo.path.is_file() for photo in photos)
     examples = json.dumps([(photo.path.name, photo.captions) for photo in photos])
     assert hashlib.sha256(examples.encode()).hexdigest().startswith(digest)
+
+
+@pytest.mark.parametrize("version", ["1", 0, 1.5, None])
+def test_a_version_that_no_qacap_writes_is_not_called_a_later_one(write, version):
+    with pytest.raises(QacapError, match="must be a whole number without quotes"):
+        read_versioned(write("a.json", {"format_version": version}), "result", 1)
