@@ -22,7 +22,7 @@ class Suggestion:
 
     @property
     def alt(self) -> str | None:
-        return self.caption and alt_text_to_use(self.caption, self.picture.context)
+        return alt_text_to_use(self.caption, self.picture.context) if self.caption else None
 
     @property
     def why_withheld(self) -> str | None:

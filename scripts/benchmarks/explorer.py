@@ -13,7 +13,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from qacap.database.sqlite_file import SqliteFile
-from qacap.evaluation.explorer.selection import ORDERS
+from qacap.evaluation.explorer import ORDERS
 from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.evaluation.rows import PhotoRow
 from qacap.metrics.vocabulary import VOCABULARY_FILE

@@ -1,8 +1,7 @@
 import pytest
 
 from qacap.errors import QacapError
-from qacap.evaluation.explorer.cases import CaseIndex, find_explorable
-from qacap.evaluation.explorer.selection import CaseQuery, orders_for, select
+from qacap.evaluation.explorer import CaseIndex, CaseQuery, find_explorable, orders_for, select
 from qacap.evaluation.results import SHIPPED_RESULTS
 from qacap.evaluation.rows import PhotoRow, read_rows, write_rows
 from qacap.models.loading import fingerprint_of

@@ -11,8 +11,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 import qacap
-from qacap.evaluation.explorer.cases import find_explorable
-from qacap.evaluation.explorer.selection import CaseQuery, select
+from qacap.evaluation.explorer import CaseQuery, find_explorable, select
 from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.photos.opening import photo_hash
 from qacap.ui.pages.failures import page as failures

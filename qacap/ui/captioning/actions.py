@@ -1,17 +1,31 @@
-"""What the compare page and the alt text page both do. Each action yields the parts that change."""
+"""What the compare and alt text pages are both built from, and what they both do.
+
+Each action yields the parts of its page that change.
+"""
 
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
 
 from qacap.errors import PhotoError
 from qacap.ui.captioning.choices import Choices
 from qacap.ui.captioning.views import CaptionedView, UnfinishedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.shell.events import Form, Update, Updates
-from qacap.ui.shell.markup import message
+from qacap.ui.shell.markup import block, message
 from qacap.ui.shell.templating import render
+from qacap.ui.shell.uploads import UPLOAD_MINUTES
+
+_LOADING = (
+    "Loading the models. The very first use downloads about 2 GB. "
+    "Meanwhile, the examples answer at once…"
+)
+# They share one scope, in this order.
+_SCRIPTS = ("shell/send_file", "captioning/choices", "captioning/picker", "captioning/camera")
 
 
 @dataclass
@@ -76,7 +90,7 @@ class PhotoActions(ABC):
         comparer, told = self.views.comparers[request.pair], None
         for ahead in self._worker.places(job, still_wanted):
             if not comparer.is_loaded:
-                place = render("captioning/loading")
+                place = message(_LOADING, "busy")
             elif ahead:
                 place = message(f"Waiting in the queue, with {ahead} ahead of you…", "busy")
             else:
@@ -87,3 +101,17 @@ class PhotoActions(ABC):
             if latest and meanwhile:
                 yield meanwhile(latest.pop())
         return job.result() if still_wanted() else None
+
+
+def choices_block(folder: str, **values: Any) -> gr.HTML:
+    """A page's `controls.html` and `controls.js`. Its `submit` event brings the choices."""
+    html = render(f"{folder}/controls", minutes=UPLOAD_MINUTES, **values)
+    return block(html, *_SCRIPTS, f"{folder}/controls", elem_id="controls")
+
+
+def judgement_card(form: str) -> gr.HTML:
+    """Add the judgement form and its status line, and return the form."""
+    with gr.Column(min_width=0, elem_classes="card"):
+        part = block(form, "judgement/form")
+        block(render("judgement/status"))
+    return part

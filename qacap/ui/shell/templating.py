@@ -53,5 +53,10 @@ _templates.filters.update({each.__name__: each for each in _FILTERS})
 
 
 def render(template: str, **values: Any) -> str:
-    """Fill in a template, named by its folder and its name, such as "compare/view"."""
-    return _templates.get_template(f"{template}.html").render(values)
+    """Fill in a template, named by its folder and its name, such as "compare/view".
+
+    A name such as "compare/parts#heading" is that of one macro in a template.
+    """
+    file, _, macro = template.partition("#")
+    found = _templates.get_template(f"{file}.html")
+    return str(getattr(found.module, macro)(**values)) if macro else found.render(values)

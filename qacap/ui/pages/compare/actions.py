@@ -31,9 +31,9 @@ class CompareActions(PhotoActions):
 
     def blank(self, turn: int = 0) -> Update:
         return _NO_SWEEP | {
-            "heading": render("compare/heading", turn=turn, choices=None),
+            "heading": render("compare/parts#heading", turn=turn, choices=None),
             "noisy": "",
-            "clean": render("compare/no_photo"),
+            "clean": render("compare/parts#no_photo"),
             "hand_over": "",
             "judgement": render("judgement/form", item=None),
         }
@@ -72,7 +72,9 @@ class CompareActions(PhotoActions):
             steps.append(sweep.SweepStep(change, view.comparison))
             yield {
                 "sweep_chart": sweep.chart(distortion.kind, steps),
-                "sweep_table": render("compare/sweep_table", kind=distortion.kind, steps=steps),
+                "sweep_table": render(
+                    "compare/parts#sweep_table", kind=distortion.kind, steps=steps
+                ),
             }
         yield {"sweep_status": message(sweep.finding(steps))}
 
@@ -86,7 +88,10 @@ class CompareActions(PhotoActions):
             raise QacapError("Not sent: first agree to share this photo.")
         panel, reason = in_doubt
         token = self._hand_over.ask(_requests(choices)[panel].open(), reason)
-        yield {"hand_over": "", "hand_over_status": render("compare/handed_over", token=token)}
+        yield {
+            "hand_over": "",
+            "hand_over_status": render("compare/parts#handed_over", token=token),
+        }
 
     def _answer(self, visit: Visit, choices: Choices, turn: int) -> Updates:
         if visit.swept not in (None, _sweep_subject(choices)) and visit.turn == turn:
@@ -115,10 +120,10 @@ class CompareActions(PhotoActions):
         offered = self._hand_over and item and _most_in_doubt(views)
         role = role_of(choices, self.views)
         return {
-            "heading": render("compare/heading", turn=turn, choices=choices, role=role),
+            "heading": render("compare/parts#heading", turn=turn, choices=choices, role=role),
             "noisy": "",
             **{name: _panel(name, choices, view) for name, view in views.items()},
-            "hand_over": render("compare/hand_over", item=item, hours=KEEP_HOURS)
+            "hand_over": render("compare/parts#hand_over", item=item, hours=KEEP_HOURS)
             if offered
             else "",
             "judgement": render("judgement/form", item=item),
@@ -149,7 +154,7 @@ def _panel(name: str, choices: Choices, view: CaptionedView | UnfinishedView | N
 
 def _ready(choices: Choices, views: _PanelViews, is_news: bool) -> str:
     judged = next(filter(None, views.values()))
-    return render("compare/ready", item=choices.to_judge(judged), is_news=is_news)
+    return render("compare/parts#ready", item=choices.to_judge(judged), is_news=is_news)
 
 
 def _most_in_doubt(views: _PanelViews) -> tuple[str, str] | None:

@@ -5,10 +5,9 @@ from typing import Any
 import gradio as gr
 
 from qacap.photos.noise import MAX_SEED
-from qacap.ui.captioning.actions import Visit
+from qacap.ui.captioning.actions import Visit, choices_block, judgement_card
 from qacap.ui.captioning.choices import has_severity
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.layout import choices_block, judgement_card
 from qacap.ui.pages.compare.actions import CompareActions
 from qacap.ui.pages.compare.gallery import gallery_values, opening_choices
 from qacap.ui.services import Services
@@ -45,7 +44,7 @@ def build(app: gr.Blocks, services: Services) -> None:
             parts["hand_over_status"] = status_line("hand-over")
             parts["judgement"] = judgement_card(opening["judgement"])
             with gr.Column(min_width=0, elem_classes="card"):
-                sweep = block(render("compare/sweep"), "compare/sweep")
+                sweep = block(render("compare/parts#sweep"), "compare/sweep")
                 parts["sweep_status"] = status_line("sweep")
                 parts["sweep_chart"] = chart(visible=False, elem_id="sweep-chart")
                 parts["sweep_table"] = block()

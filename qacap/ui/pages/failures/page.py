@@ -12,18 +12,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from qacap.errors import PhotoError, QacapError
-from qacap.evaluation.explorer.cases import (
-    MEASURES,
-    Case,
-    CaseIndex,
-    ExploredResults,
-    find_explorable,
-)
-from qacap.evaluation.explorer.selection import (
+from qacap.evaluation.explorer import (
     FINDINGS,
+    MEASURES,
     NO_FLAW,
     ORDERS,
+    Case,
+    CaseIndex,
     CaseQuery,
+    ExploredResults,
+    find_explorable,
     orders_for,
     select,
 )

@@ -6,8 +6,7 @@ from dataclasses import replace
 from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
-from qacap.evaluation.explorer.cases import Case, CaseIndex, ExploredResults
-from qacap.evaluation.explorer.selection import CaseQuery, select
+from qacap.evaluation.explorer import Case, CaseIndex, CaseQuery, ExploredResults, select
 from qacap.study.creation.build import Build
 from qacap.study.creation.freeze import freeze, refuse_taken_name
 from qacap.study.creation.photos import PlannedPhoto

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from qacap.evaluation.explorer.cases import ExploredResults, find_explorable
+from qacap.evaluation.explorer import ExploredResults, find_explorable
 from qacap.evaluation.report import (
     all_tables,
     caption_table,

@@ -1,5 +1,6 @@
-"""Another app's answers to a review's photos, from the visitor's own file or the operator's."""
+"""A photo's answer as the safety page's script keeps it: a model's, or another app's."""
 
+import math
 import os
 import re
 import shutil
@@ -8,18 +9,67 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 
+from qacap.caption import Caption
 from qacap.data.photo_names import PhotoListing
 from qacap.errors import QacapError, SettingError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.models.external.file import FileCaptioner, systems_in
+from qacap.safety.policy import Thresholds
+from qacap.safety.review import app_outcome
+from qacap.safety.verdict import reason, with_verdict
+from qacap.ui.services import Services
+from qacap.ui.shell.pictures import photo_uri
 from qacap.ui.shell.plain import Call
 
+_THUMBNAIL_SIDE = 320
+# A confidence is above both thresholds, between them, or below both.
+_SIDES = {
+    "sure": Thresholds(0, 0),
+    "doubtful": Thresholds(0, math.inf),
+    "unsure": Thresholds(math.inf, math.inf),
+}
 MAX_BYTES = 10_000_000
 MAX_SYSTEMS = 20
 _DEEPEST_PATH = 8
+
+
+def describe(services: Services, photo: Image.Image, model: str) -> dict[str, Any]:
+    """The answer of one of qacap's models."""
+    written = services.views.answer_once(photo, model, services.worker)
+    answer = _as_stored(written.caption) | {"weights": written.fingerprint[:12]}
+    return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answer": answer}
+
+
+def check(services: Services, photo: Image.Image, text: str) -> dict[str, Any]:
+    """Another app's answer, set against what qacap finds in the photo."""
+    caption = services.worker.submit(lambda: _checked(photo, text)).result()
+    answer = _as_stored(caption) | {"is_ready_made": True, "outcome": app_outcome(caption)}
+    return {"thumbnail": photo_uri(photo, _THUMBNAIL_SIDE), "answer": answer}
+
+
+def _checked(photo: Image.Image, text: str) -> Caption:
+    # Here, so that the page can be served before torch has loaded.
+    from qacap.engine import with_evidence
+    from qacap.evidence.gathering import gather_evidence
+
+    return with_evidence(Caption(text), gather_evidence(photo))
+
+
+def _as_stored(caption: Caption) -> dict[str, Any]:
+    told = {side: with_verdict(caption, thresholds) for side, thresholds in _SIDES.items()}
+    return {
+        "text": caption.text,
+        "confidence": caption.confidence if caption.is_calibrated else None,
+        "told": {
+            side: {"verdict": c.verdict, "reason": reason(c), "message": c.message}
+            for side, c in told.items()
+        },
+        "reading": caption.reading.text.splitlines() if caption.reading else [],
+    }
 
 
 def look_up(call: Call, operators: Mapping[str, FileCaptioner], most: int) -> dict[str, Any]:
@@ -73,7 +123,7 @@ def _answers(
         top: PhotoListing(top, [each for each in photos if _top(each, empty_folder) == top])
         for top in {_top(photo, empty_folder) for photo in photos}
     }
-    return [_answer(captioner, photo, listings[_top(photo, empty_folder)]) for photo in photos]
+    return [_looked_up(captioner, photo, listings[_top(photo, empty_folder)]) for photo in photos]
 
 
 def _top(photo: Path, empty_folder: Path) -> Path:
@@ -81,7 +131,7 @@ def _top(photo: Path, empty_folder: Path) -> Path:
     return empty_folder / photo.relative_to(empty_folder).parts[0] if is_in_a_folder else Path()
 
 
-def _answer(captioner: FileCaptioner, photo: Path, among: PhotoListing) -> dict[str, str]:
+def _looked_up(captioner: FileCaptioner, photo: Path, among: PhotoListing) -> dict[str, str]:
     try:
         caption = captioner.find(photo, among=among)
     except (QacapError, OSError):

@@ -1,1 +1,0 @@
-"""Sorting and filtering an evaluation's photos by how their captions fail."""
