@@ -138,14 +138,7 @@ def caption_table(results: Results) -> Table:
                 photos = sum(each.count for each in found.bins)
                 label = f"{name}, {each.label} ({photos:,})"
                 rows.append([label, *(share(each, photos) for each in figures)])
-    titles = [
-        "Right",
-        "Raw AUROC",
-        "AUROC",
-        "Brier skill",
-        "Error at 70% / at 100%",
-        "Withheld by qacap",
-    ]
+    titles = ["Right", "Raw AUROC", "AUROC", "Brier skill", "Error at 70% / at 100%", "Withheld"]
     return Table("Whole captions", ["Model and photos (number)", *titles], rows)
 
 
