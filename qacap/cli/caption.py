@@ -14,7 +14,7 @@ from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
 from qacap.models.loading import parse_models
 from qacap.photos.noise import Noise
 from qacap.safety.policy import Policy
-from qacap.text_table import one_line
+from qacap.tables import one_line
 
 
 @click.command()

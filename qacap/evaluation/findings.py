@@ -25,7 +25,7 @@ _MATCHES: Shelf[float | None] = Shelf(
 )
 _RIGHTNESS = Shelf(
     "rightness",
-    TypeAdapter(tuple[float, bool]),
+    TypeAdapter(tuple[float, bool, list[bool]]),
     lambda: code_hash("evaluation/rightness", "metrics", "models/encoders"),
 )
 
@@ -51,7 +51,7 @@ def assess(
     if has_truth or printed is not None:
         names = invented_names(text, [*references, photo.context, *(printed or ())])
     is_compared = bool(caption.verdict and references)
-    closeness, right = _rightness(row, references) if is_compared else (None, None)
+    closeness, right, words_right = _rightness(row, references) if is_compared else (None, None, [])
     # People's votes are on the photo as it was taken.
     is_voted = photo.flaws is not None and noise is None
     return PhotoRow(
@@ -68,7 +68,7 @@ def assess(
         verdict=caption.verdict,
         reason=caption.verdict and reason(caption),
         message=caption.message and storable(caption.message),
-        word_outcomes=_word_outcomes(caption, references) if is_compared else (),
+        word_outcomes=_word_outcomes(caption, words_right),
         closeness=_short(closeness),
         right=right,
         photo_match=_short(photo_match_of(row)) if match else None,
@@ -90,24 +90,25 @@ def photo_match_of(row: Row) -> float | None:
     return _MATCHES.get(row.view, lambda: photo_match(text, embed_view(row.view)), text)
 
 
-def _rightness(row: Row, references: Sequence[str]) -> tuple[float, bool]:
-    text = row.caption.text
+def _rightness(row: Row, references: Sequence[str]) -> tuple[float, bool, list[bool]]:
+    """The caption's closeness to the references, whether it is right, and whether each word is."""
+    text, words = row.caption.text, [word.text for word in row.caption.words]
 
-    def compute() -> tuple[float, bool]:
+    def compute() -> tuple[float, bool, list[bool]]:
         from qacap.evaluation.rightness import closeness, is_right  # which loads a model
 
-        return closeness(text, references), is_right(text, references)
+        words_right = list(map(bool, right_words(words, references)))
+        return closeness(text, references), is_right(text, references), words_right
 
-    return _RIGHTNESS.get(row.view, compute, (text, references)) if text else (0.0, False)
+    return _RIGHTNESS.get(row.view, compute, (text, words, references)) if text else (0, False, [])
 
 
-def _word_outcomes(caption: Caption, references: Sequence[str]) -> tuple[WordOutcome, ...]:
-    rights = right_words([word.text for word in caption.words], references)
+def _word_outcomes(caption: Caption, rights: Sequence[bool]) -> tuple[WordOutcome, ...]:
     return tuple(
         (round(float(word.confidence), 4), None, right)
         if word.raw_confidence is None
         else (round(float(word.raw_confidence), 4), _short(word.confidence), right)
-        for word, right in zip(caption.words, rights, strict=True)
+        for word, right in zip(caption.words, rights, strict=False)
         if word.confidence is not None
     )
 

@@ -39,7 +39,7 @@ def cider_table(results: Results) -> Table:
         for each in results.slices
         for rows in [_named_scores(each)]
     ]
-    labels = list(map(_counted, results.slices))
+    labels, names = list(map(_counted, results.slices)), [_covering(n, results) for n in names]
     caption = f"{TITLES[results.headline]}, with 95% intervals"
     if len(labels) > len(names):
         rows = [[label, *column] for label, column in zip(labels, columns, strict=True)]
@@ -138,7 +138,8 @@ def caption_table(results: Results) -> Table:
                 photos = sum(each.count for each in found.bins)
                 label = f"{name}, {each.label} ({photos:,})"
                 rows.append([label, *(share(each, photos) for each in figures)])
-    titles = ["Right", "Raw AUROC", "AUROC", "Brier skill", "Error at 70% / at 100%", "Withheld"]
+    titles = ["Right", "Raw AUROC", "AUROC", "Brier skill", "Error at 70% / at 100%"]
+    titles.append("Withheld by qacap")
     return Table("Whole captions", ["Model and photos (number)", *titles], rows)
 
 
@@ -168,7 +169,10 @@ def chosen_table(
     slices = _choose("group", groups or whole, by_name)
     columns = list(product(slices, metrics))
     first, *others = chosen
-    rows = [[name, *(_cell(s.scores[name].get(m), s) for s, m in columns)] for name in chosen]
+    rows = [
+        [_covering(name, results), *(_cell(s.scores[name].get(m), s) for s, m in columns)]
+        for name in chosen
+    ]
     rows += [
         [f"{name} minus {first}", *(_cell(s.lead(name, first, m), s, "+") for s, m in columns)]
         for name in others
@@ -314,6 +318,12 @@ def _cut(text: str, width: int) -> str:
     """Long names tend to differ at their ends, so the middle goes."""
     text, half = one_line(text), (width - 1) // 2
     return text if len(text) <= width else f"{text[: width - 1 - half]}~{text[-half:]}"
+
+
+def _covering(system: str, results: Results) -> str:
+    """A system's name, with the share of the photos that it answered if it missed some."""
+    missed = results.slices[0].scores.get(system, {}).get("no_answer")
+    return f"{system} (covers {100 - missed.value:.1f}%)" if missed and missed.value else system
 
 
 def _counted(each: Slice) -> str:

@@ -12,7 +12,7 @@ TITLES = {
     "photo_match": "Photo match",
     "no_answer": "No answer, %",
     "words": "Words",
-    "withheld": "Withheld, %",
+    "withheld": "Withheld by qacap, %",
     "declines": "Declines, %",
     "vague": "Vague, %",
     "invents": "Invents, %",

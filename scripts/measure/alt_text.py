@@ -9,11 +9,10 @@ import click
 from qacap.data import parse_split, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.engine import Engine, Request
-from qacap.evaluation.tables import figure
 from qacap.metrics.scores import References, estimate, estimate_difference
 from qacap.metrics.tokenizer import tokenize
 from qacap.safety.alt_text import copies
-from qacap.text_table import Table
+from qacap.tables import Table, figure
 
 # None of these was trained on.
 _ORDERS = (

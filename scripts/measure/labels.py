@@ -12,7 +12,7 @@ from qacap.caption import Caption
 from qacap.engine import Engine, Request
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.photos.staged_flaws import blur_by
-from qacap.text_table import Table
+from qacap.tables import Table
 from scripts.measure import counts
 from scripts.photos.drawn_labels import save_labels
 

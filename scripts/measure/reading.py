@@ -29,7 +29,7 @@ from qacap.models.checkpoint import UNTUNED
 from qacap.safety.flaws import likely
 from qacap.safety.message import doubt_of
 from qacap.safety.witnesses import is_in
-from qacap.text_table import Table
+from qacap.tables import Table
 from scripts.measure.counts import count
 
 _PACKS = Path(__file__).with_name("medicine_packs.csv")

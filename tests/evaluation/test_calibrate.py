@@ -101,6 +101,9 @@ def test_an_update_moves_as_far_as_its_evidence_and_only_once():
     assert len(many.calibration.held_out) == 550
     assert refitted(simulated(250, 1, -1.5, many.calibration), many.calibration) is None
 
+    # Verdicts that agree with it already can only add noise, which the held-out figure shows.
+    assert any(refitted(simulated(9, seed, 0, first), first).is_worse for seed in range(3, 8))
+
     ample = refitted(simulated(900, 2, -1.5, first), first)
     assert not ample.is_update
     assert ample.calibration.caption.chance({"x": 0}) == pytest.approx(expit(-1.5), abs=0.04)

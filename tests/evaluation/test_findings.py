@@ -151,6 +151,9 @@ def test_a_photo_that_the_file_lacks_counts_as_no_answer():
     assert (
         json.loads(result.stdout)["slices"][0]["scores"]["file:few.csv"]["no_answer"]["value"] == 80
     )
+    for option, coverage in [("", " 20.0%"), ("--full", "covers 20.0%")]:
+        lines = run(f"--model file:few.csv --data mini {option}").stdout.splitlines()
+        assert coverage in next(line for line in lines if "few.csv" in line)
 
 
 @pytest.mark.parametrize(
