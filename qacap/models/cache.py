@@ -180,8 +180,18 @@ def keep(file: Path, content: bytes) -> None:
         _warn_once(error.strerror)
 
 
+def noted(about: str, find: Callable[[], str], afresh: bool = False) -> str:
+    """A fact that takes torch or a model to find out, and so is kept for later runs."""
+    file = cache_folder() / "notes" / short_hash(about)
+    if not afresh:
+        with suppress(OSError):
+            return file.read_text("utf-8")
+    keep(file, (fact := find()).encode())
+    return fact
+
+
 def runtime_name() -> str:
-    """The device and kernels that models run on here. It is noted, since torch loads slowly."""
+    """The device and kernels that models run on here."""
     settings = tuple(map(os.environ.get, _RUNTIME_VARIABLES))
     return _runtime_name(cache_folder(), settings, "torch" in sys.modules)
 
@@ -197,14 +207,13 @@ def code_hash(*parts: str) -> str:
 @cache
 def _runtime_name(folder: Path, settings: tuple[str | None, ...], has_torch: bool) -> str:
     machine = f"{platform.node()} {platform.machine()} {metadata.version('torch')} {settings}"
-    note = folder / "runtimes" / short_hash(f"{machine} {code_hash('models/runtime')}")
-    if not has_torch:
-        with suppress(OSError):
-            return note.read_text("utf-8")
-    from qacap.models.runtime.precision import Runtime
 
-    keep(note, (name := str(Runtime.best())).encode())
-    return name
+    def find() -> str:
+        from qacap.models.runtime.precision import Runtime
+
+        return str(Runtime.best())
+
+    return noted(f"{machine} {code_hash('models/runtime')}", find, afresh=has_torch)
 
 
 def _make_cache_folder() -> None:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, cast
 
 from qacap.caption import Caption, Captioner, Request
 from qacap.errors import QacapError
-from qacap.models.cache import CachedCaption, CaptionLog, View, code_hash, runtime_name
+from qacap.models.cache import CachedCaption, CaptionLog, View, code_hash, noted, runtime_name
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
 from qacap.models.external.api import REQUESTS_AT_ONCE
 from qacap.models.external.chat_reply import may_change
@@ -161,8 +161,13 @@ class Writer:
         return view.file_hash or id(view), view.noise, self._context(request)
 
     def _context(self, request: Request) -> str:
-        # A checkpoint would have to be loaded to say that it ignores the context.
-        return request.context if self.is_trained or self._source.captioner.reads_context else ""
+        return request.context if request.context and self._reads_context else ""
+
+    @cached_property
+    def _reads_context(self) -> bool:
+        if not self.is_trained:
+            return self._source.captioner.reads_context
+        return noted(self._identity, lambda: str(self.trained.reads_context)) == str(True)
 
     def _log(self, noise: Change | None) -> CaptionLog:
         if noise not in self._logs:
