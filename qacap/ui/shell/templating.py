@@ -11,7 +11,7 @@ from qacap.safety.alt_text import alt_text_to_use, why_no_alt_text
 from qacap.safety.flaws import likely
 from qacap.safety.verdict import meaning, reason
 from qacap.study.rating.fields import SIDES
-from qacap.text_table import file_stem
+from qacap.tables import file_stem
 from qacap.ui.shell.assets import ROOTS
 from qacap.ui.shell.labels import NOISE_GROUPS, NOISE_LABELS, VERDICT_LABELS, model_label, percent
 from qacap.ui.shell.pictures import heatmap_uri, photo_uri
