@@ -106,6 +106,8 @@ def judge_study(
     named = parse_model(model)
     if named.prefix != API:
         raise SettingError("A judge is a model behind an endpoint. Write api:MODEL@URL.")
+    if limit is not None and limit < 1:
+        raise SettingError("The limit must be at least 1.")
     endpoint = Endpoint.parse(named.target)
     client = ApiCaptioner(named.name, endpoint)
     title = endpoint.model if named.name == named.source else named.name

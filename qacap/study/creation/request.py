@@ -112,6 +112,8 @@ def _check(request: StudyRequest) -> None:
     check_name(request.name)
     if not request.models and not request.captions:
         raise SettingError("Give models, a table of captions, or both.")
+    if request.limit is not None and request.limit < 1:
+        raise SettingError("The limit must be at least 1.")
     if len(set(request.named_models)) < len(request.named_models):
         raise SettingError("Give each model once.")
     if len(request.systems) == 1 and not request.captions and request.protocol.compares_pairs:

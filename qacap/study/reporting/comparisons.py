@@ -16,7 +16,7 @@ _COEFFICIENTS = ["Items", "Pearson", "Spearman", "Kendall"]
 _NEEDS = {
     "confidence": "captions that come with one",
     "cider": "photos with reference captions",
-    "photo_match": "adding, with --photo-match or on the study's page of checks",
+    "photo_match": 'the option --photo-match, or "Add photo match" in the app',
 }
 
 
@@ -25,9 +25,10 @@ def scores_section(report: Report) -> Section:
         "Each score is correlated with people's mean answer on each caption, turned so that more "
         "is better. For a preference, it is the gap between a pair's scores. A count of faults, "
         "such as inventions, agrees with people if its correlation is negative. The ceiling is "
-        "how well one rater agrees with the mean of the others: a score that reaches it is as good "
-        "as one more rater. Concordance is how often the caption with the higher score is the "
-        "one that people favoured, where chance is 50%. For yes or no, it is the AUROC."
+        "how well one rater agrees with the mean of the others: a score that reaches it is about "
+        "as good as one more rater, and can pass it where single raters are noisy. Concordance is "
+        "how often the caption with the higher score is the one that people favoured, where chance "
+        "is 50%. For a yes-or-no question, it is the AUROC."
     )
     for name, need in _NEEDS.items():
         if name not in report.scores:
@@ -65,9 +66,18 @@ def _score_blocks(report: Report, group: Group) -> Iterator[Block]:
     if rows:
         header = ["Question", "Score", *_COEFFICIENTS, "Concordance"]
         table = Table(f"Agreement with {group_name(group)}", header, rows)
-        yield Block(
-            _best_score(series), table, Plot("Spearman's correlation", series, False, (-1, 1), 0)
-        )
+        yield Block(_best_score(series), table, _plot(series))
+
+
+def _plot(series: Series) -> Plot:
+    """A row for each score, since there may be more of them than a legend can tell apart."""
+    rows: Series = {}
+    for question in dict.fromkeys(name for figures in series.values() for name in figures):
+        for score, figures in series.items():
+            if question in figures:
+                kind, name = (score, "raters") if score == _CEILING else ("Scores", score)
+                rows.setdefault(kind, {})[f"{question}, {name}"] = figures[question]
+    return Plot("Spearman's correlation", rows, False, (-1, 1), 0)
 
 
 def _best_score(series: Series) -> str:
@@ -105,7 +115,7 @@ def _own_figures(questions: list[JudgeResults]) -> Block:
     systems = list(dict.fromkeys(name for each in questions for name in each.systems))
     rows = [
         [
-            f"{each.measure.title}: {NOUNS[each.measure.kind]}",
+            f"{each.measure.title} ({NOUNS[each.measure.kind]})",
             *(cell(each.systems.get(name), style_of(each.measure)) for name in systems),
         ]
         for each in questions
@@ -138,7 +148,9 @@ def _agreement(questions: list[JudgeResults]) -> Iterator[Block]:
         for who, found in (("The model", each.with_people), (_CEILING, each.people_with_each_other))
     ]
     if rows:
-        finding = "A model that reaches the raters' own agreement is as good as one more rater."
+        finding = (
+            "A model that reaches the raters' own agreement is about as good as one more rater."
+        )
         header = ["Question", "Who", *_COEFFICIENTS]
         yield Block(finding, Table("The model's agreement with people", header, rows))
 

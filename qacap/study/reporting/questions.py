@@ -196,12 +196,12 @@ def _commonest_marks(group: Group, marks: Marks) -> Block:
         for system, words in marks.commonest.items()
         for each in words
     ]
-    clauses = [
-        f'for {name}, the most marked word is "{words[0].word}"'
-        for name, words in marks.commonest.items()
-    ]
+    clauses = [f'"{words[0].word}" for {name}' for name, words in marks.commonest.items()]
     caption = f"The words that {group_name(group)} marked most"
-    return Block(_sentence(clauses), Table(caption, ["System", "Word", "Marks", "Captions"], rows))
+    return Block(
+        f"The most marked word is {listed(clauses)}.",
+        Table(caption, ["System", "Word", "Marks", "Captions"], rows),
+    )
 
 
 def grid(caption: str, corner: str, series: Series, style: str) -> Table:
@@ -293,15 +293,19 @@ def choice_section(choices: Sequence[QuestionResults]) -> Section:
 
 def was_picked(question: QuestionResults) -> bool:
     """False only for a choice that nobody made, which gets no row."""
-    rates = (each for group in question.groups.values() for each in group.everyone.systems.values())
-    return question.measure.kind != "choice" or any(each.value for each in rates)
+    by_group = (_if_picked(each.everyone) for each in question.groups.values())
+    return question.measure.kind != "choice" or any(by_group)
+
+
+def _if_picked(results: MeasureResults) -> dict[str, Estimate]:
+    return results.systems if any(each.value for each in results.systems.values()) else {}
 
 
 def _rates(choices: Sequence[QuestionResults]) -> Iterator[Block]:
     by_panel: dict[str, Series] = {}
     for choice in choices:
         for title, results in panels(choice):
-            for system, figure in results.systems.items():
+            for system, figure in _if_picked(results).items():
                 by_panel.setdefault(title, {}).setdefault(system, {})[choice.measure.label] = figure
     none = {each.measure.label for each in choices if each.measure.id.endswith(f".{NONE}")}
     for title, series in by_panel.items():
@@ -326,6 +330,7 @@ def _differences(choices: Sequence[QuestionResults]) -> Iterator[Block]:
         for choice in choices
         for title, results in panels(choice)
         for each in results.comparisons
+        if _if_picked(results)
     ]
     if not compared:
         return
@@ -350,7 +355,7 @@ def _choices_by_noise(choices: Sequence[QuestionResults]) -> Iterator[Block]:
         for choice in choices:
             for condition, results in choice.groups[group].by_noise.items():
                 row = f"{choice.measure.label}, with {noise_name(condition)}"
-                for system, figure in results.systems.items():
+                for system, figure in _if_picked(results).items():
                     series.setdefault(system, {})[row] = figure
         if series:
             table = grid(f"Choices by noise, for {group_name(group)}", "Choice", series, ".1%")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.stats import kendalltau, rankdata
@@ -40,11 +41,12 @@ class Correlations:
 
 def own_scores(captions: Sequence[FrozenCaption]) -> dict[str, Floats]:
     """Those that the study holds, or that follow from its references."""
+    inventions = cache(_inventions)  # a system often writes one caption under several noises
     scores = {
         "confidence": np.array([each.confidence for each in captions], dtype=float),
         "cider": _cider(captions),
         "photo_match": np.array([each.photo_match for each in captions], dtype=float),
-        "inventions": np.array([_inventions(c.text, c.view.photo) for c in captions], dtype=float),
+        "inventions": np.array([inventions(c.text, c.view.photo) for c in captions], dtype=float),
     }
     return {name: values for name, values in scores.items() if not np.isnan(values).all()}
 

@@ -26,6 +26,7 @@ def client(database):
 
 def test_a_plan_is_shown_and_a_fault_points_at_its_field(client):
     assert "194 judgements" in client.post("/operator/plan", data={"win_rate": "0.6"}).text
+    assert 'value="21"' in client.get("/operator/new?items_per_rater=21").text
     refusal = client.post("/operator/plan", data={"win_rate": "0.6", "power": "2"})
     assert 'data-field="power">Not planned: power must be at most 0.99.' in refusal.text
     assert 'value="0.6"' in refusal.text

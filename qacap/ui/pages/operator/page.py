@@ -64,7 +64,7 @@ def _form_values(call: Call) -> dict[str, Any]:
         "protocols": {name: read_protocol(name).title for name in shipped_protocols()},
         "models": shipped_models(),
         "noises": KINDS,
-        "sent": defaults | call.form,
+        "sent": defaults | dict(call.query) | call.form,
         "ticked": call.ticked,
         "limits": f"{MAX_FILES:,} files and {MAX_UPLOAD_BYTES // 10**6:,} MB",
     }
