@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from functools import wraps
 from pathlib import Path
 
@@ -9,8 +11,6 @@ from hypothesis import settings
 
 import qacap
 from qacap.database.sqlite_file import SqliteFile
-from qacap.evidence import gathering
-from qacap.models.encoders.siglip import PatchEncoder
 from qacap.ui.captioning.examples import example_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -18,6 +18,24 @@ settings.load_profile("seeded")
 
 # Folders whose files can go to either worker, the slowest first.
 SHARED_OUT = ["ui", "study", "database", "metrics", "photos", "data", "alt", "feedback"]
+SLOW_FIXTURES = {"browser", "server", "site", "start_app", "real_data"}
+
+
+class _SkipsModels:
+    """An import hook. The quick tier needs no list of tests: one that loads a model is skipped."""
+
+    def find_spec(self, name, *_):
+        if name in ("torch", "rapidocr"):
+            pytest.skip("loads a model", allow_module_level=True)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="No model, browser or other process.")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        sys.meta_path.insert(0, _SkipsModels())
 
 
 def _rank_and_group(item):
@@ -30,11 +48,28 @@ def _rank_and_group(item):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """One worker starts the app and one loads the models. Then they share out the other files."""
+    if config.getoption("quick"):
+        slow = {
+            i for i in items if SLOW_FIXTURES & {*i.fixturenames} or i.get_closest_marker("slow")
+        }
+        config.hook.pytest_deselected(items=list(slow))
+        items[:] = [item for item in items if item not in slow]
+        return
     items.sort(key=lambda item: _rank_and_group(item)[0])
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_rank_and_group(item)[1]))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_process_when_quick(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("quick"):
+            patch.setattr(
+                subprocess.Popen, "_execute_child", lambda *_: pytest.skip("starts a process")
+            )
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,8 +82,13 @@ def _own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _encode_each_picture_once():
+def _encode_each_picture_once(pytestconfig):
     """The encoders and the reader take most of the time, and many tests use the same photo."""
+    if pytestconfig.getoption("quick"):
+        yield
+        return
+    from qacap.evidence import gathering
+    from qacap.models.encoders.siglip import PatchEncoder
 
     def key(encoder, tiles, adapter=None):
         weights = adapter and sum(each.sum().item() for each in adapter.parameters())

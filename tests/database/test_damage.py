@@ -59,6 +59,7 @@ def named_as_lost(warning):
 
 @pytest.mark.usefixtures("_no_background")
 @settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@pytest.mark.slow
 @given(
     blows=st.lists(BLOWS, min_size=1, max_size=4, unique_by=lambda blow: blow[0]),
     delay=st.sampled_from([10, 30, 500]),

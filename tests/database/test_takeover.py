@@ -116,6 +116,7 @@ def test_servers_that_never_saw_each_other_both_keep_their_answers(start, bucket
         assert rated(database) == first.told_saved
 
 
+@pytest.mark.slow
 def test_a_server_that_cannot_listen_leaves_the_folder_alone(start, bucket):
     raters = Raters()
     with start() as first, socket.create_server(("127.0.0.1", 0)) as listening:

@@ -5,6 +5,9 @@ from functools import partial
 import pytest
 import torch
 
+from qacap.engine import Engine, Request
+from qacap.evidence import gathering
+from qacap.models.encoders.siglip import PatchEncoder
 from qacap.models.runtime.lanes import side_by_side
 
 
@@ -46,3 +49,31 @@ def test_a_jobs_error_reaches_the_caller_and_the_lanes_go_on(threads):
     with pytest.raises(ZeroDivisionError):
         side_by_side([int, lambda: 1 / 0])
     assert side_by_side([int, str]) == [0, ""]
+
+
+@pytest.mark.parametrize("threads", [2], indirect=True)
+def test_two_lanes_give_the_default_pair_the_rows_that_one_does(
+    threads, checked_pair, photos, monkeypatch
+):
+    """Users get two lanes, and every other test has one."""
+    requests, lanes = [Request(photos[name]) for name in ("Medicine", "Coffee")], set()
+
+    def afresh(remembering):
+        def work(*arguments, **options):
+            lanes.add(threading.current_thread().name)
+            return remembering.__wrapped__(*arguments, **options)
+
+        return work
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PatchEncoder, "__call__", afresh(PatchEncoder.__call__))
+        patch.setattr(gathering, "scan_photo", afresh(gathering.scan_photo))
+        in_two = Engine(checked_pair).rows(requests)
+    assert {"qacap-lane_0", "qacap-lane_1"} <= lanes
+    torch.set_num_threads(1)
+    for two, one in zip(in_two, Engine(checked_pair).rows(requests), strict=True):
+        assert (two.caption.message, two.caption.reading) == (
+            one.caption.message,
+            one.caption.reading,
+        )
+        assert two.caption.confidence == pytest.approx(one.caption.confidence, abs=0.005)

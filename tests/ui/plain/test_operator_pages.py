@@ -63,13 +63,14 @@ def test_a_sign_in_works_only_from_our_pages_and_until_sign_out(site):
 
 def test_a_secret_is_made_up_only_on_the_operators_own_machine(monkeypatch):
     monkeypatch.delenv("QACAP_SECRET", raising=False)
-    assert choose_secret(False, needed=False) != choose_secret(False, needed=False)
-    assert choose_secret(True, needed=False) is None
+    assert choose_secret("localhost", needed=False) != choose_secret("localhost", needed=False)
+    assert choose_secret("0.0.0.0", needed=False) == (None, False)
     with pytest.raises(SettingError, match="Set QACAP_SECRET"):
-        choose_secret(True, needed=True)
+        choose_secret("0.0.0.0", needed=True)
     monkeypatch.setenv("QACAP_SECRET", "short")
+    assert choose_secret("localhost", needed=False) == ("short", False)
     with pytest.raises(SettingError, match="16 characters"):
-        Operator(choose_secret(True, needed=False))
+        Operator("short")
 
 
 def test_the_operator_creates_a_study_shares_it_and_erases_a_rater(
