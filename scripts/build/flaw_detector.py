@@ -25,6 +25,7 @@ from scripts.photos.flawed_views import (
     FlawedView,
     low_light_views,
     pack_views,
+    sound_views,
     spoiled,
     voted_views,
 )
