@@ -1,5 +1,6 @@
 """qacap's own decoder must compute what transformers and peft compute from the same weights."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,14 @@ import torch
 from safetensors.torch import load, save
 
 from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
-from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
+from qacap.models.families.smolvlm.decoder import Decoder
+from qacap.models.families.smolvlm.generation import MAX_TOKENS, OBJECT_HEADS, generate
 from qacap.models.families.smolvlm.graph_decoder import GraphDecoder
 from qacap.models.families.smolvlm.network import SmolVlmNetwork
 from qacap.models.families.smolvlm.prompt import Prompt, padded
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
-from qacap.models.tokens import to_caption
+from qacap.models.tokens import to_caption, without_loops
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.gain import brightened
 from tests.support.stock_model import StockModel
@@ -99,10 +101,12 @@ def test_tokens_probabilities_and_attention_match(given, answers):
             np.testing.assert_allclose(token.attention, on_photo, atol=1e-3)
 
 
-def test_a_turned_photos_heatmaps_lie_on_it_as_it_was_given(networks, features, answers):
+def test_a_turned_photos_heatmaps_lie_on_it_as_it_was_given(networks, features):
     robust, encoded = networks[-1], features[-1]
     assert encoded[0, -1, 0] == 1  # the quarter turn that was undone
-    upright = to_caption(answers[-1], robust.backbone.tokenizer.decode)
+    backbone, beam = robust.backbone, robust.settings.beam
+    (tokens,) = generate(backbone, [robust.weights], robust.prompts(encoded), beam=beam)
+    upright = without_loops(to_caption(tokens, backbone.tokenizer.decode))
     ((caption,),) = robust.decode(encoded)
     assert caption.text == upright.text != ""
     for word, before in zip(caption.words, upright.words, strict=True):
@@ -134,6 +138,25 @@ def read_along(decoder, prompts, tokens):
         decoder.step(torch.full([len(prompts)], token.id))
         attention.append(decoder.attention(OBJECT_HEADS)[-1])
     return torch.stack(probabilities), attention
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("path", ["plain", "fast"])
+def test_a_beams_caption_has_its_own_probabilities_and_heatmaps(networks, features, pair, path):
+    """The prompt that is checked is padded, and its rows follow those of another."""
+    network = networks[0] if path == "plain" else pair[0].network
+    backbone, adapters, cells = network.backbone, [network.weights], features[0][0]
+    prompts = [Prompt(backbone.prompt(cells, "Say in a few words what is on this box.  " * 2))]
+    prompts.append(network.prompt(cells))
+    _, tokens = generate(backbone, adapters, prompts, beam=3)
+    decoder = GraphDecoder if backbone.graph else partial(Decoder, max_steps=MAX_TOKENS)
+    probabilities, attention = read_along(decoder(backbone, adapters), prompts, tokens)
+    assert len(tokens) > 3
+    assert [token.probability for token in tokens] == pytest.approx(
+        probabilities.tolist(), abs=0.03
+    )
+    for token, looked in zip(tokens, attention, strict=True):
+        np.testing.assert_allclose(token.attention, looked[:, backbone.image_positions], atol=0.03)
 
 
 @torch.no_grad()

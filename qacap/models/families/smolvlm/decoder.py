@@ -50,6 +50,13 @@ class Decoder:
         self._run(embedded, self._rotation(self._position), mask)
         self._length += 1
 
+    def keep_rows(self, rows: Tensor) -> None:
+        """Go on with these rows, which may repeat. They must stay grouped by adapter."""
+        for by_layer in (self._keys, self._values):
+            by_layer.update({layer: read[rows] for layer, read in by_layer.items()})
+        self._position = self._position[rows]
+        self._visible = None if self._visible is None else self._visible[rows]
+
     def logits(self) -> Tensor:
         """For the next token, as (rows, vocabulary)."""
         return self._model.head(self._hidden[:, -1]).float()

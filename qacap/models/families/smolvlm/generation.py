@@ -1,4 +1,4 @@
-"""Greedy decoding that keeps each token's probability and attention."""
+"""Beam search that keeps each token's probability and attention."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -26,8 +26,12 @@ def generate(
     adapters: Sequence[Adapter],
     prompts: Sequence[Prompt],
     heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
+    beam: int = 1,
 ) -> list[list[Token]]:
-    """Answer each prompt. The first adapter has the first equal share of them, and so on."""
+    """Answer each prompt. The first adapter has the first equal share of them, and so on.
+
+    Each prompt is read once, and then has `beam` rows. Its answer is the likeliest that they find.
+    """
     decoder = (
         GraphDecoder(backbone, adapters)
         if backbone.graph
@@ -36,24 +40,38 @@ def generate(
     embedded, real = padded(prompts)
     mask = None if real.all() else real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
     decoder.start(embedded, real.cumsum(1) - 1, mask)
-    has_context = any(prompt.spans for prompt in prompts)
-    answers: list[list[Token]] = [[] for _ in prompts]
-    writing = set(range(len(prompts)))
+    has_context, end = any(prompt.spans for prompt in prompts), backbone.end_token
+    written: list[list[Token]] = [[] for _ in prompts]  # by row
+    scores = torch.zeros(len(prompts), 1, device=backbone.device)  # log probabilities
+    finished: dict[int, tuple[float, list[Token]]] = {}
     for _ in range(MAX_TOKENS):
-        probabilities, tokens = decoder.logits().softmax(-1).max(-1)
-        ids, chances = tokens.tolist(), probabilities.tolist()
-        writing = {row for row in writing if ids[row] != backbone.end_token}
-        if not writing:
+        chances = decoder.logits().log_softmax(-1)  # (rows, vocabulary)
+        width, vocabulary = scores.shape[1], chances.shape[1]
+        totals = scores[..., None] + chances.view(-1, width, vocabulary)
+        ending, last_rows = totals[..., end].max(1)
+        totals[..., end] = -torch.inf
+        scores, places = totals.flatten(1).topk(beam)
+        for at, (score, row) in enumerate(zip(ending.tolist(), last_rows.tolist(), strict=True)):
+            if score >= scores[at, -1] and (at not in finished or score > finished[at][0]):
+                finished[at] = score, written[at * width + row]
+        # A caption only grows less likely, so no row can overtake one that is ahead of them all.
+        if sum(score >= scores[at, 0] for at, (score, _) in finished.items()) == len(prompts):
             break
+        firsts = width * torch.arange(len(prompts), device=places.device)[:, None]
+        rows, tokens = (firsts + places // vocabulary).flatten(), (places % vocabulary).flatten()
         # A word is taken from the context while it is predicted,
         choosing = decoder.attention(_SHARE_HEADS).mean(1) if has_context else None
+        if beam > 1:
+            decoder.keep_rows(rows)
         decoder.step(tokens)
         # but it looks at its object when it is read back.
         attention = decoder.attention(heads)[..., backbone.image_positions].cpu().numpy()
-        for row in writing:
-            shares = () if choosing is None else _shares(choosing[row], backbone, prompts[row])
-            answers[row].append(Token(ids[row], chances[row], attention[row], shares))
-    return answers
+        earlier, written = written, []
+        for at, (row, token) in enumerate(zip(rows.tolist(), tokens.tolist(), strict=True)):
+            prompt, chance = prompts[at // beam], chances[row, token].exp().item()
+            shares = () if choosing is None else _shares(choosing[row], backbone, prompt)
+            written.append([*earlier[row], Token(token, chance, attention[at], shares)])
+    return [finished[at][1] if at in finished else written[at * beam] for at in range(len(prompts))]
 
 
 def _shares(attention: Tensor, backbone: Backbone, prompt: Prompt) -> tuple[float, ...]:

@@ -45,6 +45,11 @@ class GraphDecoder:
         embedded = self._backbone.embed(tokens[:, None])
         self._run(embedded, self._position + 1, pad(self._last_mask, (0, 1)))
 
+    def keep_rows(self, rows: Tensor) -> None:
+        """Go on with these rows, which may repeat. They must stay grouped by adapter."""
+        self._past = [read[rows.numpy()] for read in self._past]
+        self._position, self._last_mask = self._position[rows], self._last_mask[rows]
+
     def logits(self) -> Tensor:
         """For the next token, as (rows, vocabulary)."""
         return torch.from_numpy(self._logits[:, 0])

@@ -118,7 +118,8 @@ class SmolVlmNetwork(Network):
         jobs = cast(Sequence[tuple[SmolVlmNetwork, Tensor]], encoded)
         prompts = [each for network, rows in jobs for each in network.prompts(rows, contexts)]
         turns = [each for network, rows in jobs for each in network._turns_undone(rows)]
-        answers = generate(self.backbone, [network.weights for network, _ in jobs], prompts)
+        adapters = [network.weights for network, _ in jobs]
+        answers = generate(self.backbone, adapters, prompts, beam=self.settings.beam)
         decode = self.backbone.tokenizer.decode
         captions = [
             prompt.reading.noted_on(_turned(without_loops(to_caption(answer, decode)), turn))
@@ -143,8 +144,9 @@ class SmolVlmNetwork(Network):
         return features[:, CELLS, 0].long().tolist()
 
     @property
-    def _shape(self) -> tuple[str, int, int]:
-        return self.settings.instruction, self.settings.rank, self.settings.first_layer
+    def _shape(self) -> tuple[str, int, int, int]:
+        chosen = self.settings
+        return chosen.instruction, chosen.rank, chosen.first_layer, chosen.beam
 
     def _pack(self, texts: Sequence[str]) -> Tensor:
         """One row for each token: its id, its caption's number and its place in that caption."""

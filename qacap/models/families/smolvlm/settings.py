@@ -20,6 +20,8 @@ class SmolVlmSettings(Settings):
     alpha: float = Field(default=8, gt=0)
     # The share of the learnt update that is used for captioning. The rest is the base model's.
     strength: float = Field(default=1, gt=0, le=1)
+    # The captions that are tried side by side, of which the likeliest is kept.
+    beam: int = Field(default=1, ge=1, le=16)
     # Layers below this stay frozen, so they need no gradients.
     first_layer: int = Field(default=12, ge=0, le=31)
     # Hidden units of a restorer after the connector. 0 is none.
