@@ -21,7 +21,7 @@ from qacap.evidence.pixel_measures import is_blank
 
 FOLDER = Path(__file__).with_name("detectors")
 # The one behind the flaws that users see, and behind each new calibration.
-CURRENT_DETECTOR = "2c2c437de05e2c56"
+CURRENT_DETECTOR = "298976ddfe9ce4d3"
 
 
 @dataclass(frozen=True)
