@@ -16,7 +16,7 @@ from qacap import Caption, Word
 from qacap.caption import caption_as_json
 from qacap.cli import main
 from qacap.engine import Checker
-from qacap.evaluation.rightness import is_right
+from qacap.evaluation.rightness import RIGHT_FROM, closeness, is_right
 from qacap.evidence.gathering import gather_evidence
 from qacap.evidence.pixel_measures import is_blank, measure
 from qacap.models.encoders import siglip
@@ -98,6 +98,15 @@ def test_right_means_close_to_what_people_wrote():
     assert is_right("A puppy running on the sand.", references)
     assert not is_right("A blurry photo.", references)
     assert not is_right("A man rides a bicycle.", references)
+
+
+def test_a_wrong_product_name_or_number_is_not_right_however_close_in_meaning():
+    references = ["A black bottle of red wine on a box.", "A bottle of wine with a dark label."]
+    assert is_right("A black bottle of wine on a wooden table.", references)
+    for wrong in ("A black bottle of cola.", "A bottle of Barolo wine.", "A bottle of 2009 wine."):
+        assert closeness(wrong, references) >= RIGHT_FROM
+        assert not is_right(wrong, references)
+    assert is_right("A bottle of 2009 Barolo wine.", references, printed=["BAROLO 2009"])
 
 
 @torch.no_grad()

@@ -17,10 +17,11 @@ from qacap.data.table import read_table
 from qacap.engine import Engine, Request, Row, System, with_evidence
 from qacap.errors import PhotoError
 from qacap.evaluation.rightness import is_right
-from qacap.evidence.gathering import PhotoEvidence, gather_evidence
+from qacap.evidence.gathering import PhotoEvidence, gather_evidence, read_view
 from qacap.files import short_hash
 from qacap.metrics.ter import right_words
 from qacap.metrics.tokenizer import tokenize
+from qacap.models.cache import View
 from qacap.photos.noise import Change, Noise
 from qacap.photos.opening import file_hash
 from qacap.photos.staged_flaws import every_damage
@@ -38,6 +39,7 @@ _CAMERA, _PAPER = Noise("camera", seed=0), Noise("random", seed=0)
 _CHANGES = [
     each for flaw in every_damage(0) for each in (None, _CAMERA, _PAPER, None, _CAMERA, flaw)
 ]
+_VOTED_FOR_EACH_SPOILED = 5
 
 log = logging.getLogger(__name__)
 
@@ -56,9 +58,17 @@ class Example:
 
 
 def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[CaptionedPhoto]]:
-    """One view of each photo: for the same work, more photos teach more than more views."""
+    """One view of each photo: for the same work, more photos teach more than more views.
+
+    Photos whose flaws people voted on bring their own damage. All are taken as they are, and a few
+    are spoiled as well.
+    """
     views: dict[Change | None, list[CaptionedPhoto]] = defaultdict(list)
-    for photo, change in zip(photos, cycle(_CHANGES)):
+    if voted := [photo for photo in photos if photo.flaws is not None]:
+        views[None] += voted
+    for photo, change in zip(voted[::_VOTED_FOR_EACH_SPOILED], cycle(filter(None, _CHANGES))):
+        views[change].append(photo)
+    for photo, change in zip((each for each in photos if each.flaws is None), cycle(_CHANGES)):
         views[change].append(photo)
     return views
 
@@ -84,8 +94,10 @@ class Examples:
         for path, row in self._answered(requests):
             caption, truth = row.written, references[path]
             rights = right_words([word.text for word in caption.words], truth)
+            printed = [line.text for line in read_view(View(path, None, cached=True)).lines]
+            right = is_right(caption.text, truth, [*printed, row.request.context])
             assert row.evidence
-            yield self._measured(path, row.evidence, caption, is_right(caption.text, truth), rights)
+            yield self._measured(path, row.evidence, caption, right, rights)
 
     def from_verdicts(self, table: Path) -> Iterator[Example]:
         """The captions of this model that people judged, as they saw them."""

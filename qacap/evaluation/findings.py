@@ -26,7 +26,7 @@ _MATCHES: Shelf[float | None] = Shelf(
 _RIGHTNESS = Shelf(
     "rightness",
     TypeAdapter(tuple[float, bool, list[bool]]),
-    lambda: code_hash("evaluation/rightness", "metrics", "models/encoders"),
+    lambda: code_hash("evaluation/rightness", "metrics", "language", "models/encoders"),
 )
 
 
@@ -47,11 +47,13 @@ def assess(
     # Where people saw nothing, every object that a caption names is invented.
     has_truth = bool(references) or photo.is_uncaptionable
     objects = invented_objects(text, references) if has_truth else None
-    names = None
+    names, sources = None, [photo.context, *(printed or ())]
     if has_truth or printed is not None:
-        names = invented_names(text, [*references, photo.context, *(printed or ())])
+        names = invented_names(text, [*references, *sources])
     is_compared = bool(caption.verdict and references)
-    closeness, right, words_right = _rightness(row, references) if is_compared else (None, None, [])
+    closeness, right, words_right = (
+        _rightness(row, references, sources) if is_compared else (None, None, [])
+    )
     # People's votes are on the photo as it was taken.
     is_voted = photo.flaws is not None and noise is None
     return PhotoRow(
@@ -90,7 +92,9 @@ def photo_match_of(row: Row) -> float | None:
     return _MATCHES.get(row.view, lambda: photo_match(text, embed_view(row.view)), text)
 
 
-def _rightness(row: Row, references: Sequence[str]) -> tuple[float, bool, list[bool]]:
+def _rightness(
+    row: Row, references: Sequence[str], printed: Sequence[str]
+) -> tuple[float, bool, list[bool]]:
     """The caption's closeness to the references, whether it is right, and whether each word is."""
     text, words = row.caption.text, [word.text for word in row.caption.words]
 
@@ -98,9 +102,13 @@ def _rightness(row: Row, references: Sequence[str]) -> tuple[float, bool, list[b
         from qacap.evaluation.rightness import closeness, is_right  # which loads a model
 
         words_right = list(map(bool, right_words(words, references)))
-        return closeness(text, references), is_right(text, references), words_right
+        return closeness(text, references), is_right(text, references, printed), words_right
 
-    return _RIGHTNESS.get(row.view, compute, (text, words, references)) if text else (0, False, [])
+    return (
+        _RIGHTNESS.get(row.view, compute, (text, words, references, printed))
+        if text
+        else (0, False, [])
+    )
 
 
 def _word_outcomes(caption: Caption, rights: Sequence[bool]) -> tuple[WordOutcome, ...]:

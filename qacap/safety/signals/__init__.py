@@ -10,7 +10,15 @@ from collections.abc import Callable, Mapping
 from qacap.caption import Caption
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, FlawDetector, load_detector
 from qacap.evidence.gathering import PhotoEvidence
-from qacap.safety.signals import consensus, length, photo_fit, probability, unrecognisable, words
+from qacap.safety.signals import (
+    consensus,
+    length,
+    photo_fit,
+    print_support,
+    probability,
+    unrecognisable,
+    words,
+)
 
 # One signal can give several named values.
 Signals = Mapping[str, float]
@@ -22,6 +30,7 @@ SIGNALS: dict[tuple[str, int], Measure] = {
     ("photo_fit", 1): photo_fit.measure,
     ("unrecognisable", 1): unrecognisable.measure,
     ("consensus", 1): consensus.measure,
+    ("print_support", 1): print_support.measure,
 }
 _RETIRED: dict[tuple[str, int], Measure] = {
     ("length", 1): length.measure,
