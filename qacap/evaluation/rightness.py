@@ -24,10 +24,8 @@ def closeness(caption: str, references: Sequence[str]) -> float:
 
 def is_right(caption: str, references: Sequence[str], printed: Sequence[str] = ()) -> bool:
     """`printed` is the text in the photo, which can bear out a name that no person wrote."""
-    return (
-        not names_wrong_thing(caption, [*references, *printed])
-        and closeness(caption, references) >= RIGHT_FROM
-    )
+    is_close = closeness(caption, references) >= RIGHT_FROM
+    return is_close and not names_wrong_thing(caption, [*references, *printed])
 
 
 def names_wrong_thing(caption: str, sources: Sequence[str]) -> bool:

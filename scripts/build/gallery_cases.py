@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qacap.evaluation.rightness import RIGHT_FROM, closeness
-from qacap.metrics.inventions import invented_names
+from qacap.evaluation.rightness import RIGHT_FROM, closeness, names_wrong_thing
 from qacap.photos.noise import Noise
 from qacap.ui.captioning.gallery import GalleryCase, Outcome
 
@@ -28,7 +27,7 @@ class Candidate:
     ) -> "Candidate":
         """`captions` are the baseline's and DualNet's."""
         baseline, dualnet = (closeness(each, references) for each in captions)
-        invents = (bool(invented_names(each, references)) for each in captions)
+        invents = (names_wrong_thing(each, references) for each in captions)
         return cls(photo, noise, baseline, dualnet, *invents)
 
     @property

@@ -47,14 +47,15 @@ def table(title: str, views: Sequence[FlawedView], read: bool = False) -> Table:
 
 
 @click.command(help=__doc__)
-@click.option("--data", multiple=True, required=True, type=Path)
+@click.option("--data", multiple=True, type=Path, help="Photos to damage.")
 @click.option("--vizwiz", required=True, type=Path)
 @click.option("--low-light", type=Path, help="Holds test/dark/ and test/normal/.")
 @click.option("--limit", default=200, show_default=True, help="Photos from each folder.")
 def main(data: Sequence[Path], vizwiz: Path, low_light: Path | None, limit: int) -> None:
-    sound = sound_views(data, "test", limit)
-    click.echo(table("Unseen damage", [*sound[::3], *spoiled(sound, UNSEEN_DAMAGE)]).as_text())
-    click.echo(table("VizWiz val", voted_views(vizwiz, "dev"), read=True).as_text())
+    voted = voted_views(vizwiz, "test") or voted_views(vizwiz, "dev")
+    click.echo(table("Blind people's photos", voted, read=True).as_text())
+    if sound := sound_views(data, "test", limit):
+        click.echo(table("Unseen damage", [*sound[::3], *spoiled(sound, UNSEEN_DAMAGE)]).as_text())
     if low_light:
         dark, lit = low_light_views(low_light / "test")
         click.echo(table("Low light", [*dark[:limit], *lit[:limit]]).as_text())

@@ -114,7 +114,8 @@ def measure_vizwiz(model: str, folder: Path, split: str, show: bool) -> Figures:
     for caption, written in zip(told, references, strict=True):
         grade = "withheld" if caption.verdict == "withhold" else doubt_of(caption).strip(" :")
         if written:
-            right = is_right(caption.text, written)
+            printed = [line.text for line in caption.reading.lines] if caption.reading else []
+            right = is_right(caption.text, written, printed)
             grades.setdefault(f"Right captions, of those {grade or 'plain'!r}", []).append(right)
     return measure_messages(told, questions, references) | dict(sorted(grades.items()))
 

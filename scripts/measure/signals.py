@@ -6,7 +6,6 @@ kept in `--output`, so a second run only fits and reports.
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from math import log
 from pathlib import Path
@@ -22,10 +21,9 @@ from qacap.data import read_split
 from qacap.engine import Engine, Request
 from qacap.evaluation.examples import Example, mixed_views
 from qacap.evaluation.fitting import fit_captions
-from qacap.evaluation.rightness import RIGHT_FROM, closeness
+from qacap.evaluation.rightness import is_right
 from qacap.evidence.flaw_detector import load_detector
 from qacap.evidence.gathering import gather_evidence, read_view
-from qacap.language.claims import find_claims
 from qacap.metrics.risk import auroc, risk_ratio
 from qacap.models.cache import View
 from qacap.models.encoders.siglip_regions import Regions
@@ -36,7 +34,6 @@ from qacap.photos.noise import Change, open_view
 from qacap.safety.signals import SIGNALS, Signals
 from qacap.safety.signals.probability import bounded
 from qacap.safety.signals.words import GRAMMAR
-from qacap.safety.witnesses import weigh_claims
 from qacap.tables import Table, share
 
 Row = dict[str, Any]
@@ -46,7 +43,6 @@ class Candidates:
     """Signals that qacap does not use, for one view of a photo."""
 
     def __init__(self, features: FeatureCache, path: Path, change: Change | None) -> None:
-        self._path, self._change = path, change
         view = open_view(path, change)
         moved = ImageOps.mirror(ImageOps.crop(view, min(view.size) // 16))
         self._regions = normalize(features.get(path, change).float().cpu(), dim=1)  # (50, 768)
@@ -70,21 +66,7 @@ class Candidates:
                 "same_photo": float(whole @ self._moved),
                 "fit_to_moved_photo": float(text @ self._moved),
             },
-            "agreement with the reading": agreement(caption, self._path, self._change),
         }
-
-
-def agreement(caption: Caption, path: Path, change: Change | None) -> Signals:
-    """Reading takes time, so the photo is read only if its caption has a name or a number."""
-    if not find_claims(caption.text.split()):
-        return {"has_claims": 0.0, "claims_read": 0.0, "claims_contradicted": 0.0}
-    reading = read_view(View(path, change, cached=True))
-    supports = list(weigh_claims(replace(caption, reading=reading)).values())
-    return {
-        "has_claims": 1.0,
-        "claims_read": supports.count("read") / len(supports),
-        "claims_contradicted": supports.count("contradicted") / len(supports),
-    }
 
 
 def _phrases(text: str) -> list[str]:
@@ -100,6 +82,7 @@ def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Ro
         for photo in photos:
             evidence = gather_evidence(photo.path, change)
             candidates = Candidates(features, photo.path, change)
+            printed = [line.text for line in read_view(View(photo.path, None, cached=True)).lines]
             for row in engine.rows([Request(photo.path, change)]):
                 model, caption = row.system.name, row.caption
                 used = {n: f(caption, evidence, load_detector()) for (n, _), f in SIGNALS.items()}
@@ -109,7 +92,7 @@ def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Ro
                     "change": repr(change),
                     "text": caption.text,
                     "words": [word.confidence for word in caption.words],
-                    "closeness": closeness(caption.text, photo.captions),
+                    "right": is_right(caption.text, photo.captions, printed),
                     "signals": used | candidates.measure(caption),
                 }
 
@@ -122,7 +105,7 @@ def compare(model: str, rows: Sequence[Row]) -> Table:
     lines = []
     for title, names in choices.items():
         values = ({k: v for name in names for k, v in row["signals"][name].items()} for row in rows)
-        rights = (row["closeness"] >= RIGHT_FROM for row in rows)
+        rights = (row["right"] for row in rows)
         _, outcomes = fit_captions(
             [Example(*each, []) for each in zip(values, rights, strict=True)]
         )

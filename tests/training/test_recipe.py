@@ -27,10 +27,12 @@ def test_a_pairs_recipes_differ_only_in_the_method(pair):
 
 
 @pytest.mark.parametrize(
-    "recipe", ["robust/baseline", "robust/dualnet", "aoanet", "aoanet-dualnet"]
+    "recipe", ["vizwiz-baseline", "vizwiz-dualnet", "aoanet", "aoanet-dualnet"]
 )
 def test_the_shipped_weights_came_from_their_recipe(recipe):
-    recorded = Checkpoint.read(find_checkpoint(Path(recipe).name)).config.training["recipe"]
+    recorded = Checkpoint.read(find_checkpoint(recipe.removeprefix("vizwiz-"))).config.training[
+        "recipe"
+    ]
     assert Recipe(**recorded).choices() == read_recipe(RECIPES / f"{recipe}.toml").choices()
 
 
