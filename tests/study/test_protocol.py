@@ -24,7 +24,7 @@ def test_the_examples_in_annotations_are_the_shipped_protocols():
 
 
 def test_the_manuals_protocol_gets_the_default_consent_and_checks(tmp_path):
-    manual = (ROOT / "docs" / "reference" / "protocols.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "guides" / "studies.md").read_text(encoding="utf-8")
     (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     (tmp_path / "own.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     own, shipped = read_protocol(tmp_path / "own.toml"), read_protocol("pairwise")
