@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from typing import cast
 
@@ -66,9 +66,9 @@ def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[Ca
     views: dict[Change | None, list[CaptionedPhoto]] = defaultdict(list)
     if voted := [photo for photo in photos if photo.flaws is not None]:
         views[None] += voted
-    for photo, change in zip(voted[::_VOTED_FOR_EACH_SPOILED], cycle(filter(None, _CHANGES))):
-        views[change].append(photo)
-    for photo, change in zip((each for each in photos if each.flaws is None), cycle(_CHANGES)):
+    spoiled = zip(voted[::_VOTED_FOR_EACH_SPOILED], cycle(filter(None, _CHANGES)))
+    others = zip((each for each in photos if each.flaws is None), cycle(_CHANGES))
+    for photo, change in chain(spoiled, others):
         views[change].append(photo)
     return views
 

@@ -18,7 +18,7 @@ import click
 from tqdm import tqdm
 
 from qacap.caption import Caption
-from qacap.data import read_split
+from qacap.data import parse_split, read_split
 from qacap.engine import Checker, Engine, Request
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.gathering import gather_evidence
@@ -103,7 +103,7 @@ def measure_messages(
 def measure_vizwiz(model: str, folder: Path, split: str, show: bool) -> Figures:
     name = "val" if split == "dev" else split
     questions = json.loads((folder / "questions" / f"{name}.json").read_text("utf-8"))
-    captions = {photo.path.name: photo.captions for photo in read_split(folder, split)}
+    captions = {photo.path.name: photo.captions for photo in read_split(folder, parse_split(split))}
     references = [captions.get(each["image"], ()) for each in questions]
     told = tell(model, [folder / name / each["image"] for each in questions])
     for asked, caption in zip(questions, told, strict=True) if show else ():

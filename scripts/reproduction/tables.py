@@ -1,5 +1,6 @@
 """Each table of the reproduction: which systems, on which photos."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,7 +66,8 @@ class Tables:
         self._wide_test = replace(self._test, noises=_ALL_THREE, limit=size.pair_photos)
         self._real = None
         if real and real.resolve() != data.resolve():
-            self._real = replace(self._test, data=real, split="dev", skip=0, noises=[None])
+            split: Split = "test" if has_split(real, "test") else "dev"
+            self._real = replace(self._test, data=real, split=split, skip=0, noises=[None])
         elif any(photo.difficulty for photo in dev):
             self._real = replace(self._test, noises=[None])
 
@@ -145,7 +147,7 @@ class Tables:
 
     def _pair_table(self) -> Results:
         return _titled(
-            self._score_default_pair(self._wide_test),
+            self._score(self._wide_test, (*DEFAULT_PAIR, UNTUNED)),
             "The default pair and its untuned base model",
             "SmolVLM, as the compare page runs it. “base” has no adapter.",
         )
@@ -154,9 +156,10 @@ class Tables:
         if self._real is None:
             return None
         return _titled(
-            self._score_default_pair(self._real),
+            self._score(replace(self._real, noises=(None, _CAMERA)), DEFAULT_PAIR),
             "The default pair on blind people’s photos",
-            "By difficulty and by the flaws that people voted for.",
+            "As they were taken, by difficulty and by the flaws that people voted for, and then "
+            "with synthetic camera damage added.",
         )
 
     def _pair_kinds_table(self) -> Results:
@@ -226,8 +229,8 @@ class Tables:
             "Label": [self._paper.chosen["label"]],
         }
 
-    def _score_default_pair(self, evaluation: Evaluation) -> Results:
-        systems = {model: [model] for model in (*DEFAULT_PAIR, UNTUNED)}
+    def _score(self, evaluation: Evaluation, models: Sequence[str]) -> Results:
+        systems = {model: [model] for model in models}
         return replace(evaluation, limit=self._size.pair_photos, confidences=True).run(systems)
 
 

@@ -15,6 +15,9 @@ from qacap.models.families.smolvlm.graph import PAST, UPDATES
 class GraphDecoder:
     """Reads one batch of sequences, with rows grouped by adapter. It changes nothing shared."""
 
+    _position: Tensor
+    _last_mask: Tensor
+
     def __init__(self, backbone: Backbone, adapters: Sequence[Adapter]) -> None:
         self._backbone, self._layers = backbone, range(backbone.depth)
         width = backbone.heads * backbone.head_size
