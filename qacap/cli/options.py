@@ -30,7 +30,7 @@ severity = click.option(
     "--severity",
     type=click.FloatRange(0, 1),
     metavar="S",
-    help="From 0 (mild) to 1 (harsh). Left out, it is drawn from the paper's range.",
+    help="From 0 (mild) to 1 (harsh). Left out, it is drawn from the noise's range.",
 )
 seed = click.option(
     "--seed",

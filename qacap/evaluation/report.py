@@ -132,20 +132,41 @@ def caption_table(results: Results) -> Table:
     for each in results.slices:
         for name, reliability in each.reliability.items():
             if found := reliability.captions:
-                figures = [found.right, found.raw_auroc, found.auroc, found.brier_skill]
+                figures = [
+                    found.right,
+                    found.confidence,
+                    found.raw_auroc,
+                    found.auroc,
+                    found.brier_skill,
+                ]
                 figures += [found.risk_ratio_at_70, found.verdicts["withhold"]]
                 # Photos that the calibration was fitted on are not among them.
                 photos = sum(each.count for each in found.bins)
                 label = f"{name}, {each.label} ({photos:,})"
                 rows.append([label, *(share(each, photos) for each in figures)])
-    titles = ["Right", "Raw AUROC", "AUROC", "Brier skill", "Error at 70% / at 100%"]
-    titles.append("Withheld by qacap")
+    titles = ["Right", "Mean confidence", "Raw AUROC", "AUROC", "Brier skill"]
+    titles += ["Error at 70% / at 100%", "Withheld by qacap"]
     return Table("Whole captions", ["Model and photos (number)", *titles], rows)
+
+
+def verdict_table(results: Results) -> Table:
+    """How often each verdict is given, and how often its captions are right."""
+    rows: list[list[str | Number]] = []
+    for each in (each for each in results.slices if each.group == ALL_PHOTOS):
+        for name, reliability in each.reliability.items():
+            if (found := reliability.captions) is None:
+                continue
+            photos = sum(each.count for each in found.bins)
+            for verdict, right in found.right_by_verdict.items():
+                given = found.verdicts[verdict]
+                figures = share(given, photos), share(right, round(given.value * photos))
+                rows.append([f"{name}, {each.label}: {verdict}", *figures])
+    return Table("qacap’s verdicts", ["Model, photos and verdict", "Captions", "Right"], rows)
 
 
 def all_tables(results: Results) -> list[Table]:
     """Every table of the results that has figures in it, the main ones first."""
-    confidences = ece_table(results), caption_table(results)
+    confidences = ece_table(results), caption_table(results), verdict_table(results)
     return [
         cider_table(results),
         *finding_tables(results),

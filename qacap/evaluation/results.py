@@ -62,6 +62,8 @@ class CaptionReliability(Settings):
     brier_skill: Estimate | None
     risk_ratio_at_70: Estimate | None
     verdicts: dict[Verdict, Estimate]
+    confidence: Estimate | None = None  # the mean, which should be close to `right`
+    right_by_verdict: dict[Verdict, Estimate] = Field(default_factory=dict)
 
 
 class Reliability(Settings):

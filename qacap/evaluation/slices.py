@@ -43,6 +43,10 @@ from qacap.metrics.scores import Measurements, References, signature
 from qacap.photos.noise import Noise
 from qacap.version import VERSION
 
+# The flaws that DualNet is trained to undo.
+_CAMERA_FLAWS = {"blur", "dark", "bright", "rotation"}
+_SPOILED, _NOT_SPOILED = "blurred, dark, bright or turned", "none of those four"
+
 
 @dataclass(frozen=True)
 class _Run:
@@ -171,13 +175,15 @@ def _by_run(
 
 def _groups(rows: Sequence[PhotoRow]) -> dict[str, list[int]]:
     """The places of the photos of each difficulty and each flaw. A photo can have several flaws."""
-    groups: dict[str, list[int]] = {name: [] for name in (*DIFFICULTIES, "no flaw", *FLAWS)}
+    names = (*DIFFICULTIES, "no flaw", *FLAWS, _SPOILED, _NOT_SPOILED)
+    groups: dict[str, list[int]] = {name: [] for name in names}
     for at, row in enumerate(rows):
         if row.difficulty:
             groups[row.difficulty].append(at)
         if row.flaws_are_voted:
             for flaw in row.flaws or ["no flaw"]:
                 groups[flaw].append(at)
+            groups[_SPOILED if _CAMERA_FLAWS & {*row.flaws} else _NOT_SPOILED].append(at)
     return {name: members for name, members in groups.items() if members}
 
 
@@ -252,6 +258,12 @@ def _caption_reliability(rows: Sequence[PhotoRow]) -> CaptionReliability:
         verdicts={
             verdict: mean_estimate([row.verdict == verdict for row in rows])
             for verdict in get_args(Verdict)
+        },
+        confidence=mean_estimate([chance for chance, _ in outcomes]),
+        right_by_verdict={
+            verdict: mean_estimate(rights)
+            for verdict in get_args(Verdict)
+            if (rights := [bool(row.right) for row in rows if row.verdict == verdict])
         },
     )
 

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from qacap.caption import caption_as_json
 from qacap.errors import QacapError
 from qacap.photos.opening import MAX_FILE_BYTES, open_photo
+from qacap.safety.verdict import reason
 from qacap.ui.captioning.views import Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.services import Services
@@ -80,7 +81,8 @@ def _add_caption_route(views: Views, worker: Worker) -> None:
     def describe(photo: str, model: str, context: str) -> dict[str, Any]:
         pixels, captioner = open_photo(photo), views.captioner(model)
         caption = captioner.describe_in_context(pixels, context)
-        return {"image": Path(photo).name, "model": model} | caption_as_json(caption)
+        named = {"image": Path(photo).name, "model": model}
+        return named | caption_as_json(caption) | {"reason": reason(caption)}
 
     def caption(photo: str | None, model: str, context: str) -> dict[str, Any]:
         """Caption a photo. The result is one line of `qacap caption --json`."""

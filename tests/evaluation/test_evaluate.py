@@ -39,6 +39,8 @@ def test_scores_are_those_of_the_captions_that_a_user_gets(run, captioned_folder
         ("hard", 1),
         ("no flaw", 4),
         ("dark", 1),
+        ("blurred, dark, bright or turned", 1),
+        ("none of those four", 4),
         ("all", 5),
     ]
     photos, noisy = read_split(captioned_folder, "dev"), slices[-1]

@@ -24,7 +24,7 @@ PAIRS = {
     GALLERY_PAIR: Pair(
         DEFAULT_PAIR,
         "SmolVLM (reads labels)",
-        "A broadly pretrained model, tuned on everyday photos and household things.",
+        "A broadly pretrained model, tuned on blind people’s own photos.",
     ),
     "aoanet": Pair(
         ("aoanet", "aoanet-dualnet"),

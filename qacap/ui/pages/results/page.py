@@ -19,6 +19,7 @@ from qacap.evaluation.report import (
     ece_table,
     finding_tables,
     full_table,
+    verdict_table,
 )
 from qacap.evaluation.results import Results
 from qacap.tables import Table
@@ -76,6 +77,7 @@ def routes(services: Services) -> list[Route]:
             finding_tables=finding_tables,
             ece_table=ece_table,
             caption_table=caption_table,
+            verdict_table=verdict_table,
         )
 
     def part(call: Call) -> Response:
