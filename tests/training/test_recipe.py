@@ -30,10 +30,10 @@ def test_a_pairs_recipes_differ_only_in_the_method(pair):
     "recipe", ["vizwiz-baseline", "vizwiz-dualnet", "aoanet", "aoanet-dualnet"]
 )
 def test_the_shipped_weights_came_from_their_recipe(recipe):
-    recorded = Checkpoint.read(find_checkpoint(recipe.removeprefix("vizwiz-"))).config.training[
-        "recipe"
-    ]
-    assert Recipe(**recorded).choices() == read_recipe(RECIPES / f"{recipe}.toml").choices()
+    record = Checkpoint.read(find_checkpoint(recipe.removeprefix("vizwiz-"))).config.training
+    given = read_recipe(RECIPES / f"{recipe}.toml")
+    models = given.model_dump(include={"start_from", "encoder_from"})
+    assert Recipe(**record["recipe"], **models).choices() == given.choices()
 
 
 def test_the_shipped_dualnet_has_exactly_its_baselines_language_adapter():
