@@ -95,9 +95,10 @@ def test_the_text_needs_no_script_and_opens_with_the_pair_on_the_compare_page(vi
     titles = page.get_by_role("heading", level=2).all_inner_texts()
     assert titles[0] == headline.results.title
     assert sorted(titles) == sorted(each.title for each in files)
-    gaps = [each.differences[0].scores["cider"] for each in headline.results.slices]
-    for gap in gaps:
-        cell = f"{gap.value:+z.1f} ({gap.low:+z.1f} to {gap.high:+z.1f})"
+    for scores in headline.results.slices:
+        gap = scores.differences[0].scores["cider"]
+        interval = f"{gap.low:+z.1f} to {gap.high:+z.1f}"
+        cell = f"{gap.value:+z.1f} ({interval if scores.photos >= 10 else 'too few to tell'})"
         expect(page.get_by_role("table", name="Measured here").first).to_contain_text(cell)
     paper = page.get_by_role("table", name="on different data. Table 2").first
     expect(paper).to_contain_text("62.62")

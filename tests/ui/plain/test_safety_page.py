@@ -217,7 +217,7 @@ def test_a_charity_audits_another_apps_answers(visit, server, files, tmp_path, a
     chosen = files(**{"cup.png": "Coffee", "coins.png": "Coins", "box.png": "Medicine"})
     page.get_by_label("Or choose photos").set_input_files(chosen)
     expect(cards(page)).to_contain_text(
-        ["A <b>dog</b> on", "may involve medicine", "cup.png: Declined"]
+        ["A <b>dog</b> on", "Probably a medicine", "cup.png: Declined"]
     )
     page.get_by_text("All the text in the photo box.png").click()
     expect(cards(page).nth(1).get_by_text("Pain relief").last).to_be_visible()
