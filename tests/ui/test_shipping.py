@@ -195,7 +195,8 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
         expect(page.locator("#compare-status")).to_contain_text("hf download")
         expect(page.locator("#compare-status")).to_contain_text(f"disk{os.sep}hub")
         join = {"action": "join", "rater": "ann", "consent": "on"}
-        assert "Item 1" in httpx.post(f"{server.url}/study/example", data=join).text
+        joined = httpx.post(f"{server.url}/study/example", data=join)
+        assert "Item 1" in joined.text
         assert "locked" in httpx.get(f"{server.url}/operator").text
         assert "will be lost" not in server.log.read_text()
 
@@ -203,7 +204,9 @@ def test_a_space_answers_with_no_model_and_keeps_judgements_when_its_disk_is_wip
         signed_in = {"Authorization": f"Bearer {SECRET}"}
         export = httpx.get(f"{server.url}/operator/compare-page/export.csv", headers=signed_in)
         assert "Keep me" in export.text
-        assert "Item 1" in httpx.get(f"{server.url}/study/example?rater=ann").text
+        place = f"{server.url}/study/example?rater=ann"
+        assert "Item 1" in httpx.get(place, cookies=joined.cookies).text
+        assert httpx.get(place).status_code == 403
     run(installed, "space", "restore", bucket, "--db", tmp_path / "copy.db")
     with Database(tmp_path / "copy.db") as db:
         assert [row["note"] for row in db["judgements"].rows] == ["Keep me"]
