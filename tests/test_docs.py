@@ -14,7 +14,7 @@ from qacap.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Lines with a placeholder need the reader's own data, and `serve` never ends.
-NOT_RUN = re.compile(r"\b[A-Z_]{2,}\b|runs/|qacap serve| mine\b")
+NOT_RUN = re.compile(r"\b[A-Z][A-Z\d_]+\b|runs/|qacap serve| mine\b")
 
 
 def blocks(page, language):
