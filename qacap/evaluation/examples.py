@@ -17,11 +17,10 @@ from qacap.data.table import read_table
 from qacap.engine import Engine, Request, Row, System, with_evidence
 from qacap.errors import PhotoError
 from qacap.evaluation.rightness import is_right
-from qacap.evidence.gathering import PhotoEvidence, gather_evidence, read_view
+from qacap.evidence.gathering import PhotoEvidence, gather_evidence, printed_lines
 from qacap.files import short_hash
 from qacap.metrics.ter import right_words
 from qacap.metrics.tokenizer import tokenize
-from qacap.models.cache import View
 from qacap.photos.noise import Change, Noise
 from qacap.photos.opening import file_hash
 from qacap.photos.staged_flaws import every_damage
@@ -94,7 +93,7 @@ class Examples:
         for path, row in self._answered(requests):
             caption, truth = row.written, references[path]
             rights = right_words([word.text for word in caption.words], truth)
-            printed = [line.text for line in read_view(View(path, None, cached=True)).lines]
+            printed = printed_lines(path)
             right = is_right(caption.text, truth, [*printed, row.request.context])
             assert row.evidence
             yield self._measured(path, row.evidence, caption, right, rights)

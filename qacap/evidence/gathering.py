@@ -82,6 +82,11 @@ def read_view(view: View) -> PhotoReading:
     return in_reading_order(_SCANS.get(view, lambda: scan_photo(view.open())))
 
 
+def printed_lines(photo: Path) -> list[str]:
+    """The lines of print in a photo's file as it was taken."""
+    return [line.text for line in read_view(View(photo, None, cached=True)).lines]
+
+
 def embed_view(view: View) -> NDArray[np.float32]:
     """SigLIP's embedding of a view, as a unit vector: (768,)."""
 

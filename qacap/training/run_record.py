@@ -55,11 +55,10 @@ def _model_card(output: Path, recipe: Recipe, record: dict[str, Any]) -> str:
     if recipe.network.get("restorer_width"):
         views += " and a feature restorer"
     sources = [f"{each['photos']} photos of `{each['folder']}`" for each in record["data"]]
-    for key, words in {
-        "started_from": "starting from",
-        "encoder_from": "with the encoder of",
-    }.items():
-        sources += [f"{words} `{record[key]['model']}`"] if record[key] else []
+    if start := record["started_from"]:
+        sources.append(f"starting from `{start['model']}`")
+    if donor := record["encoder_from"]:
+        sources.append(f"with the encoder of `{donor['model']}`")
     data = ", ".join(sources)
     return (
         f"# {output.resolve().name}\n\n"

@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 from qacap.data import read_split
 from qacap.evaluation.rightness import is_right
-from qacap.evidence.gathering import read_view
+from qacap.evidence.gathering import printed_lines
 from qacap.metrics.intervals import Floats, Statistic, bootstrap, mean_statistic
-from qacap.models.cache import View
 from qacap.tables import share
 
 _ALMOST_RIGHT = 3  # of 4: "describes the image, with minor mistakes"
@@ -50,7 +49,7 @@ def model_verdicts(vizwiz: Path) -> Iterator[Judged]:
     photos = {photo.path.name: photo for photo in read_split(vizwiz, "dev")}
     for row in csv.DictReader(_VERDICTS.read_text("utf-8").splitlines()):
         photo = photos[row["image"]]
-        printed = [line.text for line in read_view(View(photo.path, None, cached=True)).lines]
+        printed = printed_lines(photo.path)
         yield row["image"], is_right(row["caption"], photo.captions, printed), row["right"] == "1"
 
 

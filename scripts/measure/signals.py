@@ -23,9 +23,8 @@ from qacap.evaluation.examples import Example, mixed_views
 from qacap.evaluation.fitting import fit_captions
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.flaw_detector import load_detector
-from qacap.evidence.gathering import gather_evidence, read_view
+from qacap.evidence.gathering import gather_evidence, printed_lines
 from qacap.metrics.risk import auroc, risk_ratio
-from qacap.models.cache import View
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
@@ -82,7 +81,7 @@ def measure_rows(models: Sequence[str], folder: Path, limit: int) -> Iterator[Ro
         for photo in photos:
             evidence = gather_evidence(photo.path, change)
             candidates = Candidates(features, photo.path, change)
-            printed = [line.text for line in read_view(View(photo.path, None, cached=True)).lines]
+            printed = printed_lines(photo.path)
             for row in engine.rows([Request(photo.path, change)]):
                 model, caption = row.system.name, row.caption
                 used = {n: f(caption, evidence, load_detector()) for (n, _), f in SIGNALS.items()}

@@ -34,9 +34,8 @@ class Headline:
     @property
     def question(self) -> str:
         first, second = model_label(self.first), model_label(self.second)
-        main = self.slices[0]
-        is_real = _is_real(self.results) and main.noise is None
-        photos = "blind people’s own photos" if is_real else f"photos {_condition(main)}"
+        other = f"photos {_condition(self.slices[0])}"
+        photos = "blind people’s own photos" if self._is_of_real_photos else other
         return f"Is {second} better than {first} on {photos}?"
 
     @property
@@ -49,7 +48,7 @@ class Headline:
         score = main.scores[self.first]["cider"].value
         split = "" if self.results.split == "all" else f"{self.results.split} "
         photos = f"{main.photos:,} {self.results.data} {split}photos {_condition(main)}"
-        if _is_real(self.results) and main.noise is None:
+        if self._is_of_real_photos:
             photos = f"{main.photos:,} {split}photos that blind people took"
         beside = [f"; {_condition(each)}, {_in_words(self._gap(each))}" for each in others[:1]]
         return (
@@ -57,6 +56,10 @@ class Headline:
             f"{'above' if gap.value >= 0 else 'below'} {model_label(self.first)}’s {score:.1f} "
             f"(95% interval {gap.low:+z.1f} to {gap.high:+z.1f}){''.join(beside)}."
         )
+
+    @property
+    def _is_of_real_photos(self) -> bool:
+        return _is_real(self.results) and self.slices[0].noise is None
 
     def _gap(self, scored: Slice) -> Estimate:
         gaps = {(each.system, each.minus): each.scores["cider"] for each in scored.differences}
