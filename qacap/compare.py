@@ -14,6 +14,7 @@ from PIL import Image
 
 from qacap.caption import Caption, Request, Word
 from qacap.files import short_hash
+from qacap.models.cache import View
 from qacap.models.naming import parse_model
 from qacap.photos.opening import photo_hash
 from qacap.safety.alt_text import is_copy, with_stand_in
@@ -108,7 +109,7 @@ class Comparer:
 
         systems = dict(zip(self._models, self.load(), strict=True))
         by_request = {(systems[side.model], side.context): side for side in sides}
-        for row in Engine(self.load()).row_by_row(view, by_request):
+        for row in Engine(self.load()).row_by_row(View(view), by_request):
             side = by_request[row.system, row.request.context]
             yield side, ModelCaption(side.name, row.system.fingerprint, row.caption)
 

@@ -1,4 +1,4 @@
-"""The text of the page around a picture."""
+"""The text that a model reads beside a picture: that of its page, or a question."""
 
 from dataclasses import dataclass, replace
 
@@ -30,3 +30,14 @@ def first_words(context: str, most: int) -> ContextExcerpt:
     words = [word[:_LONGEST_WORD] for word in given[:most]]
     notice = f"The context was cut: only its first {len(words)} word(s) were read."
     return ContextExcerpt(tuple(words), notice if words != given else None)
+
+
+def with_print(question: str, printed: str) -> str:
+    """A question and the print in its photo, as the one text that a network takes."""
+    return f"{question}\n{printed}"
+
+
+def split_question(text: str) -> tuple[str, str]:
+    """Undo `with_print`."""
+    question, _, printed = text.partition("\n")
+    return question, printed

@@ -1,6 +1,6 @@
 """Requests in, rows out. Every command and page gets its captions here.
 
-`Engine._rows` is the way of a photo: gather its evidence, take each system's caption from the
+`Engine.rows_of` is the way of a photo: gather its evidence, take each system's caption from the
 cache or the model, calibrate it, and decide what its user is told.
 """
 
@@ -13,20 +13,24 @@ from typing import Literal
 
 from PIL import Image
 
-from qacap.caption import Caption, Captioner, Request
+from qacap.caption import Caption, Captioner, Request, checked_question
 from qacap.errors import PhotoError
 from qacap.evidence.gathering import (
     PhotoEvidence,
     gather_evidence_of_each,
     has_evidence,
     load_evidence_models,
+    read_view,
 )
+from qacap.evidence.print_hint import print_hint
 from qacap.models.cache import View
+from qacap.models.loading import for_questions
 from qacap.models.naming import Model, parse_model
 from qacap.models.runtime.lanes import side_by_side
 from qacap.models.writing import LazyModel, Task, Writer, write_with_each
-from qacap.photos.opening import PhotoSource, open_photo
+from qacap.photos.opening import PhotoSource, file_hash, open_photo, photo_hash
 from qacap.safety.alt_text import is_copy, with_stand_in
+from qacap.safety.answers import with_answer_verdict
 from qacap.safety.calibration import find_calibration
 from qacap.safety.confidence import has_confidence, load_signals, with_confidence
 from qacap.safety.policy import DEFAULT_POLICY, Policy
@@ -57,7 +61,8 @@ class Checker:
 
     def __init__(self, model: Model, policy: Policy = DEFAULT_POLICY) -> None:
         self.calibration = calibration = find_calibration(model)
-        self.thresholds = policy.thresholds(calibration.held_out if calibration else [])
+        held_out = calibration.held_out if calibration else []
+        self.thresholds = policy.thresholds(held_out, parse_model(model).answers)
 
     def __call__(
         self, written: Caption, evidence: PhotoEvidence, view: View | None = None
@@ -65,7 +70,7 @@ class Checker:
         caption = with_evidence(written, evidence)
         if self.calibration:
             caption = with_confidence(caption, evidence, self.calibration, view)
-        return with_verdict(caption, self.thresholds)
+        return (with_answer_verdict if caption.question else with_verdict)(caption, self.thresholds)
 
     def load(self) -> None:
         if self.calibration:
@@ -84,6 +89,13 @@ class System(Captioner):
         self.model, self._policy = parse_model(model), policy
         self.source = LazyModel(self.model)
         self.name, self.fingerprint = self.model.name, self.source.fingerprint
+        # The last photo that Python gave, by its hash, with all that was found out about it.
+        self._last_view: dict[str, View] = {}
+
+    @cached_property
+    def for_questions(self) -> "System":
+        """Its side that takes questions, which has a calibration of its own."""
+        return self if self.model.answers else System(for_questions(self.model), self._policy)
 
     @cached_property
     def check(self) -> Checker:
@@ -102,14 +114,28 @@ class System(Captioner):
         return self
 
     def caption(self, image: PhotoSource, context: str = "") -> Caption:
-        photo = open_photo(image) if isinstance(image, Image.Image) else Path(image)
-        return Engine([self]).rows([Request(photo, context=context)])[0].caption
+        return self._told(self, Request(_opened_or_file(image), context=context))
+
+    def ask(self, image: PhotoSource, question: str) -> Caption:
+        request = Request(_opened_or_file(image), question=checked_question(question))
+        return self._told(self.for_questions, request)
+
+    def answer(self, photo: Image.Image, question: str) -> Caption:
+        return self.ask(photo, question)
 
     def describe(self, photo: Image.Image) -> Caption:
         return self.describe_in_context(photo, "")
 
     def describe_in_context(self, photo: Image.Image, context: str) -> Caption:
-        return Engine([self]).rows([Request(photo, context=context)])[0].caption
+        return self._told(self, Request(photo, context=context))
+
+    def _told(self, system: "System", request: Request) -> Caption:
+        photo = request.photo
+        key = file_hash(photo) if isinstance(photo, Path) else photo_hash(photo)
+        view = self._last_view.get(key) or View(photo)
+        view.open()  # an unreadable photo is named before any model loads
+        self._last_view = {key: view}
+        return Engine([system]).rows_of([(request, view)])[0][0].caption
 
 
 class Engine:
@@ -117,6 +143,7 @@ class Engine:
 
     With `cache`, all that is found out about a photo's file is kept on disk, and its captions go
     to `log_folder` too. A cached caption has no attention. Nothing of an opened photo is kept.
+    Questions need systems that are `for_questions`, and those take nothing else.
     `until` names the last step to take, and without `read` a photo's print is not read.
     """
 
@@ -149,36 +176,45 @@ class Engine:
         by_view = (list(alike) for _, alike in groupby(requests, _view_key))
         while batch := self._next_batch(by_view):
             tasks = [(request, view) for request, view in batch if isinstance(view, View)]
-            rows = iter(self._rows(tasks) if tasks else ())
+            rows = iter(self.rows_of(tasks) if tasks else ())
             for _, view in batch:
                 yield next(rows) if isinstance(view, View) else view
             for _, view in tasks:
                 view.close()
 
-    def row_by_row(self, photo: Image.Image, asked: Iterable[tuple[System, str]]) -> Iterator[Row]:
-        """For someone who is waiting: each system's answer in its context, one after another.
+    def row_by_row(self, view: View, asked: Iterable[tuple[System, str]]) -> Iterator[Row]:
+        """For someone who is waiting: each system's caption in its context, one after another.
 
         A row comes as soon as it is written, with no evidence, and again once it is checked.
         """
-        view, evidence = View(photo), None
+        evidence = None
         for system, context in asked:
-            row = self._written(system, Request(photo, context=context), view)
+            row = self._written(system, Request(view.photo, view.noise, context), view)
             yield row
             evidence = evidence or gather_evidence_of_each([view], self._read)[0]
             yield from self._told([replace(row, evidence=evidence)])
 
-    def _rows(self, tasks: Sequence[Task]) -> list[list[Row]]:
+    def rows_of(self, tasks: Sequence[Task]) -> list[list[Row]]:
+        """For each request and its view, each system's row. A view that is kept saves work."""
         views = list(dict.fromkeys(view for _, view in tasks if self._examines))
         evidence = dict(zip(views, gather_evidence_of_each(views, self._read), strict=True))
-        written = write_with_each(self.writers, tasks)
+        hinted = [(self._with_print(request, view), view) for request, view in tasks]
+        written = write_with_each(self.writers, hinted)
         rows = [
-            Row(request, system, caption, caption, evidence.get(view), view)
+            Row(request, system, answer, answer, evidence.get(view), view)
             for (request, view), captions in zip(tasks, written, strict=True)
             for system, caption in zip(self.systems, captions, strict=True)
+            for answer in [replace(caption, question=request.question)]
         ]
         if self._checkers:
             rows = self._told(rows)
         return [rows[at : at + len(self.systems)] for at in range(0, len(rows), len(self.systems))]
+
+    def _with_print(self, request: Request, view: View) -> Request:
+        """qacap's own models were trained to answer with the photo's print before them."""
+        if not (request.question and any(writer.is_trained for writer in self.writers)):
+            return request
+        return replace(request, context=print_hint(read_view(view), request.question))
 
     def _written(self, system: System, request: Request, view: View) -> Row:
         writer = self.writers[self.systems.index(system)]
@@ -220,7 +256,8 @@ class Engine:
             return True
         if not self._examines and all(writer.is_file for writer in self.writers):
             return True
-        return any(w.needs_pixels((request, view)) for w in self.writers for request in requests)
+        hinted = [self._with_print(request, view) for request in requests]
+        return any(w.needs_pixels((request, view)) for w in self.writers for request in hinted)
 
 
 def with_evidence(written: Caption, evidence: PhotoEvidence) -> Caption:
@@ -243,6 +280,10 @@ def _checked(rows: Sequence[Row]) -> list[Row]:
         check.load()
     told = side_by_side((partial(check, *given) for check, given in jobs), is_slow=bool(slow))
     return [replace(row, caption=caption) for row, caption in zip(rows, told, strict=True)]
+
+
+def _opened_or_file(image: PhotoSource) -> Path | Image.Image:
+    return open_photo(image) if isinstance(image, Image.Image) else Path(image)
 
 
 def _view_key(request: Request) -> object:

@@ -13,7 +13,7 @@ from PIL.Image import DecompressionBombWarning
 from qacap.cli.agreement import agreement
 from qacap.cli.alt import alt
 from qacap.cli.calibrate import calibrate
-from qacap.cli.caption import caption
+from qacap.cli.caption import ask, caption
 from qacap.cli.evaluate import evaluate, reproduce, table
 from qacap.cli.noise import noise
 from qacap.cli.score import score
@@ -63,6 +63,7 @@ def _in_plain_words(error: click.BadParameter) -> click.UsageError:
     commands=[
         serve,
         caption,
+        ask,
         alt,
         noise,
         train,

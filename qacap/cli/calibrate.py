@@ -18,7 +18,8 @@ from qacap.models.checkpoint import (
     find_checkpoint,
     shipped_models,
 )
-from qacap.models.loading import is_own, parse_live_model
+from qacap.models.loading import for_questions, is_own, parse_live_model
+from qacap.models.naming import parse_model
 from qacap.safety.calibration import calibration_file
 from qacap.tables import share
 
@@ -44,13 +45,20 @@ _ENOUGH_CAPTIONS = 200
     type=click.Path(file_okay=False, path_type=Path),
     help="Calibrate a copy in this folder.  [default for a shipped model: runs/MODEL-calibrated]",
 )
+@options.task
 @options.prompt
 def calibrate(
-    model: str, folders: Sequence[Path], limit: int | None, output: Path | None, prompt: str | None
+    model: str,
+    folders: Sequence[Path],
+    limit: int | None,
+    output: Path | None,
+    task: str,
+    prompt: str | None,
 ) -> None:
     """Make a model's confidence the chance that it is right, and store that with the model."""
     named = parse_live_model(model, prompt)
     model = str(named.source)
+    side = for_questions if task == "questions" else parse_model
     copy = _place_for_copy(model, output)
 
     from qacap.evaluation.calibrate import calibrate as fit
@@ -58,7 +66,7 @@ def calibrate(
     # A copy from an earlier run may have been calibrated since, and is what gets updated.
     is_copied = bool(copy and (copy / CONFIG_FILE).exists())
     fitted = replace(named, source=copy) if copy and is_copied else named
-    refit, unreadable = fit(fitted, folders, limit)
+    refit, unreadable = fit(side(fitted), folders, limit)
     if refit:
         click.echo(_figures(refit), err=True)
         if refit.is_worse:
@@ -66,12 +74,12 @@ def calibrate(
     if copy and not is_copied:
         source = find_checkpoint(model)
         shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    file = calibration_file(copy or named)
+    file = calibration_file(side(copy or named))
     if refit is None:
         click.echo("The calibration rests on these captions already, so it stays.", err=True)
     elif kept := refit.calibration.write(file):
         click.echo(f"The earlier calibration is kept as {kept}.", err=True)
-    click.echo(file if is_own(model) else file.parent)
+    click.echo(file if is_own(model) else copy or model)
     if unreadable:
         raise QacapError(f"Calibrated without {unreadable} unreadable photo(s), named above.")
 

@@ -1,4 +1,4 @@
-"""`qacap caption`."""
+"""`qacap caption` and `qacap ask`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,14 @@ from pathlib import Path
 
 import click
 
-from qacap.caption import Caption, Request, caption_as_json
+from qacap.caption import Caption, Request, caption_as_json, checked_question
 from qacap.cli import options
 from qacap.data.photo_names import photos_under
 from qacap.errors import PhotoError
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
-from qacap.models.loading import parse_models
-from qacap.photos.noise import Noise
+from qacap.models.loading import for_questions, parse_models
+from qacap.models.naming import NamedModel
+from qacap.photos.noise import Change, Noise
 from qacap.safety.policy import Policy
 from qacap.tables import one_line
 
@@ -50,22 +51,78 @@ def caption(
     as_json: bool,
 ) -> None:
     """Caption photos, and the photos in folders."""
-    if severity is not None and kind is None:
-        raise click.UsageError("--severity needs --noise.")
-    noise = Noise(kind, severity, seed) if kind else None
+    noise = _noise(kind, severity, seed)
     usual = [CONTEXT_MODEL] if context.strip() else DEFAULT_PAIR
     named = parse_models(models or usual, prompt)
 
+    asked = [
+        (file, Request(Path(file), noise, context, folder=folder))
+        for file, folder in _expand_folders(paths)
+    ]
+    _print_rows(named, asked, policy, cache, as_json, read)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option("--question", metavar="TEXT", help="What to ask about each photo.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help=f"{options.MODEL_HELP} Repeat it for several.  [default: {', '.join(DEFAULT_PAIR)}]",
+)
+@click.option("--noise", "kind", type=options.noise_kind, help="Add this noise first.")
+@options.severity
+@options.seed
+@options.cache
+@options.policy
+@click.option("--json", "as_json", is_flag=True, help="One JSON line for each question and model.")
+def ask(
+    paths: Sequence[str],
+    question: str,
+    models: Sequence[str],
+    kind: str | None,
+    severity: float | None,
+    seed: int,
+    cache: bool,
+    policy: Policy,
+    as_json: bool,
+) -> None:
+    """Answer a question about photos, or say that they do not tell."""
+    noise = _noise(kind, severity, seed)
+    question = checked_question(question or "")
+    named = list(map(for_questions, parse_models(models or DEFAULT_PAIR)))
+    asked = [
+        (file, Request(Path(file), noise, folder=folder, question=question))
+        for file, folder in _expand_folders(paths)
+    ]
+    _print_rows(named, asked, policy, cache, as_json)
+
+
+def _noise(kind: str | None, severity: float | None, seed: int) -> Noise | None:
+    if severity is not None and kind is None:
+        raise click.UsageError("--severity needs --noise.")
+    return Noise(kind, severity, seed) if kind else None
+
+
+def _print_rows(
+    named: Sequence[NamedModel],
+    asked: Sequence[tuple[str, Request]],
+    policy: Policy,
+    cache: bool,
+    as_json: bool,
+    read: bool = False,
+) -> None:
+    """`asked` has each request with its file's name as the user typed it."""
     from qacap.engine import Engine
 
     if others := [each.name for each in named if each.prefix]:
         names = one_line(" or ".join(others))
         click.echo(f"The verdicts and messages are qacap's own, and not from {names}.", err=True)
-    failed, files = False, list(_expand_folders(paths))
-    requests = (Request(Path(file), noise, context, folder=folder) for file, folder in files)
-    for (image, _), outcome in zip(
-        files, Engine(named, policy, cache=cache).run(requests), strict=True
-    ):
+    failed = False
+    outcomes = Engine(named, policy, cache=cache).run(request for _, request in asked)
+    for (image, request), outcome in zip(asked, outcomes, strict=True):
         if isinstance(outcome, PhotoError):
             failed = True
             why = "The folder has no photos in it." if Path(image).is_dir() else str(outcome)
@@ -76,12 +133,12 @@ def caption(
         for row in outcome:
             model, answer = row.system.name, row.caption
             line = (
-                _json_line(image, model, answer, noise)
+                _json_line(image, model, answer, request.noise)
                 if as_json
                 else _text_line(image, model, answer)
             )
             click.echo(line)
-            if answer.notice or (context.strip() and not answer.context):
+            if answer.notice or (request.context.strip() and not answer.context):
                 notice = answer.notice or "This model does not read context."
                 click.echo(f"{click.format_filename(image)}: {model}: {one_line(notice)}", err=True)
         if read and not as_json:
@@ -98,10 +155,10 @@ def _expand_folders(paths: Sequence[str]) -> Iterator[tuple[str, Path | None]]:
         yield from ((str(each), Path(path)) for each in found) if found else [(path, None)]
 
 
-def _json_line(image: str, model: str, answer: Caption, noise: Noise | None) -> str:
+def _json_line(image: str, model: str, answer: Caption, noise: Change | None) -> str:
     from qacap.safety.verdict import reason
 
-    added = {"noise": noise.kind if noise else "none", "severity": noise and noise.severity}
+    added = {"noise": noise.kind if noise else "none", "severity": getattr(noise, "severity", None)}
     added["reason"] = reason(answer)
     return json.dumps({"image": image, "model": model} | caption_as_json(answer) | added)
 

@@ -39,6 +39,12 @@ seed = click.option(
     metavar="N",
     help="Combined with each photo's pixels to draw its noise.",
 )
+task = click.option(
+    "--task",
+    type=click.Choice(["captions", "questions"], case_sensitive=False),
+    default="captions",
+    help="Captions of the photos, or answers to their owners' questions.  [default: captions]",
+)
 prompt = click.option(
     "--prompt", metavar="TEXT", help="The instruction for base, hf: and api: models."
 )

@@ -33,6 +33,9 @@ class CaptionedPhoto:
     flaws: frozenset[str] | None = None
     # The text of the page around it.
     context: str = ""
+    # If its owner asked something, `captions` holds people's answers.
+    question: str = ""
+    answer_type: str | None = None  # VizWiz's: other, number, yes/no or unanswerable
 
 
 class MissingSplitError(QacapError):

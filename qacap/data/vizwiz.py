@@ -7,7 +7,7 @@ from pathlib import Path
 from qacap.data.coco import read_json, read_photos
 from qacap.data.photo import CaptionedPhoto, Difficulty, Split
 
-_PARTS = {"train": "train", "dev": "val", "test": "test"}
+PARTS = {"train": "train", "dev": "val", "test": "test"}
 WORKERS = 5
 VOTES_FOR_A_FLAW = 2
 _FLAW_CODES = {
@@ -29,11 +29,11 @@ class _QualityVotes:
 
 
 def is_vizwiz(folder: Path) -> bool:
-    return any((folder / "annotations" / f"{part}.json").exists() for part in _PARTS.values())
+    return any((folder / "annotations" / f"{part}.json").exists() for part in PARTS.values())
 
 
 def read_vizwiz(folder: Path, split: Split) -> list[CaptionedPhoto]:
-    part = _PARTS[split]
+    part = PARTS[split]
     photos = read_photos(folder / "annotations" / f"{part}.json", folder / part)
     flaws = {path: agreed_flaws(votes) for path, votes in read_votes(folder, split).items()}
     return [
@@ -46,7 +46,7 @@ def read_vizwiz(folder: Path, split: Split) -> list[CaptionedPhoto]:
 
 def read_votes(folder: Path, split: Split) -> dict[Path, dict[str, int]]:
     """Each flaw's votes for each photo that people voted on, whether or not it has a caption."""
-    part = _PARTS[split]
+    part = PARTS[split]
     file = folder / "quality" / f"{part}.json"
     if not file.exists():
         return {}

@@ -2,18 +2,27 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from qacap.data import read_split
+from qacap.data import read_questions, read_split
+from qacap.data.photo import CaptionedPhoto
 from qacap.engine import System
 from qacap.errors import QacapError, SettingError
 from qacap.evaluation.examples import VERDICTS_FILE, Example, Examples
-from qacap.evaluation.fitting import can_fit, fit_captions, fit_words, update_captions
+from qacap.evaluation.fitting import (
+    can_fit,
+    fit_captions,
+    fit_unanswerable,
+    fit_words,
+    update_captions,
+)
 from qacap.evaluation.seen_photos import SeenPhotos
 from qacap.metrics.risk import Outcome
 from qacap.models.loading import Model
+from qacap.models.naming import parse_model
 from qacap.models.writing import sample_captions
 from qacap.safety.calibration import Calibration, find_calibration
 from qacap.safety.confidence import load_signals
@@ -43,11 +52,22 @@ def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple
             f"{judged[0]} holds people’s verdicts, and another folder holds reference captions. "
             "They mean different things by “right”, so give one kind."
         )
-    dev = [read_split(folder, "dev", limit) for folder in folders if not judged]
+    if (answers := parse_model(model).answers) and judged:
+        raise SettingError(f"{judged[0]} holds verdicts on captions. Give a set with questions.")
+    read = read_questions if answers else read_split
+    dev = {folder: read(folder, "dev", limit) for folder in folders if not judged}
     system, present = System(model), _present_calibration(model)
     source = Examples(system, present)
     examples = [
-        *(each for photos in dev for each in source.from_references(photos)),
+        *(
+            each
+            for folder, photos in dev.items()
+            for each in (
+                source.from_questions(photos, _training_questions(folder))
+                if answers
+                else source.from_references(photos)
+            )
+        ),
         *(each for folder in judged for each in source.from_verdicts(folder / VERDICTS_FILE)),
     ]
     seen = SeenPhotos(list(dict.fromkeys(each.file for each in examples if each.file)))
@@ -85,6 +105,7 @@ def refit(
         # People judge whole captions, so words then keep the calibration that they have.
         word = fit_words(examples) or (present and present.word)
         fields = record | {"caption": scale, "word": word, "held_out": sorted(held_out)}
+        fields["unanswerable"] = fit_unanswerable(examples)
         after = [outcome for outcome, wanted in zip(held_out, is_new, strict=True) if wanted]
         refits.append(Refit(Calibration.model_validate(fields), before, after, is_update=False))
     if present:
@@ -92,6 +113,7 @@ def refit(
         fields = record | {
             "caption": scale,
             "word": present.word,
+            "unanswerable": present.unanswerable,
             "held_out": sorted(earlier + after),
         }
         refits.append(Refit(Calibration.model_validate(fields).after(present), before, after, True))
@@ -101,6 +123,12 @@ def refit(
 def brier_score(outcomes: Sequence[Outcome]) -> float:
     """The mean squared error of the confidences."""
     return fmean((confidence - right) ** 2 for confidence, right in outcomes)
+
+
+def _training_questions(folder: Path) -> list[CaptionedPhoto]:
+    with suppress(QacapError):
+        return read_questions(folder, "train")
+    return []
 
 
 def _present_calibration(model: Model) -> Calibration | None:

@@ -318,7 +318,7 @@ def _by_shown_name(seeds: Sequence[System]) -> dict[str, System]:
 
 def _refuse_file_of_other_photos(file: FileCaptioner, requests: Sequence[Request]) -> None:
     # Every photo is looked up, so that a name which fits two is refused now.
-    if not [request for request in requests if file.answer(request)]:
+    if not [request for request in requests if file.look_up(request)]:
         raise QacapError(
             f"{file.name} has no caption for any of the {len(requests):,} photos, such as "
             f"{cast(Path, requests[0].photo).name}. Is it for other photos?"

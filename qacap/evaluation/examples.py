@@ -4,14 +4,14 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, cycle
 from pathlib import Path
 from typing import cast
 
 from tqdm import tqdm
 
-from qacap.caption import Caption, Word
+from qacap.caption import UNANSWERABLE, Caption, Word
 from qacap.data.photo import CaptionedPhoto
 from qacap.data.table import read_table
 from qacap.engine import Engine, Request, Row, System, with_evidence
@@ -21,12 +21,13 @@ from qacap.evidence.gathering import PhotoEvidence, gather_evidence, printed_lin
 from qacap.files import short_hash
 from qacap.metrics.ter import right_words
 from qacap.metrics.tokenizer import tokenize
+from qacap.metrics.vqa import agreeing, is_declined, normalised
 from qacap.photos.noise import Change, Noise
 from qacap.photos.opening import file_hash
 from qacap.photos.staged_flaws import every_damage
 from qacap.safety.calibration import PIXEL_HASH_DIGITS, Calibration
 from qacap.safety.confidence import with_confidence
-from qacap.safety.signals import Signals, read_signals
+from qacap.safety.signals import ANSWER_VERSIONS, CURRENT_VERSIONS, Signals, read_signals
 
 VERDICTS_FILE = "verdicts.csv"
 _MORE_COLUMNS = ("model", "fingerprint", "photo_hash", "context", "raw_confidence")
@@ -54,6 +55,9 @@ class Example:
     file: Path | None = None
     photo: str = ""  # the same for all views of one photo
     present_chance: float = 0.0  # by the calibration that the model has now
+    # Of an answer: whether people could not tell, and how much its question counts in a fit.
+    unanswerable: bool | None = None
+    weight: float = 1.0
 
 
 def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[CaptionedPhoto]]:
@@ -97,6 +101,27 @@ class Examples:
             right = is_right(caption.text, truth, [*printed, row.request.context])
             assert row.evidence
             yield self._measured(path, row.evidence, caption, right, rights)
+
+    def from_questions(
+        self, photos: Sequence[CaptionedPhoto], usual: Sequence[CaptionedPhoto]
+    ) -> Iterator[Example]:
+        """Weighed so that questions with no answer count for their share of the `usual` ones."""
+        own_share, usual_share = map(_share_unanswerable, (photos, usual or photos))
+        requests = [Request(photo.path, question=photo.question) for photo in photos]
+        asked = {(photo.path, photo.question): photo for photo in photos}
+        for path, row in self._answered(requests):
+            photo, answer = asked[path, row.request.question], row.written
+            said = set(normalised(" ".join(photo.captions)).split())
+            rights = [normalised(word.text) in said for word in answer.words]
+            right = not is_declined(answer.text) and agreeing(answer.text, photo.captions) > 0
+            assert row.evidence
+            yield replace(
+                self._measured(path, row.evidence, answer, right, rights),
+                unanswerable=agreeing(UNANSWERABLE, photo.captions) > 0,
+                weight=usual_share / own_share
+                if photo.answer_type == UNANSWERABLE
+                else (1 - usual_share) / (1 - own_share),
+            )
 
     def from_verdicts(self, table: Path) -> Iterator[Example]:
         """The captions of this model that people judged, as they saw them."""
@@ -168,17 +193,24 @@ class Examples:
         original: str = "",
     ) -> Example:
         caption, content = with_evidence(written, evidence), file_hash(file)
-        whole, of_words = read_signals(caption, evidence)
+        versions = ANSWER_VERSIONS if caption.question else CURRENT_VERSIONS
+        whole, of_words = read_signals(caption, evidence, versions)
         present = self._present and with_confidence(caption, evidence, self._present).confidence
         return Example(
             whole,
             right,
             list(zip(of_words, words_right, strict=False)),
-            id=short_hash(ascii((content, written.text, written.context, right)))[:10],
+            id=short_hash(
+                ascii((content, written.text, written.context + written.question, right))
+            )[:10],
             file=file,
             photo=(original or content)[:PIXEL_HASH_DIGITS],
             present_chance=present or 0.0,
         )
+
+
+def _share_unanswerable(photos: Sequence[CaptionedPhoto]) -> float:
+    return sum(photo.answer_type == UNANSWERABLE for photo in photos) / len(photos)
 
 
 def _request(folder: Path, verdict: _Cells) -> Request:

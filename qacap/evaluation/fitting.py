@@ -13,14 +13,15 @@ from qacap.evaluation.examples import Example
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR
 from qacap.metrics.risk import Outcome
 from qacap.safety.calibration import Scale
-from qacap.safety.signals import CURRENT_VERSIONS, Signals
+from qacap.safety.signals import ANSWER_VERSIONS, CURRENT_VERSIONS, Signals
 
 FEWEST_CAPTIONS, FEWEST_OF_EACH = 30, 5
 _FOLDS = 10
 # Stored confidences are rounded to three places, so this is as near to certain as they get.
 _NEAREST_TO_CERTAIN = 0.0005
 
-Labelled = Sequence[tuple[Signals, bool]]
+# Signals, what they should predict, and the example that they are from.
+Labelled = Sequence[tuple[Signals, bool, Example]]
 Chance = Callable[[Example], float]
 
 
@@ -43,15 +44,18 @@ def fit_captions(examples: Sequence[Example]) -> tuple[Scale, list[Outcome]]:
     def fit(seen: Sequence[Example]) -> Chance:
         if len({each.right for each in seen}) == 1:
             return lambda _: float(seen[0].right)
-        scale = _fit([(each.signals, each.right) for each in seen])
+        scale = _fit([(each.signals, each.right, each) for each in seen])
         return lambda example: scale.chance(example.signals)
 
-    return _fit([(e.signals, e.right) for e in examples]), _held_out(examples, fit)
+    return _fit([(e.signals, e.right, e) for e in examples]), _held_out(examples, fit)
 
 
 def fit_words(examples: Sequence[Example]) -> Scale | None:
-    words = [word for each in examples for word in each.words]
-    return _fit(words) if len({right for _, right in words}) == 2 else None
+    return _fit_if_mixed([(*word, each) for each in examples for word in each.words])
+
+
+def fit_unanswerable(examples: Sequence[Example]) -> Scale | None:
+    return _fit_if_mixed([(each.signals, bool(each.unanswerable), each) for each in examples])
 
 
 def update_captions(
@@ -66,7 +70,7 @@ def update_captions(
         # An earlier caption counts as right by its confidence, so alone they change nothing.
         points = [(chance, True, chance) for chance, _ in earlier]
         points += [(chance, False, 1 - chance) for chance, _ in earlier]
-        points += [(each.present_chance, each.right, 1) for each in seen]
+        points += [(each.present_chance, each.right, each.weight) for each in seen]
         chances, rights, weights = zip(*points, strict=True)
         model = LogisticRegression(C=1e4).fit([[_odds(each)] for each in chances], rights, weights)
         return float(model.coef_[0, 0]), float(model.intercept_[0])
@@ -109,18 +113,23 @@ def _odds(chance: float) -> float:
     return log(chance / (1 - chance))
 
 
+def _fit_if_mixed(labelled: Labelled) -> Scale | None:
+    return _fit(labelled) if len({right for _, right, _ in labelled}) == 2 else None
+
+
 def _fit(labelled: Labelled) -> Scale:
-    names = list(labelled[0][0])
-    table = np.array([[signals[name] for name in names] for signals, _ in labelled])
+    signals, rights, examples = zip(*labelled, strict=True)
+    names = list(signals[0])
+    table = np.array([[each[name] for name in names] for each in signals])
     scaler = StandardScaler().fit(table)
     model = LogisticRegression(max_iter=1000)
-    model.fit(scaler.transform(table), [right for _, right in labelled])
+    model.fit(scaler.transform(table), rights, [each.weight for each in examples])
     weights = model.coef_[0] / scaler.scale_
     intercept = float(model.intercept_[0] - weights @ scaler.mean_)
     ranges = zip(table.min(axis=0).tolist(), table.max(axis=0).tolist(), strict=True)
     return Scale(
         flaw_detector=CURRENT_DETECTOR,
-        signal_versions=CURRENT_VERSIONS,
+        signal_versions=CURRENT_VERSIONS if examples[0].unanswerable is None else ANSWER_VERSIONS,
         intercept=intercept,
         weights=dict(zip(names, weights.tolist(), strict=True)),
         ranges=dict(zip(names, ranges, strict=True)),

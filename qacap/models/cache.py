@@ -14,11 +14,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from PIL import Image
 from platformdirs import user_cache_path
@@ -55,8 +55,9 @@ class View:
         self.photo, self.noise = photo, noise
         self.file_hash = file_hash(photo) if cached and isinstance(photo, Path) else None
         self._pixels: Image.Image | None = None
-        # By encoder, for a view that is not cached on disk and is captioned more than once.
+        # A view that is not cached on disk keeps these, so that a follow-up question is quick.
         self.features: dict[str, Any] = {}
+        self.findings: dict[tuple[str, str], Any] = {}
 
     def open(self) -> Image.Image:
         """The pixels, which stay in memory until `close`."""
@@ -66,7 +67,7 @@ class View:
         return self._pixels
 
     def close(self) -> None:
-        self._pixels, self.features = None, {}
+        self._pixels, self.features, self.findings = None, {}, {}
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,15 @@ class Shelf(Generic[_Value]):
     depends_on: Callable[[], str]
 
     def holds(self, view: View, about: object = None) -> bool:
-        return bool((file := self._file(view, about)) and file.exists())
+        file = self._file(view, about)
+        return file.exists() if file else (self.name, ascii(about)) in view.findings
 
     def get(self, view: View, compute: Callable[[], _Value], about: object = None) -> _Value:
-        """Read the finding, or compute it and, if the view is cached, keep it."""
+        """Read the finding, or compute it and keep it: on disk if the view is cached."""
         if (file := self._file(view, about)) is None:
-            return compute()
+            if (key := (self.name, ascii(about))) not in view.findings:
+                view.findings[key] = compute()
+            return cast(_Value, view.findings[key])
         with suppress(OSError, ValidationError):
             return self.format.validate_json(file.read_bytes())
         value = compute()
@@ -137,6 +141,7 @@ class CaptionLog:
         words = tuple(Word(*word) for word in entry["words"])
         read, notice = entry["context_read"], entry["notice"]
         caption = Caption(entry["text"], entry["confidence"], words, context=read, notice=notice)
+        caption = replace(caption, unanswerable=entry.get("unanswerable"))
         return CachedCaption(caption, entry["series"])
 
     def add(self, view: View, context: str, caption: Caption, series: str) -> None:
@@ -150,6 +155,7 @@ class CaptionLog:
             "words": [[word.text, word.confidence] for word in caption.words],
             "context_read": caption.context,
             "notice": caption.notice,
+            "unanswerable": caption.unanswerable,
             "series": series,
         }
         self._append(entry, to=self._files)

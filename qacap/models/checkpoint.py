@@ -15,6 +15,8 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 DEFAULT_PAIR = ("baseline", "dualnet")
+# A model takes questions if this folder inside its own holds a checkpoint of that family.
+QUESTIONS_FOLDER, QUESTIONS_FAMILY = "questions", "smolvlm-questions"
 CONTEXT_MODEL = "context"
 # The default pair's base model, with no adapter.
 UNTUNED = "base"
@@ -40,13 +42,12 @@ class Checkpoint:
 
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
-        file = folder / CONFIG_FILE
-        values = read_versioned(file, "checkpoint", FORMAT_VERSION)
+        config = read_config(folder)
         try:
             weights = (folder / WEIGHTS_FILE).read_bytes()
         except OSError as error:
             raise QacapError(f"Cannot read {error.filename}: {error.strerror}.") from None
-        return cls(CheckpointConfig.parse(values, file), weights)
+        return cls(config, weights)
 
     @property
     def fingerprint(self) -> str:
@@ -63,6 +64,11 @@ class Checkpoint:
         # Last, because a folder with a config counts as finished.
         config = self.config.model_dump_json(indent=2) + "\n"
         write_atomically(folder / CONFIG_FILE, config.encode())
+
+
+def read_config(folder: Path) -> CheckpointConfig:
+    file = folder / CONFIG_FILE
+    return CheckpointConfig.parse(read_versioned(file, "checkpoint", FORMAT_VERSION), file)
 
 
 def shipped_models() -> list[str]:

@@ -10,7 +10,16 @@ from qacap.caption import Captioner
 from qacap.data.caption_file import split_system
 from qacap.errors import SettingError
 from qacap.files import warn_once
-from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
+from qacap.models.checkpoint import (
+    CONFIG_FILE,
+    DEFAULT_PAIR,
+    QUESTIONS_FAMILY,
+    QUESTIONS_FOLDER,
+    UNTUNED,
+    Checkpoint,
+    find_checkpoint,
+    read_config,
+)
 from qacap.models.external.api import ApiCaptioner, Endpoint, check_keys
 from qacap.models.external.file import FileCaptioner, systems_in
 from qacap.models.external.python import PythonCaptioner
@@ -21,10 +30,12 @@ __all__ = [
     "check_model",
     "endpoint_hosts",
     "fingerprint_of",
+    "for_questions",
     "is_own",
     "load_captioner",
     "parse_live_model",
     "parse_models",
+    "takes_questions",
 ]
 
 log = logging.getLogger(__name__)
@@ -33,6 +44,29 @@ log = logging.getLogger(__name__)
 def is_own(model: Model) -> bool:
     """Whether it is a user's own captioner, which has no checkpoint."""
     return parse_model(model).prefix is not None
+
+
+def for_questions(model: Model) -> NamedModel:
+    """The side of a model that takes questions, under the same name."""
+    named = parse_model(model)
+    if named.prefix or named.answers:
+        return replace(named, answers=True)
+    folder = find_checkpoint(named.source)
+    for each in () if named.source == UNTUNED else (folder / QUESTIONS_FOLDER, folder):
+        if (each / CONFIG_FILE).exists() and read_config(each).family == QUESTIONS_FAMILY:
+            return replace(named, source=each, answers=True)
+    raise SettingError(
+        f"{named} cannot take questions. {' and '.join(DEFAULT_PAIR)} can, and so can "
+        f"{API}, {HUB}, {PYTHON} and {FILE} systems."
+    )
+
+
+def takes_questions(model: Model) -> bool:
+    """Whether it can be asked. A user's own captioner may still refuse when it is."""
+    try:
+        return for_questions(model).answers
+    except SettingError:
+        return False
 
 
 def check_model(model: Model) -> None:
@@ -94,7 +128,7 @@ def load_captioner(model: Model) -> Captioner:
     if named.prefix == API:
         return ApiCaptioner(named.name, Endpoint.parse(named.target), named.prompt)
     if named.prefix is not None:
-        return _load_once(named)
+        return _load_once(replace(named, answers=False))
     from qacap.models.trained import TrainedCaptioner
 
     captioner = TrainedCaptioner(named.source, named.prompt)

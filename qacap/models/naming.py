@@ -22,6 +22,7 @@ class NamedModel:
     prompt: str | None = None
     # A function or captioner that a Python caller gave. Its `source` only tells it from others.
     own: Any = field(default=None, compare=False)
+    answers: bool = False  # whether it stands for the side of the model that takes questions
 
     def __str__(self) -> str:
         return self.name

@@ -36,6 +36,7 @@ class Network(ABC):
     restorer: Restorer | None = None  # a part of `weights` that is fitted after the rest
     adaptable_encoder: AdaptableEncoder | None = None  # what `[[encoder]]` phases train
     reads_context = False
+    takes_questions = False  # in place of a context, as `with_print` writes them
     encode_batch_size = 1  # photos that are quickest encoded together
     decode_batch_size = 4  # photos that are quickest decoded together
 

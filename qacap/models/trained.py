@@ -12,6 +12,7 @@ from safetensors.torch import load as load_tensors
 from torch import Tensor
 
 from qacap.caption import Caption, Captioner
+from qacap.context import with_print
 from qacap.errors import QacapError
 from qacap.models.cache import View
 from qacap.models.checkpoint import UNTUNED, WEIGHTS_FILE, Checkpoint, find_checkpoint
@@ -51,6 +52,11 @@ class TrainedCaptioner(Captioner):
     @property
     def features(self) -> FeatureCache:
         return FeatureCache(self.network)
+
+    def answer(self, photo: Image.Image, question: str) -> Caption:
+        if not self.network.takes_questions:
+            return super().answer(photo, question)
+        return self.describe_in_context(photo, with_print(question, ""))
 
     def describe(self, photo: Image.Image) -> Caption:
         return self.describe_in_context(photo, "")

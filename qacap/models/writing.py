@@ -4,6 +4,7 @@ import logging
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from importlib.resources import files
@@ -13,9 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from qacap.caption import Caption, Captioner, Request
+from qacap.context import with_print
 from qacap.errors import QacapError
 from qacap.models.cache import CachedCaption, CaptionLog, View, code_hash, noted, runtime_name
-from qacap.models.checkpoint import Checkpoint, find_checkpoint
+from qacap.models.checkpoint import find_checkpoint, read_config
 from qacap.models.external.api import REQUESTS_AT_ONCE
 from qacap.models.external.chat_reply import may_change
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
@@ -91,7 +93,7 @@ class Writer:
         """The captions that need not be written."""
         if self.is_file and all(isinstance(request.photo, Path) for request, _ in tasks):
             file = cast(FileCaptioner, self._source.captioner)
-            return [file.answer(request) or NOT_IN_FILE for request, _ in tasks]
+            return [file.look_up(request) or NOT_IN_FILE for request, _ in tasks]
         # qacap cannot see the weights behind a function or an endpoint.
         if self._model.prefix in (PYTHON, API):
             self._spot_check(tasks)
@@ -115,6 +117,8 @@ class Writer:
 
     def _describe(self, task: Task) -> Caption:
         request, view = task
+        if request.question:
+            return self._source.captioner.answer(view.open(), request.question)
         return self._source.captioner.describe_in_context(view.open(), request.context)
 
     def _at_its_pace(self, work: Callable[[Task], Caption], tasks: Iterable[Task]) -> list[Caption]:
@@ -161,6 +165,9 @@ class Writer:
         return view.file_hash or id(view), view.noise, self._context(request)
 
     def _context(self, request: Request) -> str:
+        """All that the model reads. For a question, the request's context is the photo's print."""
+        if request.question:
+            return _text_of(request if self.is_trained else replace(request, context=""))
         return request.context if request.context and self._reads_context else ""
 
     @cached_property
@@ -182,9 +189,11 @@ class Writer:
         """All that decides a caption besides its view and context."""
         identity = self._source.fingerprint
         if self.is_trained:
-            config = Checkpoint.read(find_checkpoint(self._model.source)).config
+            config = read_config(find_checkpoint(self._model.source))
             code = code_hash("models/families", "models/tokens")
             identity += f" {config.family} {config.network} {code}"
+        elif self._model.answers:
+            identity += " answers"
         return identity if self._model.prefix in (PYTHON, API) else f"{identity} {runtime_name()}"
 
 
@@ -201,7 +210,7 @@ def write_with_each(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[li
         from qacap.models.trained import describe_with_each
 
         places = sorted({at for writer in trained for at in missing[writer]})
-        jobs = [(tasks[at][1], [tasks[at][0].context]) for at in places]
+        jobs = [(view, [_text_of(request)]) for request, view in map(tasks.__getitem__, places)]
         rows = describe_with_each([writer.trained for writer in trained], jobs)
         for at, row in zip(places, rows, strict=True):
             for writer, caption in zip(trained, row, strict=True):
@@ -211,6 +220,10 @@ def write_with_each(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[li
         for at, caption in zip(missing[writer], written, strict=True):
             found[writer][at] = caption
     return [[cast(Caption, found[writer][at]) for writer in writers] for at in range(len(tasks))]
+
+
+def _text_of(request: Request) -> str:
+    return with_print(request.question, request.context) if request.question else request.context
 
 
 def sample_captions(model: NamedModel) -> Samples:
@@ -234,6 +247,8 @@ def still_writes(model: NamedModel, samples: Samples) -> bool:
 def _writer_of_samples(model: NamedModel) -> Callable[[], list[Caption]]:
     folder, captioner = Path(str(files("skimage.data"))), load_captioner(model)
     photos = [open_photo(folder / name) for name in _STOCK_PHOTOS]
+    if model.answers:
+        return lambda: [captioner.answer(photo, "What is this?") for photo in photos]
     return lambda: list(map(captioner.describe, photos))
 
 

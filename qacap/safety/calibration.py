@@ -56,6 +56,8 @@ class Calibration(Settings):
     judged_by: Literal["references", "people"]
     caption: Scale
     word: Scale | None
+    # For a model that answers questions: the chance that people cannot tell.
+    unanswerable: Scale | None = None
     # Each dev caption's confidence by a fit that left its photo out, and whether it was right.
     held_out: list[Outcome] = Field(min_length=1)
     # What it rests on, which formats 1 and 2 do not say: each photo's signature, the pixels' hash
@@ -88,7 +90,7 @@ def calibration_file(model: Model) -> Path:
     if not is_own(model):
         return find_checkpoint(parse_model(model).source) / CALIBRATION_FILE
     folder = os.environ.get("QACAP_CALIBRATIONS") or user_data_path("qacap") / "calibrations"
-    return Path(folder, f"{fingerprint_of(model)}.json")
+    return Path(folder, f"{fingerprint_of(model)}{'-questions' * parse_model(model).answers}.json")
 
 
 def find_calibration(model: Model) -> Calibration | None:

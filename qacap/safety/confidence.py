@@ -14,8 +14,8 @@ from qacap.evidence.gathering import PhotoEvidence
 from qacap.models.cache import Shelf, View, code_hash, runtime_name
 from qacap.safety.calibration import Calibration
 
-# The caption's chance of being right, and each word's if the words are calibrated.
-_Chances = tuple[float, list[float] | None]
+# The caption's chance of being right, each word's, and the chance that people cannot tell.
+_Chances = tuple[float, list[float] | None, float | None]
 
 _CHANCES: Shelf[_Chances] = Shelf(
     "confidences",
@@ -32,7 +32,7 @@ def with_confidence(
     def compute() -> _Chances:
         return _chances(caption, evidence, calibration)
 
-    chance, of_words = (
+    chance, of_words, unanswerable = (
         _CHANCES.get(view, compute, _about(caption, calibration)) if view else compute()
     )
     words = caption.words
@@ -41,8 +41,14 @@ def with_confidence(
             replace(word, confidence=own, raw_confidence=word.confidence)
             for word, own in zip(words, of_words, strict=True)
         )
-    raw = caption.confidence
-    return replace(caption, confidence=chance, raw_confidence=raw, words=words, is_calibrated=True)
+    return replace(
+        caption,
+        confidence=chance,
+        raw_confidence=caption.confidence,
+        words=words,
+        is_calibrated=True,
+        unanswerable=unanswerable,
+    )
 
 
 def has_confidence(caption: Caption, calibration: Calibration, view: View) -> bool:
@@ -66,7 +72,8 @@ def load_signals(calibration: Calibration) -> None:
                 f"The calibration was fitted on {' and '.join(lacking)}, which this qacap lacks. "
                 "Upgrade qacap, or run `qacap calibrate` again."
             )
-    load_text_encoder(Runtime.best())
+    if "photo_fit" in calibration.caption.signal_versions:
+        load_text_encoder(Runtime.best())
 
 
 def _chances(caption: Caption, evidence: PhotoEvidence, calibration: Calibration) -> _Chances:
@@ -74,10 +81,11 @@ def _chances(caption: Caption, evidence: PhotoEvidence, calibration: Calibration
 
     scale, word = calibration.caption, calibration.word
     whole, _ = read_signals(caption, evidence, scale.signal_versions, scale.flaw_detector)
+    unanswerable = calibration.unanswerable.chance(whole) if calibration.unanswerable else None
     if word is None:
-        return scale.chance(whole), None
+        return scale.chance(whole), None, unanswerable
     _, of_words = read_signals(caption, evidence, word.signal_versions, word.flaw_detector)
-    return scale.chance(whole), list(map(word.chance, of_words))
+    return scale.chance(whole), list(map(word.chance, of_words)), unanswerable
 
 
 def _about(caption: Caption, calibration: Calibration) -> object:

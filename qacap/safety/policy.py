@@ -18,6 +18,10 @@ class Thresholds:
     show_from: float = 0.8
 
 
+# A short answer is taken at its word, so it needs more than a caption does.
+ANSWER_THRESHOLDS = Thresholds(0.6, 0.85)
+
+
 class Policy(Settings):
     """Either thresholds, or the error rate from which each model's are derived."""
 
@@ -34,13 +38,14 @@ class Policy(Settings):
             raise ValueError("the threshold for withholding cannot be above the one for showing")
         return self
 
-    def thresholds(self, held_out: Sequence[Outcome]) -> Thresholds:
+    def thresholds(self, held_out: Sequence[Outcome], answers: bool = False) -> Thresholds:
         """`held_out` is a model's confidence in captions it was not fitted to, and their truth."""
         if self.error_rate is not None:
             # The rate holds for all that is said together, and for each caption that is unhedged.
             lowest = lowest_threshold(held_out, self.error_rate)
             return Thresholds(lowest, max(lowest, 1 - self.error_rate))
-        low, high, usual = self.withhold_below, self.show_from, Thresholds()
+        low, high = self.withhold_below, self.show_from
+        usual = ANSWER_THRESHOLDS if answers else Thresholds()
         if low is None:
             low = usual.withhold_below if high is None else min(usual.withhold_below, high)
         return Thresholds(low, max(low, usual.show_from) if high is None else high)

@@ -2,18 +2,23 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import torch
+from tqdm import tqdm
 
-from qacap.data import read_split
+from qacap.context import with_print
+from qacap.data import read_questions, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.data.training_photos import record_training_photos
-from qacap.errors import QacapError, SettingError
+from qacap.errors import PhotoError, QacapError, SettingError
+from qacap.evidence.gathering import read_view
+from qacap.evidence.print_hint import print_hint
 from qacap.models.adaptable_encoder import ENCODER_SETTINGS
-from qacap.models.checkpoint import find_checkpoint
+from qacap.models.cache import View
+from qacap.models.checkpoint import QUESTIONS_FAMILY, find_checkpoint
 from qacap.models.families.registry import find_family
 from qacap.models.network import Network
 from qacap.models.runtime.precision import Runtime
@@ -90,9 +95,20 @@ def _identify(model: TrainedCaptioner) -> dict[str, str]:
 
 
 def _read_photos(recipe: Recipe, folder: Path) -> Sequence[CaptionedPhoto]:
+    if recipe.family == QUESTIONS_FAMILY:
+        asked = tqdm(read_questions(folder, "train", recipe.max_photos), "Print", delay=1)
+        return [_with_its_question(photo) for photo in asked if photo.captions]
     if recipe.encoder:
         return read_encoder_photos(folder, recipe.max_photos)
     return read_split(folder, "train", recipe.max_photos)
+
+
+def _with_its_question(photo: CaptionedPhoto) -> CaptionedPhoto:
+    try:
+        reading = read_view(View(photo.path, cached=True))
+    except PhotoError:
+        reading = None  # the photo is named, and left out, when it is encoded
+    return replace(photo, context=with_print(photo.question, print_hint(reading, photo.question)))
 
 
 def _train_earlier_stages(

@@ -90,7 +90,7 @@ def find_sightings(
     backbone, adapters = networks[0].backbone, [network.weights for network in networks]
     for number, (collage, quarters) in enumerate(tqdm(make_collages(photos, count), total=count)):
         prompts = [network.prompt(network.encode(collage)) for network in networks]
-        answers = generate(backbone, adapters, prompts, ALL_HEADS)
+        answers, _ = generate(backbone, adapters, prompts, heads=ALL_HEADS)
         for model, answer in zip(models, answers, strict=True):
             for text, tokens in split_words(answer, backbone.tokenizer.decode):
                 for name in objects_in(text) & quarters.keys():

@@ -82,7 +82,7 @@ def answers(networks, features):
     prompts = [
         each for at, network in enumerate(networks) for each in network.prompts(features[at])
     ]
-    return generate(networks[0].backbone, [network.weights for network in networks], prompts)
+    return generate(networks[0].backbone, [network.weights for network in networks], prompts)[0]
 
 
 @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
@@ -105,7 +105,7 @@ def test_a_turned_photos_heatmaps_lie_on_it_as_it_was_given(networks, features):
     robust, encoded = networks[-1], features[-1]
     assert encoded[0, -1, 0] == 1  # the quarter turn that was undone
     backbone, beam = robust.backbone, robust.settings.beam
-    (tokens,) = generate(backbone, [robust.weights], robust.prompts(encoded), beam=beam)
+    (tokens,), _ = generate(backbone, [robust.weights], robust.prompts(encoded), beam=beam)
     upright = without_loops(to_caption(tokens, backbone.tokenizer.decode))
     ((caption,),) = robust.decode(encoded)
     assert caption.text == upright.text != ""
@@ -148,7 +148,7 @@ def test_a_beams_caption_has_its_own_probabilities_and_heatmaps(networks, featur
     backbone, adapters, cells = network.backbone, [network.weights], features[0][0]
     prompts = [Prompt(backbone.prompt(cells, "Say in a few words what is on this box.  " * 2))]
     prompts.append(network.prompt(cells))
-    _, tokens = generate(backbone, adapters, prompts, beam=3)
+    (_, tokens), _ = generate(backbone, adapters, prompts, beam=3)
     decoder = GraphDecoder if backbone.graph else partial(Decoder, max_steps=MAX_TOKENS)
     probabilities, attention = read_along(decoder(backbone, adapters), prompts, tokens)
     assert len(tokens) > 3

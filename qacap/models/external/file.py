@@ -44,7 +44,7 @@ class FileCaptioner(Captioner):
             "It cannot caption a new photo."
         )
 
-    def answer(self, request: Request) -> Caption | None:
+    def look_up(self, request: Request) -> Caption | None:
         """The caption that the file has for a request's photo, which must be a file."""
         among = self._listing_of(request.folder) if request.folder else None
         return self.find(cast(Path, request.photo), request.noise, request.image_id, among)

@@ -1,10 +1,12 @@
 """The families that a recipe or checkpoint can name."""
 
 from qacap.errors import SettingError
+from qacap.models.checkpoint import QUESTIONS_FAMILY
 from qacap.models.families.aoanet.network import AoaNetwork
 from qacap.models.families.context_gru.network import GruNetwork
 from qacap.models.families.smolvlm.context_network import ContextNetwork
 from qacap.models.families.smolvlm.network import SmolVlmNetwork
+from qacap.models.families.smolvlm.question_network import QuestionNetwork
 from qacap.models.families.transformers.network import TransformersNetwork
 from qacap.models.network import Network
 
@@ -12,6 +14,7 @@ FAMILIES: dict[str, type[Network]] = {
     "smolvlm": SmolVlmNetwork,
     "aoanet": AoaNetwork,
     "smolvlm-context": ContextNetwork,
+    QUESTIONS_FAMILY: QuestionNetwork,
     "context-gru": GruNetwork,
     "transformers": TransformersNetwork,
 }

@@ -11,6 +11,7 @@ from qacap.caption import Caption
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, FlawDetector, load_detector
 from qacap.evidence.gathering import PhotoEvidence
 from qacap.safety.signals import (
+    answer,
     consensus,
     length,
     photo_fit,
@@ -32,11 +33,17 @@ SIGNALS: dict[tuple[str, int], Measure] = {
     ("consensus", 1): consensus.measure,
     ("print_support", 1): print_support.measure,
 }
+# The same for answers to questions.
+ANSWER_SIGNALS: dict[tuple[str, int], Measure] = {
+    ("answer", 1): answer.measure,
+    ("photo_fit", 1): photo_fit.measure,
+    ("unrecognisable", 1): unrecognisable.measure,
+}
 _RETIRED: dict[tuple[str, int], Measure] = {
     ("length", 1): length.measure,
 }
-KNOWN_SIGNALS = SIGNALS | _RETIRED
-CURRENT_VERSIONS = dict(SIGNALS.keys())
+KNOWN_SIGNALS = SIGNALS | ANSWER_SIGNALS | _RETIRED
+CURRENT_VERSIONS, ANSWER_VERSIONS = dict(SIGNALS.keys()), dict(ANSWER_SIGNALS.keys())
 
 
 def read_signals(

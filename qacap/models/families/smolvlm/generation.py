@@ -25,17 +25,20 @@ def generate(
     backbone: Backbone,
     adapters: Sequence[Adapter],
     prompts: Sequence[Prompt],
-    heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
     beam: int = 1,
-) -> list[list[Token]]:
+    most_tokens: int = MAX_TOKENS,
+    barred_opening: int | None = None,
+    heads: Sequence[tuple[int, int]] = OBJECT_HEADS,
+) -> tuple[list[list[Token]], list[float]]:
     """Answer each prompt. The first adapter has the first equal share of them, and so on.
 
     Each prompt is read once, and then has `beam` rows. Its answer is the likeliest that they find.
+    No answer opens with the barred token, whose chance for each prompt is given too.
     """
     decoder = (
         GraphDecoder(backbone, adapters)
         if backbone.graph
-        else Decoder(backbone, adapters, MAX_TOKENS)
+        else Decoder(backbone, adapters, most_tokens)
     )
     embedded, real = padded(prompts)
     mask = None if real.all() else real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
@@ -44,8 +47,12 @@ def generate(
     written: list[list[Token]] = [[] for _ in prompts]  # by row
     scores = torch.zeros(len(prompts), 1, device=backbone.device)  # log probabilities
     finished: dict[int, tuple[float, list[Token]]] = {}
-    for _ in range(MAX_TOKENS):
+    barred = [0.0] * len(prompts)
+    for step in range(most_tokens):
         chances = decoder.logits().log_softmax(-1)  # (rows, vocabulary)
+        if step == 0 and barred_opening is not None:
+            barred = chances[:, barred_opening].exp().tolist()
+            chances[:, [barred_opening, end]] = -torch.inf
         width, vocabulary = scores.shape[1], chances.shape[1]
         totals = scores[..., None] + chances.view(-1, width, vocabulary)
         ending, last_rows = totals[..., end].max(1)
@@ -71,7 +78,8 @@ def generate(
             prompt, chance = prompts[at // beam], chances[row, token].exp().item()
             shares = () if choosing is None else _shares(choosing[row], backbone, prompt)
             written.append([*earlier[row], Token(token, chance, attention[at], shares)])
-    return [finished[at][1] if at in finished else written[at * beam] for at in range(len(prompts))]
+    best = [finished[at][1] if at in finished else written[at * beam] for at in range(len(prompts))]
+    return best, barred
 
 
 def _shares(attention: Tensor, backbone: Backbone, prompt: Prompt) -> tuple[float, ...]:

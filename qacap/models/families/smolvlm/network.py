@@ -1,5 +1,6 @@
 """SmolVLM with one adapter, as training and checkpoints see it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, cast
@@ -35,6 +36,7 @@ class SmolVlmNetwork(Network):
     settings: SmolVlmSettings
     weights: Adapter
     adaptable_encoder: RobustVision | None = None
+    most_tokens = MAX_TOKENS
 
     def __init__(self, settings: dict[str, Any], runtime: Runtime) -> None:
         self.settings = chosen = self.settings_type.parse(settings, "network")
@@ -77,7 +79,7 @@ class SmolVlmNetwork(Network):
         packed = pad_sequence(
             [self._pack(texts) for texts in captions], batch_first=True, padding_value=_NO_TARGET
         )
-        targets, caption_numbers, offsets = packed.to(backbone.device).unbind(-1)
+        targets, caption_numbers, offsets, copies = packed.to(backbone.device).unbind(-1)
         previous = backbone.embed(targets.roll(1, dims=1).clamp(min=0))
         embedded = torch.cat([shared, torch.where(offsets[..., None] == 0, opening, previous)], 1)
 
@@ -91,10 +93,11 @@ class SmolVlmNetwork(Network):
 
         hidden = Decoder(backbone, [self.weights]).start(embedded, positions, mask[:, None])
         real = targets != _NO_TARGET
+        logits = backbone.in_floats.head(hidden[:, length:][real]).float()
         return Prediction(
             latent=hidden[:, backbone.image_positions].float(),
-            logits=backbone.in_floats.head(hidden[:, length:][real]).float(),
-            targets=targets[real],
+            logits=logits.repeat_interleave(copies[real], dim=0),
+            targets=targets[real].repeat_interleave(copies[real]),
         )
 
     def prompt(self, features: Tensor, context: str = "") -> Prompt:
@@ -119,12 +122,7 @@ class SmolVlmNetwork(Network):
         prompts = [each for network, rows in jobs for each in network.prompts(rows, contexts)]
         turns = [each for network, rows in jobs for each in network._turns_undone(rows)]
         adapters = [network.weights for network, _ in jobs]
-        answers = generate(self.backbone, adapters, prompts, beam=self.settings.beam)
-        decode = self.backbone.tokenizer.decode
-        captions = [
-            prompt.reading.noted_on(_turned(without_loops(to_caption(answer, decode)), turn))
-            for answer, prompt, turn in zip(answers, prompts, turns, strict=True)
-        ]
+        captions = list(map(_turned, self._write(adapters, prompts), turns))
         photos = len(captions) // len(jobs)
         return [captions[at : at + photos] for at in range(0, len(captions), photos)]
 
@@ -135,8 +133,16 @@ class SmolVlmNetwork(Network):
         return (
             isinstance(other, SmolVlmNetwork)
             and other.backbone is self.backbone
+            and other.takes_questions == self.takes_questions
             and other._shape == self._shape
         )
+
+    def _write(self, adapters: Sequence[Adapter], prompts: Sequence[Prompt]) -> list[Caption]:
+        written, _ = generate(self.backbone, adapters, prompts, self.settings.beam)
+        return [
+            prompt.reading.noted_on(without_loops(to_caption(each, self.backbone.tokenizer.decode)))
+            for each, prompt in zip(written, prompts, strict=True)
+        ]
 
     def _turns_undone(self, features: Tensor) -> list[int]:
         if not self.settings.turn_upright:
@@ -149,11 +155,12 @@ class SmolVlmNetwork(Network):
         return chosen.instruction, chosen.rank, chosen.first_layer, chosen.beam
 
     def _pack(self, texts: Sequence[str]) -> Tensor:
-        """One row for each token: its id, its caption's number and its place in that caption."""
+        """For each token: its id, its text's number, its place, and how many people wrote that."""
         rows = []
-        for number, text in enumerate(texts):
+        for number, (text, copies) in enumerate(Counter(texts).items()):
             tokens = [*self.backbone.tokenize(f" {as_sentence(text)}"), self.backbone.end_token]
-            rows += [(token, number, at) for at, token in enumerate(tokens[: MAX_TOKENS + 1])]
+            kept = enumerate(tokens[: self.most_tokens + 1])
+            rows += [(token, number, at, copies) for at, token in kept]
         return torch.tensor(rows)
 
 

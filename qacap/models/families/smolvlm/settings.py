@@ -41,6 +41,11 @@ class SmolVlmSettings(Settings):
         return self
 
 
+class QuestionSettings(SmolVlmSettings):
+    instruction: str = "Give a very brief answer."
+    restorer_width: Literal[0] = 0
+
+
 class ContextSettings(SmolVlmSettings):
     instruction: str = "Write alt text that says what this image shows."
     restorer_width: Literal[0] = 0
