@@ -1,4 +1,4 @@
-"""Files of captions that some system wrote: tables, COCO results, and what qacap itself writes."""
+"""Files of some system's captions or answers: tables, challenges' results, and qacap's output."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qacap.caption import Caption, Word
+from qacap.caption import UNANSWERABLE, Caption, Word
 from qacap.data.table import Row, SavedTable, open_table
 from qacap.data.table.cells import NARROWED, Spellings, is_missing, is_nested, is_placeholder
 from qacap.data.table.json_rows import is_task, json_values, table_of
@@ -32,6 +32,9 @@ _CAPTIONS = (
     *("predicted_caption", "pred_caption", "generated", "generated_caption", "generated_text"),
     *("hypothesis", "candidate", "output", "model_output", "model_caption"),
 )
+# Beside a system's caption or prediction, a column called answer holds the right answer.
+_TEXTS = (("model_answer", "predicted_answer", "pred_answer"), _CAPTIONS, ("answer",))
+_TEXT_COLUMN = (*_CAPTIONS, *_TEXTS[0], *_TEXTS[2], _ANNOTATOR)
 _SYSTEMS = ("system", "model")
 _DETAILS = ("noise", "severity", "confidence", "raw_confidence")
 # These hold sentences that are plainly not a system's captions.
@@ -39,6 +42,7 @@ _OTHER_TEXT = re.compile(
     r"(?:ref|gt|groundtruth|context|question|answer|message|notice|note|comment|prompt|read).*"
 )
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 200, 50
+_WORDS_IN_A_SHORT_ANSWER = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +57,7 @@ class WrittenCaption:
     caption: Caption  # with the model's own confidence, since no calibration comes with the file
     stated_confidence: float | None  # perhaps a calibrated one
     row: Row
+    question: str = ""  # to which the caption is the answer, if the file says
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,25 @@ class CaptionFile:
     # The columns that were not read, and those of them that could hold captions too.
     unread_columns: list[str]
     rival_columns: list[str]
+    has_answers: bool = False  # to questions, in place of captions
+
+    @property
+    def noun(self) -> str:
+        return "answer" if self.has_answers else "caption"
+
+    def check_task(self, answers: bool) -> None:
+        """Refuse answers where captions are wanted, and captions where answers are."""
+        if self.has_answers and not answers:
+            raise SettingError(
+                f"{self.path} holds answers to questions, and not captions. Use --task questions "
+                "with evaluate or score, or use qacap ask."
+            )
+        if answers and not self.has_answers:
+            raise SettingError(
+                f"{self.path} holds captions, and not answers to questions. Use it without --task "
+                f"questions or qacap ask. If they are answers, rename {self.caption_column} to "
+                "answer."
+            )
 
     @property
     def systems(self) -> list[str]:
@@ -75,31 +99,39 @@ class CaptionFile:
         """One system's entries. It need not be named if it is the only one."""
         if system not in (systems := self.systems) and (system or len(systems) > 1):
             raise SettingError(
-                f"{self.path} has captions by {', '.join(map(repr, systems))}. "
+                f"{self.path} has {self.noun}s by {', '.join(map(repr, systems))}. "
                 f"Choose one, as in {prefix}{self.path}#{systems[0]}."
             )
         return [entry for entry in self.entries if entry.system == (system or systems[0])]
 
 
 def read_caption_file(
-    file: Path, known_systems: Collection[str] = (), every_column: bool = False
+    file: Path,
+    known_systems: Collection[str] = (),
+    every_column: bool = False,
+    answers: bool | None = False,
 ) -> CaptionFile:
-    """Read a table, JSON Lines, COCO results or a result file of `qacap evaluate`.
+    """Read a table, JSON Lines, COCO or VizWiz-VQA results, or a result file of `qacap evaluate`.
 
     `known_systems` keep their spelling. With `every_column`, each entry's row has all its cells.
+    `answers` says whether the file must hold answers or captions. With None, either will do.
     """
     warnings: list[str] = []
-    required = [PHOTO_COLUMN, (*_CAPTIONS, _ANNOTATOR)]
+    required = [PHOTO_COLUMN, ("answer", *_TEXT_COLUMN) if answers else _TEXT_COLUMN]
     table = open_table(file, required, warnings.append, _table_in_json, MAX_JSON_BYTES)
     name, image_id = photo_columns(table)
+    caption = text_column(table, next(filter(table.named, _TEXTS), _CAPTIONS), "the system's words")
+    question = next(iter(table.named(["question"])), "")
+    has_answers = _has_answers(table, caption, question)
     columns = {
         "image": name,
         "image_id": image_id,
         "system": next(iter(table.named(_SYSTEMS)), ""),
-        "caption": (caption := text_column(table, _CAPTIONS, "the system's captions")),
+        "caption": caption,
         **{each: next(iter(table.named([each])), "") for each in (*_DETAILS, "words")},
     }
     unread = [each for each in table.names if each not in columns.values()]
+    columns["question"] = question if has_answers else ""
     wanted = [*filter(None, columns.values()), *(unread if every_column else [])]
     rows = table.rows(wanted, as_saved=[columns["words"]])
     if not rows:
@@ -107,7 +139,7 @@ def read_caption_file(
     spellings, entries, faults = Spellings("system", known_systems), [], []
     for row in rows:
         try:
-            entries.append(_entry(row, columns, spellings))
+            entries.append(_entry(row, columns, spellings, has_answers))
         except QacapError as error:
             faults.append(str(row.error(str(error))))
     refuse(faults)
@@ -116,12 +148,15 @@ def read_caption_file(
     copies = set(table.named(_CAPTIONS))
     others = [] if table.named(["verdict"]) else [each for each in unread if each not in copies]
     rivals = _columns_of_sentences(table, others)
+    read = CaptionFile(file, entries, warnings, caption, unread, rivals, has_answers)
+    if answers is not None:
+        read.check_task(answers)
     if rivals:
         warnings.append(
-            f"{file}: the captions are read from the column {caption}, and not from "
+            f"{file}: the {read.noun}s are read from the column {caption}, and not from "
             f"{' or '.join(rivals)}. If that is wrong, rename the columns."
         )
-    return CaptionFile(file, entries, warnings, caption, unread, rivals)
+    return read
 
 
 def split_system(target: str) -> tuple[Path, str]:
@@ -164,6 +199,21 @@ def text_column(table: SavedTable, choices: Sequence[str], what: str) -> str:
             "Remove or rename the one that does not."
         )
     return named[0]
+
+
+def _has_answers(table: SavedTable, column: str, question: str) -> bool:
+    """A study's captions may have their photo's question beside them, so names do not settle it."""
+    if "answer" in (name := column_key(column)):
+        return True
+    is_asked = bool(question) and not all(map(is_placeholder, table.sample(question, 1)))
+    if is_asked and "caption" not in name and name != "description":
+        return True
+    texts = [text.casefold().rstrip(".") for text in table.sample(column, _ROWS_SAMPLED)]
+    # "A cat" is a caption, however short.
+    short = [t for t in texts if len(t.split()) <= _WORDS_IN_A_SHORT_ANSWER and t[:2] != "a "]
+    is_for_raters = bool(table.named(["answer"]))
+    looks_asked = UNANSWERABLE in short or (is_asked and not is_for_raters)
+    return looks_asked and 2 * len(short) > len(texts)
 
 
 def _share(text: str, what: str) -> float | None:
@@ -231,15 +281,17 @@ def _has_caption(place: Row, entry: Any) -> bool:
         raise place.error("this is not an object with an image and a caption.")
     if "caption" in entry or is_task(entry):
         return True
-    if not missing_columns(list(entry), [(*_CAPTIONS, _ANNOTATOR)]):
+    if not missing_columns(list(entry), [_TEXT_COLUMN]):
         return True
     # `caption --json` writes such a line for a photo that it could not open.
     if "error" in entry:
         return False
-    raise place.error("there is no caption. For no answer, give an empty one.")
+    raise place.error("there is no caption or answer. If the system gave none, give an empty one.")
 
 
-def _entry(row: Row, columns: dict[str, str], systems: Spellings) -> WrittenCaption:
+def _entry(
+    row: Row, columns: dict[str, str], systems: Spellings, is_answer: bool
+) -> WrittenCaption:
     cells = {role: row.cells.get(column, "") for role, column in columns.items()}
     image, image_id, system = (
         "" if is_missing(cells[role]) else cells[role] for role in ("image", "image_id", "system")
@@ -247,7 +299,7 @@ def _entry(row: Row, columns: dict[str, str], systems: Spellings) -> WrittenCapt
     if is_nested(image := image or image_id) or not image:
         raise QacapError("no image is named. Give its file name as image, or its image_id.")
     stated, raw = (_share(cells[each], each) for each in ("confidence", "raw_confidence"))
-    text = _caption_text(cells["caption"])
+    text = _caption_text(cells["caption"], "answer" if is_answer else "caption")
     return WrittenCaption(
         image=image,
         image_id=image_id,
@@ -257,19 +309,23 @@ def _entry(row: Row, columns: dict[str, str], systems: Spellings) -> WrittenCapt
         caption=Caption(text, stated if raw is None else raw, _words(cells["words"], text)),
         stated_confidence=stated,
         row=row,
+        question="" if is_missing(cells["question"]) else " ".join(cells["question"].split()),
     )
 
 
-def _caption_text(cell: str) -> str:
+def _caption_text(cell: str, noun: str) -> str:
+    # "How many are left?" may well be answered so.
+    if noun == "answer" and cell.casefold() in ("none", "nil", "missing"):
+        return cell
     # A dash or a lone full stop says nothing, but NA or None is a program's mark.
     if is_placeholder(cell) and any(map(str.isalpha, cell)):
         raise QacapError(
-            f"the caption is {cell}, which stands for no value and may be a failed look-up. "
+            f"the {noun} is {cell}, which stands for no value and may be a failed look-up. "
             "Fill it in, or empty it if the system gave no answer."
         )
     if is_nested(cell):
         shape = "list" if cell.startswith("[") else "JSON object"
-        raise QacapError(f"the caption is a {shape}. Give one piece of text.")
+        raise QacapError(f"the {noun} is a {shape}. Give one piece of text.")
     return "" if is_placeholder(cell) else " ".join(cell.split())
 
 

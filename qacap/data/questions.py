@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qacap.data.coco import FileName, read_json
 from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.table.cells import name_key
 from qacap.data.vizwiz import PARTS, agreed_flaws, read_votes
 from qacap.errors import QacapError
 
@@ -24,6 +25,11 @@ class _Question:
     # The answers to the official test questions are not published.
     answers: list[_Answer] = field(default_factory=list)
     answer_type: str | None = None
+
+
+def question_key(question: str) -> str:
+    """What all spellings of a question share, whatever their case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name_key(question)))
 
 
 def read_vizwiz_questions(folder: Path, split: Split) -> list[CaptionedPhoto]:

@@ -28,6 +28,7 @@ from qacap.models.naming import API, FILE, HUB, PYTHON, Model, NamedModel, parse
 __all__ = [
     "Model",
     "check_model",
+    "check_task",
     "endpoint_hosts",
     "fingerprint_of",
     "for_questions",
@@ -50,7 +51,8 @@ def for_questions(model: Model) -> NamedModel:
     """The side of a model that takes questions, under the same name."""
     named = parse_model(model)
     if named.prefix or named.answers:
-        return replace(named, answers=True)
+        check_task(named := replace(named, answers=True))
+        return named
     folder = find_checkpoint(named.source)
     for each in () if named.source == UNTUNED else (folder / QUESTIONS_FOLDER, folder):
         if (each / CONFIG_FILE).exists() and read_config(each).family == QUESTIONS_FAMILY:
@@ -67,6 +69,19 @@ def takes_questions(model: Model) -> bool:
         return for_questions(model).answers
     except SettingError:
         return False
+
+
+def check_task(model: NamedModel) -> None:
+    """Refuse to take captions from what only answers questions, and the reverse."""
+    if model.prefix == FILE:
+        FileCaptioner(model.name, model.target).read.check_task(model.answers)
+    elif model.prefix is None and not model.answers:
+        family = read_config(find_checkpoint(model.source)).family
+        if family == QUESTIONS_FAMILY:
+            raise SettingError(
+                f"{model} answers questions, and writes no captions. Use qacap ask, or add "
+                "--task questions."
+            )
 
 
 def check_model(model: Model) -> None:

@@ -22,7 +22,7 @@ from qacap.models.external.api import REQUESTS_AT_ONCE
 from qacap.models.external.chat_reply import may_change
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
 from qacap.models.external.python import PythonCaptioner
-from qacap.models.loading import fingerprint_of, load_captioner
+from qacap.models.loading import check_task, fingerprint_of, load_captioner
 from qacap.models.naming import API, FILE, PYTHON, NamedModel
 from qacap.photos.noise import Change
 from qacap.photos.opening import open_photo
@@ -64,6 +64,7 @@ class Writer:
     """One model's captions during one run. Those of cached views go to `log_folder` too."""
 
     def __init__(self, source: LazyModel, log_folder: Path | None = None) -> None:
+        check_task(source.model)
         self._source, self._model, self._log_folder = source, source.model, log_folder
         self._logs: dict[Change | None, CaptionLog] = {}
         self._first_series = self._series = uuid.uuid4().hex[:8]

@@ -5,8 +5,12 @@ import pytest
 from PIL import Image
 
 import qacap
+from qacap.caption import Request
+from qacap.data.caption_file import read_caption_file
 from qacap.data.photo_names import PhotoListing
-from qacap.models.loading import load_captioner, parse_models
+from qacap.engine import Engine
+from qacap.errors import SettingError
+from qacap.models.loading import for_questions, load_captioner, parse_models, takes_questions
 from qacap.models.naming import parse_model
 from qacap.photos.noise import Noise
 
@@ -192,3 +196,46 @@ def test_an_evaluation_keeps_the_photos_of_two_folders_apart(load):
     load("a.csv", "image,caption\nday2/a.png,Not mine.")
     with pytest.raises(qacap.QacapError, match="Is it for other photos"):
         qacap.evaluate("file:a.csv", "all")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", [{"image": "cat.jpg", "answer": "None"}]),
+        ("a.csv", "image,system,question,answer\ncat.jpg,x,how  MANY dogs ,None\n"),
+        ("a.csv", "image,question,caption\ncat.jpg,How many dogs?,None\n"),
+        ("a.csv", "image,caption\ncat.jpg,None\ndog.jpg,Unanswerable.\n"),
+        ("a.csv", "image,question,prediction,answer\ncat.jpg,How many dogs?,None,2\n"),
+        ("a.csv", "image,answer,Model answer\ncat.jpg,2,None\n"),
+    ],
+)
+def test_answers_are_found_in_each_layout_and_never_taken_for_captions(load, name, content):
+    found = load(name, content).look_up(Request(Path("cat.jpg"), question="How many dogs?"))
+    assert found.text == "None"
+    assert takes_questions(f"file:{name}")
+    for as_captions in (lambda: Engine([f"file:{name}"]), lambda: read_caption_file(Path(name))):
+        with pytest.raises(SettingError, match=r"holds answers.*--task questions"):
+            as_captions()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "image,caption\ncat.jpg,Cat\n",
+        "image,caption,question\ncat.jpg,Two cats on a mat.,What is it?\n",
+        "image,caption,question,answer\ncat.jpg,Soup,What is it?,Beans\n",
+        "image,text,question\ncat.jpg,Cat,\n",
+    ],
+)
+def test_captions_are_never_taken_for_answers(load, content):
+    assert load("a.csv", content).find(Path("cat.jpg")).text
+    with pytest.raises(SettingError, match=r"holds captions.*without --task questions"):
+        for_questions("file:a.csv")
+
+
+def test_each_question_on_a_photo_has_its_own_answer_and_confidence(load):
+    table = "image,question,answer,confidence\ncat,Colour?,grey,90%\ncat,Awake?,no,0.4\n"
+    captioner = load("a.csv", table)
+    asked = ("awake", "Colour?", "How old?")
+    found = [captioner.find(Path("cat.jpg"), question=each) for each in asked]
+    assert found == [qacap.Caption("no", 0.4), qacap.Caption("grey", 0.9), None]

@@ -1,4 +1,4 @@
-"""Ready-made captions as a captioner: `file:PATH`, or `file:PATH#SYSTEM` for one of several."""
+"""Ready-made captions or answers: `file:PATH`, or `file:PATH#SYSTEM` for one of several."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from PIL import Image
 from qacap.caption import Caption, Captioner, Request
 from qacap.data.caption_file import CaptionFile, WrittenCaption, read_caption_file, split_system
 from qacap.data.photo_names import PhotoListing, PhotoName, id_in_name, parse_name, photos_under
+from qacap.data.questions import question_key
 from qacap.errors import QacapError, SettingError
 from qacap.models.naming import FILE, Model, parse_model
 from qacap.photos.noise import Change
@@ -25,7 +26,7 @@ class FileCaptioner(Captioner):
 
     def __init__(self, name: str, target: str) -> None:
         self.name, (self.file, system) = name, split_system(target)
-        read = _read(self.file)
+        self.read = read = _read(self.file)
         entries = read.of_system(system or (name if name in read.systems else ""), FILE)
         self.warnings = read.warnings
         self._noises = {entry.noise for entry in entries}
@@ -35,7 +36,7 @@ class FileCaptioner(Captioner):
             for key in set(parse_name(entry.image).keys):
                 self._by_key[key].append(entry)
         self._has_one_folder = len({parse_name(each.image).folders for each in entries}) == 1
-        content = sorted((each.image, each.noise or "", each.caption.text) for each in entries)
+        content = sorted((e.image, e.noise or "", e.question + e.caption.text) for e in entries)
         self.fingerprint = hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
     def describe(self, photo: Image.Image) -> Caption:
@@ -44,10 +45,17 @@ class FileCaptioner(Captioner):
             "It cannot caption a new photo."
         )
 
+    def answer(self, photo: Image.Image, question: str) -> Caption:
+        raise QacapError(
+            f"{self.name} holds ready-made answers, which it finds by a photo's file name. "
+            "It cannot answer about a new photo."
+        )
+
     def look_up(self, request: Request) -> Caption | None:
         """The caption that the file has for a request's photo, which must be a file."""
         among = self._listing_of(request.folder) if request.folder else None
-        return self.find(cast(Path, request.photo), request.noise, request.image_id, among)
+        photo = cast(Path, request.photo)
+        return self.find(photo, request.noise, request.image_id, among, request.question)
 
     def find(
         self,
@@ -55,14 +63,21 @@ class FileCaptioner(Captioner):
         noise: Change | None = None,
         image_id: int | str | None = None,
         among: PhotoListing | None = None,
+        question: str = "",
     ) -> Caption | None:
         """The photo's caption, which may be empty, or None if the file does not list the photo.
 
         `image_id` is its id in a data set, and `among` lists the folder that the user gave.
+        An answer that the file gives without its question is taken for any `question`.
         """
         self._check_noise(noise)
         named = self._named(photo, image_id is not None, among) or self._numbered(photo, image_id)
         found = [each for each in named if (each.noise or "") == (noise.kind if noise else "")]
+        if question:
+            asked = [
+                each for each in found if question_key(each.question) == question_key(question)
+            ]
+            found = asked or [each for each in found if not each.question]
         severity = getattr(noise, "severity", None)
         found = [each for each in found if each.severity == severity] or [
             each for each in found if None in (each.severity, severity)
@@ -70,7 +85,8 @@ class FileCaptioner(Captioner):
         if len({each.caption.text for each in found}) > 1:
             places = " and ".join(each.row.place for each in found[:2])
             raise QacapError(
-                f"{self.file} has more than one caption for {photo.name}, on {places}. Keep one."
+                f"{self.file} has more than one {self.read.noun} for {photo.name}, on {places}. "
+                "Keep one."
             )
         return found[0].caption if found else None
 
@@ -78,12 +94,12 @@ class FileCaptioner(Captioner):
         """Refuse a noise under which the file does not say that its captions were written."""
         if noise and None in self._noises:
             raise SettingError(
-                f"{self.file} has no noise column, so its captions count as those of the clean "
-                f"photos. If they were written under {noise.kind}, add that column and say so."
+                f"{self.file} has no noise column, so its {self.read.noun}s count as those of the "
+                f"clean photos. If they were written under {noise.kind}, add that column."
             )
         if (noise.kind if noise else "") not in {kind or "" for kind in self._noises}:
             held = ", ".join(sorted(kind or "none" for kind in self._noises))
-            raise SettingError(f"{self.file} has captions only for these noises: {held}.")
+            raise SettingError(f"{self.file} has {self.read.noun}s only for these noises: {held}.")
 
     def _named(self, photo: Path, has_id: bool, among: PhotoListing | None) -> list[WrittenCaption]:
         listing = among if among and photo in among.photos else PhotoListing(photo.parent, [photo])
@@ -137,4 +153,4 @@ def _read(file: Path) -> CaptionFile:
 
 @lru_cache(maxsize=4)
 def _read_unless_changed(file: Path, version: tuple[int, ...]) -> CaptionFile:
-    return read_caption_file(file)
+    return read_caption_file(file, answers=None)
