@@ -6,20 +6,27 @@ import io
 import json
 import logging
 import re
+import secrets
+import shutil
 import sys
+import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from filelock import FileLock
+
 from qacap.errors import QacapError, SettingError
 
 # COCO's largest caption file has 150 MB.
 MAX_JSON_BYTES = 500_000_000
 _MAX_TEXT_BYTES = 100_000_000
+_SCRATCH_PREFIX = "qacap-scratch-"
 # No text holds these, and a photo, an archive or a PDF soon does.
 _NOT_TEXT = re.compile(r"[\x00-\x08]")
 _WORD_BEYOND_ASCII = re.compile(r"[A-Za-z\d]{0,20}[^\x00-\x7f\s][^\s,;\"<>|]{0,20}")
@@ -179,3 +186,32 @@ def _not_utf8(file: Path, error: UnicodeDecodeError) -> QacapError:
 @lru_cache(maxsize=16)
 def _log_once(warning: str, *version: object) -> None:
     log.warning("%s", warning)
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Make a private temporary folder, after deleting those that killed processes left."""
+    parent = (parent or Path(tempfile.gettempdir())).resolve()
+    parent.mkdir(parents=True, exist_ok=True)
+    for lock in parent.glob(f"{_SCRATCH_PREFIX}*.lock"):
+        # The system frees a lock when its process dies. One that is still held raises an OSError.
+        with suppress(OSError):
+            if lock.with_suffix("").exists():
+                with _owning(lock.with_suffix("")):
+                    pass
+    with _owning(folder := parent / f"{_SCRATCH_PREFIX}{secrets.token_hex(8)}"):
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+@contextmanager
+def _owning(folder: Path) -> Iterator[None]:
+    file = folder.with_suffix(".lock")
+    (lock := FileLock(file, timeout=0, mode=0o600, thread_local=False)).acquire()
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
+        if not folder.exists():
+            file.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from qacap.errors import QacapError
 from qacap.models.encoders import minilm, siglip
-from qacap.models.families.smolvlm.settings import SmolVlmSettings
+from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
 from qacap.models.runtime.pretrained import FILES
 
 Hardware = Literal["cpu", "zerogpu"]
@@ -26,7 +26,7 @@ _APP = '''"""Starts qacap. The Space's settings are read from its variables and 
 import os
 
 from qacap.cli import main
-from qacap.scratch import scratch_folder
+from qacap.files import scratch_folder
 {zerogpu}
 if __name__ == "__main__":
     os.environ.setdefault("GRADIO_SERVER_NAME", "0.0.0.0")

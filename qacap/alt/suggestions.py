@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from qacap.alt.addresses import open_picture
-from qacap.alt.page import PagePicture, WebPage
+from qacap.alt.web_page import PagePicture, WebPage
 from qacap.caption import Caption, Captioner
 from qacap.errors import PhotoError
 from qacap.safety.alt_text import alt_text_to_use, why_no_alt_text

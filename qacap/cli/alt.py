@@ -50,8 +50,8 @@ def alt(
 ) -> None:
     """Suggest alt text for the pictures of a local HTML or Markdown file that lack it."""
     from qacap.alt.addresses import find_root
-    from qacap.alt.page import WebPage
     from qacap.alt.suggestions import suggest
+    from qacap.alt.web_page import WebPage
 
     def load() -> Captioner:
         from qacap.engine import System

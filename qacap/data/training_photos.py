@@ -11,16 +11,22 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from qacap.errors import PhotoError, QacapError
 from qacap.files import read_versioned, write_atomically
 from qacap.photos.opening import open_photo
-from qacap.photos.perceptual_hash import HASH_BYTES, differing_bits, perceptual_hash
 
 FORMAT_VERSION = 1
 RECORD_FILE = "training_photos.json"
+_SIDE = 48
+_FREQUENCIES = 12
+_HASH_BYTES = _FREQUENCIES**2 // 8
+# The cosine transform's lowest frequencies, (_FREQUENCIES, _SIDE). Frequency 0 is left out,
+# because a bright sky above dark ground is common to so many photos.
+_COSINES = np.cos(np.pi / _SIDE * np.outer(np.arange(1, _FREQUENCIES + 1), np.arange(_SIDE) + 0.5))
 _NAME_BYTES = 6
-_ENTRY_BYTES = _NAME_BYTES + HASH_BYTES
+_ENTRY_BYTES = _NAME_BYTES + _HASH_BYTES
 # Of the hash's 144 bits, about 72 differ between two unrelated photos.
 _MOST_BITS_FOR_A_COPY = 24
 _MOST_BITS_FOR_A_NAMESAKE = 48
@@ -82,7 +88,7 @@ class TrainingPhotos:
             return True
         # Many photos are called 1.jpg or IMG_0001.jpg, so such a name only widens the match.
         most_bits = np.where(is_namesake, _MOST_BITS_FOR_A_NAMESAKE, _MOST_BITS_FOR_A_COPY)
-        return bool((differing_bits(contents, photo.content_hash) <= most_bits).any())
+        return bool((_differing_bits(contents, photo.content_hash) <= most_bits).any())
 
 
 def record_training_photos(checkpoint: Path, photos: Iterable[Path], *started_from: Path) -> None:
@@ -96,3 +102,21 @@ def record_training_photos(checkpoint: Path, photos: Iterable[Path], *started_fr
             entries.add(signature.name_hash + signature.content_hash)
     record = {"format_version": FORMAT_VERSION, "photos": sorted(map(bytes.hex, entries))}
     write_atomically(checkpoint / RECORD_FILE, (json.dumps(record) + "\n").encode())
+
+
+def perceptual_hash(photo: Image.Image) -> bytes:
+    """One bit for each of an opened photo's lowest frequencies: whether it is above the median.
+
+    It changes little when a photo is resized, squashed or saved again. Checkpoints store these
+    hashes, so a change here needs a new `FORMAT_VERSION`.
+    """
+    small = photo.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
+    # Rounded, so that the bits of a blank photo do not depend on the processor's rounding errors.
+    spectrum = (_COSINES @ np.asarray(small) @ _COSINES.T).round(3)
+    return np.packbits(spectrum > np.median(spectrum)).tobytes()
+
+
+def _differing_bits(hashes: NDArray[np.uint8], other: bytes) -> NDArray[np.int64]:
+    """Count the bits by which each row of `hashes`, (photos, _HASH_BYTES), differs from `other`."""
+    counts = np.bitwise_count(hashes ^ np.frombuffer(other, np.uint8))
+    return np.asarray(counts.sum(axis=1, dtype=np.int64))

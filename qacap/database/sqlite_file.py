@@ -16,13 +16,12 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from qacap.database import DEFAULT_FILE, schema
-from qacap.database.storage_folder.files import list_files
 from qacap.database.storage_folder.restoring import restore
+from qacap.database.storage_folder.stored_file import list_files
+from qacap.database.storage_folder.storing import StorageFolder, stored_by_server
 from qacap.database.storage_folder.takeover import database_of_running_server
-from qacap.database.storage_folder.writing import StorageFolder, stored_by_server
 from qacap.errors import QacapError
-from qacap.files import read_versioned, write_atomically
-from qacap.scratch import scratch_folder
+from qacap.files import read_versioned, scratch_folder, write_atomically
 
 WAIT_SECONDS = 5.0
 _SERVER_LINGER_SECONDS = 1.0

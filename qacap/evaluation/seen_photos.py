@@ -6,17 +6,16 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from qacap.data.training_photos import PhotoSignature, TrainingPhotos
+from qacap.data.training_photos import PhotoSignature, TrainingPhotos, perceptual_hash
 from qacap.engine import System
 from qacap.errors import PhotoError
 from qacap.models.cache import Shelf, View, code_hash
 from qacap.models.checkpoint import UNTUNED, find_checkpoint
 from qacap.photos.opening import photo_hash
-from qacap.photos.perceptual_hash import perceptual_hash
 from qacap.safety.calibration import PIXEL_HASH_DIGITS, Calibration
 
 # A photo's perceptual hash, and the hash of its pixels.
-_HASHES = Shelf("hashes", TypeAdapter(tuple[str, str]), lambda: code_hash("photos/perceptual_hash"))
+_HASHES = Shelf("hashes", TypeAdapter(tuple[str, str]), lambda: code_hash("data/training_photos"))
 
 
 class SeenPhotos:

@@ -16,9 +16,8 @@ from qacap.errors import SettingError
 from qacap.models.network import Network
 from qacap.training.loop import descend, schedule
 from qacap.training.losses import CONSISTENCY_LOSSES, feature_consistency
-from qacap.training.process_group import ProcessGroup
-from qacap.training.progress import SavedProgress
 from qacap.training.recipe import Recipe
+from qacap.training.steps import ProcessGroup, SavedProgress
 from qacap.training.twins import TwinExample, Twins
 
 _TURN_WEIGHT = 0.1

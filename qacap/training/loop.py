@@ -16,9 +16,8 @@ from qacap.models.features import FeatureCache
 from qacap.models.network import Network, Prediction
 from qacap.photos.noise import Noise
 from qacap.training.losses import total_loss
-from qacap.training.process_group import ProcessGroup
-from qacap.training.progress import SavedProgress
 from qacap.training.recipe import Recipe
+from qacap.training.steps import ProcessGroup, SavedProgress
 
 _WARM_UP_SHARE = 0.05
 # A model that reads context is also used with none.

@@ -10,7 +10,7 @@ from torch import Tensor
 from tqdm import tqdm, trange
 
 from qacap.models.features import FeatureCache
-from qacap.models.restorer import Restorer
+from qacap.models.network import Restorer
 from qacap.photos.noise import Noise
 from qacap.photos.opening import open_photo
 from qacap.training.recipe import Recipe

@@ -1,12 +1,16 @@
 """One run, from a recipe and data folders to a checkpoint."""
 
+import hashlib
+import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import torch
+from safetensors.torch import save
 from tqdm import tqdm
 
 from qacap.context import with_print
@@ -16,21 +20,25 @@ from qacap.data.training_photos import record_training_photos
 from qacap.errors import PhotoError, QacapError, SettingError
 from qacap.evidence.gathering import read_view
 from qacap.evidence.print_hint import print_hint
-from qacap.models.adaptable_encoder import ENCODER_SETTINGS
 from qacap.models.cache import View
-from qacap.models.checkpoint import QUESTIONS_FAMILY, find_checkpoint
+from qacap.models.checkpoint import (
+    CARD_FILE,
+    CONFIG_FILE,
+    QUESTIONS_FAMILY,
+    Checkpoint,
+    CheckpointConfig,
+    find_checkpoint,
+)
 from qacap.models.families.registry import find_family
-from qacap.models.network import Network
+from qacap.models.network import ENCODER_SETTINGS, Network
 from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner
 from qacap.training.encoder_loop import EncoderTrainer
-from qacap.training.encoder_photos import read_encoder_photos, without_unreadable
 from qacap.training.loop import Trainer, count_steps, training_noises
-from qacap.training.process_group import ProcessGroup
-from qacap.training.progress import PROGRESS_FILE
 from qacap.training.recipe import Recipe
 from qacap.training.restoration import fit_restorer
-from qacap.training.run_record import finished_record, identify_run, write_checkpoint
+from qacap.training.steps import PROGRESS_FILE, ProcessGroup
+from qacap.training.twins import read_encoder_photos, without_unreadable
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +55,8 @@ def train(recipe: Recipe, output: Path) -> int:
     photos = [photo for folder in listed for photo in folder]
     first = TrainedCaptioner(recipe.start_from) if recipe.start_from else None
     donor = TrainedCaptioner(recipe.encoder_from) if recipe.encoder_from else None
-    run_id = identify_run(recipe, photos, " ".join(m.fingerprint for m in (first, donor) if m))
-    if finished := finished_record(output, run_id):
+    run_id = _identify_run(recipe, photos, " ".join(m.fingerprint for m in (first, donor) if m))
+    if finished := _finished_record(output, run_id):
         log.info("%s is already finished.", output)
         return int(finished["unreadable_photos"])
     output.mkdir(parents=True, exist_ok=True)
@@ -78,7 +86,7 @@ def train(recipe: Recipe, output: Path) -> int:
     if processes.leads:
         paths = [photo.path for photo in outcome.photos]
         record_training_photos(output, paths, *(find_checkpoint(each.name) for each in parents))
-        write_checkpoint(recipe, network, record, output)
+        _write_checkpoint(recipe, network, record, output)
         (output / PROGRESS_FILE).unlink(missing_ok=True)
     return len(photos) - len(outcome.photos)
 
@@ -213,3 +221,57 @@ def _inherit(network: Network, start: TrainedCaptioner) -> None:
 
 def _fits(rows: torch.Tensor, into: torch.Tensor) -> bool:
     return len(rows) <= len(into) and rows.shape[1:] == into.shape[1:]
+
+
+def _write_checkpoint(
+    recipe: Recipe, network: Network, record: dict[str, Any], output: Path
+) -> None:
+    config = CheckpointConfig(
+        family=recipe.family, network=network.settings.model_dump(), training=record
+    )
+    halved = {name: value.half() for name, value in network.weights.state_dict().items()}
+    Checkpoint(config, save(halved)).write(output, _model_card(output, recipe, record))
+
+
+def _identify_run(recipe: Recipe, photos: Sequence[CaptionedPhoto], start: str) -> str:
+    """The same recipe and captions are the same run, wherever the folders have moved."""
+    examples = [(each.path.name, each.captions, *filter(None, [each.context])) for each in photos]
+    # Without defaults, so that a recipe key added later does not make it another run.
+    parts = [recipe.choices(with_defaults=False), examples, start or None]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def _finished_record(output: Path, run_id: str) -> dict[str, Any] | None:
+    """This run's record if `output` holds it whole. Refuse a folder that holds something else."""
+    if (output / CONFIG_FILE).exists():
+        record = Checkpoint.read(output).config.training
+        if record.get("run") == run_id:
+            return record
+        raise QacapError(f"{output} holds another checkpoint. Choose another output folder.")
+    if (output / CARD_FILE).exists() and not any(output.glob("*.safetensors")):
+        raise QacapError(f"{output} has its own {CARD_FILE}. Choose an empty output folder.")
+    return None
+
+
+def _model_card(output: Path, recipe: Recipe, record: dict[str, Any]) -> str:
+    views = "original photos and a noisy twin of each" if recipe.augment else "original photos"
+    if recipe.consistency != "none":
+        views += f", with {recipe.consistency} consistency (lambda {recipe.consistency_weight:g})"
+    if recipe.encoder or recipe.encoder_from:
+        encoder = "photos and their damaged twins, in its vision encoder"
+        views = f"{views}, and then on {encoder}" if recipe.epochs else encoder
+    if recipe.network.get("restorer_width"):
+        views += " and a feature restorer"
+    sources = [f"{each['photos']} photos of `{each['folder']}`" for each in record["data"]]
+    if start := record["started_from"]:
+        sources.append(f"starting from `{start['model']}`")
+    if donor := record["encoder_from"]:
+        sources.append(f"with the encoder of `{donor['model']}`")
+    data = ", ".join(sources)
+    return (
+        f"# {output.resolve().name}\n\n"
+        f"A qacap captioner of the `{recipe.family}` family, trained on {views}.\n\n"
+        f"- Data: {data}; {record['captions']} captions.\n"
+        f"- Training: {record['steps']} steps, seed {recipe.seed}; see `{CONFIG_FILE}`.\n"
+        "- Its captions can be wrong, and its confidences are raw until `qacap calibrate` is run.\n"
+    )

@@ -1,8 +1,11 @@
-"""An endless, seeded supply of photos with their damaged twins, for training a vision encoder."""
+"""The photos that train a vision encoder, and an endless, seeded supply of damaged twins."""
 
+import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +15,16 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
+from qacap.errors import PhotoError, QacapError
 from qacap.models.tiles import as_tile
-from qacap.photos.gain import brightened
+from qacap.photos.light import brightened
 from qacap.photos.noise import Distortion
 from qacap.photos.noises.registry import CAMERA
-from qacap.photos.opening import open_photo, resize_long_side
-from qacap.training.encoder_photos import files_of
+from qacap.photos.opening import is_photo_name, open_photo, resize_long_side
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 
 # Each of these leaves every patch in its place, so features can be compared patch by patch.
 _DAMAGE_WEIGHTS = {
@@ -33,6 +39,51 @@ _LEFT_CLEAN, _RUINED, _MILDER, _TWO_KINDS, _REAL_DARKNESS = 0.2, 0.03, 0.25, 0.1
 _CROPPED, _TURNED, _ENLARGED, _BRIGHTENED = 0.6, 0.2, 0.3, 0.85
 _LEAST_SIDE_KEPT = 0.65
 _CAPTIONS = 3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LitPhoto(CaptionedPhoto):
+    dark_twin: Path  # a real photo of the same scene, in too little light
+
+
+def read_encoder_photos(folder: Path, limit: int | None) -> Sequence[CaptionedPhoto]:
+    """Read a data set's train split, a folder of photos alone, or `normal/` with its `dark/`."""
+    if (folder / "normal").is_dir() and (folder / "dark").is_dir():
+        lit = _photos_in(folder / "normal")[:limit]
+        if not lit or not all((folder / "dark" / path.name).is_file() for path in lit):
+            raise QacapError(f"In {folder}, each photo of normal/ needs one of its name in dark/.")
+        return [LitPhoto(path, (), dark_twin=folder / "dark" / path.name) for path in lit]
+    has_table = any(path.suffix.lower() in _TABLE_SUFFIXES for path in folder.glob("*"))
+    if not has_table and (plain := _photos_in(folder)):
+        return [CaptionedPhoto(path, ()) for path in plain[:limit]]
+    return read_split(folder, "train", limit)
+
+
+def _files_of(photo: CaptionedPhoto) -> list[Path]:
+    """The photo's file, and then its real twin's if it has one."""
+    return [photo.path, photo.dark_twin] if isinstance(photo, LitPhoto) else [photo.path]
+
+
+def without_unreadable(photos: Sequence[CaptionedPhoto]) -> list[CaptionedPhoto]:
+    """Name each photo that cannot be opened, and return the rest."""
+    with ThreadPoolExecutor() as pool:
+        return list(compress(photos, pool.map(_is_readable, photos)))
+
+
+def _is_readable(photo: CaptionedPhoto) -> bool:
+    for path in _files_of(photo):
+        try:
+            open_photo(path)
+        except PhotoError as error:
+            log.warning("%s: %s", path, error)
+            return False
+    return True
+
+
+def _photos_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if is_photo_name(path.name))
 
 
 class TwinExample(NamedTuple):
@@ -81,7 +132,7 @@ class Twins(Dataset[TwinExample]):
 
     def _framed(self, photo: CaptionedPhoto, turns: int, rng: Generator) -> list[Image.Image]:
         """The photo and any real twin, cropped, sized and turned alike."""
-        views = [_opened(path, self.tile_size) for path in files_of(photo)]
+        views = [_opened(path, self.tile_size) for path in _files_of(photo)]
         kept = rng.uniform(_LEAST_SIDE_KEPT, 1, 2) if rng.random() < _CROPPED else np.ones(2)
         corner = (1 - kept) * rng.random(2)
         sides = kept * views[0].size

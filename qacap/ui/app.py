@@ -28,8 +28,8 @@ from qacap.ui.captioning.worker import Worker
 from qacap.ui.gradio_app import ShellMiddleware, build_gradio_app
 from qacap.ui.pages.operator.sign_in import HOME, Operator, choose_secret
 from qacap.ui.services import Services, plain_routes
+from qacap.ui.shell.gradio_parts import theme
 from qacap.ui.shell.limits import Limits
-from qacap.ui.shell.markup import theme
 from qacap.ui.shell.uploads import CHECK_SECONDS, delete_old_uploads, private_temporary_files
 
 _MAX_QUEUED_EVENTS = 64

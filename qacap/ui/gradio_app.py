@@ -18,7 +18,7 @@ from qacap.safety.verdict import reason
 from qacap.ui.captioning.views import Views
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.services import Services
-from qacap.ui.shell.events import WAITS_FOR_MODELS
+from qacap.ui.shell.gradio_parts import WAITS_FOR_MODELS
 from qacap.ui.shell.limits import MAX_PHOTO_BYTES
 from qacap.ui.shell.registry import PAGES, GradioPage
 from qacap.ui.shell.templating import render

@@ -18,7 +18,7 @@ from PIL import Image, ImageOps
 
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.families.smolvlm.generation import MAX_TOKENS
-from qacap.models.families.smolvlm.settings import TILE_SIZE, SmolVlmSettings
+from qacap.models.families.smolvlm.network_settings import TILE_SIZE, SmolVlmSettings
 from tests.support.stock_model import StockModel
 
 # GNU OpenMP's own default. qacap's shorter spin would slow the peers down.

@@ -22,8 +22,8 @@ from qacap.data import read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.metrics.intervals import mean_estimate
 from qacap.models.checkpoint import DEFAULT_PAIR
+from qacap.models.families.smolvlm.caption_network import SmolVlmNetwork
 from qacap.models.families.smolvlm.generation import OBJECT_HEADS, generate
-from qacap.models.families.smolvlm.network import SmolVlmNetwork
 from qacap.models.tokens import split_words
 from qacap.models.trained import TrainedCaptioner
 from qacap.photos.opening import open_photo

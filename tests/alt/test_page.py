@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from qacap import QacapError
 from qacap.alt.addresses import find_root, open_picture
-from qacap.alt.page import WebPage
+from qacap.alt.web_page import WebPage
 
 HTML = """\N{BYTE ORDER MARK}<!DOCTYPE html>\r
 <title>Pets <img src=title.jpg></title><h1>Our pets</h1>\r

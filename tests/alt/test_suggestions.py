@@ -1,8 +1,8 @@
 import pytest
 
 from qacap import Caption, Captioner
-from qacap.alt.page import WebPage
 from qacap.alt.suggestions import suggest
+from qacap.alt.web_page import WebPage
 from qacap.engine import System
 
 CAPTION = "Tibbles at the spring show in Leeds"

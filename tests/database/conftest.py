@@ -3,7 +3,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import pytest
 
 from qacap.database.sqlite_file import open_for_serving
-from qacap.database.storage_folder import takeover, writing
+from qacap.database.storage_folder import storing, takeover
 from tests.support.buckets import Clock
 
 
@@ -22,8 +22,8 @@ def _no_background(monkeypatch):
             (future := Future()).set_result(job(*arguments))
             return future
 
-    monkeypatch.setattr(writing, "ThreadPoolExecutor", AtOnce)
-    monkeypatch.setattr(writing, "WATCH_SECONDS", 3600)
+    monkeypatch.setattr(storing, "ThreadPoolExecutor", AtOnce)
+    monkeypatch.setattr(storing, "WATCH_SECONDS", 3600)
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from qacap.database.sqlite_file import SqliteFile, open_for_serving
-from qacap.database.storage_folder.files import list_files
 from qacap.database.storage_folder.restoring import NoSnapshotError
+from qacap.database.storage_folder.stored_file import list_files
 
 ANSWERS = 5
 HARMS = ["drop", "cut", "flip", "duplicate", "delay"]

@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 from qacap.cli import main
 from qacap.database import sqlite_file
 from qacap.database.sqlite_file import SqliteFile, open_for_serving
-from qacap.database.storage_folder import writing
+from qacap.database.storage_folder import storing
 from qacap.database.storage_folder.restoring import restore
 from qacap.feedback.handover import HandOver
 from qacap.study.creation.example import FOLDER, find_study_or_example
@@ -50,7 +50,7 @@ def client_of(database):
 
 @pytest.fixture(autouse=True)
 def _quick_watch(monkeypatch):
-    monkeypatch.setattr(writing, "WATCH_SECONDS", 0.02)
+    monkeypatch.setattr(storing, "WATCH_SECONDS", 0.02)
 
 
 @pytest.mark.parametrize("as_in_docker", [False, True])
@@ -84,7 +84,7 @@ def test_commands_reach_a_running_server_and_its_folder(
 def test_a_command_fails_if_the_server_cannot_store_its_change(
     start, bucket, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(writing, "_COMMAND_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(storing, "_COMMAND_WAIT_SECONDS", 0.2)
     with start() as database:
         find_study_or_example(database, "example")
         (bucket / f"qacap-{database._folder._server}-snapshot-2.a.zip").mkdir()

@@ -13,7 +13,7 @@ from qacap import QacapError
 from qacap.cli import main
 from qacap.database import schema
 from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError
-from qacap.database.storage_folder import files
+from qacap.database.storage_folder.stored_file import list_files
 from qacap.feedback.handover import HandOver
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.management.roster import erase_rater
@@ -81,7 +81,7 @@ def test_everything_comes_back_row_for_row_and_what_is_erased_leaves_the_folder(
         before = dump(database.path)
     with start() as database:
         assert dump(database.path) == before
-        assert len({file.server for file in files.list_files(bucket)}) == 1
+        assert len({file.server for file in list_files(bucket)}) == 1
 
 
 def test_a_later_schema_needs_no_word_in_the_folders_code(
@@ -121,7 +121,7 @@ def test_a_local_database_seeds_only_an_empty_folder(start, tmp_path):
 
 def test_a_change_or_erasure_that_the_folder_refuses_can_be_retried(start, bucket):
     with start() as database:
-        queue, server = HandOver(database), files.list_files(bucket)[0].server
+        queue, server = HandOver(database), list_files(bucket)[0].server
         (blocker := bucket / f"qacap-{server}-change-2.a.zip").mkdir()
         with pytest.raises(UnavailableDatabaseError, match="storage folder cannot be written"):
             queue.ask(PHOTO, "refused")

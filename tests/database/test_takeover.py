@@ -14,8 +14,8 @@ from click.testing import CliRunner
 from qacap.cli import main
 from qacap.database.sqlite_file import UnavailableDatabaseError
 from qacap.database.storage_folder import takeover
-from qacap.database.storage_folder.files import list_files
 from qacap.database.storage_folder.restoring import restore
+from qacap.database.storage_folder.stored_file import list_files
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.rating.session import RaterSession
 from tests.support.buckets import LaggingBucket
@@ -93,7 +93,7 @@ def test_an_idle_server_steps_aside_at_once_and_acknowledges_nothing_more(start,
 
 def test_a_server_that_was_killed_on_this_machine_is_not_waited_for(start, bucket, clock):
     killed = f"""import os, pathlib
-from qacap.database.storage_folder.writing import StorageFolder
+from qacap.database.storage_folder.storing import StorageFolder
 StorageFolder(pathlib.Path({str(bucket)!r}), pathlib.Path("own.db"))
 os._exit(0)"""
     subprocess.run([sys.executable, "-c", killed], check=True)

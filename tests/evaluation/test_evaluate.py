@@ -12,7 +12,7 @@ from qacap.evaluation.results import SHIPPED_RESULTS, Results, read_results
 from qacap.metrics.scores import References
 from qacap.models.cache import cache_folder
 from qacap.models.checkpoint import UNTUNED, Checkpoint, find_checkpoint
-from qacap.models.families.recurrent.network import WordNetwork
+from qacap.models.families.recurrent import WordNetwork
 from qacap.models.features import FeatureCache
 
 PAIR = "--model aoanet --model aoanet-dualnet"

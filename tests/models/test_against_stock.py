@@ -9,16 +9,20 @@ import torch
 from safetensors.torch import load, save
 
 from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
-from qacap.models.families.smolvlm.decoder import Decoder
-from qacap.models.families.smolvlm.generation import MAX_TOKENS, OBJECT_HEADS, generate
-from qacap.models.families.smolvlm.graph_decoder import GraphDecoder
-from qacap.models.families.smolvlm.network import SmolVlmNetwork
-from qacap.models.families.smolvlm.prompt import Prompt, padded
+from qacap.models.families.smolvlm.caption_network import SmolVlmNetwork
+from qacap.models.families.smolvlm.decoder import Decoder, GraphDecoder
+from qacap.models.families.smolvlm.generation import (
+    MAX_TOKENS,
+    OBJECT_HEADS,
+    Prompt,
+    generate,
+    padded,
+)
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
 from qacap.models.tokens import to_caption, without_loops
 from qacap.models.trained import TrainedCaptioner
-from qacap.photos.gain import brightened
+from qacap.photos.light import brightened
 from tests.support.stock_model import StockModel
 
 

@@ -11,11 +11,8 @@ import qacap
 from qacap.caption import Caption, Word
 from qacap.data import read_split
 from qacap.models.checkpoint import WEIGHTS_FILE, find_checkpoint
-from qacap.models.families.aoanet.attention import AttentionOnAttention
-from qacap.models.families.aoanet.network import AoaNetwork
-from qacap.models.families.aoanet.settings import AoaSettings
-from qacap.models.families.recurrent.dropout import Dropout
-from qacap.models.families.recurrent.vocabulary import extended
+from qacap.models.families.aoanet import AoaNetwork, AoaSettings, AttentionOnAttention
+from qacap.models.families.recurrent import Dropout, extended
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tokens import without_loops
 from qacap.models.trained import TrainedCaptioner, describe_with_each

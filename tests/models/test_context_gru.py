@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from qacap.cli import main
 from qacap.data import read_split
 from qacap.models.encoders.minilm import word_vectors
-from qacap.models.families.context_gru.network import GruNetwork
+from qacap.models.families.context_gru import GruNetwork
 from qacap.models.runtime.precision import Runtime
 from qacap.models.trained import TrainedCaptioner
 from qacap.training.recipe import Recipe

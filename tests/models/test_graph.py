@@ -4,7 +4,7 @@ import onnx.parser
 import pytest
 import torch
 
-from qacap.models.families.smolvlm.graph import FUNCTIONS, HEADER
+from qacap.models.families.smolvlm.language_model import FUNCTIONS, HEADER
 from qacap.models.runtime.int8 import hadamard_matrix, quantize_balanced
 from qacap.models.runtime.onnx_sessions import open_session
 

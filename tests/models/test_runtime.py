@@ -12,7 +12,7 @@ import pytest
 import torch
 
 import qacap
-from qacap.models.families.smolvlm.settings import SmolVlmSettings
+from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
 from qacap.models.runtime import fast_path, int8, precision
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights

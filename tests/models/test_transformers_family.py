@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from qacap import QacapError
 from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.external.hub import HubCaptioner
-from qacap.models.families.transformers.network import TransformersNetwork
+from qacap.models.families.transformers import TransformersNetwork
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
 from qacap.models.trained import TrainedCaptioner

@@ -10,14 +10,13 @@ from PIL import Image
 from safetensors.torch import load
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
 
-from qacap.models.adaptable_encoder import TurnClassifier, seems_upright, turns_to_try
 from qacap.models.checkpoint import Checkpoint, find_checkpoint
 from qacap.models.encoders.siglip import WIDTH
 from qacap.models.families.smolvlm.adapter import QKV
 from qacap.models.families.smolvlm.generation import MAX_TOKENS
-from qacap.models.families.smolvlm.settings import SmolVlmSettings
-from qacap.models.restorer import Restorer
-from qacap.photos.gain import brightened
+from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
+from qacap.models.network import Restorer, TurnClassifier, seems_upright, turns_to_try
+from qacap.photos.light import brightened
 
 Weights = dict[str, torch.Tensor]
 

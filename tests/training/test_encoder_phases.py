@@ -7,17 +7,15 @@ from PIL import Image
 
 import qacap
 from qacap.data.photo import CaptionedPhoto
-from qacap.models.adaptable_encoder import AdaptableEncoder, EncodedTiles
 from qacap.models.families.registry import FAMILIES
-from qacap.models.network import Network, Prediction
+from qacap.models.network import AdaptableEncoder, EncodedTiles, Network, Prediction
 from qacap.models.tiles import as_tile
 from qacap.models.trained import TrainedCaptioner
 from qacap.settings import Settings
-from qacap.training import progress
-from qacap.training.encoder_photos import read_encoder_photos
 from qacap.training.recipe import Recipe
 from qacap.training.run import train
-from qacap.training.twins import Twins
+from qacap.training.steps import PROGRESS_FILE
+from qacap.training.twins import Twins, read_encoder_photos
 
 
 class Thumbnails(AdaptableEncoder):
@@ -116,11 +114,11 @@ def test_an_interrupted_phase_resumes_to_the_same_weights(recipe, tmp_path, monk
     train(chosen, tmp_path / "whole")
     frozen, budget = Thumbnails.frozen, iter(range(19))
     with monkeypatch.context() as patch:
-        patch.setattr(progress, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr("qacap.training.steps.SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(Thumbnails, "frozen", lambda *call: (next(budget), frozen(*call))[1])
         with pytest.raises(StopIteration):
             train(chosen, tmp_path / "cut")
-    assert (tmp_path / "cut" / progress.PROGRESS_FILE).exists()
+    assert (tmp_path / "cut" / PROGRESS_FILE).exists()
     train(chosen, tmp_path / "cut")
     whole, cut = (TrainedCaptioner(tmp_path / name).fingerprint for name in ("whole", "cut"))
     assert cut == whole

@@ -3,7 +3,7 @@ import torch
 from PIL import Image
 
 from qacap.models.features import FeatureCache
-from qacap.models.restorer import Restorer
+from qacap.models.network import Restorer
 from qacap.photos.noise import Noise
 from qacap.training.recipe import Recipe
 from qacap.training.restoration import fit_restorer

@@ -9,7 +9,6 @@ from qacap.models.families.registry import FAMILIES
 from qacap.models.network import Network, Prediction
 from qacap.models.trained import TrainedCaptioner
 from qacap.settings import Settings
-from qacap.training import progress
 from qacap.training.recipe import Recipe
 from qacap.training.run import train
 
@@ -74,7 +73,7 @@ def test_an_interrupted_run_resumes_only_as_itself(recipe, tmp_path, monkeypatch
     train(chosen, tmp_path / "whole")
     predict, budget = SentencePicker.predict, iter(range(7))
     with monkeypatch.context() as patch:
-        patch.setattr(progress, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr("qacap.training.steps.SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(SentencePicker, "predict", lambda *call: (next(budget), predict(*call))[1])
         with pytest.raises(StopIteration):
             train(chosen, tmp_path / "cut")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from qacap.database.storage_folder import rows, version_1
-from qacap.database.storage_folder.files import COPIES, StoredFile, list_files, scratch_file
+from qacap.database.storage_folder import changed_rows, version_1
+from qacap.database.storage_folder.stored_file import COPIES, StoredFile, list_files, scratch_file
 from qacap.errors import QacapError
 
 
@@ -111,7 +111,7 @@ def _apply_changes(
         return
     for first, final in _runs(lost):
         restoration.add_loss(server, _name_lost(snapshot, first, final, saved_at))
-    for table, count in rows.remove_orphans(connection).items():
+    for table, count in changed_rows.remove_orphans(connection).items():
         restoration.add_loss(server, f"{count:,} rows of {table} belonged to rows that were lost.")
 
 
@@ -121,10 +121,10 @@ def _apply_version_2(
     """Return when each change that could be applied was saved."""
     saved_at = {}
     connection.execute("begin")
-    with rows.triggers_set_aside(connection), scratch_file() as lines:
+    with changed_rows.triggers_set_aside(connection), scratch_file() as lines:
         for number, files in copies.items():
             if about := next(filter(None, (file.read(lines) for file in files)), None):
-                rows.apply_rows(lines, connection)
+                changed_rows.apply_rows(lines, connection)
                 saved_at[number] = about["saved_at"]
     connection.commit()
     return saved_at

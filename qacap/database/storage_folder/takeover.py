@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from qacap.database.storage_folder.files import StoredFile, list_files, write_mark
 from qacap.database.storage_folder.restoring import NoSnapshotError, Restoration, restore
+from qacap.database.storage_folder.stored_file import StoredFile, list_files, write_mark
 from qacap.version import VERSION
 
 # The longest that a Hugging Face bucket takes to show one machine's file to another.

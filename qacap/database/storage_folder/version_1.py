@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qacap.database.storage_folder.files import StoredFile, newer_format
-from qacap.database.storage_folder.rows import blob_from_json
+from qacap.database.storage_folder.changed_rows import blob_from_json
+from qacap.database.storage_folder.stored_file import StoredFile, newer_format
 
 _LAST_LINE = b'{"format_version": 1}\n'
 # Statements on any other table rely on ids that earlier changes handed out. After a lost change

@@ -2,12 +2,12 @@
 
 from qacap.errors import SettingError
 from qacap.models.checkpoint import QUESTIONS_FAMILY
-from qacap.models.families.aoanet.network import AoaNetwork
-from qacap.models.families.context_gru.network import GruNetwork
+from qacap.models.families.aoanet import AoaNetwork
+from qacap.models.families.context_gru import GruNetwork
+from qacap.models.families.smolvlm.caption_network import SmolVlmNetwork
 from qacap.models.families.smolvlm.context_network import ContextNetwork
-from qacap.models.families.smolvlm.network import SmolVlmNetwork
 from qacap.models.families.smolvlm.question_network import QuestionNetwork
-from qacap.models.families.transformers.network import TransformersNetwork
+from qacap.models.families.transformers import TransformersNetwork
 from qacap.models.network import Network
 
 FAMILIES: dict[str, type[Network]] = {

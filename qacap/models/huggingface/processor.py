@@ -6,7 +6,7 @@ from PIL import Image
 from torch import Tensor
 
 from qacap.errors import QacapError
-from qacap.models.families.smolvlm.settings import SmolVlmSettings
+from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
 from qacap.models.huggingface.loading import HubSource
 from qacap.photos.opening import resize_long_side
 

@@ -15,8 +15,7 @@ from qacap.errors import PhotoError
 from qacap.ui.captioning.choices import Choices
 from qacap.ui.captioning.views import CaptionedView, UnfinishedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
-from qacap.ui.shell.events import Form, Update, Updates
-from qacap.ui.shell.markup import block, message
+from qacap.ui.shell.gradio_parts import Form, Update, Updates, block, message
 from qacap.ui.shell.templating import render
 from qacap.ui.shell.uploads import UPLOAD_MINUTES
 

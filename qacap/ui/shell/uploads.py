@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qacap.errors import PhotoError
-from qacap.scratch import scratch_folder
+from qacap.files import scratch_folder
 
 UPLOAD_MINUTES = 30
 CHECK_SECONDS = 60

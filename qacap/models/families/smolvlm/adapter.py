@@ -1,4 +1,4 @@
-"""LoRA on the language model's attention, kept apart from the frozen weights.
+"""LoRA on the language model and the vision encoder, kept apart from the frozen weights.
 
 peft switches adapters by changing the shared model. Here an adapter is an argument, so that
 several run in one batch and no thread can be given another's. Weights keep peft's names.
@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from qacap.models.encoders.vision_adapter import LowRankUpdate
-from qacap.models.families.smolvlm.backbone import Backbone
-from qacap.models.families.smolvlm.settings import SmolVlmSettings
-from qacap.models.restorer import Restorer
+from qacap.models.encoders.siglip import LAYERS, WIDTH
+from qacap.models.encoders.vision_adapter import LowRankUpdate, VisionAdapter
+from qacap.models.families.smolvlm.backbone import Backbone, VisionEncoder
+from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
+from qacap.models.network import AdaptableEncoder, EncodedTiles, Restorer, TurnClassifier
 
 QKV = ("q_proj", "k_proj", "v_proj")
 OUTPUT = ("o_proj",)
@@ -55,3 +56,21 @@ class JointUpdate:
         """(rows, tokens, width) in, and the change to the matrix's output for each."""
         by_adapter = inputs.float().reshape(len(self.down), -1, inputs.shape[-1])
         return by_adapter.bmm(self.down).bmm(self.up).view(*inputs.shape[:-1], -1)
+
+
+class RobustVision(AdaptableEncoder):
+    """The vision encoder with an adapter, which also tells which way up a photo is."""
+
+    def __init__(self, encoder: VisionEncoder, settings: SmolVlmSettings) -> None:
+        self._encoder, self.tile_size = encoder, settings.tile_size
+        self.brightens, self.turns_upright = settings.brighten, settings.turn_upright
+        self._adapter = VisionAdapter(LAYERS, WIDTH, settings.vision_rank)
+        self._turn = TurnClassifier(WIDTH)
+        self.weights = nn.ModuleDict({"layers": self._adapter, "turn": self._turn})
+
+    def frozen(self, tiles: Tensor) -> EncodedTiles:
+        return self._encoder(tiles)
+
+    def adapted(self, tiles: Tensor) -> EncodedTiles:
+        encoded = self._encoder(tiles, self._adapter)
+        return self._turn.with_logits(encoded) if self.turns_upright else encoded

@@ -10,16 +10,33 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from qacap.models.families.smolvlm.graph import load_graph
-from qacap.models.families.smolvlm.language_model import EMBEDDINGS, LanguageModel
-from qacap.models.families.smolvlm.vision import CELLS, VisionEncoder
+from qacap.models.encoders.siglip import PatchEncoder, blocks
+from qacap.models.encoders.vision_adapter import VisionAdapter
+from qacap.models.families.smolvlm.language_model import EMBEDDINGS, LanguageModel, load_graph
+from qacap.models.network import EncodedTiles
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
+
+GRID_SIDE = 8
+CELLS = GRID_SIDE**2
 
 # The model's chat template for one unsplit image, before and after the image tokens.
 _BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
 _AFTER_IMAGE = "<fake_token_around_image>"
 _AFTER_INSTRUCTION = "<end_of_utterance>\nAssistant:"
+
+
+class VisionEncoder:
+    """With its connector: a photo in, an 8 by 8 grid of image tokens out."""
+
+    def __init__(self, weights: PretrainedWeights) -> None:
+        self._encode = PatchEncoder(weights, "model.vision_model", adaptable=True)
+        self._connect = weights.float_linear("model.connector.modality_projection.proj", bias=False)
+
+    def __call__(self, tiles: Tensor, adapter: VisionAdapter | None = None) -> EncodedTiles:
+        grids = self._encode(tiles, adapter)  # (photos, 32, 32, 768)
+        cells = self._connect(blocks(grids, GRID_SIDE).flatten(2))  # (photos, 64, 960)
+        return EncodedTiles(grids.flatten(1, 2), cells)
 
 
 class Backbone:

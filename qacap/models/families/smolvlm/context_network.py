@@ -16,9 +16,9 @@ from qacap.context import ContextExcerpt, first_words
 from qacap.models.encoders.siglip import WIDTH
 from qacap.models.encoders.siglip_regions import Regions
 from qacap.models.encoders.siglip_text import embed_text
-from qacap.models.families.smolvlm.network import SmolVlmNetwork
-from qacap.models.families.smolvlm.prompt import Prompt
-from qacap.models.families.smolvlm.settings import ContextSettings
+from qacap.models.families.smolvlm.caption_network import SmolVlmNetwork
+from qacap.models.families.smolvlm.generation import Prompt
+from qacap.models.families.smolvlm.network_settings import ContextSettings
 from qacap.models.runtime.precision import Runtime
 
 _OPENING, _CLOSING = "Text on the page:", "\n"

@@ -1,16 +1,17 @@
-"""Beam search that keeps each token's probability and attention."""
+"""From prompts to tokens, by a beam search that keeps each one's probability and attention."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
+from qacap.context import ContextExcerpt
 from qacap.models.families.smolvlm.adapter import Adapter
 from qacap.models.families.smolvlm.backbone import Backbone
-from qacap.models.families.smolvlm.decoder import Decoder
-from qacap.models.families.smolvlm.graph_decoder import GraphDecoder
-from qacap.models.families.smolvlm.prompt import Prompt, padded
+from qacap.models.families.smolvlm.decoder import Decoder, GraphDecoder
 from qacap.models.tokens import Token
 
 MAX_TOKENS = 40
@@ -18,6 +19,25 @@ MAX_TOKENS = 40
 OBJECT_HEADS = ((10, 0), (12, 10), (17, 5), (20, 12))
 # Every head of the layers that hold those, for how the photo and the context share attention.
 _SHARE_HEADS = tuple(product(range(10, 24), range(15)))
+
+
+@dataclass(frozen=True)
+class Prompt:
+    embedded: Tensor  # tokens, width
+    reading: ContextExcerpt = field(default_factory=ContextExcerpt)
+    # Where each of the reading's words is among the tokens.
+    spans: tuple[slice, ...] = ()
+
+
+def padded(prompts: Sequence[Prompt]) -> tuple[Tensor, Tensor]:
+    """One batch, and which places are real. Padding goes before each prompt's last token, so that
+    the photo, the context and the first word's prediction are in the same places in every row."""
+    bodies = pad_sequence([each.embedded[:-1] for each in prompts], batch_first=True)
+    embedded = torch.cat([bodies, torch.stack([each.embedded[-1:] for each in prompts])], dim=1)
+    lengths = torch.tensor([len(each.embedded) - 1 for each in prompts])
+    real = torch.arange(embedded.shape[1]) < lengths[:, None]
+    real[:, -1] = True
+    return embedded, real.to(embedded.device)
 
 
 @torch.inference_mode()

@@ -12,11 +12,10 @@ from qacap.caption import UNANSWERABLE, Caption
 from qacap.context import split_question
 from qacap.errors import SettingError
 from qacap.models.families.smolvlm.adapter import Adapter
-from qacap.models.families.smolvlm.generation import generate
-from qacap.models.families.smolvlm.network import SmolVlmNetwork
-from qacap.models.families.smolvlm.prompt import Prompt
-from qacap.models.families.smolvlm.settings import QuestionSettings
-from qacap.models.families.smolvlm.vision import CELLS
+from qacap.models.families.smolvlm.backbone import CELLS
+from qacap.models.families.smolvlm.caption_network import SmolVlmNetwork
+from qacap.models.families.smolvlm.generation import Prompt, generate
+from qacap.models.families.smolvlm.network_settings import QuestionSettings
 from qacap.models.network import Prediction
 from qacap.models.tokens import Token, as_sentence, to_caption, without_loops
 

@@ -10,8 +10,15 @@ from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS, example_photos
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS
 from qacap.ui.captioning.views import CaptionedView, UnfinishedView
 from qacap.ui.services import Services
-from qacap.ui.shell.events import WAITS_FOR_MODELS, Parts, Update, Updates
-from qacap.ui.shell.markup import block, message, status_line
+from qacap.ui.shell.gradio_parts import (
+    WAITS_FOR_MODELS,
+    Parts,
+    Update,
+    Updates,
+    block,
+    message,
+    status_line,
+)
 from qacap.ui.shell.templating import render
 
 _WRITING = "Writing alt text…"

@@ -14,8 +14,7 @@ from qacap.ui.captioning.views import CaptionedView, UnfinishedView, ViewRequest
 from qacap.ui.captioning.worker import Worker
 from qacap.ui.pages.compare import sweep
 from qacap.ui.pages.compare.gallery import role_of
-from qacap.ui.shell.events import Form, Update, Updates
-from qacap.ui.shell.markup import message
+from qacap.ui.shell.gradio_parts import Form, Update, Updates, message
 from qacap.ui.shell.templating import render
 
 # By the name of its panel, "noisy" or "clean". The first is the one that is judged.

@@ -11,8 +11,7 @@ from qacap.ui.captioning.examples import example_photos
 from qacap.ui.pages.compare.actions import CompareActions
 from qacap.ui.pages.compare.gallery import gallery_values, opening_choices
 from qacap.ui.services import Services
-from qacap.ui.shell.events import WAITS_FOR_MODELS, Parts, form_of
-from qacap.ui.shell.markup import block, chart, status_line
+from qacap.ui.shell.gradio_parts import WAITS_FOR_MODELS, Parts, block, chart, form_of, status_line
 from qacap.ui.shell.templating import render
 
 

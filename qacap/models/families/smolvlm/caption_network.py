@@ -13,20 +13,16 @@ from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 from qacap.caption import Caption
-from qacap.models.adaptable_encoder import additions_id
-from qacap.models.families.smolvlm.adapter import Adapter
-from qacap.models.families.smolvlm.backbone import load_backbone
+from qacap.models.families.smolvlm.adapter import Adapter, RobustVision
+from qacap.models.families.smolvlm.backbone import CELLS, load_backbone
 from qacap.models.families.smolvlm.decoder import Decoder
-from qacap.models.families.smolvlm.generation import MAX_TOKENS, generate
-from qacap.models.families.smolvlm.prompt import Prompt, padded
-from qacap.models.families.smolvlm.robust_vision import RobustVision
-from qacap.models.families.smolvlm.settings import SmolVlmSettings
-from qacap.models.families.smolvlm.vision import CELLS
-from qacap.models.network import Network, Prediction
+from qacap.models.families.smolvlm.generation import MAX_TOKENS, Prompt, generate, padded
+from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
+from qacap.models.network import Network, Prediction, additions_id
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
 from qacap.models.tokens import as_sentence, to_caption, without_loops
-from qacap.photos.gain import brightened
+from qacap.photos.light import brightened
 
 _NO_TARGET = -1
 

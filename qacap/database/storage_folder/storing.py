@@ -13,7 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from qacap.database.storage_folder.files import (
+from qacap.database.storage_folder.changed_rows import RowRecorder
+from qacap.database.storage_folder.restoring import Restoration, describe_unfinished
+from qacap.database.storage_folder.stored_file import (
     COPIES,
     Kind,
     StoredFile,
@@ -22,8 +24,6 @@ from qacap.database.storage_folder.files import (
     write_durably,
     write_mark,
 )
-from qacap.database.storage_folder.restoring import Restoration, describe_unfinished
-from qacap.database.storage_folder.rows import RowRecorder
 from qacap.database.storage_folder.takeover import Takeover
 
 WATCH_SECONDS = 0.5

@@ -4,13 +4,13 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from qacap.alt import limits
 from qacap.alt.addresses import PICTURE_FILE, attributes_of, real_address
 from qacap.alt.spots import MARK_ATTRIBUTE, TEXT_MARK, mark_spots, without_marks
 from qacap.alt.surroundings import Surroundings
@@ -32,6 +32,17 @@ _BACKGROUND = re.compile(r"""background[\w-]*\s*:[^;]*?url\(\s*["']?([^"')]*)"""
 _NEEDS_A_LABEL = 'Give it role="img" and an aria-label'
 _UNLESS_DECORATION = f'{_NEEDS_A_LABEL}, or role="presentation" if it is decoration.'
 
+MAX_BYTES = 50_000_000
+MAX_TAGS = 100_000
+MAX_DEPTH = 512  # as in browsers
+MAX_PICTURES = 1000
+MAX_MARKDOWN_CHARACTERS = 2_000_000
+MAX_MARKDOWN_CELLS = 50_000
+MAX_MARKDOWN_LINKS = 20_000
+MAX_MARKDOWN_MARKUP = 200_000
+# So few tags are parsed quickly however deep they are nested.
+_TAGS_IN_A_PIECE = 8000
+
 
 @dataclass(frozen=True)
 class PagePicture:
@@ -52,19 +63,17 @@ class WebPage:
         if suffix not in _HTML + _MARKDOWN:
             raise SettingError(f"{file} must end in one of {', '.join(_HTML + _MARKDOWN)}.")
         self.file, is_markdown = file, suffix in _MARKDOWN
-        self._saved = read_saved_text(file, limits.MAX_BYTES, is_html=not is_markdown)
-        limits.check_text(file, self._saved.text, is_markdown)
+        self._saved = read_saved_text(file, MAX_BYTES, is_html=not is_markdown)
+        _check_size(file, self._saved.text, is_markdown)
         marked, self._spots = mark_spots(self._saved.text, is_markdown)
         if is_markdown:
             marked = _render_markdown(marked)
-        tree = limits.parse_within_limits(file, marked)
+        tree = _parse_within_limits(file, marked)
         base = tree.css_first("base[href]")
         self.base = base.attributes["href"] or "" if base else ""
         found = {each.spot: each for each in self._find(tree, marked)}
-        if len(found) > limits.MAX_PICTURES:
-            raise QacapError(
-                f"{file} has over {limits.MAX_PICTURES:,} pictures that lack alt text."
-            )
+        if len(found) > MAX_PICTURES:
+            raise QacapError(f"{file} has over {MAX_PICTURES:,} pictures that lack alt text.")
         self.pictures = [found[spot] for spot in sorted(found)]
 
     def with_alt_text(self, texts: Mapping[PagePicture, str]) -> bytes:
@@ -194,3 +203,45 @@ def _why_skipped(node: LexborNode) -> tuple[str, str] | None:
     if given.get("role", "").lower() == "img":
         return f"<{tag}>", 'It has role="img" and no name. Give it an aria-label.'
     return None
+
+
+def _check_size(file: Path, text: str, is_markdown: bool) -> None:
+    counts = [(text.count("<"), MAX_TAGS, "tags")]
+    if is_markdown:
+        counts += [
+            (len(text), MAX_MARKDOWN_CHARACTERS, "characters"),
+            (text.count("|"), MAX_MARKDOWN_CELLS, "table cells"),
+            (text.count("["), MAX_MARKDOWN_LINKS, "links and pictures"),
+            (sum(map(text.count, "\n*_`>&\\")), MAX_MARKDOWN_MARKUP, "lines and Markdown marks"),
+        ]
+    for count, limit, what in counts:
+        if count > limit:
+            raise QacapError(f"{file} is over the limit of {limit:,} {what}.")
+
+
+def _parse_within_limits(file: Path, html: str) -> LexborHTMLParser:
+    """Parse a page, unless it is nested too deeply.
+
+    The parser's time grows with the square of the depth, so a long page is tried in pieces first.
+    """
+    tags = [found.start() for found in re.finditer("<", html)]
+    if len(tags) > 3 * MAX_TAGS:
+        raise QacapError(f"{file} is over the limit of {MAX_TAGS:,} tags.")
+    for start, end in pairwise(tags[::_TAGS_IN_A_PIECE]):
+        # A piece can seem deep for lack of what comes before it, so that is parsed to confirm.
+        if _is_too_deep(LexborHTMLParser(html[start:end])):
+            _checked(file, LexborHTMLParser(html[:end]))
+    return _checked(file, LexborHTMLParser(html))
+
+
+def _checked(file: Path, tree: LexborHTMLParser) -> LexborHTMLParser:
+    if _is_too_deep(tree):
+        raise QacapError(f"{file} is nested more than {MAX_DEPTH} deep.")
+    return tree
+
+
+def _is_too_deep(tree: LexborHTMLParser) -> bool:
+    level = [tree.root] if tree.root else []
+    for _ in range(MAX_DEPTH + 1):
+        level = [child for node in level for child in node.iter()]
+    return bool(level)

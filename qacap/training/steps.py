@@ -1,12 +1,16 @@
-"""An unfinished run on disk, so that training resumes after a kill."""
+"""What both training loops share: taking steps in several processes, and resuming after a kill."""
 
 import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object, reduce
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -15,7 +19,8 @@ from tqdm import tqdm
 
 from qacap.errors import QacapError
 from qacap.files import write_atomically
-from qacap.training.process_group import ProcessGroup
+
+Item = TypeVar("Item")
 
 PROGRESS_FILE = "progress.safetensors"
 SECONDS_BETWEEN_SAVES = 30
@@ -23,7 +28,40 @@ SECONDS_BETWEEN_SAVES = 30
 log = logging.getLogger(__name__)
 
 
+class ProcessGroup:
+    """The processes that share one run, as a launcher started them. Usually there is one."""
+
+    def __init__(self) -> None:
+        # This also gives each process its own GPU, so it comes before any network is built.
+        self._state = PartialState(cpu=not torch.accelerator.is_available())
+        self.size: int = self._state.num_processes
+        self.rank: int = self._state.process_index
+        self.leads = self.rank == 0
+
+    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+        return items[self.rank :: self.size]
+
+    def gather(self, items: list[Item]) -> list[Item]:
+        """Every process's items. This waits for them all."""
+        return list(gather_object(items))
+
+    def total(self, value: Tensor) -> Tensor:
+        return torch.as_tensor(reduce(value.to(self._state.device), "sum"))
+
+    def total_gradients(self, weights: nn.Module) -> None:
+        """In one message. A process that had no photo in a small last batch adds zeros."""
+        if self.size == 1:
+            return
+        parameters = list(weights.parameters())
+        own = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
+        totals = self.total(nn.utils.parameters_to_vector(own)).split([g.numel() for g in own])
+        for parameter, gradient in zip(parameters, totals, strict=True):
+            parameter.grad = gradient.view_as(parameter)
+
+
 class SavedProgress:
+    """An unfinished run on disk."""
+
     def __init__(self, folder: Path, run_id: str, weights: nn.Module, optimizer: Optimizer) -> None:
         self.file = folder / PROGRESS_FILE
         self._run_id = run_id
