@@ -75,6 +75,8 @@ class Caption:
     question: str = ""  # if `text` is an answer, or UNANSWERABLE
     unanswerable: float | None = None  # the chance that people cannot tell; raw until calibrated
     guess: "Caption | None" = None  # the answer that was withheld, with its confidence and words
+    was_read: bool = False  # whether the answer is taken from `reading`, and not from the model
+    reason: str = ""  # why an answer has its verdict
 
 
 class Captioner(ABC):

@@ -28,6 +28,8 @@ def with_verdict(caption: Caption, thresholds: Thresholds) -> Caption:
 
 def reason(caption: Caption) -> str:
     """Why a caption has its verdict. It never quotes the photo's print."""
+    if caption.reason:
+        return caption.reason
     caption = caption.stand_in or caption
     if caption.verdict == "withhold":
         return _why_unfit(caption) or "Its confidence is too low to tell it."
@@ -50,11 +52,17 @@ def as_alt_text(caption: Caption) -> str | None:
 
 def meaning(caption: Caption) -> str:
     """A caption's confidence in one plain sentence."""
+    if caption.was_read:
+        return "This answer was read from the print by a rule, so its score is not calibrated."
     if caption.confidence is None or not caption.is_calibrated:
         return "This model is not calibrated, so its score is not a chance of being right."
     tenths = round(10 * caption.confidence)
     share = {0: "Fewer than 1", 10: "More than 9"}.get(tenths, f"About {tenths}")
-    return f"{share} in 10 captions with this score are right."
+    if caption.question and caption.verdict == "withhold":
+        return f"{share} in 10 questions with this score leave people unable to tell, too."
+    return (
+        f"{share} in 10 {'answer' if caption.question else 'caption'}s with this score are right."
+    )
 
 
 def _decide(caption: Caption, thresholds: Thresholds) -> Verdict:
