@@ -18,7 +18,7 @@ from qacap.models.checkpoint import Checkpoint
 from qacap.study.management.roster import look_up_rater
 from qacap.study.protocol import read_protocol
 from qacap.study.rating.session import RaterSession
-from qacap.study.reporting.building import build_report
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import read_records
 from qacap.training.recipe import read_recipe
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from qacap.study.statistics.alpha import Level
-    from qacap.study.statistics.ratings_table import AgreementSummary
+    from qacap.study.statistics.alpha import AgreementSummary, Level
 
 _FORMAT_VERSION = 1
 
@@ -57,7 +56,7 @@ def agreement(
 ) -> None:
     """Give Krippendorff's alpha for a table of ratings."""
     from qacap.data.ratings import RatingColumns
-    from qacap.study.statistics.ratings_table import table_agreement
+    from qacap.study.statistics.alpha import table_agreement
 
     measured = level or "nominal"
     found = table_agreement(file, RatingColumns(item, rater, value, photo, by), measured)

@@ -41,7 +41,7 @@ def _state_command(action: str, summary: str) -> click.Command:
 def raters(name: str, rater: str | None, db: Path, as_json: bool) -> None:
     """List each rater's progress, time, attention checks and agreement with the others."""
     from qacap.database.sqlite_file import SqliteFile
-    from qacap.study.management.progress import study_progress
+    from qacap.study.management.participation import study_progress
     from qacap.study.management.prolific import prolific_ids
     from qacap.study.management.roster import look_up_rater, roster, roster_table
     from qacap.study.snapshot import read_records

@@ -14,7 +14,7 @@ from qacap.errors import SettingError
 if TYPE_CHECKING:
     from qacap.database.sqlite_file import SqliteFile
     from qacap.study.planning import Plan
-    from qacap.study.reporting.building import Report
+    from qacap.study.reporting.study_report import Report
 
 __all__ = ["create", "export", "judge", "plan", "report", "simulate"]
 
@@ -66,7 +66,7 @@ def create(
     from qacap.study.creation.freeze import freeze, refuse_taken_name
     from qacap.study.creation.request import StudyRequest, plan_photos
     from qacap.study.design import StudySettings
-    from qacap.study.management.progress import describe_size
+    from qacap.study.management.participation import describe_size
     from qacap.study.protocol import read_protocol
 
     of_sources = ("prompt", "cache", "without_context", "limit")
@@ -104,12 +104,12 @@ def simulate(
 ) -> "Report":
     """Report on a copy of a study that simulated raters went through. `output` gets its rows."""
     from qacap.study.exports.sources import records_export
-    from qacap.study.reporting.building import build_report
+    from qacap.study.reporting.study_report import build_report
     from qacap.study.simulation import Rehearsal, rehearse
-    from qacap.study.snapshot import read_records
+    from qacap.study.snapshot import read_materials
 
     rehearsal = Rehearsal.parse({"raters": raters, **truth}, "Not simulated")
-    records = rehearse(read_records(_open(db), name, with_answers=False), rehearsal)
+    records = rehearse(read_materials(_open(db), name), rehearsal)
     if output:
         records_export(records).write(Path(output), force)
     return build_report(records)
@@ -139,7 +139,7 @@ def report(
 ) -> "Report":
     """Work out a study's results. `scores` is a table of your own, to check against the raters."""
     from qacap.study.added_scores import add_photo_match
-    from qacap.study.reporting.building import build_report
+    from qacap.study.reporting.study_report import build_report
     from qacap.study.snapshot import read_records
 
     database = _open(db, read_only=not photo_match)
@@ -163,7 +163,7 @@ def export(
 
     `systems`, `questions` and `groups` choose what a LaTeX table shows.
     """
-    from qacap.study.exports.latex import Selection
+    from qacap.study.exports.for_paper import Selection
     from qacap.study.exports.sources import study_export
 
     chosen = Selection(*map(_several, (systems, questions, groups)))

@@ -23,7 +23,7 @@ from qacap.photos.opening import open_photo
 from qacap.study import Progress, unwatched
 from qacap.study.creation.blinding import blind
 from qacap.study.design import CLEAN
-from qacap.study.snapshot import FrozenCaption, read_picture, read_records
+from qacap.study.snapshot import FrozenCaption, read_materials, read_picture
 from qacap.study.wording import counted
 
 MAX_SCORES = 30
@@ -73,7 +73,7 @@ def add_photo_match(database: SqliteFile, name: str, progress: Progress = unwatc
     from qacap.evidence.gathering import embed_view
     from qacap.models.cache import View
 
-    captions = read_records(database, name, with_answers=False).captions
+    captions = read_materials(database, name).captions
     wanted = [each for each in captions if each.photo_match is None and each.text.strip()]
     by_view = [(view, list(its)) for view, its in groupby(wanted, lambda each: each.view)]
     for done, (view, its_captions) in enumerate(by_view):

@@ -32,8 +32,8 @@ from qacap.study.statistics.jackknife import (
     paired,
     renumber,
 )
+from qacap.study.statistics.measure_results import POWER
 from qacap.study.statistics.measures import NEGLIGIBLE, Measure, measures_of
-from qacap.study.statistics.results import POWER
 from qacap.study.wording import counted
 
 VERSION = 1

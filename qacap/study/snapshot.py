@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import filterfalse
 from typing import Literal, NamedTuple
@@ -12,7 +13,7 @@ from sqlite_utils import Database
 from qacap.database.sqlite_file import SqliteFile
 from qacap.study.catalogue import Study, find_study
 from qacap.study.protocol import Group
-from qacap.study.rating.standing import EXCLUSIONS, Exclusion, idle_raters
+from qacap.study.rating.assignment import EXCLUSIONS, Exclusion, idle_raters
 
 WHOLE_ITEM = 0
 Omission = Exclusion | Literal["changed_group"]
@@ -182,15 +183,15 @@ class Records:
     views: list[StudyView]
     captions: list[FrozenCaption]
     items: list[StudyItem]
-    raters: list[Rater]
-    ratings: list[Rating]
-    answers: StoredAnswers
-    skips: list[Skip]
-    omitted_ratings: list[Rating]
-    omitted_skips: list[Skip]
-    changes: list[StudyChange]
-    erased_raters: int
-    judges: list[Judge]
+    raters: Sequence[Rater] = ()
+    ratings: Sequence[Rating] = ()
+    answers: StoredAnswers = field(default_factory=lambda: StoredAnswers([], {}))
+    skips: Sequence[Skip] = ()
+    omitted_ratings: Sequence[Rating] = ()
+    omitted_skips: Sequence[Skip] = ()
+    changes: Sequence[StudyChange] = ()
+    erased_raters: int = 0
+    judges: Sequence[Judge] = ()
     simulated: str = ""
     """For a rehearsal, a sentence that says so."""
 
@@ -211,24 +212,23 @@ def omission(work: Rating | Skip) -> Omission | None:
     return work.rater.exclusion or (None if work.group == work.rater.group else "changed_group")
 
 
+def read_materials(database: SqliteFile, name: str) -> Records:
+    """Read what a study froze, as if nobody had rated it."""
+    with database.reading() as db:
+        return _materials(db, find_study(db, name))
+
+
 def read_records(database: SqliteFile, name: str, with_answers: bool = True) -> Records:
     """Read a whole study. Counting needs no answers, and is much quicker without them."""
     with database.reading() as db:
-        study = find_study(db, name)
-        systems, photos = _systems(db, study), _photos(db, study)
-        views = _views(db, study, photos)
-        captions = _captions(db, study, views, systems)
-        items, raters = _items(db, study, captions), _raters(db, study)
+        frozen = _materials(db, study := find_study(db, name))
+        captions = {each.id: each for each in frozen.captions}
+        items, raters = {each.id: each for each in frozen.items}, _raters(db, study)
         answers = StoredAnswers(_answer_rows(db, study) if with_answers else [], captions)
         ratings = _ratings(db, study, items, raters, answers)
         skips = _skips(db, study, items, raters)
-        return Records(
-            study,
-            systems=list(systems.values()),
-            photos=list(photos.values()),
-            views=list(views.values()),
-            captions=list(captions.values()),
-            items=list(items.values()),
+        return replace(
+            frozen,
             raters=list(raters.values()),
             ratings=list(filterfalse(omission, ratings)),
             answers=answers,
@@ -245,6 +245,20 @@ def read_picture(database: SqliteFile, view: StudyView) -> bytes:
     """The JPEG that raters saw."""
     with database.reading() as db:
         return bytes(db.table("pictures").get(view.id)["jpeg"])
+
+
+def _materials(db: Database, study: Study) -> Records:
+    systems, photos = _systems(db, study), _photos(db, study)
+    views = _views(db, study, photos)
+    captions = _captions(db, study, views, systems)
+    return Records(
+        study,
+        systems=list(systems.values()),
+        photos=list(photos.values()),
+        views=list(views.values()),
+        captions=list(captions.values()),
+        items=_items(db, study, captions),
+    )
 
 
 def _systems(db: Database, study: Study) -> dict[int, System]:
@@ -280,12 +294,12 @@ def _captions(
     }
 
 
-def _items(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> dict[int, StudyItem]:
+def _items(db: Database, study: Study, captions: dict[int, FrozenCaption]) -> list[StudyItem]:
     query = "select id, caption_a, caption_b, identical from items where study_id = ? order by id"
-    return {
-        key: StudyItem(key, captions[a].view, captions[a], captions.get(b), bool(identical))
+    return [
+        StudyItem(key, captions[a].view, captions[a], captions.get(b), bool(identical))
         for key, a, b, identical in db.execute(query, [study.id])
-    }
+    ]
 
 
 def _raters(db: Database, study: Study) -> dict[int, Rater]:
@@ -319,21 +333,10 @@ def _ratings(
 ) -> list[Rating]:
     query = f"""select id, item_id, rater_id, rater_group, swapped, saved_at, seconds, changes
         from assignments where state = 'rated' and rater_id in ({_ITS_RATERS}) order by id"""
+    rows = db.execute(query, [study.id])
     return [
-        Rating(
-            key,
-            items[item],
-            raters[rater],
-            group,
-            bool(swapped),
-            saved_at,
-            seconds,
-            changes,
-            answers,
-        )
-        for key, item, rater, group, swapped, saved_at, seconds, changes in db.execute(
-            query, [study.id]
-        )
+        Rating(key, items[item], raters[rater], group, bool(swapped), at, seconds, changes, answers)
+        for key, item, rater, group, swapped, at, seconds, changes in rows
     ]
 
 

@@ -16,9 +16,9 @@ from tabulate import tabulate
 from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.statistics.arrays import Answers, Flags, Items
+from qacap.study.statistics.measure_results import Proportion, rating_results
 from qacap.study.statistics.measures import CHOICES, Measure
 from qacap.study.statistics.preferences import preference_results
-from qacap.study.statistics.results import Proportion, rating_results
 
 NAMES = ("first", "second", "third")
 SKILL = np.array([0.4, 0.0, -0.4])

@@ -16,10 +16,10 @@ from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.planning import Plan
 from qacap.study.statistics.arrays import Items
-from qacap.study.statistics.judges import judge_results
+from qacap.study.statistics.judge_results import judge_results
+from qacap.study.statistics.measure_results import rating_results
 from qacap.study.statistics.measures import Measure
 from qacap.study.statistics.preferences import preference_results
-from qacap.study.statistics.results import rating_results
 from scripts.measure.interval_coverage import HARM, NAMES, RUBRIC, Scenario, World, answers_of
 
 PLANS: list[dict[str, Any]] = [

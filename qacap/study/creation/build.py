@@ -1,5 +1,6 @@
 """The slow part of creating a study: opening photos, adding noise and running models."""
 
+import json
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +9,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import PhotoError, QacapError, refuse
 from qacap.models.loading import fingerprint_of
 from qacap.photos.opening import as_jpeg, open_photo, photo_hash
+from qacap.study import Progress, unwatched
 from qacap.study.creation.photos import PlannedPhoto
 from qacap.study.creation.request import StudyRequest
 from qacap.study.design import Design, DraftView
@@ -26,8 +29,7 @@ class Build:
 
     request: StudyRequest
     photos: Sequence[PlannedPhoto]
-    # Told the stage, how many are done, and of how many.
-    progress: Callable[[str, int, int], object] = lambda *_: None
+    progress: Progress = unwatched
     # Runs each step that needs a model. The app passes them to its one thread for models.
     run: Callable[[Callable[[], Any]], Any] = lambda step: step()
 
@@ -107,3 +109,50 @@ class Build:
                 captions={**{name: each for name, (each, _) in written.items()}, **view.captions},
                 photo_matches={name: match for name, (_, match) in written.items()},
             )
+
+
+@dataclass(frozen=True)
+class BuildStatus:
+    """What the operator is told of one attempt to create or extend a study."""
+
+    name: str
+    extends: bool
+    state: Literal["running", "ready", "failed"] = "running"
+    message: str = ""
+    warnings: Sequence[str] = ()
+
+    @property
+    def headline(self) -> str:
+        if self.state == "running":
+            return f"{'Extending' if self.extends else 'Creating'} {self.name}."
+        if self.state == "failed":
+            return f"{self.name} was not {'extended' if self.extends else 'created'}."
+        return f"{self.name} is ready{', with warnings' if self.warnings else ''}."
+
+
+def save_status(database: SqliteFile, status: BuildStatus) -> None:
+    """Replace the status that was stored."""
+    with database.writing() as db:
+        db.execute(
+            "replace into study_builds values (1, ?, ?, ?, ?, ?)",
+            [
+                status.name,
+                status.extends,
+                status.state,
+                status.message,
+                json.dumps(status.warnings),
+            ],
+        )
+
+
+def status_before_restart(database: SqliteFile) -> BuildStatus | None:
+    """The status that an earlier server stored. If that was still at work, it was cut short."""
+    with database.reading() as db:
+        query = "select name, extends, state, message, warnings from study_builds"
+        if (row := db.execute(query).fetchone()) is None:
+            return None
+    name, extends, state, message, warnings = row
+    if state == "running":
+        cause = "The server stopped while it was at work. Send the files again."
+        return BuildStatus(name, bool(extends), "failed", cause)
+    return BuildStatus(name, bool(extends), state, message, json.loads(warnings))

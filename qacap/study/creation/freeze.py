@@ -1,7 +1,8 @@
-"""Storing a design, so that rating needs neither the models nor the photos' folder."""
+"""Storing a design as a study or as more of one, so that rating needs no model and no folder."""
 
 import hashlib
 import json
+import logging
 import random
 import secrets
 from collections import defaultdict
@@ -17,10 +18,15 @@ from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_study
 from qacap.study.creation.blinding import blind
+from qacap.study.creation.photos import some_of
 from qacap.study.design import Design, DraftView
+from qacap.study.management.control import log_change
 from qacap.study.protocol import GROUPS
 from qacap.study.rating.fields import has_something_to_ask
+from qacap.study.wording import counted
 from qacap.version import VERSION
+
+log = logging.getLogger(__name__)
 
 
 class NameTakenError(QacapError):
@@ -56,7 +62,7 @@ def freeze(database: SqliteFile, design: Design) -> Study:
             name=design.name,
             created_at=timestamp(),
             qacap_version=VERSION,
-            fingerprint=fingerprint_of_design(design),
+            fingerprint=_fingerprint(design),
             protocol=design.protocol.model_dump_json(),
             settings=design.settings.model_dump_json(),
             most_items=0,
@@ -72,11 +78,27 @@ def freeze(database: SqliteFile, design: Design) -> Study:
             )
             for name in design.systems
         }
-        store_views(db, study_id, design, system_ids)
+        _store_views(db, study_id, design, system_ids)
         return find_study(db, design.name)
 
 
-def store_views(db: Database, study_id: int, design: Design, system_ids: Mapping[str, int]) -> None:
+def extend(database: SqliteFile, design: Design) -> Study:
+    """Store all of the new photos, or none. Raters get them next, since nobody has rated them."""
+    with database.writing() as db:
+        study = find_study(db, design.name)
+        _check_photos(db, study, design)
+        _store_views(db, study.id, design, _system_ids(db, study, design))
+        both = study.fingerprint + _fingerprint(design)
+        query = "update studies set fingerprint = ? where id = ?"
+        db.execute(query, [hashlib.sha256(both.encode()).hexdigest(), study.id])
+        added = counted(len({view.file for view in design.views}), "photo")
+        log_change(db, study, "photos", f"added {added}")
+        return find_study(db, design.name)
+
+
+def _store_views(
+    db: Database, study_id: int, design: Design, system_ids: Mapping[str, int]
+) -> None:
     """Add a design's photos, captions and items to a study. Pairs follow the systems' order."""
     _insert_items(db, study_id, design, _insert_views(db, study_id, design, system_ids))
     (most,) = db.execute(
@@ -198,7 +220,7 @@ def _half_of_each_pairing(items: Sequence[_Item], draw: random.Random) -> set[_I
     }
 
 
-def fingerprint_of_design(design: Design) -> str:
+def _fingerprint(design: Design) -> str:
     views = sorted(
         (
             view.view_hash,
@@ -220,3 +242,25 @@ def _insert(db: Database, table: str, **row: Any) -> int:
     # sqlite-utils' own insert inspects the table for every row, while raters wait for the lock.
     query = f"insert into {table} ({', '.join(row)}) values ({', '.join('?' * len(row))})"
     return db.execute(query, list(row.values())).lastrowid or 0
+
+
+def _check_photos(db: Database, study: Study, design: Design) -> None:
+    query = "select file, hash from study_photos where study_id = ?"
+    existing = dict(db.execute(query, [study.id]).fetchall())
+    new = {view.file: view.photo_hash for view in design.views}
+    # As when the same command was started twice.
+    if twice := sorted(new.keys() & existing.keys()):
+        raise QacapError(f"The study already has {some_of(twice)}.")
+    pixels = set(existing.values())
+    if copies := [file for file, photo in new.items() if photo in pixels]:
+        log.warning("Copies of the study's photos, which count as new ones: %s.", some_of(copies))
+
+
+def _system_ids(db: Database, study: Study, design: Design) -> dict[str, int]:
+    query = "select id, name, fingerprint from systems where study_id = ? order by id"
+    ids = {}
+    for key, name, fingerprint in db.execute(query, [study.id]).fetchall():
+        if fingerprint and design.fingerprints.get(name, fingerprint) != fingerprint:
+            raise QacapError(f"The model {name} has changed since the study was created.")
+        ids[name] = key
+    return ids

@@ -6,18 +6,27 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.photo import Split
+from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError, SettingError
 from qacap.models.external.file import FileCaptioner
 from qacap.models.loading import parse_models
 from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise
+from qacap.study.creation.caption_tables import (
+    add_contexts,
+    merge_tables,
+    read_captions,
+    within_limit,
+)
 from qacap.study.creation.photos import PhotoFolder, PlannedPhoto, some_of, systems_of
-from qacap.study.creation.tables import add_contexts, merge_tables, read_captions, within_limit
 from qacap.study.design import CLEAN, StudySettings, check_name
 from qacap.study.protocol import Protocol
+from qacap.study.snapshot import read_materials
+from qacap.study.wording import listed
 
 MAX_VIEWS = 20_000
 
@@ -73,7 +82,7 @@ class StudyRequest:
         return Noise(condition, self.settings.severity, self.settings.seed)
 
 
-def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
+def plan_photos(request: StudyRequest, earlier_views: int = 0) -> list[PlannedPhoto]:
     """Check a request, and list the photos that it takes with any ready-made captions."""
     _check(request)
     folder = PhotoFolder(request.images)
@@ -91,9 +100,9 @@ def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
         photos = _add_file_models(photos, files, folder, request.noise, needed)
     if request.limit and request.limit < len(photos):
         photos = random.Random(request.settings.seed).sample(photos, request.limit)
-    if (views := sum(len(photo.captions) for photo in photos)) > MAX_VIEWS:
+    if (views := earlier_views + sum(len(photo.captions) for photo in photos)) > MAX_VIEWS:
         raise QacapError(
-            f"That is {views:,} photos, counting each noise, and the limit is {MAX_VIEWS:,}. "
+            f"That makes {views:,} photos, counting each noise, and the limit is {MAX_VIEWS:,}. "
             "Take a sample with --limit."
         )
     if request.contexts:
@@ -106,6 +115,30 @@ def plan_photos(request: StudyRequest) -> list[PlannedPhoto]:
     if request.without_context and not any(photo.context for photo in photos):
         raise SettingError("No photo has a context to go without. Give a table of contexts.")
     return photos
+
+
+def plan_extension(
+    database: SqliteFile, name: str, **sources: Any
+) -> tuple[StudyRequest, list[PlannedPhoto]]:
+    """Check new photos for a study. `sources` are a `StudyRequest`'s images, models and tables."""
+    frozen = read_materials(database, name)
+    systems = [each.name for each in frozen.systems]
+    request = StudyRequest(
+        frozen.study.name,
+        protocol=frozen.study.protocol,
+        settings=frozen.study.settings,
+        noises=list(dict.fromkeys(v.condition for v in frozen.views if v.condition != CLEAN)),
+        existing_files={photo.file for photo in frozen.photos},
+        existing_systems=systems,
+        **sources,
+    )
+    photos = plan_photos(request, earlier_views=len(frozen.views))
+    if (given := {*request.systems, *systems_of(photos)}) != set(systems):
+        raise QacapError(
+            f"New photos need captions by the study's own systems, {listed(systems)}, and these "
+            f"have captions by {listed(sorted(given))}. To compare others, create another study."
+        )
+    return request, photos
 
 
 def _check(request: StudyRequest) -> None:

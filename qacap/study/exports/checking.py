@@ -16,7 +16,7 @@ from qacap.study.catalogue import Study
 from qacap.study.design import StudySettings
 from qacap.study.exports.formats import MANIFEST, VERSION
 from qacap.study.protocol import Protocol
-from qacap.study.reporting.building import build_report
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import (
     WHOLE_ITEM,
     FrozenCaption,
@@ -113,11 +113,6 @@ def _records(
         raters=list(dict.fromkeys(each.rater for each in ratings)),
         ratings=ratings,
         answers=ratings[0].stored if ratings else StoredAnswers([], captions),
-        skips=[],
-        omitted_ratings=[],
-        omitted_skips=[],
-        changes=[],
-        erased_raters=0,
         judges=[
             Judge(each["name"], each["model"], ratings_in(judge_file(number)))
             for number, each in enumerate(judges, 1)

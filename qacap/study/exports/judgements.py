@@ -9,7 +9,7 @@ import numpy as np
 
 from qacap.study.exports.formats import Cell, Columns
 from qacap.study.protocol import GROUPS, NONE, Group, Protocol, markable_words
-from qacap.study.rating.standing import WITHDRAWALS
+from qacap.study.rating.assignment import WITHDRAWALS
 from qacap.study.snapshot import Rating, Records, Skip, StudyItem, StudyView, omission
 from qacap.study.statistics.arrays import as_arrays
 from qacap.study.statistics.preferences import tie_weights

@@ -7,11 +7,11 @@ from typing import Any
 from qacap.database.sqlite_file import SqliteFile
 from qacap.evaluation.reproduction import versions
 from qacap.study.exports.checking import MATERIALS, judge_file, materials
+from qacap.study.exports.for_paper import Selection, latex_tables
 from qacap.study.exports.formats import Columns, DataSet, Export, File, table_for_qacap
 from qacap.study.exports.judgements import image_path, judgement_columns, judgement_rows
-from qacap.study.exports.latex import Selection, latex_tables
 from qacap.study.exports.verdicts import correction_table, verdict_rule, verdict_table
-from qacap.study.reporting.building import build_report
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import Judge, Records, read_picture, read_records
 
 _NOT_BLINDED = (

@@ -6,7 +6,7 @@ from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, StudyState, find_study
 from qacap.study.design import StudySettings
-from qacap.study.rating.standing import end_of_hold, release_idle_places
+from qacap.study.rating.assignment import end_of_hold, release_idle_places
 from qacap.study.wording import counted
 
 ACTIONS: dict[str, StudyState] = {"pause": "paused", "reopen": "open", "close": "closed"}

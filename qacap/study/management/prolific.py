@@ -16,7 +16,7 @@ from qacap.study.catalogue import Study, find_rater, find_study
 from qacap.study.exports.formats import table_for_spreadsheets
 from qacap.study.management.control import log_change
 from qacap.study.management.roster import RaterSummary, exclusion_in_words
-from qacap.study.rating.standing import EXCLUSIONS, Exclusion, set_exclusion
+from qacap.study.rating.assignment import EXCLUSIONS, Exclusion, set_exclusion
 from qacap.study.wording import counted
 
 FAILED_CHECKS_TO_REJECT = 2

@@ -16,8 +16,8 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_rater, find_study, new_key
 from qacap.study.protocol import Group
+from qacap.study.rating.assignment import EXCLUSIONS, WITHDRAWALS, Exclusion, set_exclusion
 from qacap.study.rating.fields import checked_text
-from qacap.study.rating.standing import EXCLUSIONS, WITHDRAWALS, Exclusion, set_exclusion
 from qacap.study.snapshot import Rater, Rating, Records, Skip
 from qacap.study.statistics.measures import is_edit
 from qacap.tables import Table

@@ -13,11 +13,24 @@ from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_rater, find_study
 from qacap.study.protocol import Group
-from qacap.study.rating.answer_form import AnswerForm, TooLateError
-from qacap.study.rating.assignment import RaterState, lease_item
+from qacap.study.rating.assignment import (
+    RaterState,
+    end_of_hold,
+    lease_item,
+    recount,
+    release_idle_places,
+    set_exclusion,
+)
 from qacap.study.rating.fields import AnswerError, checked_text
-from qacap.study.rating.standing import end_of_hold, recount, release_idle_places, set_exclusion
-from qacap.study.rating.steps import CheckStep, Finish, Interruption, Step, Task
+from qacap.study.rating.steps import (
+    AnswerForm,
+    CheckStep,
+    Finish,
+    Interruption,
+    Step,
+    Task,
+    TooLateError,
+)
 
 MAX_RATER_ID_LENGTH = 200
 # A shorter ID, such as "ann", may be an ordinary word of an answer.

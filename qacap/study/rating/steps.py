@@ -1,12 +1,21 @@
-"""What a rater is shown. Nothing here says which system wrote a caption, so no page can."""
+"""What a rater is shown, and the form that maps an item's sides on screen to its systems.
+
+No step says which system wrote a caption, so no page can.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, Self
 
+from sqlite_utils import Database
+
+from qacap.database.sqlite_file import timestamp
 from qacap.study.protocol import Group
-from qacap.study.rating.fields import AnswerField
-from qacap.study.rating.standing import Exclusion
+from qacap.study.rating.assignment import Exclusion, RaterState, most_items, oldest_live_lease
+from qacap.study.rating.fields import AnswerError, AnswerField, fields_for
+
+_Answers = dict[tuple[str, int | None], str | float]
 
 
 @dataclass(frozen=True)
@@ -68,3 +77,146 @@ class Interruption:
 
 
 Step = Task | CheckStep | Finish | Interruption
+
+
+class TooLateError(AnswerError):
+    """The rater has finished, or the study has closed, so the answer cannot be taken."""
+
+
+@dataclass(frozen=True)
+class AnswerForm:
+    db: Database
+    rater: RaterState
+    token: str
+    # Each text in the order of the screen, with the captions that it stands for.
+    sides: dict[str, list[int]]
+    swapped: bool
+    id: int
+    number: int | None
+    group: Group
+    leased_at: str
+    skip_reason: str | None
+    context: str
+    question: str
+    right_answer: str
+
+    @classmethod
+    def open(cls, db: Database, rater: RaterState, token: str) -> Self:
+        row = db.execute(
+            """select a.id, a.shown, b.id, b.shown, swapped, assignments.id, number, rater_group,
+                leased_at, skip_reason, context, question, right_answer
+            from assignments
+            join study_photos on study_photos.id = photo_id
+            join items on items.id = item_id
+            join captions as a on a.id = caption_a
+            left join captions as b on b.id = caption_b
+            where token = ? and rater_id = ?""",
+            [token, rater.id],
+        ).fetchone()
+        if row is None:
+            raise AnswerError("This item is not one of yours. Open the study's link again.")
+        a, a_text, b, b_text, swapped, *rest = row
+        sides: dict[str, list[int]] = {}
+        for caption, text in [(a, a_text), (b, b_text)][:: -1 if swapped else 1]:
+            if caption is not None:
+                sides.setdefault(text, []).append(caption)
+        return cls(db, rater, token, sides, bool(swapped), *rest)
+
+    @cached_property
+    def fields(self) -> list[AnswerField]:
+        questions = self.rater.study.protocol.questions_for(self.group)
+        return list(fields_for(questions, list(self.sides)))
+
+    def as_task(self) -> Task:
+        number = self.number or self.rater.done + 1
+        return Task(
+            token=self.token,
+            number=number,
+            most=most_items(self.db, self.rater),
+            captions=list(self.sides),
+            context=self.context,
+            question=self.question,
+            right_answer=self.right_answer,
+            shows_photo=self.group == "sighted" and self.rater.study.protocol.shows_photo,
+            fields=self.fields,
+            answers=self._shown_values(),
+            group=self.rater.group,
+            is_done=self.number is not None,
+            skip_reason=self.skip_reason,
+            can_go_back=number - 1 > self.rater.final_items,
+        )
+
+    def is_changed_by(self, form: Mapping[str, str]) -> bool:
+        """Whether the rater has typed or ticked anything since the item was shown."""
+        shown = self._shown_values()
+        return any(field.values_in(form) != field.values_in(shown) for field in self.fields)
+
+    def save(self, form: Mapping[str, str]) -> None:
+        answers = {
+            key: field.unswapped(value, self.swapped)
+            for field in self.fields
+            if (value := field.read(form)) is not None
+            for key in self._keys(field)
+        }
+        self._replace(answers, skip_reason=None)
+
+    def skip(self, reason: str) -> None:
+        self._replace({}, reason)
+
+    def _replace(self, answers: _Answers, skip_reason: str | None) -> None:
+        # A double click or a retry sends what is already there.
+        if self.number and (answers, skip_reason) == (self._stored(), self.skip_reason):
+            return
+        self._refuse_if_too_late()
+        self.db.execute("delete from answers where assignment_id = ?", [self.id])
+        self.db.conn.executemany(
+            "insert into answers values (?, ?, ?, ?)",
+            [(self.id, *key, value) for key, value in answers.items()],
+        )
+        self.db.execute(
+            """update assignments set
+                state = iif(:reason is null, 'rated', 'skipped'), skip_reason = :reason,
+                saved_at = :now, changes = changes + (number is not null),
+                number = ifnull(number, :number),
+                seconds = ifnull(
+                    seconds, round((julianday(:now) - julianday(leased_at)) * 86400, 1)
+                )
+            where id = :id""",
+            {
+                "id": self.id,
+                "reason": skip_reason,
+                "now": timestamp(),
+                "number": self.rater.done + 1,
+            },
+        )
+
+    def _refuse_if_too_late(self) -> None:
+        study = self.rater.study
+        if self.number and self.number <= self.rater.final_items:
+            raise TooLateError("That change was not saved: you have finished, so it is too late.")
+        # The item that was on a rater's screen when the study closed is still taken.
+        is_on_screen = self.number is None and self.leased_at >= oldest_live_lease(study)
+        if study.state == "closed" and not is_on_screen:
+            raise TooLateError("That answer was not saved, because the study has closed.")
+
+    def _shown_values(self) -> dict[str, str]:
+        stored, values = self._stored(), dict[str, str]()
+        for field in self.fields:
+            key = self._keys(field)[0]
+            is_stored = key in stored
+            values |= (
+                field.write(field.unswapped(stored[key], self.swapped))
+                if is_stored
+                else field.starting_values
+            )
+        return values
+
+    def _stored(self) -> _Answers:
+        if self.number is None:
+            return {}
+        query = "select question, caption_id, value from answers where assignment_id = ?"
+        return {(row[0], row[1]): row[2] for row in self.db.execute(query, [self.id])}
+
+    def _keys(self, field: AnswerField) -> list[tuple[str, int | None]]:
+        captions = [None] if field.side is None else self.sides[field.caption]
+        return [(field.question.id, caption) for caption in captions]

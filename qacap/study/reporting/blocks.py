@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from qacap.metrics.intervals import Estimate
 from qacap.study.protocol import Group
-from qacap.study.reporting.building import QuestionResults
-from qacap.study.statistics.results import MeasureResults
+from qacap.study.reporting.study_report import QuestionResults
+from qacap.study.statistics.measure_results import MeasureResults
 from qacap.study.wording import RATERS
 from qacap.tables import Number, Table
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from qacap.study.design import CLEAN, NO_ANSWER
-from qacap.study.management.progress import Participation, omitted_work
+from qacap.study.management.participation import Participation, omitted_work
 from qacap.study.protocol import Group, Question
 from qacap.study.snapshot import OMISSIONS, Records
 from qacap.study.statistics.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
+from qacap.study.statistics.measure_results import MeasureResults
 from qacap.study.statistics.measures import TOTAL, Measure
-from qacap.study.statistics.results import MeasureResults
 from qacap.study.wording import RATERS, counted, listed, noise_name
 
 _Groups = Mapping[Group, Participation]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, islice
 
-from qacap.study.management.progress import Participation
+from qacap.study.management.participation import Participation
 from qacap.study.protocol import Group
 from qacap.study.reporting.blocks import (
     NO_FIGURE,
@@ -17,12 +17,12 @@ from qacap.study.reporting.blocks import (
     group_name,
     panels,
 )
-from qacap.study.reporting.building import Report
-from qacap.study.reporting.comparisons import judge_section, scores_section
-from qacap.study.reporting.questions import choice_section, question_section, was_picked
+from qacap.study.reporting.question_sections import choice_section, question_section, was_picked
+from qacap.study.reporting.score_sections import judge_section, scores_section
+from qacap.study.reporting.study_report import Report
 from qacap.study.snapshot import OMISSIONS
 from qacap.study.statistics.jackknife import FEWEST_PHOTOS, FEWEST_RATERS
-from qacap.study.statistics.results import Proportion
+from qacap.study.statistics.measure_results import Proportion
 from qacap.study.wording import RATERS, counted, listed, quota_rule
 from qacap.tables import Table, one_line
 

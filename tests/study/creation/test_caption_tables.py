@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from qacap import QacapError
+from qacap.study.creation.caption_tables import read_captions
 from qacap.study.creation.photos import PhotoFolder
-from qacap.study.creation.tables import read_captions
 
 HEADER = "image,system,caption"
 

@@ -21,7 +21,7 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import JudgedCaptions, Judgement, JudgementStore
 from qacap.study.management.roster import exclude_rater
 from qacap.study.rating.session import RaterSession
-from qacap.study.reporting.building import build_report
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import RaterAnswer, read_records
 from tests.support.simulated_study import (
     NAME,

@@ -1,10 +1,9 @@
 import pytest
 
 from qacap.study.creation.example import find_study_or_example
-from qacap.study.rating.answer_form import TooLateError
 from qacap.study.rating.session import RaterSession, UnknownRaterError
-from qacap.study.rating.steps import Finish, Interruption, Task
-from qacap.study.reporting.building import build_report
+from qacap.study.rating.steps import Finish, Interruption, Task, TooLateError
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import read_records
 from tests.support.raters import TIE, let_time_pass, prefer_x
 

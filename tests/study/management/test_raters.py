@@ -8,12 +8,12 @@ import pytest
 from qacap import QacapError
 from qacap.study.exports.sources import study_export
 from qacap.study.management.control import set_quota, set_state
-from qacap.study.management.progress import list_progress
+from qacap.study.management.participation import list_progress
 from qacap.study.management.roster import erase_rater, exclude_rater, include_rater
 from qacap.study.protocol import GROUPS, read_protocol
 from qacap.study.rating.session import ErasedRaterError, RaterSession
 from qacap.study.rating.steps import CheckStep, Finish, Interruption, Task
-from qacap.study.reporting.building import build_report
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import read_records
 from tests.support.raters import TIE, first_choices, let_time_pass
 

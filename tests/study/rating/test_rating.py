@@ -9,10 +9,9 @@ from qacap.database import sqlite_file
 from qacap.database.sqlite_file import UnavailableDatabaseError
 from qacap.study.management.roster import erase_rater
 from qacap.study.protocol import Protocol, read_protocol, shipped_protocols
-from qacap.study.rating.answer_form import TooLateError
 from qacap.study.rating.fields import AnswerError
 from qacap.study.rating.session import RaterSession, UnknownRaterError
-from qacap.study.rating.steps import Finish, Task
+from qacap.study.rating.steps import Finish, Task, TooLateError
 from qacap.study.snapshot import read_records
 from tests.support.raters import TIE, first_choices, let_time_pass, prefer_x
 from tests.support.simulated_study import fill

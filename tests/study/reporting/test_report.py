@@ -13,11 +13,11 @@ from qacap.caption import Caption
 from qacap.cli import main
 from qacap.database.sqlite_file import SqliteFile
 from qacap.metrics.scores import References
-from qacap.study.reporting.building import build_report
 from qacap.study.reporting.sections import as_text
+from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import RaterAnswer, read_records
-from qacap.study.statistics.results import Tally
-from qacap.study.statistics.scores import own_scores
+from qacap.study.statistics.correlations import own_scores
+from qacap.study.statistics.measure_results import Tally
 from tests.support.simulated_study import (
     NAME,
     Person,

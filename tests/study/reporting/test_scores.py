@@ -11,7 +11,7 @@ from qacap import QacapError, study
 from qacap.caption import Caption
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.snapshot import RaterAnswer, read_records
-from qacap.study.statistics.scores import own_scores
+from qacap.study.statistics.correlations import own_scores
 from tests.support.simulated_study import NAME, Person, Response, freeze_study, store
 
 THUMB = Path(__file__).parents[3].parent / "shared/data/ratings"

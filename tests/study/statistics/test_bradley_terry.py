@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from qacap.study.statistics.bradley_terry import bradley_terry
 from qacap.study.statistics.jackknife import Sample
+from qacap.study.statistics.preferences import bradley_terry
 
 
 def fit(*results):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu, somersd
 
+from qacap.study.statistics.correlations import concordance
 from qacap.study.statistics.jackknife import Sample
-from qacap.study.statistics.scores import concordance
 
 
 def measure(predictor, verdicts):

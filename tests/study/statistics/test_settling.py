@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qacap.metrics.intervals import Estimate
-from qacap.study.statistics.results import Outlook, outlook
+from qacap.study.statistics.measure_results import Outlook, outlook
 
 
 def after(votes, rate, design_effect=1):

@@ -13,7 +13,7 @@ from starlette.testclient import TestClient
 from qacap.errors import SettingError
 from qacap.feedback.handover import HandOver
 from qacap.study.creation import example
-from qacap.study.creation.build_status import BuildStatus, save_status
+from qacap.study.creation.build import BuildStatus, save_status
 from qacap.study.rating.session import RaterSession
 from qacap.ui.pages.operator.sign_in import Operator, choose_secret
 from qacap.ui.services import Services, plain_routes

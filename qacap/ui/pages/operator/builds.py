@@ -11,21 +11,19 @@ from typing import Any
 
 from qacap.database.sqlite_file import SqliteFile, UnavailableDatabaseError
 from qacap.errors import QacapError
-from qacap.study.creation.build import Build
-from qacap.study.creation.build_status import (
+from qacap.study.creation.build import (
+    Build,
     BuildStatus,
-    collected_warnings,
     save_status,
     status_before_restart,
 )
-from qacap.study.creation.extension import extend, plan_extension
-from qacap.study.creation.freeze import freeze, refuse_taken_name
-from qacap.study.creation.request import plan_photos
+from qacap.study.creation.freeze import extend, freeze, refuse_taken_name
+from qacap.study.creation.request import plan_extension, plan_photos
 from qacap.study.management.control import reopening_hint
-from qacap.study.management.progress import describe_size
+from qacap.study.management.participation import describe_size
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.worker import Worker
-from qacap.ui.pages.operator.study_form import read_request, read_sources
+from qacap.ui.pages.operator.forms import collected_warnings, read_request, read_sources
 from qacap.ui.shell.plain import Call
 
 MAX_UPLOAD_BYTES = 1_000_000_000

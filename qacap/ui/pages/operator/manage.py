@@ -9,7 +9,7 @@ from starlette.routing import Route
 from qacap.database.sqlite_file import SqliteFile
 from qacap.models.checkpoint import shipped_models
 from qacap.study.management import control, prolific
-from qacap.study.management.progress import study_progress
+from qacap.study.management.participation import study_progress
 from qacap.study.management.roster import (
     FoundRater,
     erase_rater,
@@ -23,8 +23,8 @@ from qacap.study.management.roster import (
 from qacap.study.snapshot import read_records
 from qacap.study.wording import counted
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
+from qacap.ui.pages.operator.forms import uploaded
 from qacap.ui.pages.operator.sign_in import HOME, Operator
-from qacap.ui.pages.operator.study_form import uploaded
 from qacap.ui.shell.plain import Call, page, redirect
 
 _STUDY = f"{HOME}/studies/{{name}}"

@@ -10,7 +10,7 @@ from qacap.models.checkpoint import shipped_models
 from qacap.photos.noise import KINDS
 from qacap.study.creation import example
 from qacap.study.design import StudySettings
-from qacap.study.management.progress import list_progress
+from qacap.study.management.participation import list_progress
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
 from qacap.ui.pages.operator.manage import ManagePages

@@ -13,11 +13,10 @@ from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError, SettingError
 from qacap.study import Progress
 from qacap.study.catalogue import find_study, study_names
-from qacap.study.creation.build_status import collected_warnings
 from qacap.study.protocol import shipped_protocols
 from qacap.study.snapshot import read_records
+from qacap.ui.pages.operator.forms import collected_warnings, read_settings
 from qacap.ui.pages.operator.sign_in import HOME, Operator
-from qacap.ui.pages.operator.study_form import read_settings
 from qacap.ui.shell.plain import Call, page, problem_page, redirect
 
 # A form must not be able to name an address to which photos and a key are sent.

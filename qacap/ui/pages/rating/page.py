@@ -1,9 +1,10 @@
 """`/study/NAME`: consent, then one step at a time."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -13,7 +14,7 @@ from qacap.errors import QacapError
 from qacap.study.catalogue import Study, UnknownStudyError
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.design import NO_ANSWER
-from qacap.study.rating.answer_form import TooLateError
+from qacap.study.protocol import Group
 from qacap.study.rating.fields import AnswerError
 from qacap.study.rating.session import (
     ErasedRaterError,
@@ -22,12 +23,11 @@ from qacap.study.rating.session import (
     WrongKeyError,
     assigned_picture,
 )
-from qacap.study.rating.steps import CheckStep, Finish, Interruption, Step, Task
+from qacap.study.rating.steps import CheckStep, Finish, Interruption, Step, Task, TooLateError
 from qacap.ui.pages.rating import identity
-from qacap.ui.pages.rating.actions import IncompleteItemError, act
 from qacap.ui.pages.rating.identity import RaterIdentity
 from qacap.ui.services import Services
-from qacap.ui.shell.plain import Call, page, picture, problem_page, redirect, route
+from qacap.ui.shell.plain import Call, page, picture, problem_page, redirect, route, whole_number
 
 _TEMPLATES = {
     Task: "rating/task",
@@ -168,3 +168,71 @@ def _step_page(
     if isinstance(step, Finish) and step.answered and (wait := session.seconds_until_stored()):
         return page("rating/storing", status, seconds=wait, **values, **news)
     return page(_TEMPLATES[type(step)], status, is_warned=False, **values, **news)
+
+
+class ActionOutcome(NamedTuple):
+    step: Step
+    notice: str = ""
+    warning: str = ""
+
+
+class IncompleteItemError(AnswerError):
+    """The rater asked to leave an item that they have changed, and that cannot be saved yet."""
+
+
+def act(session: RaterSession, form: Mapping[str, str], receipt: str) -> ActionOutcome:
+    token, action = form.get("token", ""), form.get("action", "")
+    group: Group = "screen_reader" if "screen_reader" in form else "sighted"
+    match action:
+        # Someone who has joined, as in another tab, cannot be told that nothing is stored.
+        case "join" if "decline" in form:
+            return ActionOutcome(session.leave())
+        case "join":
+            if not form.get("consent"):
+                raise AnswerError("To take part, tick the box to say that you agree.", "consent")
+            return ActionOutcome(session.join(group, form.get("source") == "prolific"))
+        case "answer" if "go" in form:
+            return _save_and_go(session, token, form, receipt)
+        case "answer":
+            return ActionOutcome(session.answer(token, form), receipt)
+        case "skip":
+            return ActionOutcome(session.skip(token, form.get("reason", "")), "Skipped.")
+        case "revisit" | "unlock":
+            return ActionOutcome(
+                session.revisit(whole_number(form.get("go") or form.get("item", "")))
+            )
+        case "check":
+            number = whole_number(form.get("check", ""))
+            return ActionOutcome(session.answer_check(number, form.get("answer", "")), receipt)
+        case "group":
+            return ActionOutcome(session.change_group(group), "Changed.")
+        case "finish":
+            return ActionOutcome(session.finish_early())
+        case "carry_on":
+            return ActionOutcome(session.carry_on())
+        case "leave":
+            return ActionOutcome(session.leave())
+        case "rejoin":
+            return ActionOutcome(session.rejoin())
+    raise AnswerError("The form cannot be read. Open the study's link again.")
+
+
+def _save_and_go(
+    session: RaterSession, token: str, form: Mapping[str, str], receipt: str
+) -> ActionOutcome:
+    """Back and Forward save a changed answer, or say that they could not."""
+    number = whole_number(form["go"])
+    if not session.is_changed(token, form):
+        return ActionOutcome(session.revisit(number))
+    try:
+        return ActionOutcome(session.answer(token, form, then=number), receipt)
+    except TooLateError:
+        raise
+    except AnswerError as error:
+        # The page's script keeps a draft, and so always sends this.
+        if not form.get("leave_unsaved"):
+            advice = "Or press the same button again to leave this item unsaved."
+            raise IncompleteItemError(f"{error}\n{advice}", error.field_name) from None
+        left = session.task(token)
+        warning = f"Your change to item {left.number} was not saved. {error}"
+        return ActionOutcome(session.revisit(number), warning=warning if left.is_done else "")

@@ -20,7 +20,7 @@ from qacap.safety.policy import Policy
 from qacap.safety.review import APP_OUTCOMES, TOLD, ErrorRate, RiskCurve
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.posted_photo import posted_photo
-from qacap.ui.pages.safety import answers
+from qacap.ui.pages.safety import review_entries
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, Handler, page, route, whole_number
 from qacap.ui.shell.templating import render
@@ -40,7 +40,9 @@ def routes(services: Services) -> list[Route]:
             "POST",
             max_bytes=services.max_photo_bytes,
         ),
-        route("/safety/answers", _as_json(safety.look_up), "POST", max_bytes=answers.MAX_BYTES),
+        route(
+            "/safety/answers", _as_json(safety.look_up), "POST", max_bytes=review_entries.MAX_BYTES
+        ),
     ]
 
 
@@ -92,12 +94,12 @@ class SafetyPage:
 
     def describe(self, call: Call) -> dict[str, Any]:
         if (text := call.form.get("text")) is not None:
-            return answers.check(self._services, posted_photo(self._services, call), text)
+            return review_entries.check(self._services, posted_photo(self._services, call), text)
         model = self._model(call.form)
-        return answers.describe(self._services, posted_photo(self._services, call), model)
+        return review_entries.describe(self._services, posted_photo(self._services, call), model)
 
     def look_up(self, call: Call) -> dict[str, Any]:
-        return answers.look_up(call, self._services.ready_made, MAX_PHOTOS)
+        return review_entries.look_up(call, self._services.ready_made, MAX_PHOTOS)
 
     def _starting_settings(self) -> dict[str, Any]:
         rate, calibration = self._policy.error_rate, _calibration(self._first_model)

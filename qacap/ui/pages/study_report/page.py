@@ -10,10 +10,9 @@ from starlette.routing import Route
 
 from qacap.data.table.rows import MAX_TABLE_BYTES
 from qacap.database.sqlite_file import SqliteFile
-from qacap.study.creation.build_status import collected_warnings
-from qacap.study.snapshot import Records, read_records
+from qacap.study.snapshot import Records, read_materials, read_records
+from qacap.ui.pages.operator.forms import collected_warnings, read_settings, uploaded
 from qacap.ui.pages.operator.sign_in import HOME
-from qacap.ui.pages.operator.study_form import read_settings, uploaded
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page
 
@@ -50,14 +49,14 @@ def _with_scores(database: SqliteFile, call: Call) -> Response:
 def _simulated(database: SqliteFile, call: Call) -> Response:
     from qacap.study.simulation import Rehearsal, rehearse
 
-    real = read_records(database, call.path["name"], with_answers=False)
+    real = read_materials(database, call.path["name"])
     return _report_page(rehearse(real, read_settings(Rehearsal, call, "Not simulated")))
 
 
 def _report_page(records: Records, scores: Path | None = None) -> Response:
     # Here, so that the statistics do not slow the app's start.
-    from qacap.study.reporting.building import build_report
     from qacap.study.reporting.sections import heading, sections, summary
+    from qacap.study.reporting.study_report import build_report
     from qacap.ui.pages.study_report.charts import chart_json
 
     with collected_warnings(warnings := list[str]()):

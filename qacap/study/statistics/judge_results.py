@@ -15,11 +15,11 @@ import numpy as np
 from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.ngrams import Integers
 from qacap.study.statistics.arrays import Answers, Flags, Items
+from qacap.study.statistics.correlations import Correlations, correlate, with_each_other
 from qacap.study.statistics.jackknife import NOBODY, Sample, count_distinct, sums_without
+from qacap.study.statistics.measure_results import Proportion, rating_results
 from qacap.study.statistics.measures import Measure
 from qacap.study.statistics.preferences import preference_results, tie_weights
-from qacap.study.statistics.results import Proportion, rating_results
-from qacap.study.statistics.scores import Correlations, correlate, with_each_other
 
 
 @dataclass(frozen=True)

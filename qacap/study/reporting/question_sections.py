@@ -6,10 +6,10 @@ from qacap.metrics.intervals import Estimate
 from qacap.study.design import CLEAN
 from qacap.study.protocol import NONE, Group
 from qacap.study.reporting.blocks import Block, Plot, Section, Series, cell, group_name, panels
-from qacap.study.reporting.building import QuestionResults
+from qacap.study.reporting.study_report import QuestionResults
 from qacap.study.statistics.marks import Marks
+from qacap.study.statistics.measure_results import POWER, MeasureResults, SystemComparison
 from qacap.study.statistics.measures import Measure
-from qacap.study.statistics.results import POWER, MeasureResults, SystemComparison
 from qacap.study.wording import counted, listed, noise_name
 from qacap.tables import Table
 

@@ -9,10 +9,10 @@ from qacap.metrics.intervals import Estimate
 from qacap.study.exports.formats import VERSION
 from qacap.study.protocol import GROUPS, Group
 from qacap.study.reporting.blocks import group_name
-from qacap.study.reporting.building import Report
-from qacap.study.reporting.questions import FITS, NOUNS, was_picked
+from qacap.study.reporting.question_sections import FITS, NOUNS, was_picked
+from qacap.study.reporting.study_report import Report
+from qacap.study.statistics.measure_results import MeasureResults
 from qacap.study.statistics.measures import Measure
-from qacap.study.statistics.results import MeasureResults
 from qacap.study.wording import RATERS, counted, listed
 from qacap.tables import Number, Table
 

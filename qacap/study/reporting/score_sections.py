@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from qacap.study.protocol import Group
 from qacap.study.reporting.blocks import NO_FIGURE, Block, Plot, Section, Series, cell, group_name
-from qacap.study.reporting.building import JudgeReport, Report
-from qacap.study.reporting.questions import NOUNS, style_of
-from qacap.study.statistics.judges import Corrected, JudgeResults
-from qacap.study.statistics.scores import SCORE_TITLES, Correlations
+from qacap.study.reporting.question_sections import NOUNS, style_of
+from qacap.study.reporting.study_report import JudgeReport, Report
+from qacap.study.statistics.correlations import SCORE_TITLES, Correlations
+from qacap.study.statistics.judge_results import Corrected, JudgeResults
 from qacap.study.wording import counted
 from qacap.tables import Number, Table
 

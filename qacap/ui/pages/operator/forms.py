@@ -1,7 +1,9 @@
 """Reading the operator's forms."""
 
+import logging
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -90,3 +92,21 @@ def uploaded(call: Call, field: str, missing: str) -> Iterator[Path]:
             yield file
         except QacapError as error:
             raise AnswerError(str(error).replace(str(file), file.name), field) from None
+
+
+@contextmanager
+def collected_warnings(warnings: list[str]) -> Iterator[None]:
+    """Add to `warnings` what this thread logs. The command line prints the same lines."""
+    thread = threading.get_ident()
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.thread == thread:
+                warnings.append(record.getMessage())
+
+    logger, collector = logging.getLogger("qacap"), Collector(logging.WARNING)
+    logger.addHandler(collector)
+    try:
+        yield
+    finally:
+        logger.removeHandler(collector)

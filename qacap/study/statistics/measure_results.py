@@ -12,13 +12,13 @@ from scipy.special import ndtri
 from qacap.metrics.intervals import Estimate
 from qacap.study.statistics.alpha import Agreement, Level, agreement
 from qacap.study.statistics.arrays import Answers
-from qacap.study.statistics.bradley_terry import Fit
+from qacap.study.statistics.correlations import NO_SCORES, CaptionScores, concordance
 from qacap.study.statistics.jackknife import count_distinct, paired
 from qacap.study.statistics.measures import Measure
-from qacap.study.statistics.scores import NO_SCORES, CaptionScores, concordance
 
 POWER = 0.8
 
+Fit = Literal["fitted", "separated", "disconnected"]
 State = Literal["above", "below", "level", "open", "unknown"]
 
 

@@ -10,23 +10,28 @@ from qacap.metrics.intervals import Floats
 from qacap.study.added_scores import read_scores
 from qacap.study.catalogue import StudyState
 from qacap.study.design import NO_ANSWER
-from qacap.study.management.progress import OmittedWork, Participation, omitted_work, participation
+from qacap.study.management.participation import (
+    OmittedWork,
+    Participation,
+    omitted_work,
+    participation,
+)
 from qacap.study.protocol import GROUPS, Group
 from qacap.study.reporting.methods import methods_paragraph
 from qacap.study.snapshot import Judge, Omission, Records
 from qacap.study.statistics.arrays import Answers, Arrays, Items, as_arrays
-from qacap.study.statistics.judges import JudgeResults, judge_results
-from qacap.study.statistics.marks import Marks, marks_of
-from qacap.study.statistics.measures import Measure, measures_of
-from qacap.study.statistics.preferences import preference_results
-from qacap.study.statistics.results import MeasureResults, rating_results
-from qacap.study.statistics.scores import (
+from qacap.study.statistics.correlations import (
     CaptionScores,
     Correlations,
     correlate,
     own_scores,
     with_each_other,
 )
+from qacap.study.statistics.judge_results import JudgeResults, judge_results
+from qacap.study.statistics.marks import Marks, marks_of
+from qacap.study.statistics.measure_results import MeasureResults, rating_results
+from qacap.study.statistics.measures import Measure, measures_of
+from qacap.study.statistics.preferences import preference_results
 
 VERSION = 1
 
