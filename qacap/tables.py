@@ -11,8 +11,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tabulate import tabulate
-
 from qacap.metrics.intervals import Estimate
 
 # Below this, a bootstrap interval is far too narrow, so none is shown.
@@ -86,6 +84,8 @@ class Table:
         return replace(self, header=["", *map(str, names)], rows=rows)
 
     def as_text(self) -> str:
+        from tabulate import tabulate  # here, since every command would wait for it
+
         header, *rows = ([one_line(str(cell)) for cell in row] for row in [self.header, *self.rows])
         return f"{one_line(self.caption)}\n{tabulate(rows, header, disable_numparse=True)}"
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from scipy.special import softmax
 
 DESCRIPTIONS_FILE = Path(__file__).with_name("appearances.safetensors")
 EVERYDAY = "everyday"
@@ -22,10 +21,10 @@ _LEAST_SHARE, _LEAST_FIT = 0.5, 0.04
 def looks_like(embedding: NDArray[np.float32]) -> tuple[str, ...]:
     """The high-stakes topic that a photo looks like, if there is one."""
     fits = best_fits(embedding)
-    shares = softmax(_SIGLIP_SCALE * np.array(list(fits.values())))
+    votes = np.exp(_SIGLIP_SCALE * np.array(list(fits.values())))
     return tuple(
         topic
-        for (topic, fit), share in zip(fits.items(), shares, strict=True)
+        for (topic, fit), share in zip(fits.items(), votes / votes.sum(), strict=True)
         if topic != EVERYDAY and share >= _LEAST_SHARE and fit >= _LEAST_FIT
     )
 

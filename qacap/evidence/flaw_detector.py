@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save
-from scipy.special import expit
 
 from qacap.data.photo import FLAWS
 from qacap.evidence.pixel_measures import is_blank
@@ -37,7 +36,8 @@ class FlawDetector:
         self, embedding: NDArray[np.float32], measures: Mapping[str, float]
     ) -> dict[str, float]:
         inputs = np.array([*embedding, *(measures[name] for name in self.measures)], np.float32)
-        flaws = dict(zip(FLAWS, expit(self.weights @ inputs + self.biases).tolist(), strict=True))
+        chances = np.exp(-np.logaddexp(0, -(self.weights @ inputs + self.biases)))  # the logistic
+        flaws = dict(zip(FLAWS, chances.tolist(), strict=True))
         return flaws | {"unrecognisable": 1.0} if is_blank(measures) else flaws
 
     def write(self, folder: Path) -> Path:

@@ -3,14 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
+import scipy  # which imports ndimage at its first use, and so never for a cached photo
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.ndimage import (
-    binary_erosion,
-    gaussian_filter,
-    gaussian_gradient_magnitude,
-    maximum_filter,
-)
 
 from qacap.photos.opening import resize_long_side
 
@@ -35,8 +30,10 @@ def measure(photo: Image.Image) -> dict[str, float]:
         np.asarray(each, np.float32) for each in (grey, resize_long_side(grey, _COARSE))
     )
     darkest, middle, lightest = np.percentile(coarse, [2, 50, 99])
-    detail = abs(gaussian_filter(coarse, 1) - gaussian_filter(coarse, 2.5))
-    smooth = gaussian_filter(detail, 4) < 0.5
+    detail = abs(
+        scipy.ndimage.gaussian_filter(coarse, 1) - scipy.ndimage.gaussian_filter(coarse, 2.5)
+    )
+    smooth = scipy.ndimage.gaussian_filter(detail, 4) < 0.5
     skin = _skin_coloured(resize_long_side(photo, _COARSE))
     fingertip = np.sqrt(np.mean(smooth & skin))
     figures = {
@@ -74,14 +71,16 @@ def _skin_coloured(photo: Image.Image) -> NDArray[np.bool_]:
 
 def _softness_of_rim(region: NDArray[np.bool_], grey: Grey) -> float:
     """The share of a smooth region's rim with no sharp edge near, as a table's would have."""
-    rim = region & ~binary_erosion(region, border_value=1)
-    steepest_nearby = maximum_filter(gaussian_gradient_magnitude(grey, 0.7), 25)
+    rim = region & ~scipy.ndimage.binary_erosion(region, border_value=1)
+    steepest_nearby = scipy.ndimage.maximum_filter(
+        scipy.ndimage.gaussian_gradient_magnitude(grey, 0.7), 25
+    )
     return float(np.mean(steepest_nearby[rim] < _SOFT_EDGE)) if rim.any() else 1.0
 
 
 def _sharpness(grey: Grey) -> float:
     """How much the strongest edges lose to a blur, in the direction where they lose least."""
-    softened = gaussian_filter(grey, 2)
+    softened = scipy.ndimage.gaussian_filter(grey, 2)
     ratios = (_steepest(grey, way) / _steepest(softened, way) for way in _DIRECTIONS)
     return float(np.log(min(ratios)))
 
