@@ -8,7 +8,15 @@ from qacap.data import coco, flickr8k, karpathy, questions, references, vizwiz
 from qacap.data.photo import CaptionedPhoto, MissingSplitError, Split, parse_split
 from qacap.errors import QacapError
 
-__all__ = ["has_split", "is_data_set", "is_unsplit", "parse_split", "read_questions", "read_split"]
+__all__ = [
+    "has_split",
+    "is_data_set",
+    "is_unsplit",
+    "parse_split",
+    "read_answered_questions",
+    "read_questions",
+    "read_split",
+]
 
 # The first layout that a folder matches is the one that is read.
 _LAYOUTS = (
@@ -38,7 +46,19 @@ def read_split(folder: Path, split: Split, limit: int | None = None) -> list[Cap
 
 def read_questions(folder: Path, split: Split, limit: int | None = None) -> list[CaptionedPhoto]:
     """Read a split's questions, each with people's answers, in the order of `read_split`."""
-    return _shuffled(questions.read_vizwiz_questions(folder, split))[:limit]
+    return _shuffled(list(questions.read_question_set(folder, split)))[:limit]
+
+
+def read_answered_questions(
+    folder: Path, split: Split, limit: int | None = None
+) -> list[CaptionedPhoto]:
+    """Those of a split's questions that people have answered. There must be some."""
+    if answered := [photo for photo in read_questions(folder, split) if photo.captions]:
+        return answered[:limit]
+    raise QacapError(
+        f"{folder} has no questions with people's answers in its {split} split. VizWiz does not "
+        "publish the answers to its test questions, and a table needs a column named answer."
+    )
 
 
 def has_split(folder: Path, split: Split) -> bool:

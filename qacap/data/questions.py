@@ -1,16 +1,28 @@
-"""VizWiz-VQA: each photo's question, with ten people's answers."""
+"""Questions about photos, with any answers that people gave: VizWiz-VQA's files, or a table."""
 
-from dataclasses import dataclass, field
+import logging
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from qacap.data.coco import FileName, read_json
+from qacap.caption import checked_question
+from qacap.data.caption_file import PHOTO_COLUMN, photo_columns
+from qacap.data.coco import FileName, part_folder, read_json
 from qacap.data.photo import CaptionedPhoto, Split
-from qacap.data.table.cells import name_key
+from qacap.data.photo_names import PhotoListing
+from qacap.data.references import PhotoFinder, split_of, texts_in
+from qacap.data.table import Row, SavedTable, open_table
+from qacap.data.table.cells import describe_missing, is_missing, is_nested, name_key
 from qacap.data.vizwiz import PARTS, agreed_flaws, read_votes
-from qacap.errors import QacapError
+from qacap.errors import QacapError, SettingError
 
-# The official download has its questions in the second.
-_FOLDERS = ("questions", "Annotations")
+# The official Annotations.zip has been unpacked into any of the last three.
+_FOLDERS = ("questions", "Annotations", "annotations", "")
+_TABLES = ("questions.csv", "questions.tsv", "questions.xlsx", "questions.jsonl")
+_QUESTIONS = ("question", "questions", "query", "prompt")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -27,24 +39,129 @@ class _Question:
     answer_type: str | None = None
 
 
+@dataclass(frozen=True)
+class ListedQuestion:
+    """A row of a file of questions, with its photo or else why it cannot be asked."""
+
+    image: str  # as the file spells it
+    question: str
+    photo: Path | QacapError
+
+
 def question_key(question: str) -> str:
     """What all spellings of a question share, whatever their case, spaces and punctuation."""
     return "".join(filter(str.isalnum, name_key(question)))
 
 
-def read_vizwiz_questions(folder: Path, split: Split) -> list[CaptionedPhoto]:
-    part = PARTS[split]
-    files = [folder / each / f"{part}.json" for each in _FOLDERS]
-    if (file := next(filter(Path.exists, files), None)) is None:
-        raise QacapError(f"{folder} has no questions in its {split} split: {files[0]} is missing.")
-    votes = read_votes(folder, split)
-    return [
-        CaptionedPhoto(
-            path := folder / part / entry.image,
+def question_file(folder: Path, split: Split) -> Path | None:
+    """The file in which a data set has that split's questions, if it has any."""
+    lists = (folder / each / f"{PARTS[split]}.json" for each in _FOLDERS)
+    tables = (folder / name for name in _TABLES)
+    return next(filter(_may_be_questions, lists), None) or next(filter(Path.is_file, tables), None)
+
+
+def read_question_set(folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
+    """A question that cannot be asked is named and left out."""
+    if (file := question_file(folder, split)) is None:
+        raise QacapError(
+            f"{folder} has no questions in its {split} split. It needs {PARTS[split]}.json from "
+            f"VizWiz-VQA, in Annotations/ or questions/, or {_TABLES[0]} with the columns image, "
+            "question and answer."
+        )
+    for photo in (_in_table if file.name in _TABLES else _in_vizwiz)(file, folder, split):
+        try:
+            yield replace(photo, question=checked_question(photo.question))
+        except SettingError as error:
+            log.warning("%s is left out. %s", photo.path.name, error)
+
+
+def read_listed_questions(
+    file: Path, photos: Collection[Path], folders: Collection[Path]
+) -> list[ListedQuestion]:
+    """The questions in a user's file, less those about photos that lie beside the chosen ones.
+
+    `photos` are the chosen ones, and `folders` those in which they were named or found.
+    """
+    top = Path(os.path.commonpath([each.absolute() for each in folders]))
+    typed = {photo.absolute(): photo for photo in photos}
+    listing, chosen = PhotoListing(top, typed), {photo.resolve() for photo in photos}
+
+    def is_passed_over(name: str) -> bool:
+        places = [top / name, top.parent / name] if Path(name).parent.name else [top / name]
+        there = {each.resolve() for each in places if os.path.isfile(each)}  # noqa: PTH113
+        return bool(there) and there.isdisjoint(chosen)
+
+    table, image, asked = _open(file)
+    listed = []
+    rows = table.rows([image, asked])
+    for row in rows:
+        name, question = row.cells[image], row.cells[asked]
+        if is_passed_over(name.replace("\\", "/")):
+            continue
+        try:
+            if is_missing(name):
+                raise QacapError(describe_missing("image", name))
+            if is_nested(question):
+                raise QacapError("Give one question in each row.")
+            question = checked_question("" if is_missing(question) else question)
+            if (found := listing.find(name)) is None:
+                raise QacapError("There is no such photo among those that were given.")
+            listed.append(ListedQuestion(name, question, typed[found]))
+        except QacapError as error:
+            listed.append(ListedQuestion(name, question, row.error(str(error))))
+    if not listed:
+        raise QacapError(f"{file} has no question about these photos.")
+    if others := len(rows) - len(listed):
+        log.info("%d question(s) are about other photos, and are left out.", others)
+    return listed
+
+
+def _may_be_questions(file: Path) -> bool:
+    """VizWiz-Captions has files of the same names, each of which holds one object."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as content:
+        return file.parent.name == _FOLDERS[0] or b"[" in content.read(100).partition(b"{")[0]
+
+
+def _in_vizwiz(file: Path, folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
+    photos = part_folder(folder, PARTS[split])
+    votes = {path.name: each for path, each in read_votes(folder, split).items()}
+    for entry in read_json(file, list[_Question], "the layout of VizWiz-VQA"):
+        yield CaptionedPhoto(
+            photos / entry.image,
             tuple(each.answer for each in entry.answers),
-            flaws=agreed_flaws(votes[path]) if path in votes else None,
-            question=" ".join(entry.question.split()),
+            flaws=agreed_flaws(votes[entry.image]) if entry.image in votes else None,
+            question=entry.question,
             answer_type=entry.answer_type,
         )
-        for entry in read_json(file, list[_Question], "the layout of VizWiz-VQA")
-    ]
+
+
+def _in_table(file: Path, folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
+    """Each row has one person's answer, or a list of answers."""
+    table, image, asked = _open(file)
+    finder, answers = PhotoFinder(folder), table.named(["answer", "answers"])
+    alike: dict[tuple[Path, str], list[Row]] = {}
+    splits: dict[Path, Split] = {}
+    for row in table.rows([image, asked, *answers, "split", "answer_type"]):
+        if is_missing(name := row.cells[image]):
+            raise row.error(describe_missing(image, name))
+        path = finder.find(name, row)
+        if splits.setdefault(path, own := split_of(row, path, {})) != own:
+            raise row.error(f"{name} is in {own} here, but in {splits[path]} above. Choose one.")
+        if own == split:
+            alike.setdefault((path, question_key(row.cells[asked])), []).append(row)
+    for (path, _), rows in alike.items():
+        texts = (text for row in rows for column in answers for text in texts_in(row, column))
+        yield CaptionedPhoto(
+            path,
+            tuple(text for text in texts if not is_missing(text)),
+            question="" if is_missing(question := rows[0].cells[asked]) else question,
+            answer_type=rows[0].cells.get("answer_type") or None,
+        )
+
+
+def _open(file: Path) -> tuple[SavedTable, str, str]:
+    """The table, with its columns of photos and of questions."""
+    table = open_table(file, [PHOTO_COLUMN, _QUESTIONS])
+    return table, next(filter(None, photo_columns(table))), table.named(_QUESTIONS)[0]

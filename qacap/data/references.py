@@ -67,7 +67,7 @@ def _references_in_table(file: Path) -> ReferenceFile:
     for row in table.rows(list(filter(None, [name, image_id, caption]))):
         if is_missing(image := row.cells[image_id or name]):
             raise row.error(describe_missing(image_id or name, image))
-        texts = (text for text in _captions_of(row, caption) if not is_placeholder(text))
+        texts = (text for text in texts_in(row, caption) if not is_placeholder(text))
         captions[image] = (*captions.get(image, ()), *texts)
         ids_by_name |= {row.cells[name]: image} if name else {}
     return ReferenceFile(captions, ids_by_name)
@@ -139,7 +139,7 @@ def read_reference_table(folder: Path, split: Split) -> list[CaptionedPhoto]:
 
 
 def _read_photos(file: Path, folder: Path, split: Split) -> list[CaptionedPhoto]:
-    table, finder = _open(file), _PhotoFinder(file.parent)
+    table, finder = _open(file), PhotoFinder(file.parent)
     image, caption = "image", "caption"
     if _is_metadata(file):
         image = photo_columns(table)[0]
@@ -156,7 +156,7 @@ def _read_photos(file: Path, folder: Path, split: Split) -> list[CaptionedPhoto]
         if name not in paths:
             paths[name] = finder.find(name, row)
         path = paths[name]
-        row_split = _split_of(row, path, split_folders)
+        row_split = split_of(row, path, split_folders)
         first_split, first_line = first_seen.setdefault(path, (row_split, row.line))
         if row_split != first_split:
             raise row.error(
@@ -164,7 +164,7 @@ def _read_photos(file: Path, folder: Path, split: Split) -> list[CaptionedPhoto]
                 "Give a photo one split."
             )
         if row_split == split:
-            captions[path] += _captions_of(row, caption)
+            captions[path] += texts_in(row, caption)
     return [CaptionedPhoto(path, tuple(texts)) for path, texts in captions.items()]
 
 
@@ -208,7 +208,7 @@ def _contents(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
 
 
-class _PhotoFinder:
+class PhotoFinder:
     """Finds a table's photos, which are beside it or in a folder named images."""
 
     def __init__(self, folder: Path) -> None:
@@ -236,14 +236,14 @@ class _PhotoFinder:
         return PhotoListing(self._folder, photos_under(self._folder))
 
 
-def _captions_of(row: Row, column: str) -> list[str]:
+def texts_in(row: Row, column: str) -> list[str]:
     texts = cell_values(row.cells[column])
     if any(map(is_nested, texts)):
         raise row.error(f"the {column} is a JSON object. Give its text alone.")
     return [" ".join(text.split()) for text in texts]
 
 
-def _split_of(row: Row, path: Path, split_folders: dict[Path, Split]) -> Split:
+def split_of(row: Row, path: Path, split_folders: dict[Path, Split]) -> Split:
     if "split" not in row.cells:
         own = (split for folder, split in split_folders.items() if path.is_relative_to(folder))
         return next(own, None) or split_by_name(path.name)

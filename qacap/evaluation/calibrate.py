@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from qacap.data import read_questions, read_split
+from qacap.data import read_answered_questions, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.engine import System
 from qacap.errors import QacapError, SettingError
@@ -54,7 +54,7 @@ def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple
         )
     if (answers := parse_model(model).answers) and judged:
         raise SettingError(f"{judged[0]} holds verdicts on captions. Give a set with questions.")
-    read = read_questions if answers else read_split
+    read = read_answered_questions if answers else read_split
     dev = {folder: read(folder, "dev", limit) for folder in folders if not judged}
     system, present = System(model), _present_calibration(model)
     source = Examples(system, present)
@@ -127,7 +127,7 @@ def brier_score(outcomes: Sequence[Outcome]) -> float:
 
 def _training_questions(folder: Path) -> list[CaptionedPhoto]:
     with suppress(QacapError):
-        return read_questions(folder, "train")
+        return read_answered_questions(folder, "train")
     return []
 
 

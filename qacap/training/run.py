@@ -14,7 +14,7 @@ from safetensors.torch import save
 from tqdm import tqdm
 
 from qacap.context import with_print
-from qacap.data import read_questions, read_split
+from qacap.data import read_answered_questions, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.data.training_photos import record_training_photos
 from qacap.errors import PhotoError, QacapError, SettingError
@@ -104,8 +104,8 @@ def _identify(model: TrainedCaptioner) -> dict[str, str]:
 
 def _read_photos(recipe: Recipe, folder: Path) -> Sequence[CaptionedPhoto]:
     if recipe.family == QUESTIONS_FAMILY:
-        asked = tqdm(read_questions(folder, "train", recipe.max_photos), "Print", delay=1)
-        return [_with_its_question(photo) for photo in asked if photo.captions]
+        asked = read_answered_questions(folder, "train", recipe.max_photos)
+        return [_with_its_question(photo) for photo in tqdm(asked, "Print", delay=1)]
     if recipe.encoder:
         return read_encoder_photos(folder, recipe.max_photos)
     return read_split(folder, "train", recipe.max_photos)
