@@ -3,19 +3,28 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from qacap.caption import Caption, Request, caption_as_json, checked_question
 from qacap.cli import options
 from qacap.data.photo_names import photos_under
-from qacap.errors import PhotoError
+from qacap.data.questions import read_listed_questions
+from qacap.errors import PhotoError, QacapError
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
 from qacap.models.loading import for_questions, parse_models
 from qacap.models.naming import NamedModel
 from qacap.photos.noise import Change, Noise
 from qacap.safety.policy import Policy
 from qacap.tables import one_line
+
+if TYPE_CHECKING:
+    from qacap.engine import Engine, Row
+
+# A photo's name as the user knows it, with its request or why there can be none.
+_Asked = tuple[str, Request | QacapError]
+_NO_PHOTOS = "The folder has no photos in it."
 
 
 @click.command()
@@ -66,6 +75,11 @@ def caption(
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option("--question", metavar="TEXT", help="What to ask about each photo.")
 @click.option(
+    "--questions",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="VizWiz-VQA's JSON, or a table with the columns image and question.",
+)
+@click.option(
     "--model",
     "models",
     multiple=True,
@@ -80,7 +94,8 @@ def caption(
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each question and model.")
 def ask(
     paths: Sequence[str],
-    question: str,
+    question: str | None,
+    questions: Path | None,
     models: Sequence[str],
     kind: str | None,
     severity: float | None,
@@ -89,15 +104,45 @@ def ask(
     policy: Policy,
     as_json: bool,
 ) -> None:
-    """Answer a question about photos, or say that they do not tell."""
+    """Answer questions about photos, or say that the photos do not tell."""
     noise = _noise(kind, severity, seed)
-    question = checked_question(question or "")
+    if (question is None) == (questions is None):
+        raise click.UsageError("Give either --question TEXT or --questions FILE.")
+    if questions:
+        asked = list(_listed_questions(questions, paths, noise))
+    else:
+        question = checked_question(question or "")
+        asked = [
+            (file, Request(Path(file), noise, folder=folder, question=question))
+            for file, folder in _expand_folders(paths)
+        ]
     named = list(map(for_questions, parse_models(models or DEFAULT_PAIR)))
-    asked = [
-        (file, Request(Path(file), noise, folder=folder, question=question))
-        for file, folder in _expand_folders(paths)
-    ]
-    _print_rows(named, asked, policy, cache, as_json)
+    _print_rows(named, asked, policy, cache, as_json, with_questions=bool(questions))
+
+
+def _listed_questions(file: Path, paths: Sequence[str], noise: Noise | None) -> Iterator[_Asked]:
+    """In the file's order. A path that was typed and gets no question is then reported."""
+    given = {Path(name): (name, folder) for name, folder in _expand_folders(paths)}
+    photos = [path for path in given if path.is_file()]
+    folders = {given[photo][1] or photo.parent for photo in photos}
+    listed = read_listed_questions(file, photos, folders) if photos else []
+    for each in listed:
+        if isinstance(each.photo, Path):
+            name, folder = given[each.photo]
+            yield name, Request(each.photo, noise, folder=folder, question=each.question)
+        else:
+            yield each.image, each.photo
+    unasked = 0
+    for path in sorted(given.keys() - {each.photo for each in listed}):
+        name, folder = given[path]
+        if folder:
+            unasked += 1
+        elif path.is_file():
+            yield name, QacapError(f"{file} has no question that can be asked about it.")
+        else:
+            yield name, QacapError(_NO_PHOTOS if path.is_dir() else "The file does not exist.")
+    if unasked:
+        click.echo(f"{unasked} photo(s) have no question in {file}, and are left out.", err=True)
 
 
 def _noise(kind: str | None, severity: float | None, seed: int) -> Noise | None:
@@ -108,34 +153,35 @@ def _noise(kind: str | None, severity: float | None, seed: int) -> Noise | None:
 
 def _print_rows(
     named: Sequence[NamedModel],
-    asked: Sequence[tuple[str, Request]],
+    asked: Sequence[_Asked],
     policy: Policy,
     cache: bool,
     as_json: bool,
     read: bool = False,
+    with_questions: bool = False,
 ) -> None:
-    """`asked` has each request with its file's name as the user typed it."""
     from qacap.engine import Engine
 
+    engine = Engine(named, policy, cache=cache)
     if others := [each.name for each in named if each.prefix]:
         names = one_line(" or ".join(others))
         click.echo(f"The verdicts and messages are qacap's own, and not from {names}.", err=True)
     failed = False
-    outcomes = Engine(named, policy, cache=cache).run(request for _, request in asked)
-    for (image, request), outcome in zip(asked, outcomes, strict=True):
-        if isinstance(outcome, PhotoError):
+    for (image, _), outcome in zip(asked, _outcomes(engine, asked), strict=True):
+        if isinstance(outcome, QacapError):
             failed = True
-            why = "The folder has no photos in it." if Path(image).is_dir() else str(outcome)
-            click.echo(f"{click.format_filename(image)}: {why}", err=True)
+            is_folder = isinstance(outcome, PhotoError) and Path(image).is_dir()
+            why = _NO_PHOTOS if is_folder else str(outcome)
+            click.echo(one_line(f"{click.format_filename(image)}: {why}"), err=True)
             if as_json:
                 click.echo(json.dumps({"image": image, "error": why}))
             continue
         for row in outcome:
-            model, answer = row.system.name, row.caption
+            model, answer, request = row.system.name, row.caption, row.request
             line = (
                 _json_line(image, model, answer, request.noise)
                 if as_json
-                else _text_line(image, model, answer)
+                else _text_line(image, model, answer, with_questions)
             )
             click.echo(line)
             if answer.notice or (request.context.strip() and not answer.context):
@@ -146,6 +192,21 @@ def _print_rows(
             click.echo("\n".join(map(one_line, (text or "No text was found.").splitlines())))
     if failed:
         raise SystemExit(1)
+
+
+def _outcomes(engine: "Engine", asked: Sequence[_Asked]) -> Iterator["list[Row] | QacapError"]:
+    """In the order asked. A photo's requests are run together, so that it is looked at once."""
+    by_photo: dict[str, list[Request]] = {}
+    for image, request in asked:
+        if isinstance(request, Request):
+            by_photo.setdefault(image, []).append(request)
+    requests = [request for alike in by_photo.values() for request in alike]
+    running = zip(requests, engine.run(requests), strict=True)
+    done: dict[Request, list[Row] | PhotoError] = {}
+    for _, request in asked:
+        while isinstance(request, Request) and request not in done:
+            done.update([next(running)])
+        yield done.pop(request) if isinstance(request, Request) else request
 
 
 def _expand_folders(paths: Sequence[str]) -> Iterator[tuple[str, Path | None]]:
@@ -163,7 +224,8 @@ def _json_line(image: str, model: str, answer: Caption, noise: Change | None) ->
     return json.dumps({"image": image, "model": model} | caption_as_json(answer) | added)
 
 
-def _text_line(image: str, model: str, answer: Caption) -> str:
+def _text_line(image: str, model: str, answer: Caption, with_question: bool) -> str:
     confidence = "-" if answer.confidence is None else f"{answer.confidence:.0%}"
     columns = click.format_filename(image), model, confidence, answer.text, answer.verdict
-    return "\t".join(one_line(str(cell)) for cell in [*columns, answer.message])
+    last = [answer.message, answer.question] if with_question else [answer.message]
+    return "\t".join(one_line(str(cell)) for cell in [*columns, *last])

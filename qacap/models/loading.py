@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from typing import cast
 
 from qacap.caption import Captioner
 from qacap.data.caption_file import split_system
@@ -51,7 +52,9 @@ def for_questions(model: Model) -> NamedModel:
     """The side of a model that takes questions, under the same name."""
     named = parse_model(model)
     if named.prefix or named.answers:
-        check_task(named := replace(named, answers=True))
+        if named.prompt:
+            log.warning("The prompt is for captions, so %s is asked without it.", named)
+        check_task(named := replace(named, answers=True, prompt=None))
         return named
     folder = find_checkpoint(named.source)
     for each in () if named.source == UNTUNED else (folder / QUESTIONS_FOLDER, folder):
@@ -64,7 +67,7 @@ def for_questions(model: Model) -> NamedModel:
 
 
 def takes_questions(model: Model) -> bool:
-    """Whether it can be asked. A user's own captioner may still refuse when it is."""
+    """Whether it can be asked."""
     try:
         return for_questions(model).answers
     except SettingError:
@@ -75,6 +78,12 @@ def check_task(model: NamedModel) -> None:
     """Refuse to take captions from what only answers questions, and the reverse."""
     if model.prefix == FILE:
         FileCaptioner(model.name, model.target).read.check_task(model.answers)
+    elif model.prefix == PYTHON:
+        cast(PythonCaptioner, load_captioner(model)).check_task(model.answers)
+    elif model.prefix == HUB and model.answers:
+        from qacap.models.external.hub import question_prompt
+
+        question_prompt(model.name, model.target)
     elif model.prefix is None and not model.answers:
         family = read_config(find_checkpoint(model.source)).family
         if family == QUESTIONS_FAMILY:

@@ -22,6 +22,7 @@ from qacap.models.external.api import REQUESTS_AT_ONCE
 from qacap.models.external.chat_reply import may_change
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner
 from qacap.models.external.python import PythonCaptioner
+from qacap.models.external.short_answer import PROMPT
 from qacap.models.loading import check_task, fingerprint_of, load_captioner
 from qacap.models.naming import API, FILE, PYTHON, NamedModel
 from qacap.photos.noise import Change
@@ -92,6 +93,9 @@ class Writer:
 
     def recall(self, tasks: Sequence[Task]) -> list[Caption | None]:
         """The captions that need not be written."""
+        # Answers and captions have a cache and a calibration each, and must not mix.
+        if any(bool(request.question) != self._model.answers for request, _ in tasks):
+            raise ValueError("Give questions, and nothing else, to a system's for_questions.")
         if self.is_file and all(isinstance(request.photo, Path) for request, _ in tasks):
             file = cast(FileCaptioner, self._source.captioner)
             return [file.look_up(request) or NOT_IN_FILE for request, _ in tasks]
@@ -194,7 +198,7 @@ class Writer:
             code = code_hash("models/families", "models/tokens")
             identity += f" {config.family} {config.network} {code}"
         elif self._model.answers:
-            identity += " answers"
+            identity += f" answers {PROMPT}"
         return identity if self._model.prefix in (PYTHON, API) else f"{identity} {runtime_name()}"
 
 

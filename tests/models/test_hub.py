@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from qacap import Caption, QacapError, Word
 from qacap.models.external.hub import HubCaptioner
 from qacap.models.huggingface.model import without_cut_ending
+from qacap.models.loading import for_questions
 
 INSTRUCTION = "Describe this image in one short sentence."
 # What each model reads, less its image tokens: by default, and with the prompt "a photo of".
@@ -127,3 +128,21 @@ def test_a_prompt_or_photo_that_the_model_cannot_take_is_explained(tiny_model):
 def test_a_caption_that_ran_out_of_tokens_loses_its_unfinished_end(written, kept):
     caption = without_cut_ending(Caption(written, 0.5, tuple(map(Word, written.split()))))
     assert (caption.text, len(caption.words)) == (kept, len(kept.split()))
+
+
+@pytest.mark.parametrize(("kind", "start"), [("llava", "Question: "), ("paligemma", "answer en ")])
+def test_a_question_reaches_a_model_that_takes_one(kind, start, tiny_model, cat, monkeypatch):
+    captioner, read = load(tiny_model(kind)), []
+    model, write = captioner._model, captioner._model.write_caption
+    monkeypatch.setattr(model, "write_caption", lambda given: read.append(given) or write(given))
+    answer = captioner.ask(cat, "Is <image> Tibbles?")
+    assert [word.text for word in answer.words] == answer.text.split() != []
+    text = model.tokenizer.decode(read[0]["input_ids"][0])
+    assert start in text
+    assert "Tibbles?" in text
+    assert text.count("<image>") == 4
+
+
+def test_a_pure_captioner_refuses_a_question_before_its_weights_are_read(tiny_model, tmp_path):
+    (shutil.copytree(tiny_model("blip"), tmp_path / "blip") / "model.safetensors").unlink()
+    assert "cannot take questions" in one_line_about(lambda: for_questions(f"hf:{tmp_path}/blip"))

@@ -22,7 +22,14 @@ from PIL import Image
 
 from qacap.caption import Caption, Captioner
 from qacap.errors import QacapError, SettingError
-from qacap.models.external.chat_reply import BROKEN_OFF, FILTERED, TOO_LONG, caption_from_reply
+from qacap.models.external.chat_reply import (
+    BROKEN_OFF,
+    FILTERED,
+    TOO_LONG,
+    caption_from_reply,
+    may_change,
+)
+from qacap.models.external.short_answer import prompt_for, short_answer
 from qacap.photos.opening import as_jpeg
 
 if TYPE_CHECKING:
@@ -143,6 +150,11 @@ class ApiCaptioner(Captioner):
 
     def describe(self, photo: Image.Image) -> Caption:
         return self.reply_to(self._prompt, as_jpeg(photo))
+
+    def answer(self, photo: Image.Image, question: str) -> Caption:
+        """A refusal is the model's way to decline. A reply that was cut off is not."""
+        reply = self.reply_to(prompt_for(question), as_jpeg(photo))
+        return reply if may_change(reply) else short_answer(reply)
 
     def reply_to(self, prompt: str, jpeg: bytes | None) -> Caption:
         """The model's whole answer to any prompt, with or without a photo."""

@@ -28,12 +28,12 @@ class ImageToTextModel:
         self.module = load_weights(source, runtime)
         self._runtime = runtime
 
-    def inputs(self, photo: Image.Image) -> Inputs:
+    def inputs(self, photo: Image.Image, prompt: str | None = None) -> Inputs:
         """Give the photo and the prompt as a batch of one, on the model's device."""
         device, dtype = self._runtime.device, self._runtime.dtype
         return {
             name: tensor.to(device, dtype if tensor.is_floating_point() else None)
-            for name, tensor in self._processor(photo).items()
+            for name, tensor in self._processor(photo, prompt).items()
         }
 
     @torch.no_grad()

@@ -6,6 +6,7 @@ from PIL import Image
 from torch import Tensor
 
 from qacap.errors import QacapError
+from qacap.models.external.short_answer import PROMPT
 from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
 from qacap.models.huggingface.loading import HubSource
 from qacap.photos.opening import resize_long_side
@@ -14,6 +15,8 @@ Inputs = dict[str, Tensor]
 
 # These models were trained on fixed names of tasks, and write a caption only when given this one.
 _TASK_PROMPTS = {"paligemma": "caption en", "florence2": "<CAPTION>"}
+# These are no chat models, but were trained to answer a question in this form.
+_QUESTION_PROMPTS = {"paligemma": "answer en {question}"}
 # Qwen-VL makes a token of each 28 by 28 pixels, which for a phone's photo would be 15,000 tokens.
 _LONGEST_SIDE_FOR_QWEN = 896
 
@@ -38,15 +41,20 @@ class PhotoProcessor:
             self._images.do_image_splitting = False
         self._is_chat = bool(getattr(self._combined, "chat_template", None))
         self._prompt = self._usual_prompt() if prompt is None else prompt
+        # None if the model only writes captions.
+        self.question_prompt = _QUESTION_PROMPTS.get(
+            self._model_type, PROMPT if self._is_chat else None
+        )
 
-    def __call__(self, photo: Image.Image) -> Inputs:
-        """The inputs for one photo, as a batch of one."""
+    def __call__(self, photo: Image.Image, prompt: str | None = None) -> Inputs:
+        """The inputs for one photo, as a batch of one, perhaps with a prompt of its own."""
+        prompt = prompt or self._prompt
         if hasattr(self._images, "merge_size") and max(photo.size) > _LONGEST_SIDE_FOR_QWEN:
             photo = resize_long_side(photo, _LONGEST_SIDE_FOR_QWEN)
         if self._combined is None:
             return dict(self._images(images=[photo], return_tensors="pt"))
         if self._is_chat:
-            content = [{"type": "image", "image": photo}, {"type": "text", "text": self._prompt}]
+            content = [{"type": "image", "image": photo}, {"type": "text", "text": prompt}]
             return dict(
                 self._combined.apply_chat_template(
                     [{"role": "user", "content": content}],
@@ -56,9 +64,11 @@ class PhotoProcessor:
                     return_tensors="pt",
                 )
             )
-        inputs = dict(self._combined(images=[photo], text=self._text(), return_tensors="pt"))
+        if self._model_type == "paligemma":
+            prompt = f"<image>{str(prompt).removeprefix('<image>')}"
+        inputs = dict(self._combined(images=[photo], text=prompt, return_tensors="pt"))
         inputs.pop("labels", None)  # PaliGemma's processor always adds them
-        if self._model_type == "git" and self._prompt is not None:
+        if self._model_type == "git" and prompt is not None:
             # The tokenizer closes the text, after which GIT would have nothing to add.
             return {
                 "pixel_values": inputs["pixel_values"],
@@ -70,11 +80,6 @@ class PhotoProcessor:
         if self._model_type in _TASK_PROMPTS:
             return _TASK_PROMPTS[self._model_type]
         return SmolVlmSettings().instruction if self._is_chat else None
-
-    def _text(self) -> str | None:
-        if self._model_type == "paligemma":
-            return f"<image>{str(self._prompt).removeprefix('<image>')}"
-        return self._prompt
 
 
 def _load_image_processor(source: HubSource) -> Any:
