@@ -3,10 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qacap.caption import Captioner
 from qacap.photos.noise import load_noise
+
+if TYPE_CHECKING:
+    from qacap.evaluation.results import Task
 
 _Path = str | os.PathLike[str]
 _Noise = str | Callable[..., Any]
@@ -35,6 +38,7 @@ def evaluate(
     models: _Model | Sequence[_Model] | Mapping[str, _Model],
     data: _Path,
     *,
+    task: "Task" = "captions",
     split: str | None = None,
     noise: _Noise | Sequence[_Noise] = "none",
     severity: float | Sequence[float] | None = None,
@@ -69,6 +73,7 @@ def evaluate(
     outcome = EvaluationRequest(
         models=chosen,
         data=Path(data),
+        task=task,
         split=split,
         kinds=[load_noise(each) for each in ([noise] if callable(noise) else _listed(noise))],
         severities=_listed(severity),
@@ -92,25 +97,19 @@ def score(
     references: _Path,
     predictions: _Path,
     *,
+    task: "Task" = "captions",
     baseline: _Path | None = None,
     meteor: bool = False,
     spice: bool = False,
 ) -> Rows:
-    """Do what `qacap score` does, and return a row for each image."""
+    """Do what `qacap score` does, and return a row for each image and system."""
     from qacap.evaluation.scoring import score_file
 
     other = os.fspath(baseline) if baseline else None
-    scored = score_file(Path(references), os.fspath(predictions), other, meteor, spice)
-    figures = scored.figures
-    kinds = {"score": figures} | {
-        kind: figures[kind] for kind in ("baseline", "difference", "people") if kind in figures
-    }
-    scores = [
-        {"kind": kind, "score": name, "value": found[name], "low": low, "high": high}
-        for kind, found in kinds.items()
-        for name, (low, high) in found["intervals"].items()
-    ]
-    return Rows(scored.rows, scores, figures["warnings"])
+    scored = score_file(Path(references), os.fspath(predictions), other, meteor, spice, task)
+    scores = [record for each in scored for record in each.as_records()]
+    warnings = dict.fromkeys(warning for each in scored for warning in each.figures["warnings"])
+    return Rows((row for each in scored for row in each.rows), scores, list(warnings))
 
 
 def _listed(given: Any) -> list[Any]:

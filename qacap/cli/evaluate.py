@@ -35,6 +35,7 @@ _MOST_LISTED = 20
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A data set's folder, or a plain folder of photos.",
 )
+@options.task
 @click.option(
     "--split", metavar="NAME", help="train, dev, test or all.  [default: test, or else dev]"
 )
@@ -74,12 +75,12 @@ _MOST_LISTED = 20
 @click.option(
     "--submission",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write every photo's caption to this file, as the VizWiz challenge takes them.",
+    help="Write every caption or answer to this file, as the VizWiz challenges take them.",
 )
 @click.option("--full", is_flag=True, help="Print every score, group and interval.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result file's content.")
 def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
-    """Caption photos with each model, and find how the captions fail."""
+    """Caption photos, or answer their questions, with each model, and find how they fail."""
     from qacap.evaluation.evaluate import EvaluationRequest
 
     outcome = EvaluationRequest(**asked).run()
@@ -106,13 +107,13 @@ def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
 @click.command()
 @click.argument("results", type=click.Path(exists=True, path_type=Path))
 @click.option("--system", "systems", multiple=True, metavar="NAME", help="[default: all]")
-@click.option("--score", "scores", multiple=True, metavar="NAME", help="[default: cider]")
+@click.option("--score", "scores", multiple=True, metavar="NAME", help="[default: the main score]")
 @click.option(
     "--group",
     "groups",
     multiple=True,
     metavar="NAME",
-    help="all, a difficulty, a flaw or noise:KIND.  [default: all, and each noise]",
+    help="all, a difficulty, an answer type, a flaw or noise:KIND.  [default: all, each noise]",
 )
 @click.option("--label", metavar="LABEL", help="The LaTeX label, such as tab:main.")
 @click.option(
@@ -162,7 +163,7 @@ def reproduce(folder: Path, data: Path | None) -> None:
         differences, more = each.differences[:_MOST_LISTED], len(each.differences) - _MOST_LISTED
         verdict = "It differs:" if differences else f"All {each.figures:,} figures match."
         lines = [*differences, *[f"And {more:,} more."] * (more > 0), *each.notes]
-        lines.append(f"To write {'it' if is_study else 'the captions'} again: {each.command}")
+        lines.append(f"To write {'it' if is_study else 'the rows'} again: {each.command}")
         click.echo("\n  ".join(map(one_line, [f"{each.file.name}: {verdict}", *lines])))
     if any(each.differences for each in checked):
         raise SystemExit(1)

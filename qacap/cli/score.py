@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from qacap.cli import options
 from qacap.metrics.titles import TITLES
+from qacap.tables import one_line
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -17,7 +19,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--references",
     type=_FILE,
     required=True,
-    help="Captions in COCO's or VizWiz's layout, or {id: [captions]}.",
+    help="Captions in COCO's or VizWiz's layout, {id: [captions]}, or VizWiz-VQA's file.",
 )
 @click.option(
     "--predictions",
@@ -28,32 +30,26 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--baseline", metavar="FILE", help="Predictions for the same images, to compare with."
 )
+@options.task
 @click.option("--meteor", is_flag=True, help="Add METEOR, which needs Java and pycocoevalcap.")
 @click.option("--spice", is_flag=True, help="Add SPICE, which also needs Stanford CoreNLP.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def score(
-    references: Path,
-    predictions: str,
-    baseline: str | None,
-    meteor: bool,
-    spice: bool,
-    as_json: bool,
-) -> None:
-    """Score captions with BLEU, ROUGE-L, CIDEr-D and the rates of invention."""
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each system.")
+def score(as_json: bool, **asked: Any) -> None:
+    """Score captions by CIDEr-D, BLEU, ROUGE-L and inventions, or answers by their accuracy."""
     from qacap.evaluation.scoring import score_file
 
     # Scoring keeps millions of small objects and frees few, so looking for garbage is wasted.
     gc.disable()
     try:
-        figures = score_file(references, predictions, baseline, meteor, spice).figures
+        figures = [each.figures for each in score_file(**asked)]
     finally:
         gc.freeze()
         gc.enable()
-    click.echo(json.dumps(figures) if as_json else _text(figures))
+    click.echo("\n".join(map(json.dumps, figures)) if as_json else "\n\n".join(map(_text, figures)))
 
 
 def _text(results: dict[str, Any]) -> str:
-    rows = [["", "Score (95% interval)"]]
+    rows = [[one_line(results.get("system", "")), "Score (95% interval)"]]
     if "baseline" in results:
         rows[0] += ["Baseline", "Difference (paired)"]
     for name in results["intervals"]:
@@ -72,18 +68,30 @@ def _text(results: dict[str, Any]) -> str:
             *map(str.rstrip, table),
             f"Scored {results['images']:,} of {results['referenced_images']:,} referenced images "
             f"({results['coverage']:.1%}).{misses}",
-            *_people(results),
+            *_yardstick(results),
             f"Signature: {results['signature']}",
         ]
     )
 
 
 def _cell(figures: dict[str, Any], name: str, sign: str = "") -> str:
+    if name not in figures:
+        return "none"
     low, high = figures["intervals"][name]
     return f"{figures[name]:{sign}z.1f} ({low:{sign}z.1f} to {high:{sign}z.1f})"
 
 
-def _people(results: dict[str, Any]) -> list[str]:
+def _yardstick(results: dict[str, Any]) -> list[str]:
+    if "declining" in results:
+        return [
+            *(
+                f"Answer type {kind} ({each['images']:,}): accuracy {_cell(each, 'accuracy')}, "
+                f"with {each['answered']:.1f}% answered."
+                for kind, each in results["answer_types"].items()
+            ),
+            f"Always declining has an accuracy of {_cell(results['declining'], 'accuracy')}.",
+            "An answer is wrong, and a number is invented, if nobody gave it. No photo was read.",
+        ]
     if "people" not in results:
         return []
     objects, names = (results["people"][name] for name in ("invented_objects", "invented_names"))

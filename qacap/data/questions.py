@@ -11,7 +11,14 @@ from qacap.data.caption_file import PHOTO_COLUMN, photo_columns
 from qacap.data.coco import FileName, part_folder, read_json
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.photo_names import PhotoListing
-from qacap.data.references import PhotoFinder, split_of, texts_in
+from qacap.data.references import (
+    ImageId,
+    PhotoFinder,
+    ReferenceFile,
+    read_references,
+    split_of,
+    texts_in,
+)
 from qacap.data.table import Row, SavedTable, open_table
 from qacap.data.table.cells import describe_missing, is_missing, is_nested, name_key
 from qacap.data.vizwiz import PARTS, agreed_flaws, read_votes
@@ -116,6 +123,25 @@ def read_listed_questions(
     return listed
 
 
+def read_reference_answers(file: Path) -> ReferenceFile:
+    """Read VizWiz-VQA's layout, in which a photo's name is its id."""
+    try:
+        photos = list(_listed_in(file, Path(), {}))
+    except QacapError as fault:
+        try:
+            read_references(file)
+        except QacapError:
+            raise fault from None
+        raise SettingError(f"{file} holds captions, and no questions. Leave out --task.") from None
+    asked: dict[ImageId, CaptionedPhoto] = {}
+    for photo in photos:
+        if asked.setdefault(photo.path.as_posix(), photo) is not photo:
+            raise QacapError(f"{file} has several questions about {photo.path}. Keep one.")
+    if not any(photo.captions for photo in photos):
+        raise QacapError(f"{file} has no answers by people, so there is nothing to score against.")
+    return ReferenceFile({name: each.captions for name, each in asked.items()}, questions=asked)
+
+
 def _may_be_questions(file: Path) -> bool:
     """VizWiz-Captions has files of the same names, each of which holds one object."""
     if not file.is_file():
@@ -125,8 +151,13 @@ def _may_be_questions(file: Path) -> bool:
 
 
 def _in_vizwiz(file: Path, folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
-    photos = part_folder(folder, PARTS[split])
     votes = {path.name: each for path, each in read_votes(folder, split).items()}
+    return _listed_in(file, part_folder(folder, PARTS[split]), votes)
+
+
+def _listed_in(
+    file: Path, photos: Path, votes: dict[str, dict[str, int]]
+) -> Iterator[CaptionedPhoto]:
     for entry in read_json(file, list[_Question], "the layout of VizWiz-VQA"):
         yield CaptionedPhoto(
             photos / entry.image,

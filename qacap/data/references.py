@@ -38,6 +38,8 @@ class ReferenceFile:
 
     captions: dict[ImageId, tuple[str, ...]]
     ids_by_name: dict[str, ImageId] = field(default_factory=dict)
+    # If there are any, the captions are people's answers to them.
+    questions: dict[ImageId, CaptionedPhoto] = field(default_factory=dict)
 
 
 def read_references(file: Path) -> ReferenceFile:
@@ -48,6 +50,8 @@ def read_references(file: Path) -> ReferenceFile:
         file, read_table_text(file, MAX_JSON_BYTES), object_pairs_hook=_joining_repeats
     )
     if isinstance(content, list):
+        if content and isinstance(content[0], dict) and {"question", "answers"} <= {*content[0]}:
+            raise SettingError(f"{file} holds questions and their answers. Add --task questions.")
         return _references_in_table(file)
     if isinstance(content, dict) and content and not content.keys() & {"images", "annotations"}:
         return ReferenceFile({key: _captions(file, key, given) for key, given in content.items()})

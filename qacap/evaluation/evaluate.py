@@ -12,29 +12,35 @@ from typing import cast
 
 from tqdm import tqdm
 
-from qacap.engine import Engine, Request, Row, System
+from qacap.caption import UNANSWERABLE
+from qacap.engine import Engine, Request, System
 from qacap.errors import PhotoError, QacapError, SettingError
 from qacap.evaluation.findings import assess
 from qacap.evaluation.photo_set import EvaluatedPhoto, PhotoSet, SplitChoice, choose_split
 from qacap.evaluation.report import write_tables
 from qacap.evaluation.reproduction import write_record
-from qacap.evaluation.results import OPTIONAL_PARTS, Results, Run
+from qacap.evaluation.results import OPTIONAL_PARTS, Results, Run, Task, check_task
 from qacap.evaluation.rows import NO_NOISE, PhotoRow, storable
 from qacap.evaluation.seen_photos import SeenPhotos, trained_on_note
 from qacap.evaluation.slices import ScoredRows
-from qacap.evidence.gathering import read_view
+from qacap.evidence.gathering import printed_lines
 from qacap.files import short_hash, write_atomically
 from qacap.metrics import java
 from qacap.metrics.answers import length_warning
 from qacap.models.cache import View, runtime_name
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner, caption_files_of
-from qacap.models.loading import Model, parse_models
+from qacap.models.loading import Model, for_questions, parse_models
 from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise, is_own_noise
 
 _NO_REFERENCES = (
     "These photos have no reference captions, so there is no CIDEr and no count of invented "
     "objects. A captions.csv with the columns image and caption would give them."
+)
+_NO_ANSWERS = "People's answers to these questions are not given, so there is no accuracy."
+_NEVER_DECLINES = (
+    "Without verdicts, qacap's own models never decline. These are the figures of their best "
+    "guesses, and not of what a user is told."
 )
 _NOT_READ = "The photos were not read, so a user's confidences and verdicts can differ from these."
 
@@ -62,6 +68,7 @@ class Evaluation:
     reading: bool | None = None  # by default, the photos are read if verdicts are given
     every_photo: bool = False  # whether to caption photos that cannot be scored, for a submission
     cache: bool = True
+    task: Task = "captions"
 
     def run(self, systems: Systems) -> Results:
         return self.run_with_rows(systems)[0]
@@ -70,6 +77,8 @@ class Evaluation:
         """The scores, and a row for each photo, noise and model."""
         java.require(meteor=self.meteor, spice=self.spice)
         models = {str(model): model for runs in systems.values() for model in runs}
+        if self.task == "questions":
+            models = {name: for_questions(model) for name, model in models.items()}
         photos = self.listed_photos(list(models.values()))
         engine = Engine(
             models.values(),
@@ -95,6 +104,8 @@ class Evaluation:
                 log.info("%s: %d of %d captions come from the cache.", system.name, cached, total)
 
         warnings = list(_warnings(rows)) + [_NOT_READ] * (self.confidences and not self._reads)
+        if self.task == "questions" and not self.confidences:
+            warnings += [_NEVER_DECLINES] * any(writer.is_trained for writer in engine.writers)
         for warning in warnings:
             log.warning("Warning: %s", warning)
         warnings += dict.fromkeys(each for file in files for each in file.warnings)  # said before
@@ -102,7 +113,8 @@ class Evaluation:
             log.warning("%s", note)
         scored, data = ScoredRows(rows, self.meteor, self.spice), self.data.resolve().name
         results = Results(
-            title=f"{', '.join(systems)} on {data}",
+            task=self.task,
+            title=f"{', '.join(systems)} on {data}" + ", questions" * (self.task == "questions"),
             note=note,
             data=data,
             split=self.split,
@@ -119,8 +131,10 @@ class Evaluation:
 
     def listed_photos(self, models: Sequence[Model]) -> list[EvaluatedPhoto]:
         """The photos that a run captions, readable or not."""
-        photo_set = PhotoSet(self.data, self.split, caption_files_of(models))
-        return photo_set.read(self.limit, self.skip, self.every_photo)
+        return self._photo_set(models).read(self.limit, self.skip, self.every_photo)
+
+    def _photo_set(self, models: Sequence[Model]) -> PhotoSet:
+        return PhotoSet(self.data, self.split, caption_files_of(models), self.task)
 
     @property
     def _reads(self) -> bool:
@@ -129,9 +143,11 @@ class Evaluation:
     def _requests(self, photos: Sequence[EvaluatedPhoto], models: Sequence[Model]) -> _RequestMaker:
         # A file of captions may have its own name for a data set's folder of photos.
         folders = {photo.path.parent for photo in photos}
-        is_plain = PhotoSet(self.data, self.split, caption_files_of(models)).is_plain
+        is_plain = self._photo_set(models).is_plain
         top = folders.pop() if len(folders) == 1 and not is_plain else self.data
-        return lambda photo, noise: Request(photo.path, noise, photo.context, photo.image_id, top)
+        return lambda photo, noise: Request(
+            photo.path, noise, photo.context, photo.image_id, top, photo.question
+        )
 
     def _rows(
         self,
@@ -153,7 +169,7 @@ class Evaluation:
         rows: dict[Path, list[PhotoRow]] = defaultdict(list)
         printed: dict[Path, list[str]] = {}
         unreadable: set[Path] = set()
-        progress = tqdm(outcomes, "Captions", len(asked), unit="photo", delay=1)
+        progress = tqdm(outcomes, self.task.title(), len(asked), unit="photo", delay=1)
         for (photo, noise), outcome in zip(asked, progress, strict=True):
             path = photo.path
             if isinstance(outcome, PhotoError):
@@ -162,7 +178,8 @@ class Evaluation:
                 unreadable.add(path)
                 continue
             if self._reads and path not in printed:
-                printed[path] = self._printed(path, outcome[0])
+                clean = View(path, cached=self.cache) if noise else outcome[0].view
+                printed[path] = printed_lines(clean)
             of_system = {row.system: row for row in outcome}
             rows[path] += [
                 assess(
@@ -183,13 +200,6 @@ class Evaluation:
         readable = (own for path, own in rows.items() if path not in unreadable)
         return [row for own in readable for row in own], unreadable
 
-    def _printed(self, photo: Path, row: Row) -> list[str]:
-        """The print and barcodes in the photo as it was taken, which can bear out a name."""
-        reading = row.caption.reading if row.request.noise is None else None
-        if reading is None:
-            reading = read_view(View(photo, cached=self.cache))
-        return [*(line.text for line in reading.lines), *(code.text for code in reading.codes)]
-
 
 @dataclass(frozen=True)
 class EvaluationOutcome:
@@ -206,6 +216,7 @@ class EvaluationRequest:
 
     models: Sequence[Model]
     data: Path
+    task: Task
     split: str | None
     kinds: Sequence[str]
     severities: Sequence[float]
@@ -223,7 +234,8 @@ class EvaluationRequest:
         """Refuse a wrong call before any slow work, then evaluate and write the files asked for."""
         models, noises = list(dict.fromkeys(parse_models(self.models, self.prompt))), self._noises()
         self._check(len(models), len(noises))
-        split = choose_split(self.data, self.split, caption_files_of(models), bool(self.submission))
+        files = caption_files_of(models)
+        split = choose_split(self.data, self.split, files, bool(self.submission), self.task)
         for folder in filter(None, [self.output, self.submission and self.submission.parent]):
             folder.mkdir(parents=True, exist_ok=True)
         evaluation = Evaluation(
@@ -239,6 +251,7 @@ class EvaluationRequest:
             reading="reading" not in self.without,
             every_photo=bool(self.submission),
             cache=self.cache,
+            task=self.task,
         )
         results, rows = evaluation.run_with_rows({model.name: [model] for model in models})
         if self.submission:
@@ -262,6 +275,7 @@ class EvaluationRequest:
         options: dict[str, Sequence[object]] = {
             "model": named,
             "data": [self.data],
+            "task": [self.task] * (self.task != "captions"),
             "split": [split],
             "noise": self.kinds,
             "severity": self.severities,
@@ -294,6 +308,7 @@ class EvaluationRequest:
         return list(dict.fromkeys(noises))
 
     def _check(self, models: int, noises: int) -> None:
+        check_task(self.task, self.meteor or self.spice)
         if not models:
             raise SettingError("Give at least one model.")
         if self.limit is not None and self.limit < 1:
@@ -305,7 +320,7 @@ class EvaluationRequest:
             )
         if self.submission and (models > 1 or noises > 1 or self.limit):
             raise SettingError(
-                "A submission has one caption for every photo of a split. Give one model, at most "
+                "A submission has one entry for every photo of a split. Give one model, at most "
                 "one noise, and no limit."
             )
 
@@ -320,14 +335,17 @@ def _refuse_file_of_other_photos(file: FileCaptioner, requests: Sequence[Request
     # Every photo is looked up, so that a name which fits two is refused now.
     if not [request for request in requests if file.look_up(request)]:
         raise QacapError(
-            f"{file.name} has no caption for any of the {len(requests):,} photos, such as "
-            f"{cast(Path, requests[0].photo).name}. Is it for other photos?"
+            f"{file.name} has no {file.read.noun} for any of the {len(requests):,} photos, such "
+            f"as {cast(Path, requests[0].photo).name}. Is it for other photos"
+            + " or questions" * file.read.has_answers
+            + "?"
         )
 
 
 def _warnings(rows: Sequence[PhotoRow]) -> Iterator[str]:
     """Reasons to doubt the figures, which are printed and kept with the results."""
     runs: dict[tuple[str, str], list[PhotoRow]] = defaultdict(list)
+    noun = "answer" if rows[0].question else "caption"
     for row in rows:
         runs[row.system, row.model].append(row)
     for (_, model), own in runs.items():
@@ -336,19 +354,19 @@ def _warnings(rows: Sequence[PhotoRow]) -> Iterator[str]:
             lacking, photos = (sum(r.added_noise == noise for r in each) for each in (missing, own))
             which = f"photos under {noise.kind} noise" if noise else "photos"
             yield (
-                f"{model} has no caption for {lacking:,} of the {photos:,} {which}, such as "
+                f"{model} has no {noun} for {lacking:,} of the {photos:,} {which}, such as "
                 f"{Path(missing[0].image).name}. Each counts as no answer."
             )
         if scored := [row for row in own if row.references]:
             texts, references = [row.caption for row in scored], [row.references for row in scored]
-            yield from filter(None, [length_warning(model, texts, references)])
+            yield from filter(None, [length_warning(model, texts, references, noun)])
         if fitted := {row.image for row in scored if row.fitted_on}:
             yield (
                 f"The calibration of {model} was fitted on {len(fitted):,} of these photos. They "
                 "are left out of the figures on how far its confidence can be trusted."
             )
     if not any(row.references for row in rows):
-        yield _NO_REFERENCES
+        yield _NO_ANSWERS if rows[0].question else _NO_REFERENCES
 
 
 def _trained_on_note(rows: Sequence[PhotoRow]) -> str:
@@ -363,12 +381,17 @@ def _trained_on_note(rows: Sequence[PhotoRow]) -> str:
 def _write_submission(
     photos: Sequence[EvaluatedPhoto], rows: Sequence[PhotoRow], data: Path, file: Path
 ) -> None:
-    """Write one system's captions as COCO results. An unreadable photo gets an empty caption."""
-    captions = {row.image: row.caption for row in rows}
+    """Write one system's captions as COCO results, or its answers as VizWiz-VQA takes them.
+
+    An unreadable photo gets an empty caption, or is declined.
+    """
+    captions = {(row.image, row.question): row.caption for row in rows}
     entries = [
-        {
+        {"image": photo.path.name, "answer": captions.get((name, photo.question)) or UNANSWERABLE}
+        if photo.question
+        else {
             "image_id": name if photo.image_id is None else photo.image_id,
-            "caption": captions.get(name, ""),
+            "caption": captions.get((name, ""), ""),
         }
         for photo in sorted(photos, key=lambda each: each.path)
         for name in [photo.name_in(data)]

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from qacap.data import has_split, is_data_set, is_unsplit, parse_split, read_split
+from qacap.data import has_split, is_data_set, is_unsplit, parse_split, read_questions, read_split
 from qacap.data.coco import ListedPhoto, list_split
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.photo_names import id_in_name, photos_under
+from qacap.data.questions import question_file
 from qacap.errors import QacapError, SettingError
+from qacap.evaluation.results import Task
 
 SplitChoice = Split | Literal["all"]
 
@@ -36,6 +38,7 @@ class PhotoSet:
     split: SplitChoice
     # Files of systems' captions. One that lies in the folder is not a table of references.
     caption_files: Collection[Path] = ()
+    task: Task = "captions"
 
     def read(self, limit: int | None, skip: int, every_photo: bool) -> list[EvaluatedPhoto]:
         """Read the photos, in a fixed shuffled order with the captioned ones first.
@@ -43,9 +46,11 @@ class PhotoSet:
         Beside captioned photos, those without references are left out, unless people gave up on
         them or `every_photo` is set.
         """
+        splits = get_args(Split) if self.split == "all" else (self.split,)
+        if self.task == "questions":
+            return self._questions(splits, every_photo)[skip:][:limit]
         if self.is_plain:
             return self._plain_photos()[skip:][:limit]
-        splits = get_args(Split) if self.split == "all" else (self.split,)
         listed = {photo.path: photo for each in splits for photo in list_split(self.folder, each)}
         if not listed and self.split != "all":
             captioned = read_split(self.folder, self.split)
@@ -67,10 +72,18 @@ class PhotoSet:
     @property
     def is_plain(self) -> bool:
         """Whether the folder holds photos and nothing that says what is in them."""
-        if not self.folder.is_dir():
+        if self.task == "questions" or not self.folder.is_dir():
             return False
         ignored = {file.resolve() for file in self.caption_files}
         return not is_data_set(self.folder, ignored) and bool(photos_under(self.folder))
+
+    def _questions(self, splits: Sequence[Split], every_photo: bool) -> list[EvaluatedPhoto]:
+        held = [each for each in splits if question_file(self.folder, each)]
+        asked = [photo for each in held or splits for photo in read_questions(self.folder, each)]
+        if not asked:
+            raise QacapError(f"{self.folder} has no questions in its {self.split} split.")
+        answered = [photo for photo in asked if photo.captions or every_photo]
+        return _shuffled([EvaluatedPhoto(**vars(photo)) for photo in answered or asked])
 
     def _plain_photos(self) -> list[EvaluatedPhoto]:
         if self.split != "all":
@@ -79,11 +92,18 @@ class PhotoSet:
 
 
 def choose_split(
-    folder: Path, name: str | None, caption_files: Collection[Path], for_submission: bool
+    folder: Path,
+    name: str | None,
+    caption_files: Collection[Path],
+    for_submission: bool,
+    task: Task = "captions",
 ) -> SplitChoice:
-    """The named split, or else test, or dev where there are no test captions to score against."""
+    """The named split, or else test, or dev where there are no test references to score against."""
     if name:
         return "all" if name.strip().lower() == "all" else parse_split(name)
+    if task == "questions":
+        asked = read_questions(folder, "test") if question_file(folder, "test") else []
+        return "test" if any(for_submission or each.captions for each in asked) else "dev"
     if PhotoSet(folder, "all", caption_files).is_plain or is_unsplit(folder):
         return "all"
     is_listed = for_submission and list_split(folder, "test")

@@ -2,11 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
 from qacap.errors import SettingError
+from qacap.evaluation.answers import TOLD_SCORES
 from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.files import write_atomically
 from qacap.metrics.intervals import Estimate
@@ -15,23 +17,36 @@ from qacap.tables import Number, Table, figure, file_stem, one_line, share
 
 _FAILURES = ("invented_objects", "invented_names", "photo_match", "no_answer", "withheld", "words")
 _RESPONSES = ("declines", "vague", "invents", "withheld")
+_ANSWERS = ("accuracy", "answered", "wrong", "answers_unanswerable")
+_NUMBERS = ("numbers", "invented_numbers", "no_answer", "words")
+_CONFIDENCE = ("coverage_at_10", "coverage_at_20", "answer_ece", "auroc")
+_TOLD = "told_"
+DECLINING = "Always declining"
 COLUMNS, LINES = 100, 24
 
 _BRIEF = {
     "invented_objects": ("Invents", "objects"),
     "invented_names": ("Invents", "names"),
     "photo_match": ("Photo", "match"),
+    "answered": ("", "Answered"),
+    "wrong": ("Of those,", "wrong"),
+    "answers_unanswerable": ("Answers what", "people can't"),
+    "coverage_at_20": ("Coverage at", "20% risk"),
 }
 _GAP = "  "
 _Line = list[str]
+# A row's label, with its photos and its scores.
+_Entry = tuple[str, Slice, Scores]
 _Choice = TypeVar("_Choice")
 
 
-def cider_table(results: Results) -> Table:
-    """Each system on each slice, and its lead over the first system.
+def main_table(results: Results) -> Table:
+    """Each system's main score on each slice, and its lead over the first system.
 
-    Without references there is no CIDEr, and the results' headline score takes its place.
+    Accuracy misleads without the share answered, so answers have several scores on all photos.
     """
+    if results.task == "questions":
+        return _answers_table("Answers, with 95% intervals", results, _ANSWERS)
     first, *others = results.systems
     names = [*results.systems, *(f"{name} minus {first}" for name in others)]
     columns = [
@@ -60,57 +75,108 @@ def full_table(each: Slice) -> Table:
     return Table(f"{each.label}: {each.photos:,} photo(s)", header, rows)
 
 
-def failure_table(results: Results) -> Table:
-    """How often each system invents or gives no answer, beside people. It may have no rows."""
-    whole = [each for each in results.slices if each.group == ALL_PHOTOS]
-    measured = [name for name in _FAILURES if name in next(iter(whole[0].scores.values()))]
-    rows = [
-        [f"{name}, {_counted(each)}", *(_cell(scores.get(metric), each) for metric in measured)]
-        for each in (whole if measured else ())
-        for name, scores in each.scores.items()
+def finding_tables(results: Results) -> list[Table]:
+    """How the systems fail: by group, by inventing, and under noise."""
+    first, *rest = (_answer_findings if results.task == "questions" else _caption_findings)(results)
+    return [table for table in (first, _loss_table(results), *rest) if table.rows]
+
+
+def _caption_findings(results: Results) -> list[Table]:
+    failures = [entry for each in results.whole for entry in _entries(each, _counted(each))]
+    people = "People, each against the other references", results.whole[0], results.people
+    responses = [
+        entry
+        for each in results.uncaptionable
+        for entry in _entries(each, f"{noise_label(each.noise)} ({each.photos:,})")
     ]
-    if rows and results.people:
-        people = (_cell(results.people.get(metric), whole[0]) for metric in measured)
-        rows.append(["People, each against the other references", *people])
-    header = ["System and photos (number)", *(TITLES[metric] for metric in measured)]
-    return Table("Inventions and missing answers", header, rows)
+    return [
+        _table("Inventions and missing answers", [*failures, people], _FAILURES),
+        _table("Photos that people could not caption", responses, _RESPONSES),
+    ]
 
 
-def loss_table(results: Results) -> Table:
-    """Each system's paired loss from the clean photos to each noise. It may have no rows."""
+def _answer_findings(results: Results) -> list[Table]:
+    groups = (each for each in results.slices if each.group != ALL_PHOTOS)
+    by_group = [entry for each in groups for entry in _entries(each, _counted(each))]
+    told = [
+        (label, each, {n: scores[_TOLD + n] for n in TOLD_SCORES if _TOLD + n in scores})
+        for each in results.whole
+        for label, _, scores in _entries(each, _counted(each))
+    ]
+    return [
+        _answers_table("Numbers and missing answers", results, _NUMBERS),
+        _table("What qacap’s rules would let through of other systems", told, TOLD_SCORES),
+        _table("Accuracy by answer type and by flaw", by_group, _ANSWERS[:3]),
+    ]
+
+
+def confidence_tables(results: Results) -> list[Table]:
+    """How far the confidences and the verdicts can be trusted."""
+    if results.task == "questions":
+        tables = [_answers_table("Confidence in answers", results, _CONFIDENCE)]
+    else:
+        tables = [_ece_table(results), _caption_table(results)]
+    return [each for each in [*tables, _verdict_table(results)] if each.rows and each.header[1:]]
+
+
+def _entries(each: Slice, where: str) -> list[_Entry]:
+    named = each.scores | {DECLINING: each.declining}
+    return [(", ".join(filter(None, [name, where])), each, one) for name, one in named.items()]
+
+
+def _answers_table(caption: str, results: Results, metrics: Sequence[str]) -> Table:
+    """Each system on all photos, then always declining, then each lead over the first system."""
+    first, entries, leads = next(iter(results.systems)), [], []
+    is_alone = len(results.whole) == 1
+    for each in results.whole:
+        where = "" if is_alone else _counted(each)
+        entries += _entries(each, where)
+        for gap in (gap for gap in each.differences if gap.minus == first):
+            label = ", ".join(filter(None, [f"{gap.system} minus {first}", where]))
+            leads.append((label, each, gap.scores))
+    table = _table(caption, entries, metrics, leads)
+    header = [f"System, on {results.whole[0].photos:,} questions", *table.header[1:]]
+    return replace(table, header=header) if is_alone else table
+
+
+def _table(
+    caption: str, entries: Sequence[_Entry], metrics: Sequence[str], leads: Sequence[_Entry] = ()
+) -> Table:
+    """Without the rows and columns that have no figure. `leads` are shown with their signs."""
+    measured = [name for name in metrics if any(name in scores for *_, scores in entries)]
+    rows = [
+        [label, *(_cell(scores.get(name), each, sign) for name in measured)]
+        for sign, listed in [("", entries), ("+", leads)]
+        for label, each, scores in listed
+        if scores.keys() & measured
+    ]
+    return Table(
+        caption, ["System and photos (number)", *(TITLES[name] for name in measured)], rows
+    )
+
+
+def _loss_table(results: Results) -> Table:
+    """Each system's paired loss from the clean photos to each noise."""
+    main, *beside = _with_share_answered([results.headline])
     rows = [
         [
-            _counted(each),
-            *(_cell(each.losses[name][results.headline], each) for name in results.systems),
+            ", ".join([_counted(each), *[TITLES[metric]] * bool(beside)]),
+            *(_cell(each.losses[name][metric], each) for name in results.systems),
         ]
         for each in results.slices
-        if each.losses
+        for metric in ([main, *beside] if each.losses else [])
     ]
-    caption = f"{TITLES[results.headline]} lost to noise: clean minus noisy, paired"
+    caption = f"{TITLES[main]} lost to noise: clean minus noisy, paired"
     return Table(caption, ["Photos (number)", *results.systems], rows)
 
 
-def uncaptionable_table(results: Results) -> Table:
-    """What each system says where people saw nothing. It may have no rows."""
-    rows = [
-        [
-            f"{name}, {noise_label(each.noise)} ({each.photos:,})",
-            *(_cell(scores.get(metric), each) for metric in _RESPONSES),
-        ]
-        for each in results.uncaptionable
-        for name, scores in each.scores.items()
-    ]
-    header = ["System and photos (number)", *(TITLES[metric] for metric in _RESPONSES)]
-    return Table("Photos that people could not caption", header, rows)
+def _with_share_answered(metrics: Sequence[str]) -> list[str]:
+    """Declining nearly everything scores well, so an accuracy never stands alone."""
+    beside = {"accuracy": "answered", f"{_TOLD}accuracy": f"{_TOLD}answered"}
+    return list(dict.fromkeys(each for name in metrics for each in (name, beside.get(name, name))))
 
 
-def finding_tables(results: Results) -> list[Table]:
-    """Those of the tables of failures, losses and uncaptionable photos that have rows."""
-    tables = failure_table(results), loss_table(results), uncaptionable_table(results)
-    return [table for table in tables if table.rows]
-
-
-def ece_table(results: Results) -> Table:
+def _ece_table(results: Results) -> Table:
     """The paper's figure 3c, with the calibrated error beside the raw one."""
     columns = [
         (name, metric)
@@ -126,8 +192,8 @@ def ece_table(results: Results) -> Table:
     return Table("Word ECE in percent: lower is better", ["Photos (number)", *titles], rows)
 
 
-def caption_table(results: Results) -> Table:
-    """How far each calibrated model's caption confidence can be trusted. It may have no rows."""
+def _caption_table(results: Results) -> Table:
+    """How far each calibrated model's caption confidence can be trusted."""
     rows = []
     for each in results.slices:
         for name, reliability in each.reliability.items():
@@ -149,10 +215,10 @@ def caption_table(results: Results) -> Table:
     return Table("Whole captions", ["Model and photos (number)", *titles], rows)
 
 
-def verdict_table(results: Results) -> Table:
+def _verdict_table(results: Results) -> Table:
     """How often each verdict is given, and how often its captions are right."""
     rows: list[list[str | Number]] = []
-    for each in (each for each in results.slices if each.group == ALL_PHOTOS):
+    for each in results.whole:
         for name, reliability in each.reliability.items():
             if (found := reliability.captions) is None:
                 continue
@@ -161,16 +227,16 @@ def verdict_table(results: Results) -> Table:
                 given = found.verdicts[verdict]
                 figures = share(given, photos), share(right, round(given.value * photos))
                 rows.append([f"{name}, {each.label}: {verdict}", *figures])
-    return Table("qacap’s verdicts", ["Model, photos and verdict", "Captions", "Right"], rows)
+    counted = "Best answers" if results.task == "questions" else "Captions"
+    return Table("qacap’s verdicts", ["Model, photos and verdict", counted, "Right"], rows)
 
 
 def all_tables(results: Results) -> list[Table]:
     """Every table of the results that has figures in it, the main ones first."""
-    confidences = ece_table(results), caption_table(results), verdict_table(results)
     return [
-        cider_table(results),
+        main_table(results),
         *finding_tables(results),
-        *(table for table in confidences if table.rows and len(table.header) > 1),
+        *confidence_tables(results),
         *map(full_table, results.slices),
     ]
 
@@ -184,7 +250,7 @@ def chosen_table(
     """
     chosen = _choose("system", systems, {name: name for name in results.systems})
     measured = {name: name for scores in results.slices[0].scores.values() for name in scores}
-    metrics = _choose("score", scores or [results.headline], measured)
+    metrics = _with_share_answered(_choose("score", scores or [results.headline], measured))
     by_name = {_group_name(each): each for each in results.slices}
     whole = [name for name, each in by_name.items() if each.group == ALL_PHOTOS]
     slices = _choose("group", groups or whole, by_name)
@@ -194,6 +260,8 @@ def chosen_table(
         [_covering(name, results), *(_cell(s.scores[name].get(m), s) for s, m in columns)]
         for name in chosen
     ]
+    if any(metric in each.declining for each, metric in columns):
+        rows.append([DECLINING, *(_cell(s.declining.get(m), s) for s, m in columns)])
     rows += [
         [f"{name} minus {first}", *(_cell(s.lead(name, first, m), s, "+") for s, m in columns)]
         for name in others
@@ -237,9 +305,9 @@ def write_tables(results: Results, folder: Path) -> None:
 
 def summarise(results: Results) -> str:
     """The main figures on one screen. If they do not fit, the mildest noises are left out."""
-    whole = [each for each in results.slices if each.group == ALL_PHOTOS]
-    title = _cut(f"{whole[0].photos:,} photo(s) of {_where(results)}", COLUMNS)
-    after = [*_uncaptionable(results), "", *_footnotes(results)]
+    whole, noun = results.whole, "question" if results.task == "questions" else "photo"
+    title = _cut(f"{whole[0].photos:,} {noun}(s) of {_where(results)}", COLUMNS)
+    after = [*_uncaptionable(results), *_through_the_rules(results), "", *_footnotes(results)]
 
     blocks = {id(each): _block(results, each) for each in whole}
     spare = LINES - len(after) - 3
@@ -256,8 +324,10 @@ def summarise(results: Results) -> str:
 
 
 def _brief_scores(results: Results) -> list[str]:
-    scores = next(iter(results.slices[0].scores.values()))
-    return [name for name in _BRIEF if name in scores and name != results.headline]
+    measured = {name for scores in results.slices[0].scores.values() for name in scores}
+    # The line has no room for both the loss to noise and the coverage.
+    left_out = {results.headline, *["coverage_at_20"] * _has_losses(results)}
+    return [name for name in _BRIEF if name in measured - left_out]
 
 
 def _has_losses(results: Results) -> bool:
@@ -265,7 +335,8 @@ def _has_losses(results: Results) -> bool:
 
 
 def _header(results: Results) -> list[_Line]:
-    titles = [("", ""), (TITLES[results.headline], "(95% interval)"), ("Photos", "covered")]
+    titles = [("", ""), (TITLES[results.headline], "(95% interval)")]
+    titles += [("Photos", "covered")] * (results.task == "captions")
     titles += [("Lost to noise", "(95% interval)")] * _has_losses(results)
     titles += [_BRIEF[name] for name in _brief_scores(results)]
     return [list(line) for line in zip(*titles, strict=True)]
@@ -276,13 +347,14 @@ def _block(results: Results, each: Slice) -> list[_Line]:
 
     def line(label: str, scores: Scores, loss: Scores | None, sign: str) -> _Line:
         cells = [label, str(figure(scores[results.headline], each.photos, sign))]
-        missed = scores["no_answer"].value
-        cells.append(f"{-missed if sign else 100 - missed:{sign}z.1f}%")
+        if results.task == "captions":
+            missed = scores["no_answer"].value
+            cells.append(f"{-missed if sign else 100 - missed:{sign}z.1f}%")
         if _has_losses(results):
             cells.append(str(figure(loss[results.headline], each.photos)) if loss else "")
         for name in _brief_scores(results):
             unit = "" if name == "photo_match" else "%"
-            cells.append(f"{scores[name].value:{sign}z.1f}{unit}")
+            cells.append(f"{scores[name].value:{sign}z.1f}{unit}" if name in scores else "none")
         return cells
 
     first = next(iter(results.systems))
@@ -293,6 +365,8 @@ def _block(results: Results, each: Slice) -> list[_Line]:
         # With more systems, the differences would fill the screen.
         if name in leads and len(each.scores) <= 3:
             lines.append(line(f"  minus {first}", leads[name], None, "+"))
+    if each.declining:
+        lines.append(line(f" {DECLINING}", each.declining, None, ""))
     return lines
 
 
@@ -309,6 +383,17 @@ def _uncaptionable(results: Results) -> Iterator[str]:
             yield f" {_cut(name, 50)} declines {declines:.0f}% and invents on {invents:.0f}%."
 
 
+def _through_the_rules(results: Results) -> Iterator[str]:
+    each = results.whole[0]
+    others = {name: one for name, one in each.scores.items() if "told_accuracy" in one}
+    if others:
+        yield f"Those are each system's own answers. Through qacap's rules, with {each.label}:"
+    for name, scores in others.items():
+        accuracy, answered = scores["told_accuracy"].value, scores["told_answered"].value
+        wrong = f", {scores['told_wrong'].value:.1f}% of them wrong" if answered else ""
+        yield f" {_cut(name, 35)} scores {accuracy:.1f}, with {answered:.1f}% answered{wrong}."
+
+
 def _footnotes(results: Results) -> Iterator[str]:
     yield from textwrap.wrap(results.note, COLUMNS)
     sentences = []
@@ -318,6 +403,8 @@ def _footnotes(results: Results) -> Iterator[str]:
             f"By the same rules, {objects:.0f}% of the references invent an object and "
             f"{names:.0f}% a name."
         )
+    if results.headline == "accuracy":
+        sentences.append("An answer is wrong if nobody gave it.")
     sentences.append("Add --full for every score, group and interval.")
     yield from textwrap.wrap(" ".join(sentences), COLUMNS)
     fields = f"Signature: {results.signature.replace('|', '| ')}"

@@ -10,7 +10,7 @@ from pathlib import Path
 from qacap.data.caption_file import ROWS_SUFFIX
 from qacap.errors import PhotoError, QacapError
 from qacap.evaluation.photo_set import PhotoSet, SplitChoice
-from qacap.evaluation.results import Results
+from qacap.evaluation.results import Results, Task
 from qacap.evaluation.rows import PhotoRow, read_rows
 from qacap.evaluation.slices import ScoredRows
 from qacap.files import read_versioned, write_atomically
@@ -80,7 +80,7 @@ def reproduce(file: Path, data: Path | None = None) -> Reproduction:
     notes = version_notes(record.versions)
     folder = data or file.parent / (results.photo_folder or results.data)
     if folder.is_dir():
-        differences += _changes_in(folder, record, rows)
+        differences += _changes_in(folder, record, rows, results.task)
     else:
         notes.append(f"The photos and references were not checked, since {folder} is missing.")
 
@@ -113,16 +113,18 @@ def version_notes(recorded: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _changes_in(folder: Path, record: Record, rows: Sequence[PhotoRow]) -> Iterator[str]:
+def _changes_in(
+    folder: Path, record: Record, rows: Sequence[PhotoRow], task: Task
+) -> Iterator[str]:
     for name, recorded in record.photos_sha256.items():
         if (found := _photo_hash(folder / name)) != recorded:
             yield f"The photo {name} {'has changed' if found else 'is missing'}."
-    if references := {row.image: row.references for row in rows if row.references}:
-        listed = PhotoSet(folder, record.split).read(None, 0, every_photo=True)
-        present = {photo.name_in(folder): tuple(photo.captions) for photo in listed}
-        for name, captions in references.items():
-            if present.get(name) != captions:
-                yield f"The references of {name} have changed."
+    if references := {(row.image, row.question): row.references for row in rows if row.references}:
+        listed = PhotoSet(folder, record.split, task=task).read(None, 0, every_photo=True)
+        present = {(each.name_in(folder), each.question): tuple(each.captions) for each in listed}
+        for (name, question), captions in references.items():
+            if present.get((name, question)) != captions:
+                yield f"The {'question or the ' * bool(question)}references of {name} have changed."
 
 
 def _figures(results: Results) -> Iterator[tuple[str, float]]:

@@ -5,18 +5,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from qacap.caption import Verdict
 from qacap.data.caption_file import ROWS_SUFFIX
 from qacap.data.photo import FLAWS
-from qacap.errors import QacapError
+from qacap.errors import QacapError, SettingError
 from qacap.evaluation.rows import NO_NOISE, PhotoRow, write_rows
 from qacap.files import read_versioned, write_atomically
 from qacap.metrics.intervals import Estimate
-from qacap.metrics.risk import Bin
+from qacap.metrics.risk import Bin, Cut
 from qacap.metrics.titles import TITLES
 from qacap.photos.noise import Noise
 from qacap.settings import Settings
@@ -31,8 +31,10 @@ UNCAPTIONABLE = "people could not caption"
 # The costly parts of an evaluation, which a user can go without.
 OPTIONAL_PARTS = ("confidence", "match", "reading")
 # The first of these that a file has is the one that its summaries lead with.
-_HEADLINES = ("cider", "photo_match", "words")
+_HEADLINES = ("cider", "accuracy", "answered", "photo_match", "words")
+ANSWER_TYPES = ("other", "yes/no", "number", "unanswerable")
 
+Task = Literal["captions", "questions"]
 Scores = dict[str, Estimate]
 PaperTable = Literal["systems", "difficulty", "ablation"]
 
@@ -71,7 +73,9 @@ class Reliability(Settings):
 
     raw_words: list[Bin]
     words: list[Bin] | None = None
-    captions: CaptionReliability | None = None
+    captions: CaptionReliability | None = None  # or answers, with the withheld guesses among them
+    # Of answers: the share of all questions that each threshold answers, and of those the wrong.
+    risk_coverage: list[Cut] = Field(default_factory=list)
 
 
 class Slice(Settings):
@@ -86,6 +90,8 @@ class Slice(Settings):
     # Each system's scores on the clean photos minus those under this noise, paired.
     losses: dict[str, Scores] = Field(default_factory=dict)
     reliability: dict[str, Reliability] = Field(default_factory=dict)
+    # Of questions: what a system scores by never answering.
+    declining: Scores = Field(default_factory=dict)
 
     def lead(self, system: str, other: str, score: str) -> Estimate | None:
         """One system's score minus another's, whichever way round the pair was stored."""
@@ -96,6 +102,8 @@ class Slice(Settings):
 
     @property
     def label(self) -> str:
+        if self.group in ANSWER_TYPES:
+            return f"answer type: {self.group}"
         if self.group != ALL_PHOTOS:
             return f"flaw: {self.group}" if self.group in FLAWS else self.group
         return noise_label(self.noise)
@@ -105,6 +113,7 @@ class Results(Settings):
     """The scores of one evaluation. Fields with a default are absent from earlier files."""
 
     format_version: int = FORMAT_VERSION
+    task: Task = "captions"
     title: str
     note: str = ""
     paper_table: PaperTable | None = None
@@ -126,9 +135,14 @@ class Results(Settings):
 
     @property
     def headline(self) -> str:
-        """The main score: CIDEr, or one that needs no references if there were none."""
+        """The main score: CIDEr or accuracy, or one that needs no references if there were none."""
         scores = self.slices[0].scores.get(next(iter(self.systems)), {})
         return next((name for name in _HEADLINES if name in scores), _HEADLINES[0])
+
+    @property
+    def whole(self) -> list[Slice]:
+        """The slices of all photos, one for each noise."""
+        return [each for each in self.slices if each.group == ALL_PHOTOS]
 
     @model_validator(mode="after")
     def _every_system_is_scored(self) -> Self:
@@ -158,7 +172,7 @@ class Results(Settings):
         self.model_copy(update={"photo_folder": photo_folder.as_posix()}).write(file)
 
     def as_records(self) -> list[dict[str, Any]]:
-        """A flat record for each figure: a score, a paired difference or a loss to noise."""
+        """A flat record for each figure: a score, a difference, a loss to noise or a floor."""
         return [
             {
                 "kind": kind,
@@ -176,9 +190,18 @@ class Results(Settings):
                 *(("score", system, None, scores) for system, scores in each.scores.items()),
                 *(("difference", gap.system, gap.minus, gap.scores) for gap in each.differences),
                 *(("loss", system, None, scores) for system, scores in each.losses.items()),
+                ("declining", None, None, each.declining),
             ]
             for name, estimate in scores.items()
         ]
+
+
+def check_task(task: str, asks_for_java: bool) -> None:
+    """Refuse an unknown task, and METEOR or SPICE for answers."""
+    if task not in get_args(Task):
+        raise SettingError(f"There is no task {task!r}. Choose captions or questions.")
+    if task == "questions" and asks_for_java:
+        raise SettingError("METEOR and SPICE score captions, and not answers to questions.")
 
 
 def noise_label(noise: Noise | None) -> str:

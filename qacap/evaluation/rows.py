@@ -6,10 +6,11 @@ from pathlib import Path
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from qacap.caption import Verdict
+from qacap.caption import UNANSWERABLE, Verdict
 from qacap.errors import QacapError
 from qacap.files import write_atomically
 from qacap.metrics.inventions import InventionKind
+from qacap.metrics.vqa import is_declined
 from qacap.photos.noise import Noise
 
 FORMAT_VERSION = 1
@@ -19,9 +20,18 @@ NO_NOISE = "none"
 WordOutcome = tuple[float, float | None, bool]
 
 
+@dataclass(frozen=True, slots=True, config=ConfigDict(allow_inf_nan=False))
+class Guess:
+    """An answer that was withheld."""
+
+    text: str
+    confidence: float | None
+    raw_confidence: float | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True, config=ConfigDict(allow_inf_nan=False))
 class PhotoRow:
-    """One system's caption of one photo. A figure that was not measured is None."""
+    """One system's caption of one photo, or its answer. A figure that was not measured is None."""
 
     format_version: int = FORMAT_VERSION
     image: str  # the photo's path inside the data folder
@@ -57,6 +67,19 @@ class PhotoRow:
     references: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
     context: str = ""
+    # With a question, `caption` is the answer and `references` are people's answers.
+    question: str = ""
+    answer_type: str | None = None
+    accuracy: float | None = None
+    guess: Guess | None = None
+    told: str | None = None  # what qacap would let through, if the answer is another system's own
+
+    @property
+    def is_unanswerable(self) -> bool:
+        """By the data set's type of answer, or else by what most people said."""
+        if self.answer_type:
+            return self.answer_type == UNANSWERABLE
+        return 2 * sum(map(is_declined, self.references)) > len(self.references)
 
     @property
     def added_noise(self) -> Noise | None:

@@ -1,21 +1,34 @@
-"""Scoring a file of captions against a file of references, with no photos and no model."""
+"""Scoring a file of captions or answers against references, with no photos and no model."""
 
 import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from qacap.data.caption_file import WrittenCaption, read_caption_file, split_system
+from pydantic import TypeAdapter, ValidationError
+
+from qacap.data.caption_file import CaptionFile, WrittenCaption, read_caption_file, split_system
+from qacap.data.photo import CaptionedPhoto
 from qacap.data.photo_names import PhotoListing, id_in_name
+from qacap.data.questions import question_key, read_reference_answers
 from qacap.data.references import ImageId, ReferenceFile, read_references
 from qacap.errors import QacapError
+from qacap.evaluation.answers import (
+    answer_findings,
+    declining_statistics,
+    question_statistics,
+    questions_signature,
+)
+from qacap.evaluation.results import ANSWER_TYPES, check_task
+from qacap.evaluation.rows import Guess, PhotoRow
 from qacap.metrics import java, scores
 from qacap.metrics.answers import length_warning
-from qacap.metrics.intervals import Estimate, bootstrap, percent_statistic
+from qacap.metrics.intervals import Estimate, Statistic, bootstrap, percent_statistic
 from qacap.metrics.inventions import (
     accusations_of_people,
     invented_names,
@@ -26,7 +39,17 @@ from qacap.metrics.inventions import (
 )
 
 _IDS_SHOWN = 10
-_PEOPLE = "people's "
+_YARDSTICK = "yardstick's "
+_KINDS = ("baseline", "difference", "people", "declining")
+_ANSWER_KEYS = (
+    *("image", "system", "question", "answer", "confidence", "accuracy", "right"),
+    *("invented_names", "answer_type", "references"),
+)
+_GUESS = TypeAdapter(Guess)
+
+_Predicted = Mapping[ImageId, WrittenCaption]
+# One system's statistics, and an entry for each image.
+_Measured = tuple[dict[str, Statistic], Iterator[dict[str, Any]]]
 
 log = logging.getLogger(__name__)
 
@@ -38,76 +61,180 @@ class ScoredFile:
     figures: dict[str, Any]
     rows: Iterator[dict[str, Any]]
 
+    def as_records(self) -> list[dict[str, Any]]:
+        """A flat record for each figure."""
+        figures = self.figures
+        named = {"system": figures["system"]} if "system" in figures else {}
+        kinds = {"score": figures} | {kind: figures[kind] for kind in _KINDS if kind in figures}
+        return [
+            named | {"kind": kind, "score": name, "value": found[name], "low": low, "high": high}
+            for kind, found in kinds.items()
+            for name, (low, high) in found["intervals"].items()
+        ]
+
+
+class _CaptionScorer:
+    """The scores of captions of some images. They are read against people's own rates."""
+
+    yardstick_name = "people"
+
+    def __init__(self, truths: Mapping[ImageId, Sequence[str]], meteor: bool, spice: bool) -> None:
+        self._images, self._truths = list(truths), list(truths.values())
+        self._counted = scores.References(self._truths)
+        self._java = {"meteor": meteor, "spice": spice}
+        self.signature = scores.signature(self._counted)
+        self.yardstick = accusations_of_people(self._truths)
+
+    def measure(self, entries: Sequence[WrittenCaption]) -> _Measured:
+        texts, truths = [entry.caption.text for entry in entries], self._truths
+        ngrams = java.measure(self._counted, texts, **self._java)
+        names = [bool(invented_names(*pair)) for pair in zip(texts, truths, strict=True)]
+        inventions = object_statistics(texts, truths) | {"invented_names": percent_statistic(names)}
+        rows = map(_row, self._images, texts, truths, ngrams.cider_of_each.tolist())
+        return {**ngrams.statistics, **inventions}, rows
+
+
+class _AnswerScorer:
+    """The scores of answers to some questions. They are read against always declining."""
+
+    yardstick_name = "declining"
+
+    def __init__(self, photos: Sequence[CaptionedPhoto]) -> None:
+        self._unanswered = [
+            PhotoRow(
+                image=photo.path.as_posix(),
+                system="",
+                model="",
+                caption="",
+                references=photo.captions,
+                question=photo.question,
+                answer_type=photo.answer_type,
+            )
+            for photo in photos
+        ]
+        self.signature = questions_signature(self._unanswered)
+        self.yardstick = declining_statistics(self._unanswered)
+
+    def measure(self, entries: Sequence[WrittenCaption]) -> _Measured:
+        rows = [
+            replace(
+                row,
+                system=entry.system,
+                caption=entry.caption.text,
+                confidence=entry.stated_confidence,
+                guess=_guess(entry),
+                **answer_findings(entry.caption.text, row.references, ()),
+            )
+            for row, entry in zip(self._unanswered, entries, strict=True)
+        ]
+        kept = (row.as_dict() | {"answer": row.caption} for row in rows)
+        return question_statistics(rows), ({key: row[key] for key in _ANSWER_KEYS} for row in kept)
+
 
 def score_file(
-    references: Path, predictions: str, baseline: str | None, meteor: bool, spice: bool
-) -> ScoredFile:
-    """Score the predictions, and compare them with a baseline's. Each is PATH or PATH#SYSTEM."""
-    java.require(meteor=meteor, spice=spice)
-    read, warnings = read_references(references), list[str]()
-    captions = read.captions
-    predicted = _read_scorable(predictions, read, warnings)
-    compared = _read_scorable(baseline, read, warnings) if baseline else None
-    if compared and (unpaired := predicted.keys() ^ compared.keys()):
-        raise QacapError(
-            f"A paired difference needs the same images in {predictions} and {baseline}. "
-            f"Only one of them has {_name_ids(unpaired)}."
-        )
+    references: Path, predictions: str, baseline: str | None, meteor: bool, spice: bool, task: str
+) -> list[ScoredFile]:
+    """Score the predictions, and compare them with a baseline's. Each is PATH or PATH#SYSTEM.
 
+    A file of several systems' answers gives a result for each.
+    """
+    check_task(task, meteor or spice)
+    java.require(meteor=meteor, spice=spice)
+    read = (read_reference_answers if task == "questions" else read_references)(references)
+    answers = bool(read.questions)
+    read_file = cache(partial(read_caption_file, every_column=answers, answers=answers))
+    said: set[str] = set()
+
+    def scorable(file: Path, system: str, warnings: list[str]) -> dict[ImageId, WrittenCaption]:
+        entries, found = _scorable(read_file(file), system, read)
+        for warning in (each for each in found if each not in said):
+            log.warning("%s", warning)
+        said.update(found)
+        warnings += found
+        return entries
+
+    def score(file: Path, system: str) -> ScoredFile:
+        warnings: list[str] = []
+        predicted = scorable(file, system, warnings)
+        compared = scorable(*split_system(baseline), warnings) if baseline else None
+        if compared and (unpaired := predicted.keys() ^ compared.keys()):
+            raise QacapError(
+                f"A paired difference needs the same images in {predictions} and {baseline}. "
+                f"Only one of them has {_name_ids(unpaired)}."
+            )
+        scored = _score(read, predicted, compared, meteor, spice)
+        if answers:
+            scored.figures["answer_types"] = dict(_by_answer_type(read, predicted, compared))
+        named = {"system": system} if system and answers else {}
+        return replace(scored, figures=named | scored.figures | {"warnings": warnings})
+
+    file, chosen = split_system(predictions)
+    systems = read_file(file).systems if answers and not chosen else [chosen]
+    return [score(file, system) for system in systems]
+
+
+def _score(
+    read: ReferenceFile,
+    predicted: _Predicted,
+    compared: _Predicted | None,
+    meteor: bool = False,
+    spice: bool = False,
+) -> ScoredFile:
     # Sorted, so that the order of the files moves no interval.
     images = sorted(predicted, key=str)
-    truths = [captions[image] for image in images]
-    counted = scores.References(truths)
-
-    def measure(texts: Mapping[ImageId, str]) -> scores.Measurements:
-        ordered = [texts[image] for image in images]
-        ngrams = java.measure(counted, ordered, meteor=meteor, spice=spice)
-        names = [bool(invented_names(*pair)) for pair in zip(ordered, truths, strict=True)]
-        inventions = object_statistics(ordered, truths) | {
-            "invented_names": percent_statistic(names)
-        }
-        return scores.Measurements({**ngrams.statistics, **inventions})
-
-    run = measure(predicted)
-    # People's rates are resampled with the rest, which halves the work and changes no interval.
-    people = {_PEOPLE + name: each for name, each in accusations_of_people(truths).items()}
-    estimates = bootstrap([{**run.statistics, **people}])
-    figures = _figures({name: estimates[name] for name in run.statistics})
+    scorer = (
+        _AnswerScorer([read.questions[image] for image in images])
+        if read.questions
+        else _CaptionScorer({image: read.captions[image] for image in images}, meteor, spice)
+    )
+    run, rows = scorer.measure([predicted[image] for image in images])
+    # The yardstick is resampled with the rest, which halves the work and changes no interval.
+    yardstick = {_YARDSTICK + name: each for name, each in scorer.yardstick.items()}
+    estimates = bootstrap([run | yardstick])
+    figures = _figures({name: estimates[name] for name in run})
     if compared:
-        baseline_run = measure(compared)
-        figures["baseline"] = _figures(scores.estimate([baseline_run]))
-        figures["difference"] = _figures(scores.estimate_difference([run], [baseline_run]))
-    if people:
-        figures["people"] = _figures({n.removeprefix(_PEOPLE): estimates[n] for n in people})
-    referenced = sum(map(bool, captions.values()))
+        other, _ = scorer.measure([compared[image] for image in images])
+        figures["baseline"] = _figures(bootstrap([other]))
+        figures["difference"] = _figures(bootstrap([run], [other]))
+    if yardstick:
+        own = {name: estimates[_YARDSTICK + name] for name in scorer.yardstick}
+        figures[scorer.yardstick_name] = _figures(own)
+    referenced = sum(map(bool, read.captions.values()))
     figures |= {
         "images": len(images),
         "empty_predictions": len(_empty(predicted)),
         "referenced_images": referenced,
         "coverage": len(images) / referenced,
-        "signature": scores.signature(counted),
-        "warnings": warnings,
+        "signature": scorer.signature,
     }
-    ciders = zip(images, run.cider_of_each.tolist(), strict=True)
-    return ScoredFile(figures, (_row(i, predicted[i], captions[i], cider) for i, cider in ciders))
+    return ScoredFile(figures, rows)
 
 
-def _read_scorable(
-    target: str, references: ReferenceFile, warnings: list[str]
-) -> dict[ImageId, str]:
-    """The predictions for images that have a usable reference. This adds to `warnings`."""
-    file, system = split_system(target)
-    read, captions = read_caption_file(file), references.captions
-    predicted = _by_image(file, _of_one_noise(file, read.of_system(system)), references)
-    scorable = {image: text for image, text in predicted.items() if captions[image]}
-    copies = sum(text in map(str.strip, captions[image]) for image, text in scorable.items())
-    if read.rival_columns and 2 * copies > len(scorable):
+def _by_answer_type(
+    read: ReferenceFile, predicted: _Predicted, compared: _Predicted | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for kind in ANSWER_TYPES:
+        asked = {image: one for image, one in read.questions.items() if one.answer_type == kind}
+        if own := {image: entry for image, entry in predicted.items() if image in asked}:
+            of_kind = ReferenceFile({i: each.captions for i, each in asked.items()}, {}, asked)
+            yield kind, _score(of_kind, own, compared).figures
+
+
+def _scorable(
+    read: CaptionFile, system: str, references: ReferenceFile
+) -> tuple[dict[ImageId, WrittenCaption], list[str]]:
+    """One system's predictions for images that have a usable reference, and any warnings."""
+    file, captions, found = read.path, references.captions, list(read.warnings)
+    predicted = _by_image(read, _of_one_noise(file, read.of_system(system)), references, found)
+    scorable = {image: entry for image, entry in predicted.items() if captions[image]}
+    texts = {image: entry.caption.text for image, entry in scorable.items()}
+    copies = sum(text in map(str.strip, captions[image]) for image, text in texts.items())
+    if read.rival_columns and not read.has_answers and 2 * copies > len(scorable):
         raise QacapError(
             f"In {file}, the column {read.caption_column} holds the references themselves. If the "
             f"predictions are in {read.rival_columns[0]}, give that column the name caption, and "
             "remove the other."
         )
-    found = list(read.warnings)
     if left_out := predicted.keys() - scorable.keys():
         found.append(
             f"{file}: left out {len(left_out):,} prediction(s) with no usable reference, "
@@ -115,16 +242,14 @@ def _read_scorable(
         )
     if not scorable:
         raise QacapError(f"Nothing to score: no image in {file} has a usable reference.")
+    target = f"{file}#{system}" if system else str(file)
     if empty := _empty(scorable):
         found.append(
-            f"{file}: {len(empty):,} empty prediction(s) count as misses, for {_name_ids(empty)}."
+            f"{target}: {len(empty):,} empty prediction(s) count as misses, for {_name_ids(empty)}."
         )
     truths = [captions[image] for image in scorable]
-    found += filter(None, [length_warning(target, list(scorable.values()), truths)])
-    for warning in found:
-        log.warning("%s", warning)
-    warnings += found
-    return scorable
+    found += filter(None, [length_warning(target, list(texts.values()), truths, read.noun)])
+    return scorable, found
 
 
 def _of_one_noise(file: Path, own: list[WrittenCaption]) -> list[WrittenCaption]:
@@ -138,9 +263,12 @@ def _of_one_noise(file: Path, own: list[WrittenCaption]) -> list[WrittenCaption]
 
 
 def _by_image(
-    file: Path, entries: Sequence[WrittenCaption], references: ReferenceFile
-) -> dict[ImageId, str]:
-    """Put each caption under its image's id, as the references spell it."""
+    read: CaptionFile,
+    entries: Sequence[WrittenCaption],
+    references: ReferenceFile,
+    warnings: list[str],
+) -> dict[ImageId, WrittenCaption]:
+    """Put each entry under its image's id, as the references spell it."""
     known = {_plain_id(image): image for image in references.captions}
     if ambiguous := references.captions.keys() - known.values():
         raise QacapError(
@@ -164,15 +292,56 @@ def _by_image(
         spelt = None if references.ids_by_name or _plain_id(given) in known else id_in_name(given)
         return known.get(_plain_id(given if spelt is None else spelt), given)
 
-    images = list(map(image_of, entries))
-    times = Counter(images)
+    placed = [(image_of(entry), entry) for entry in entries]
+    if references.questions:
+        placed = _of_the_questions(read.path, placed, references.questions, warnings)
+    times = Counter(image for image, _ in placed)
     faults = {
         "Not in the references (are they for the same split?)": times.keys() - known.values(),
-        "More than one caption (keep one)": {image for image in times if times[image] > 1},
+        f"More than one {read.noun} (keep one)": {image for image in times if times[image] > 1},
     }
     if found := [f"  {fault}: {_name_ids(ids)}" for fault, ids in faults.items() if ids]:
-        raise QacapError("\n".join([f"{file} cannot be scored.", *found]))
-    return {image: entry.caption.text for image, entry in zip(images, entries, strict=True)}
+        raise QacapError("\n".join([f"{read.path} cannot be scored.", *found]))
+    return dict(placed)
+
+
+def _of_the_questions(
+    file: Path,
+    placed: Sequence[tuple[ImageId, WrittenCaption]],
+    questions: Mapping[ImageId, CaptionedPhoto],
+    warnings: list[str],
+) -> list[tuple[ImageId, WrittenCaption]]:
+    """Without the answers about other photos, such as another split's, or to other questions."""
+    of_photos = [(image, entry) for image, entry in placed if image in questions]
+    kept = [
+        (image, entry)
+        for image, entry in of_photos
+        if question_key(entry.question) in ("", question_key(questions[image].question))
+    ]
+    if not of_photos:
+        raise QacapError(
+            f"Nothing to score: {file} is about other photos than the references, such as "
+            f"{placed[0][0]}. Are they for the same split?"
+        )
+    if not kept:
+        image, entry = of_photos[0]
+        raise QacapError(
+            f"Nothing to score: {file} answers other questions than the references ask. Of "
+            f"{image}, it has “{entry.question}” for “{questions[image].question}”."
+        )
+    for count, what in [
+        (len(placed) - len(of_photos), "about photos that are not in the references"),
+        (len(of_photos) - len(kept), "to other questions than the references ask"),
+    ]:
+        warnings += [f"{file}: left out {count:,} answer(s) {what}."] * bool(count)
+    return kept
+
+
+def _guess(entry: WrittenCaption) -> Guess | None:
+    """The withheld answer, as `ask --json` and an evaluation's rows give it."""
+    with suppress(ValidationError):
+        return _GUESS.validate_json(entry.row.cells.get("guess", ""))
+    return None
 
 
 def _plain_id(image_id: ImageId) -> str:
@@ -191,8 +360,8 @@ def _name_ids(image_ids: Iterable[ImageId]) -> str:
     return f"images {', '.join(names[:_IDS_SHOWN])}{more}"
 
 
-def _empty(predicted: Mapping[ImageId, str]) -> list[ImageId]:
-    return [image for image, text in predicted.items() if not text.strip()]
+def _empty(predicted: _Predicted) -> list[ImageId]:
+    return [image for image, entry in predicted.items() if not entry.caption.text.strip()]
 
 
 def _figures(estimates: Mapping[str, Estimate]) -> dict[str, Any]:

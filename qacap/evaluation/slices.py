@@ -4,14 +4,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from math import ceil
 from typing import Any, get_args
 
 import numpy as np
 
 from qacap.caption import Verdict
 from qacap.data.photo import DIFFICULTIES, FLAWS
+from qacap.evaluation.answers import (
+    best_answer,
+    declining_statistics,
+    outcome,
+    question_statistics,
+    questions_signature,
+)
 from qacap.evaluation.results import (
     ALL_PHOTOS,
+    ANSWER_TYPES,
     TRAINED_ON,
     UNCAPTIONABLE,
     CaptionReliability,
@@ -32,11 +41,13 @@ from qacap.metrics.intervals import (
 )
 from qacap.metrics.inventions import accusations_of_people, object_statistics
 from qacap.metrics.risk import (
+    Cut,
     Outcome,
     auroc,
     brier_skill,
     ece_statistic,
     reliability_bins,
+    risk_coverage,
     risk_ratio,
 )
 from qacap.metrics.scores import Measurements, References, signature
@@ -46,6 +57,7 @@ from qacap.version import VERSION
 # The flaws that DualNet is trained to undo.
 _CAMERA_FLAWS = {"blur", "dark", "bright", "rotation"}
 _SPOILED, _NOT_SPOILED = "blurred, dark, bright or turned", "none of those four"
+_MOST_CUTS = 250
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,9 @@ class ScoredRows:
     def figures(self) -> dict[str, Any]:
         """The fields of a result file that follow from the rows."""
         seeds = max(map(len, next(iter(self._main.values())).values()))
+        slices = list(self._slices())
+        if self._photos[0].question:
+            return {"signature": questions_signature(self._photos, seeds), "slices": slices}
         people = accusations_of_people(
             [row.references for row in self._photos],
             [[row.context, *row.reading] for row in self._photos],
@@ -102,7 +117,7 @@ class ScoredRows:
             "signature": signature(self._references, runs=seeds)
             if self._references
             else f"images:{len(self._photos)}|refs:0|runs:{seeds}|qacap:{VERSION}",
-            "slices": list(self._slices()),
+            "slices": slices,
             "uncaptionable": list(self._uncaptionable()),
             "people": _rounded(bootstrap([people])) if people else {},
         }
@@ -111,7 +126,8 @@ class ScoredRows:
         self, rows: Sequence[PhotoRow]
     ) -> tuple[References | None, dict[Noise | None, _Systems]]:
         truths = list({row.image: row.references for row in rows}.values())
-        references = References(truths) if truths and all(truths) else None
+        has_captions = truths and all(truths) and not rows[0].question
+        references = References(truths) if has_captions else None
 
         def measured(own: Sequence[PhotoRow]) -> _Run:
             if references is None:
@@ -128,6 +144,8 @@ class ScoredRows:
     def _statistics(self, rows: Sequence[PhotoRow]) -> dict[str, Statistic]:
         """The scores to which each row adds alone. A new score of that kind is added here."""
         statistics = answer_statistics([row.caption for row in rows])
+        if rows[0].question:
+            return question_statistics(rows) | statistics
         if all(row.invented_names is not None for row in rows):
             statistics["invented_names"] = percent_statistic([bool(r.invented_names) for r in rows])
         if self._has_match:
@@ -174,12 +192,12 @@ def _by_run(
 
 
 def _groups(rows: Sequence[PhotoRow]) -> dict[str, list[int]]:
-    """The places of the photos of each difficulty and each flaw. A photo can have several flaws."""
-    names = (*DIFFICULTIES, "no flaw", *FLAWS, _SPOILED, _NOT_SPOILED)
+    """The places of the photos of each difficulty, answer type and flaw. Flaws can overlap."""
+    names = (*DIFFICULTIES, *ANSWER_TYPES, "no flaw", *FLAWS, _SPOILED, _NOT_SPOILED)
     groups: dict[str, list[int]] = {name: [] for name in names}
     for at, row in enumerate(rows):
-        if row.difficulty:
-            groups[row.difficulty].append(at)
+        if kind := row.difficulty or row.answer_type:
+            groups.setdefault(kind, []).append(at)
         if row.flaws_are_voted:
             for flaw in row.flaws or ["no flaw"]:
                 groups[flaw].append(at)
@@ -192,10 +210,12 @@ def _slice(
 ) -> Slice:
     """Score each system, each pair of systems, and each system's loss from its `clean` runs."""
     statistics = {name: [run.statistics for run in runs] for name, runs in systems.items()}
+    photos = next(iter(systems.values()))[0].rows
+    is_asked = photos[0].question and photos[0].references
     return Slice(
         noise=noise,
         group=group,
-        photos=len(next(iter(systems.values()))[0].rows),
+        photos=len(photos),
         scores={name: _rounded(bootstrap(each)) for name, each in statistics.items()},
         cider_of_runs={
             name: [round(float(run.of_set.cider_of_each.mean()), 3) for run in runs]
@@ -216,10 +236,11 @@ def _slice(
             for name, runs in (clean or {}).items()
         },
         reliability={
-            name: _reliability(runs)
+            name: (_answer_reliability if is_asked else _reliability)(runs)
             for name, runs in systems.items()
             if runs[0].rows[0].right is not None
         },
+        declining=_rounded(bootstrap([declining_statistics(photos)])) if is_asked else {},
     )
 
 
@@ -243,6 +264,25 @@ def _reliability(runs: Sequence[_Run]) -> Reliability:
         raw_words=reliability_bins([word for row in rows for word in _raw_words(row)]),
         words=reliability_bins([word for row in rows for word in _calibrated_words(row)]) or None,
         captions=_caption_reliability(unseen) if unseen and len(runs) == 1 else None,
+    )
+
+
+def _answer_reliability(runs: Sequence[_Run]) -> Reliability:
+    """Of each question's best answer, whether it was told or withheld."""
+    best = list(filter(None, map(best_answer, runs[0].rows)))
+    if not best or len(runs) > 1:
+        return Reliability(raw_words=[])
+    share = len(best) / sum(not row.fitted_on for row in runs[0].rows)
+    cuts = risk_coverage(list(filter(None, map(outcome, best))))
+    # From the end, so that the curve still reaches the last answer.
+    kept = cuts[:: -ceil(len(cuts) / _MOST_CUTS)][::-1]
+    return Reliability(
+        raw_words=[],
+        captions=_caption_reliability(best) if best[0].is_calibrated else None,
+        risk_coverage=[
+            Cut(each.threshold, round(share * each.coverage, 4), round(each.error_rate, 4))
+            for each in kept
+        ],
     )
 
 

@@ -82,9 +82,10 @@ def read_view(view: View) -> PhotoReading:
     return in_reading_order(_SCANS.get(view, lambda: scan_photo(view.open())))
 
 
-def printed_lines(photo: Path) -> list[str]:
-    """The lines of print in a photo's file as it was taken."""
-    return [line.text for line in read_view(View(photo, None, cached=True)).lines]
+def printed_lines(photo: Path | View) -> list[str]:
+    """The print that can bear out a name or a number. A barcode's digits would do so by chance."""
+    view = photo if isinstance(photo, View) else View(photo, None, cached=True)
+    return [line.text for line in read_view(view).lines]
 
 
 def embed_view(view: View) -> NDArray[np.float32]:

@@ -22,8 +22,20 @@ _CANNOT_TELL = re.compile(
 )
 # Words of advice, such as "hold your phone still", are no claim about the photo.
 _ADVICE = re.compile(r"\b(?:the|your) (?:camera|phone)\b", re.IGNORECASE)
-# CIDEr-D's length penalty has a standard deviation of six words.
-_FAR_LONGER_BY, _FAR_LONGER_TIMES = 6, 1.5
+_FAR_LONGER_TIMES = 1.5
+# How many more words are far longer, and what that does to the scores.
+_LENGTH = {
+    # CIDEr-D's length penalty has a standard deviation of six words.
+    "caption": (
+        6,
+        "CIDEr and BLEU punish length even when a caption is right, so do not rank systems by "
+        "them.",
+    ),
+    "answer": (
+        4,
+        "Are they captions? An answer is right only if it matches a person's, word for word.",
+    ),
+}
 
 
 def response_to_unreadable(caption: str) -> Response:
@@ -53,15 +65,15 @@ def answer_statistics(captions: Sequence[str]) -> dict[str, Statistic]:
 
 
 def length_warning(
-    system: str, captions: Sequence[str], references: Sequence[Sequence[str]]
+    system: str, captions: Sequence[str], references: Sequence[Sequence[str]], noun: str = "caption"
 ) -> str | None:
-    """Warn if the captions are so much longer than the references that n-gram scores mislead."""
+    """Warn if the captions are so much longer than the references that the scores mislead."""
     lengths = [len(caption.split()) for caption in captions if caption.strip()]
     usual = mean(len(text.split()) for texts in references for text in texts)
-    if not lengths or mean(lengths) < max(usual + _FAR_LONGER_BY, usual * _FAR_LONGER_TIMES):
+    margin, harm = _LENGTH[noun]
+    if not lengths or mean(lengths) < max(usual + margin, usual * _FAR_LONGER_TIMES):
         return None
     return (
-        f"The captions of {system} are far longer than the references: {mean(lengths):.0f} words "
-        f"against {usual:.0f}. CIDEr and BLEU punish length even when a caption is right, so do "
-        "not rank systems by them."
+        f"The {noun}s of {system} are far longer than the references: {mean(lengths):.0f} words "
+        f"against {usual:.0f}. {harm}"
     )

@@ -65,6 +65,10 @@ def percent_statistic(hits: ArrayLike, counts: ArrayLike | None = None) -> Stati
     return Statistic(rows, lambda totals: 100 * totals[0] / np.maximum(totals[1], 1))
 
 
+def total_statistic(counts: ArrayLike) -> Statistic:
+    return Statistic(np.asarray(counts, dtype=float)[:, None], lambda totals: totals[0])
+
+
 def mean_estimate(values: ArrayLike, counts: ArrayLike | None = None) -> Estimate:
     """The mean and its interval. With `counts`, each value is the sum of a cluster."""
     return bootstrap([{"mean": mean_statistic(values, counts)}])["mean"]

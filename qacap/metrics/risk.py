@@ -11,6 +11,8 @@ from qacap.metrics.intervals import Estimate, Floats, Statistic, resample_counts
 Outcome = tuple[float, bool]
 # Expected calibration error (Naeini et al. 2015) is taken over bins of equal width.
 BINS = 10
+# A statistic has columns for each threshold, so a large set's confidences are rounded to this many.
+_MOST_THRESHOLDS = 200
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,54 @@ def auroc(outcomes: Sequence[Outcome]) -> Estimate | None:
         return np.asarray((above * wrong).sum(axis=1) / (right.sum(axis=1) * wrong.sum(axis=1)))
 
     return _resampled(of_each, len(outcomes))
+
+
+def auroc_statistic(outcomes: Sequence[Outcome | None]) -> Statistic:
+    """`auroc` in percent, for paired differences. A photo may have no outcome."""
+    above, level, right, wrong = _beside_the_wrong(outcomes)
+
+    def formula(totals: Floats) -> Floats:
+        wrongs, beaten_by = np.split(totals[1:], 2)
+        pairs = totals[0] * wrongs.sum(axis=0)
+        won = (wrongs * beaten_by).sum(axis=0)
+        return np.where(pairs > 0, 100 * won / np.maximum(pairs, 1), 50)
+
+    return Statistic(np.hstack([right, level * wrong, (above + level / 2) * right]), formula)
+
+
+def coverage_statistic(
+    outcomes: Sequence[Outcome | None], counted: Sequence[bool], risk: float
+) -> Statistic:
+    """The largest percentage of the counted photos that a threshold keeps within this error rate.
+
+    This is C@R of Whitehead et al. (2022). Each resample has its own best threshold.
+    """
+    above, _, right, wrong = _beside_the_wrong(outcomes)
+    kept = np.hstack([above, right + wrong])
+
+    def formula(totals: Floats) -> Floats:
+        given, errors = np.split(totals[1:], 2)
+        most = np.where(errors <= risk * given + 1e-9, given, 0).max(axis=0)
+        return np.asarray(100 * most / np.maximum(totals[0], 1))
+
+    return Statistic(np.column_stack([counted, kept, kept * wrong]), formula)
+
+
+def _beside_the_wrong(outcomes: Sequence[Outcome | None]) -> tuple[Floats, Floats, Floats, Floats]:
+    """Whether each outcome is above, and level with, each wrong one; and if it is right, or wrong.
+
+    Only a wrong outcome can raise the risk or lower the AUROC, so no other threshold matters.
+    """
+    confidence = np.array([each[0] if each else -np.inf for each in outcomes])
+    verdicts = np.array([each[1] if each else -1 for each in outcomes], int)
+    right, wrong = (verdicts == 1) * 1.0, (verdicts == 0) * 1.0
+    thresholds = np.unique(confidence[wrong > 0])
+    if len(thresholds) > _MOST_THRESHOLDS:
+        thresholds = thresholds[:: -(-len(thresholds) // _MOST_THRESHOLDS)]
+        steps = np.append(-np.inf, thresholds)
+        confidence = steps[np.searchsorted(thresholds, confidence, "right")]
+    above, level = (test(confidence[:, None], thresholds) * 1.0 for test in (np.greater, np.equal))
+    return above, level, right[:, None], wrong[:, None]
 
 
 def risk_ratio(outcomes: Sequence[Outcome], coverage: float) -> Estimate | None:

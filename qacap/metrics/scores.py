@@ -6,6 +6,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,19 +95,21 @@ def estimate_difference(
 
 def signature(references: References, runs: int = 1) -> str:
     """What a score depends on besides the predictions. Compare scores whose signatures agree."""
-    counts = sorted({len(captions) for captions in references.tokens})
-    # Sorted, because the order of images and of captions changes no score.
-    content = json.dumps(sorted(sorted(captions) for captions in references.tokens))
+    words = {"tok": "ptb", "case": "lower", "punct": "dropped"}
+    scores = {"bleu": "closest", "cider": "d", "idf": "scored-set"}
+    return signed(references.tokens, words | scores, runs)
+
+
+def signed(references: Sequence[Sequence[Any]], method: Mapping[str, str], runs: int) -> str:
+    """A signature, from each image's references in the form in which they are compared."""
+    counts = sorted({len(each) for each in references})
+    # Sorted, because the order of images and of references changes no score.
+    content = json.dumps(sorted(sorted(each) for each in references))
     fields = {
-        "images": len(references.tokens),
+        "images": len(references),
         "refs": counts[0] if len(counts) == 1 else f"{counts[0]}-{counts[-1]}",
         "refs-sha256": hashlib.sha256(content.encode()).hexdigest()[:8],
-        "tok": "ptb",
-        "case": "lower",
-        "punct": "dropped",
-        "bleu": "closest",
-        "cider": "d",
-        "idf": "scored-set",
+        **method,
         "runs": runs,
         "resamples": intervals.RESAMPLES,
         "seed": intervals.SEED,

@@ -1,5 +1,12 @@
 """What each score is called in print."""
 
+_OF_ANSWERS = {
+    "accuracy": "Accuracy",
+    "answered": "Answered, %",
+    "wrong": "Wrong, % of answers",
+    "answers_unanswerable": "Answered where people could not, %",
+    "invented_numbers": "Invented, % of numbers",
+}
 TITLES = {
     **{f"bleu{length}": f"BLEU-{length}" for length in range(1, 5)},
     "rouge_l": "ROUGE-L",
@@ -18,4 +25,11 @@ TITLES = {
     "invents": "Invents, %",
     "raw_ece": "Raw word ECE, %",
     "ece": "Word ECE, %",
+    **_OF_ANSWERS,
+    **{f"told_{name}": f"Through qacap’s rules: {title}" for name, title in _OF_ANSWERS.items()},
+    "numbers": "Numbers given",
+    "above_declining": "Accuracy above always declining",
+    **{f"coverage_at_{risk}": f"Coverage at {risk}% risk" for risk in (10, 20)},
+    "answer_ece": "Answer ECE, %",
+    "auroc": "AUROC, %",
 }

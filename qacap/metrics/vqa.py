@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from qacap.caption import UNANSWERABLE
 
@@ -10,16 +11,20 @@ _AS_DIGITS = {word: str(value) for value, word in enumerate(_NUMBERS)} | {"none"
 _AGREEING_FOR_FULL_MARKS = 3
 
 
+@lru_cache(maxsize=100_000)
 def normalised(answer: str) -> str:
-    """In lower case, without punctuation or articles, and with number words as digits."""
+    """In lower case, without punctuation or articles, and with number words as digits.
+
+    The official scorer keeps apostrophes and ampersands, which people's answers are stored without.
+    """
     text = re.sub(r"(?<=\d),(?=\d)|\.(?!\d)|['’]", "", answer.lower())
-    words = re.sub(r"""[;/\[\]"{}()=+\\_><@`,?!-]""", " ", text).split()
+    words = re.sub(r"""[;/\[\]"{}()=+\\_><@&`,?!-]""", " ", text).split()
     return " ".join(_AS_DIGITS.get(word, word) for word in words if word not in ("a", "an", "the"))
 
 
 def agreeing(answer: str, people: Sequence[str]) -> int:
     """How many people gave this answer. It is wrong if none did."""
-    return list(map(normalised, people)).count(normalised(answer))
+    return list(map(normalised, people)).count(normalised(answer)) if answer.strip() else 0
 
 
 def accuracy(answer: str, people: Sequence[str]) -> float:

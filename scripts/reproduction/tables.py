@@ -9,7 +9,7 @@ import click
 from qacap.data import has_split, read_split
 from qacap.data.photo import Split
 from qacap.evaluation.evaluate import Evaluation
-from qacap.evaluation.report import cider_table
+from qacap.evaluation.report import main_table
 from qacap.evaluation.results import PaperTable, Results
 from qacap.models.checkpoint import DEFAULT_PAIR, UNTUNED
 from qacap.photos.noise import Noise
@@ -78,7 +78,7 @@ class Tables:
             return
         results.write(self._output / f"{self.NAMES.index(name) + 1}-{name}.json")
         self.unreadable = max(self.unreadable, len(results.unreadable))
-        click.echo(f"\n{results.title}\n{cider_table(results).as_text()}")
+        click.echo(f"\n{results.title}\n{main_table(results).as_text()}")
 
     def _headline_table(self) -> Results:
         noises = [*_CLEAN_AND_NOISY, Noise("jpeg")]

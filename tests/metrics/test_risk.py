@@ -5,7 +5,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from qacap.metrics.intervals import bootstrap
 from qacap.metrics.risk import (
     auroc,
+    auroc_statistic,
     brier_skill,
+    coverage_statistic,
     ece_statistic,
     lowest_threshold,
     reliability_bins,
@@ -48,3 +50,21 @@ def test_ece_is_the_papers_equation_8():
     assert bootstrap([{"ece": ece_statistic(photos)}])["ece"].value == pytest.approx(100 * expected)
     bins = reliability_bins([word for photo in photos for word in photo])
     assert [(each.number, each.count, each.accuracy) for each in bins] == [(2, 1, 1), (9, 2, 0.5)]
+
+
+@pytest.mark.parametrize(("size", "slack"), [(60, 1e-9), (3000, 0.6)])
+def test_the_paired_statistics_are_those_of_every_threshold(size, slack):
+    generator = np.random.default_rng(0)
+    chances = generator.random(size).round(1 if size < 100 else 6)
+    outcomes = [(chance, generator.random() < chance**0.5) for chance in chances]
+    photos = [*outcomes, *[None] * size]  # half of them have no answer
+
+    def value(statistic):
+        return statistic.formula(statistic.rows.sum(axis=0))
+
+    most = max(cut.coverage for cut in risk_coverage(outcomes) if cut.error_rate <= 0.2)
+    found = value(coverage_statistic(photos, [True] * len(photos), 0.2))
+    assert found == pytest.approx(50 * most, abs=slack)
+    right, wrong = (np.array([c for c, is_right in outcomes if is_right == k]) for k in (1, 0))
+    won = (np.sign(right[:, None] - wrong).mean() + 1) / 2
+    assert value(auroc_statistic(photos)) == pytest.approx(100 * won, abs=slack)

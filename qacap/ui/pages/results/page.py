@@ -14,12 +14,10 @@ from starlette.routing import Route
 from qacap.evaluation.explorer import ExploredResults, find_explorable
 from qacap.evaluation.report import (
     all_tables,
-    caption_table,
-    cider_table,
-    ece_table,
+    confidence_tables,
     finding_tables,
     full_table,
-    verdict_table,
+    main_table,
 )
 from qacap.evaluation.results import Results
 from qacap.tables import Table
@@ -72,12 +70,10 @@ def routes(services: Services) -> list[Route]:
             sections=sections,
             main_scores={each.headline for each in files},
             paper_tables=PAPER_TABLES,
-            cider_table=cider_table,
+            main_table=main_table,
             full_table=full_table,
             finding_tables=finding_tables,
-            ece_table=ece_table,
-            caption_table=caption_table,
-            verdict_table=verdict_table,
+            confidence_tables=confidence_tables,
         )
 
     def part(call: Call) -> Response:
