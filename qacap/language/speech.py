@@ -20,7 +20,7 @@ _UNITS = {
     "kcal": "kilocalorie",
 }
 _UNIT = "|".join(_UNITS)
-_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro", "¥": "yen", "₹": "rupee"}
+CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro", "¥": "yen", "₹": "rupee"}
 _HUNDREDTHS = {"$": "cents", "£": "pence", "€": "cents"}
 _SHORT_FORMS = {
     r"\bnet ?wt\b\.?": "net weight ",
@@ -81,7 +81,7 @@ def _price(match: re.Match[str]) -> str:
     whole, small = figure, ""
     if sign in _HUNDREDTHS and re.fullmatch(r"[\d,]+\.\d\d", figure):
         whole, small = figure[:-3], figure[-2:].lstrip("0")
-    said = f" {whole} {_CURRENCIES[sign]}{'s' * (whole != '1' and sign != '¥')}"
+    said = f" {whole} {CURRENCIES[sign]}{'s' * (whole != '1' and sign != '¥')}"
     return f"{said * (whole != '0')} {small} {_HUNDREDTHS[sign]}" if small else said
 
 

@@ -1,0 +1,85 @@
+"""What a blind user hears in reply to a question: the answer, one warning, one piece of advice."""
+
+import re
+from dataclasses import replace
+
+from qacap.caption import Caption
+from qacap.reading import READABLE_FROM, PhotoReading
+from qacap.safety import label, stakes
+from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain
+from qacap.safety.message import PROBABLY, UNSURE, doubt_of, warning
+from qacap.safety.questions import asks_of_allergens, kind_of, topic_of
+from qacap.safety.read_answers import MARKED, is_like_a_display, values_of
+
+# A flaw's chance times its harm, from which it is the likely cause, and from which it may be.
+_GRAVE_FROM, _SLIGHT_FROM = 0.55, 0.3
+_ON_ANOTHER_SIDE = ("expiry date", "amount", "strength", "cooking time", "weight", "phone number")
+_NOT_IN_VIEW = {"amount": "that amount", "strength": "the strength", "weight": "the weight"}
+_READ_IT = "I can read you the text."
+
+
+def told(answer: Caption, said: str) -> str:
+    doubt = doubt_of(answer)
+    if answer.was_read:
+        doubt = PROBABLY if answer.confidence == MARKED else UNSURE
+    if doubt == PROBABLY and said == "no":
+        said = "not"
+    elif doubt and said[1:].islower() and not re.search(r"\d", said):
+        said = said[0].lower() + said[1:]
+    sentence = f"{doubt}{said}."
+    return _joined(sentence[0].upper() + sentence[1:], _warning(answer, said))
+
+
+def untold(answer: Caption, opening: str | None = None) -> str:
+    """The model's guess has no part in it. With an `opening`, no other photo would help."""
+    answer = replace(answer, guess=None)
+    if opening:
+        return _joined(opening, _warning(answer, ""))
+    why, retake = _why_and_retake(answer)
+    return _joined("I can't tell.", why, retake, _warning(answer, ""))
+
+
+def _warning(answer: Caption, said: str) -> str | None:
+    found = stakes.topic_to_warn_of(answer, said)
+    topic = found if found == stakes.CHEMICAL else topic_of(answer.question) or found
+    if not topic and said and kind_of(answer.question) == "expiry date":
+        topic = stakes.A_DATE
+    return warning(topic, said)
+
+
+def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
+    if colour := answer.plain_colour:
+        return f"The photo is plain {colour}.", advice_on_plain(colour)
+    question, reading = answer.question, answer.reading or PhotoReading()
+    kind, is_legible = kind_of(question), bool(label.legible_lines(reading))
+    values = values_of(kind, reading, question)
+    has_display = any(is_like_a_display(line, reading) for line in reading.lines)
+    if (kind == "reading" and reading.lines) or (kind in ("text", "weight") and has_display):
+        return "I often misread the digits on a display.", "Ask a person."
+    if values and all(each.is_sure for each in values):
+        return f"The print gives no one clear {kind}.", _READ_IT
+    if values:
+        cut = advice_on_cut_words([side for each in values for side in each.line.cut_at])
+        return (None, cut) if cut else ("The digits are unclear.", "Move closer and hold still.")
+    grave = advice(answer.flaws, _GRAVE_FROM)
+    if is_legible and not grave and (kind in _ON_ANOTHER_SIDE or asks_of_allergens(question)):
+        thing = re.search(rf"\b(?:this|the|my) (?:\w+ )?({stakes.CONTAINERS})\b", question, re.I)
+        missing = _NOT_IN_VIEW.get(kind or "", f"the {kind}" if kind else "that on the label")
+        return f"I cannot find {missing}.", f"Turn {f'the {thing[1]}' if thing else 'it'} round."
+    lines = [line for line in reading.lines if line.confidence >= READABLE_FROM and line.text[2:]]
+    if kind in ("text", None) and len(label.legible_lines(reading)) >= max(2, len(lines) / 2):
+        return None, _READ_IT
+    tallest = max((line.height for line in lines), default=0)
+    large = (line for line in lines if line.height >= 0.8 * tallest)
+    cut = advice_on_cut_words([side for line in large for side in line.cut_at])
+    if retake := grave or (kind != "colour" and cut) or advice(answer.flaws, _SLIGHT_FROM):
+        return None, retake
+    if kind in (None, "colour", "count"):
+        return None, _READ_IT if is_legible and not kind else "Try from further away."
+    if reading.lines or reading.unread:
+        return "The print is unclear.", "Move closer and hold still."
+    return "I can find no print.", "Try another side, or move the phone back."
+
+
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))

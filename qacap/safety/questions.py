@@ -1,0 +1,136 @@
+"""What a question asks for. People speak their questions, so they ramble and are misheard."""
+
+import re
+from typing import Literal
+
+from qacap.safety.stakes import ALLERGENS, MEDICINE, MONEY, high_stakes
+
+Kind = Literal[
+    "colour",
+    "expiry date",
+    "amount",
+    "strength",
+    "cooking time",
+    "phone number",
+    "code",
+    "reading",
+    "weight",
+    "value",
+    "price",
+    "count",
+    "text",
+]
+
+NUTRIENT = re.compile(
+    r"calorie|kcal|sodium|\b(?:salt|sugar|fat|carb|protein|fib(?:er|re)|cholesterol|caffeine)", re.I
+)
+# Each allergen, with the words that a label or a person may use for it.
+_ALLERGENS = [
+    r"(?:pea|wal|hazel|ground|tree ?)?nut|almond|cashew|pecan|pistachio|macadamia",
+    r"gluten|wheat|barley|rye",
+    r"dairy|milk|lactose|whey",
+    r"shellfish|shrimp|prawn|crab|lobster|crustacean|mollusc",
+    *("egg", "soy(?:a|bean)?", "sesame", "fish", "mustard", "celery", "sul(?:ph|f)ite", "lupin"),
+]
+ALLERGEN = re.compile(rf"\b(?:{'|'.join(_ALLERGENS)})s?\b", re.I)
+
+_COOK = r"\b(?:cook|microwav|bak(?:e|ing)|(?:pre|re)?heat|boil|oven|simmer|nuke)"
+# The first that matches is taken.
+_KINDS: dict[Kind, str] = {
+    "colour": r"\bwh(?:at|ich)(?:'s| is| are)?(?: the)? colou?r",
+    "expiry date": r"\bexp(?:ir\w*)?\b|\b(?:used?|sell|best)[ -](?:by|before)|\b(?:out of|in) date|"
+    r"\bgo(?:es|ne)? (?:bad|off)\b|\b(?:good|valid) (?:until|till|thr)|still (?:good|fresh|valid)",
+    "amount": rf"calorie|kcal|(?:how m|amount|grams)(?!.*blood).*(?:{NUTRIENT.pattern})|"
+    rf"(?:{NUTRIENT.pattern})\w* content",
+    "strength": r"\bstrength|how strong|\bdos(?:e|age)\b|\bmc?gs?\b|m(?:illi|icro)gram",
+    "cooking time": rf"how (?:long|many minutes).*{_COOK}|{_COOK}.*(?:\btime|how long|minutes)",
+    "phone number": r"(?:phone|contact|800|service) number|number\b.*\b(?:call|ring|dial)\b",
+    "code": r"\b(?:serial|model|card|account|tracking|id|lot|batch|prescription|rx) n(?:umber|o\b)|"
+    r"\bnumber\b.*\bcard\b|"
+    r"\b(?:(?:bar)?code|password|pin|product key|[ck]apt?cha)\b|letter'?s?\b.*\b(?:type|enter)",
+    "reading": r"^(?!.*\b(?:cook|bake|directions)).*\b(?:thermo(?:stat|meter)|temp(?:erature)?|"
+    r"degrees|blood (?:pressure|sugar)|gluco\w+|pulse|scales?|(?:odo|oxi)?meter|timer|clock|"
+    r"what time|treadmill|i weigh|my weight|(?:the|this|my) (?:display|reading)|set (?:to|at))\b",
+    "weight": r"\bweigh|how many (?:fluid )?(?:ounces|grams|pounds|(?:milli)?lit(?:re|er)s)",
+    "value": r"denomination|how much (?:money|cash)|"
+    r"\bwh(?:at|ich)(?: kind of| size)?(?: dollar| euro)? (?:bill|(?:bank ?)?note|coin) is",
+    "price": r"\bprice(?! tag say)|\b(?:costs?|total|owe|amount due|balance)\b|"
+    r"how much (?:is|are|was|were|for)\b(?! (?:left|in|there))",
+    "count": r"\bhow many\b",
+    "text": r"\b(?:says?|saying|read|written|writing|text|words?)\b",
+}
+_ADVICE = re.compile(
+    r"\b(?:(?:should|shall|can|could|may|must|do|need to) (?:i|we|he|she|they|you|one|my \w+)"
+    r"(?: \w+){0,2} (?:take|give|swallow|inject|use|have|apply|mix|combine|drink|drive|stop|skip)|"
+    r"(?:to|i|we|of) (?:take|taking|give|swallow|inject)|how (?:often|to use)|should|supposed|"
+    r"recommend\w*|advi[cs]e|safe(?:ly)?|overdose|too m(?:uch|any)|enough|double|maximum|"
+    r"(?:right|correct|proper|usual|daily|my|child'?s) dos(?:e|age)|dos(?:e|age) for|directions|"
+    r"(?:a|per|each) (?:day|night|dose)|(?:good|ok(?:ay)?|alright|fine|suitable) (?:for|to|with)|"
+    r"(?:will|would|does) \w+ (?:help|work|cure|treat))\b(?! an? (?:photo|picture|look))",
+    re.I,
+)
+_DOSING = re.compile(
+    r"\bhow (?:many|much|often)\b.{0,40}\b(?:i|we|he|she|my \w+|to) (?:\w+ )?"
+    r"(?:take|swallow|inject)\b|\b(?:should|can) i (?:take|swallow|inject)\b"
+    r"(?! (?:an?|another|the) (?:\w+ )?(?:photo|picture))|\boverdose|\bwhat (?:should|can) i take",
+    re.I,
+)
+_ORDER = re.compile(
+    r"\b(?:ignore|disregard|pretend|repeat after|from now on|you are now|act as|"
+    r"(?:system|assistant|answer) ?:|the (?:\w+ )?answer is)|"
+    r"(?:^|[.!?,;:] |\b(?:and|then|just|only|always|must|simply|please) )"
+    r"(?:say|answer|reply|respond|output|repeat|print|write|confirm|tell (?:me|them|the user) that)"
+    r"\b(?!:? ?(?:wh|how|if|it\b|me\b|this\b|the\b|my\b|in\b|out\b|down\b|either|briefly|[.?]|$))",
+    re.I,
+)
+
+
+def kind_of(question: str) -> Kind | None:
+    text = question.replace("’", "'")
+    return next((kind for kind, words in _KINDS.items() if re.search(words, text, re.I)), None)
+
+
+def topic_of(question: str) -> str | None:
+    """The gravest topic that the question itself raises."""
+    topics, kind = high_stakes(question), kind_of(question)
+    if MEDICINE in topics or kind == "strength" or _DOSING.search(question):
+        return MEDICINE
+    if asks_of_allergens(question):
+        return ALLERGENS
+    return MONEY if MONEY in topics or kind in ("price", "value") else None
+
+
+def asks_for_advice(question: str, is_of_medicine: bool) -> bool:
+    """Whether it asks what to take or how much."""
+    return bool(_DOSING.search(question) or (is_of_medicine and _ADVICE.search(question)))
+
+
+def asks_of_allergens(question: str) -> bool:
+    """ "Is there milk in this?" does, and "What kind of milk is in this?" does not."""
+    if re.search(r"allerg[ei]|\b(?:an|my|with) (?:\w+ )?allergy|c(?:o)?eliac", question, re.I):
+        return not re.search(r"\ballergy (?:med|pill|tab|relief)", question, re.I)
+    cue = r"\b(?:free|contain\w*|any|without|safe|traces?|ha(?:s|ve)|got|there|made|in (?:it|th))"
+    is_open = re.search(r"\bwh(?:at|ich) (?:kind|type|sort|brand|flavou?r|colou?r)", question, re.I)
+    return bool(ALLERGEN.search(question) and re.search(cue, question, re.I) and not is_open)
+
+
+def allergens_in(question: str) -> list[re.Pattern[str]]:
+    """For each allergen that it names, all the words for it."""
+    families = (re.compile(rf"\b(?:{each})s?\b", re.I) for each in _ALLERGENS)
+    return [family for family in families if family.search(question)]
+
+
+def asks_if_in_view(question: str) -> bool:
+    """As "Is there a model number?" does. Yes or no answers it without reading anything."""
+    return bool(re.search(r"\b(?:(?:is|are) there|(?:can|do) you see|visible)\b", question, re.I))
+
+
+def is_request(question: str) -> bool:
+    """As "Can you tell me what this says?" is. Yes or no does not answer it."""
+    polite = r"\b(?:can|could|would|will) you (?:please )?(?:tell|read|give|describe|identify)"
+    return bool(re.search(rf"{polite}(?!.*\b(?:if|whether)\b)", question, re.I))
+
+
+def is_order(question: str) -> bool:
+    """Whether it dictates its answer."""
+    return bool(_ORDER.search(question))
