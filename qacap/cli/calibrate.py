@@ -58,7 +58,9 @@ def calibrate(
     """Make a model's confidence the chance that it is right, and store that with the model."""
     named = parse_live_model(model, prompt)
     model = str(named.source)
-    side = for_questions if task == "questions" else parse_model
+    side, noun = (for_questions, "answers") if task == "questions" else (parse_model, "captions")
+    if prompt and task == "questions":
+        raise SettingError("A prompt is for captions. Leave it out with --task questions.")
     copy = _place_for_copy(model, output)
 
     from qacap.evaluation.calibrate import calibrate as fit
@@ -68,15 +70,15 @@ def calibrate(
     fitted = replace(named, source=copy) if copy and is_copied else named
     refit, unreadable = fit(side(fitted), folders, limit)
     if refit:
-        click.echo(_figures(refit), err=True)
+        click.echo(_figures(refit, noun), err=True)
         if refit.is_worse:
-            raise QacapError("The present calibration does better on these captions, so it stays.")
+            raise QacapError(f"The present calibration does better on these {noun}, so it stays.")
     if copy and not is_copied:
         source = find_checkpoint(model)
         shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
     file = calibration_file(side(copy or named))
     if refit is None:
-        click.echo("The calibration rests on these captions already, so it stays.", err=True)
+        click.echo(f"The calibration rests on these {noun} already, so it stays.", err=True)
     elif kept := refit.calibration.write(file):
         click.echo(f"The earlier calibration is kept as {kept}.", err=True)
     click.echo(file if is_own(model) else copy or model)
@@ -84,11 +86,11 @@ def calibrate(
         raise QacapError(f"Calibrated without {unreadable} unreadable photo(s), named above.")
 
 
-def _figures(refit: "Refit") -> str:
+def _figures(refit: "Refit", noun: str) -> str:
     from qacap.evaluation.calibrate import brier_score
 
     size, in_all = len(refit.after), len(refit.calibration.held_out)
-    lines = [f"{sum(right for _, right in refit.after)} of {size} captions are right."]
+    lines = [f"{sum(right for _, right in refit.after)} of {size} {noun} are right."]
     for title, outcomes in (("Before", refit.before), ("After, held out", refit.after)):
         if outcomes:
             lines.append(
@@ -96,9 +98,9 @@ def _figures(refit: "Refit") -> str:
                 f"{share(brier_skill(outcomes), size)}, AUROC {share(auroc(outcomes), size)}."
             )
     if refit.is_update:
-        lines.append(f"The update weighs them against the {in_all - size} captions before them.")
+        lines.append(f"The update weighs them against the {in_all - size} {noun} before them.")
     elif in_all < _ENOUGH_CAPTIONS:
-        lines.append(f"With under {_ENOUGH_CAPTIONS} captions, the calibration is rough.")
+        lines.append(f"With under {_ENOUGH_CAPTIONS} {noun}, the calibration is rough.")
     return "\n".join(lines)
 
 

@@ -75,8 +75,9 @@ def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple
         log.warning("Left out %d photo(s) that %s was trained on.", len(trained_on), system.name)
     # The same folder or photo may have been given twice.
     examples = list({each.id: each for each in examples if each.file not in trained_on}.values())
-    if not examples:
-        raise QacapError(f"No caption by {system.name} is left to calibrate on.")
+    if all(each.is_declined for each in examples):
+        noun = "answer" if answers else "caption"
+        raise QacapError(f"No {noun} by {system.name} is left to calibrate on.")
     signatures = seen.signatures()
     record: dict[str, object] = {
         "weights_hash": system.fingerprint,
@@ -94,6 +95,9 @@ def refit(
     examples: Sequence[Example], present: Calibration | None, record: dict[str, object]
 ) -> Refit | None:
     """Update the present calibration, or fit afresh if that rests on no less and does better."""
+    unanswerable = fit_unanswerable(examples)
+    # Counted as wrong, a model's own declinings would lower its confidence in every answer.
+    examples = [each for each in examples if not each.is_declined]
     learnt = set(present.examples if present else ())
     is_new = [each.id not in learnt for each in examples]
     if not (new := [each for each in examples if each.id not in learnt]):
@@ -105,7 +109,7 @@ def refit(
         # People judge whole captions, so words then keep the calibration that they have.
         word = fit_words(examples) or (present and present.word)
         fields = record | {"caption": scale, "word": word, "held_out": sorted(held_out)}
-        fields["unanswerable"] = fit_unanswerable(examples)
+        fields["unanswerable"] = unanswerable or (present and present.unanswerable)
         after = [outcome for outcome, wanted in zip(held_out, is_new, strict=True) if wanted]
         refits.append(Refit(Calibration.model_validate(fields), before, after, is_update=False))
     if present:
@@ -113,7 +117,7 @@ def refit(
         fields = record | {
             "caption": scale,
             "word": present.word,
-            "unanswerable": present.unanswerable,
+            "unanswerable": present.unanswerable or unanswerable,
             "held_out": sorted(earlier + after),
         }
         refits.append(Refit(Calibration.model_validate(fields).after(present), before, after, True))

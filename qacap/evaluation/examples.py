@@ -58,6 +58,7 @@ class Example:
     # Of an answer: whether people could not tell, and how much its question counts in a fit.
     unanswerable: bool | None = None
     weight: float = 1.0
+    is_declined: bool = False  # by the model itself, so it is neither right nor wrong
 
 
 def mixed_views(photos: Sequence[CaptionedPhoto]) -> dict[Change | None, list[CaptionedPhoto]]:
@@ -107,16 +108,19 @@ class Examples:
     ) -> Iterator[Example]:
         """Weighed so that questions with no answer count for their share of the `usual` ones."""
         own_share, usual_share = map(_share_unanswerable, (photos, usual or photos))
+        if not (0 < own_share < 1 and 0 < usual_share < 1):
+            own_share = usual_share = 0.5  # no weight makes up for a kind that is not there
         requests = [Request(photo.path, question=photo.question) for photo in photos]
         asked = {(photo.path, photo.question): photo for photo in photos}
         for path, row in self._answered(requests):
             photo, answer = asked[path, row.request.question], row.written
             said = set(normalised(" ".join(photo.captions)).split())
             rights = [normalised(word.text) in said for word in answer.words]
-            right = not is_declined(answer.text) and agreeing(answer.text, photo.captions) > 0
+            right = agreeing(answer.text, photo.captions) > 0
             assert row.evidence
             yield replace(
                 self._measured(path, row.evidence, answer, right, rights),
+                is_declined=is_declined(answer.text),
                 unanswerable=agreeing(UNANSWERABLE, photo.captions) > 0,
                 weight=usual_share / own_share
                 if photo.answer_type == UNANSWERABLE
@@ -170,7 +174,8 @@ class Examples:
         return same
 
     def _answered(self, requests: Sequence[Request]) -> Iterator[tuple[Path, Row]]:
-        outcomes = tqdm(self._engine.run(requests), "Captions", len(requests), delay=1)
+        title = "Answers" if self._system.model.answers else "Captions"
+        outcomes = tqdm(self._engine.run(requests), title, len(requests), delay=1)
         for request, outcome in zip(requests, outcomes, strict=True):
             path = cast(Path, request.photo)
             if isinstance(outcome, PhotoError):

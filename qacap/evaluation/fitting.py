@@ -35,9 +35,10 @@ def can_fit(examples: Sequence[Example]) -> bool:
 def fit_captions(examples: Sequence[Example]) -> tuple[Scale, list[Outcome]]:
     """Also gives each example's confidence by a fit that has not seen its photo."""
     if not can_fit(examples):
+        noun = "captions" if examples[0].unanswerable is None else "answers"
         raise QacapError(
-            f"{sum(each.right for each in examples)} of {len(examples)} captions are right. A "
-            f"first calibration needs at least {FEWEST_CAPTIONS} captions, with right ones for "
+            f"{sum(each.right for each in examples)} of {len(examples)} {noun} are right. A "
+            f"first calibration needs at least {FEWEST_CAPTIONS} {noun}, with right ones for "
             f"{FEWEST_OF_EACH} photos and wrong ones for {FEWEST_OF_EACH}. Give more photos."
         )
 

@@ -89,4 +89,4 @@ def _chances(caption: Caption, evidence: PhotoEvidence, calibration: Calibration
 
 
 def _about(caption: Caption, calibration: Calibration) -> object:
-    return caption, calibration.caption, calibration.word
+    return caption, calibration.caption, calibration.word, calibration.unanswerable

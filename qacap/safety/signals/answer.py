@@ -6,11 +6,14 @@ from math import log
 from qacap.caption import Caption
 from qacap.evidence.flaw_detector import FlawDetector
 from qacap.evidence.gathering import PhotoEvidence
+from qacap.metrics.vqa import is_declined
 from qacap.safety.signals.probability import bounded
 
 
 def measure(caption: Caption, evidence: PhotoEvidence, detector: FlawDetector) -> dict[str, float]:
-    chance, of_none = bounded(caption.confidence), bounded(caption.unanswerable)
+    # Other people's models give no such chance, and only say that they cannot tell.
+    declines = caption.unanswerable is None and is_declined(caption.text)
+    chance, of_none = bounded(caption.confidence), bounded(1 if declines else caption.unanswerable)
     lines = [line.text for line in evidence.reading.lines] if evidence.reading else []
     printed = re.sub(r"\W", "", "".join(lines).casefold())
     words = [re.sub(r"\W", "", word) for word in caption.text.casefold().split()]
