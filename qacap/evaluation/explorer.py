@@ -1,10 +1,11 @@
-"""Sorting and filtering an evaluation's cases by how their captions fail.
+"""Sorting and filtering an evaluation's cases by how their captions or answers fail.
 
-A case is one photo under one noise, with each system's row.
+A case is one photo, perhaps with a question, under one noise, with each system's row.
 """
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -15,13 +16,19 @@ from typing import Self
 from qacap.data.caption_file import ROWS_SUFFIX
 from qacap.errors import QacapError
 from qacap.evaluation.results import SHIPPED_EXAMPLE, SHIPPED_RESULTS, Results, noise_label
-from qacap.evaluation.rows import PhotoRow, read_rows
+from qacap.evaluation.rows import NO_NOISE, PhotoRow, read_rows
 from qacap.files import short_hash
+from qacap.metrics.vqa import is_declined
 from qacap.photos.noise import Noise
 
 # What ranks captions from worst to best: the first of these that was measured. Closeness comes
 # first because, unlike CIDEr, it is not 0 for every long caption.
-MEASURES = {"closeness": "Closeness", "cider": "CIDEr-D", "photo_match": "Photo match"}
+MEASURES = {
+    "closeness": "closeness",
+    "cider": "CIDEr-D",
+    "accuracy": "accuracy",
+    "photo_match": "photo match",
+}
 
 _WORD = re.compile(r"[^\W_]+")
 _GRAMMAR = "a an the of in on at to with and is are it its that this there by for has"
@@ -39,9 +46,11 @@ _ENDINGS = [
     ]
 ]
 ORDERS = {
-    "worst": "Worst caption",
+    "worst": "Worst {noun}",
     "name": "File name",
     "confident": "Confidently wrong",
+    "answered": "Answered what people could not",
+    "declined": "Declined what people could answer",
     "inventions": "Most invented words",
     "disagreement": "Disagreement between two systems",
     "loss": "Loss under noise",
@@ -63,6 +72,11 @@ class CaseCaption:
     row: PhotoRow
     quality: float | None
     words: frozenset[str]
+    searched: frozenset[str]  # with those of the question
+
+    @property
+    def says_something(self) -> bool:
+        return not is_declined(self.row.caption) if self.row.question else bool(self.row.caption)
 
     @property
     def is_missing(self) -> bool:
@@ -71,9 +85,9 @@ class CaseCaption:
 
     @property
     def is_wrong(self) -> bool:
-        """Far from the references in meaning or, where that is not known, inventing something."""
+        """At odds with the references or, where that is not known, inventing something."""
         is_far = None if self.row.right is None else not self.row.right
-        return bool(self.row.caption) and (bool(self.row.marks) if is_far is None else is_far)
+        return self.says_something and (bool(self.row.marks) if is_far is None else is_far)
 
 
 @dataclass(slots=True)
@@ -92,6 +106,11 @@ class Case:
         """Every row of a case says the same of the photo."""
         return next(iter(self.captions.values())).row
 
+    @property
+    def peoples_answers(self) -> list[tuple[str, int]]:
+        """Each answer with how many gave it, the commonest first."""
+        return Counter(self.first_row.references).most_common()
+
 
 class CaseIndex:
     """All the cases of one evaluation, and the values by which they can be filtered."""
@@ -105,22 +124,26 @@ class CaseIndex:
         }
         names = {(s, model): f"{s}: {model}" if s in seeded else s for s, model in runs}
 
-        cases: dict[tuple[str, str, float | None], Case] = {}
+        cases: dict[tuple[str, str, str, float | None], Case] = {}
         for row in rows:
-            if (key := (row.image, row.noise, row.severity)) not in cases:
+            if (key := (row.image, row.question, row.noise, row.severity)) not in cases:
                 noise = row.added_noise
                 cases[key] = Case(len(cases), row.image, noise, noise_label(noise))
             quality = getattr(row, self.measure) if self.measure else None
-            caption = CaseCaption(row, quality, content_words(row.caption))
+            words = content_words(row.caption)
+            searched = words | content_words(row.question) if row.question else words
+            caption = CaseCaption(row, quality, words, searched)
             cases[key].captions[names[row.system, row.model]] = caption
         self.cases = list(cases.values())
-        clean = {case.image: case for case in self.cases if case.noise is None}
-        for case in self.cases:
-            case.clean = clean.get(case.image) if case.noise else None
+        for (image, question, *_), case in cases.items():
+            case.clean = cases.get((image, question, NO_NOISE, None)) if case.noise else None
 
         self.systems = list(names.values())
         self.noises = list(dict.fromkeys(case.noise_label for case in self.cases))
         self.flaws = sorted({flaw for row in rows for flaw in row.flaws})
+        self.has_questions = any(row.question for row in rows)
+        self.noun = "answer" if self.has_questions else "caption"
+        self.findings = ["name", "empty"] if self.has_questions else list(FINDINGS)
         self.has_verdicts = any(row.verdict for row in rows)
         self.has_losses = bool(self.measure) and any(case.clean for case in self.cases)
 
@@ -197,7 +220,7 @@ class CaseQuery:
             "noise": index.noises,
             "flaw": [NO_FLAW, *index.flaws] if index.flaws else [],
             "verdict": ("show", "hedge", "withhold") if index.has_verdicts else (),
-            "finding": FINDINGS,
+            "finding": index.findings,
         }
         chosen = {name: given[name] for name in allowed if given.get(name) in allowed[name]}
         return cls(**{"sort": orders_for(index)[0]} | chosen, word=given.get("word", "").strip())
@@ -232,6 +255,7 @@ def orders_for(index: CaseIndex) -> list[str]:
     """The orders that this evaluation has the figures for. The first lists every case."""
     possible = {
         "worst": bool(index.measure),
+        **dict.fromkeys(("answered", "declined"), index.measure == "accuracy"),
         "disagreement": len(index.systems) > 1,
         "loss": index.has_losses,
     }
@@ -274,10 +298,12 @@ def _filter(query: CaseQuery) -> Callable[[CaseCaption], object]:
         has_finding = FINDINGS[query.finding][1]
         tests.append(lambda caption: has_finding(caption.row))
     if words := content_words(query.word):
-        tests.append(lambda caption: words <= caption.words)
+        tests.append(lambda caption: words <= caption.searched)
     elif query.word:
         text = query.word.casefold()
-        tests.append(lambda caption: text in caption.row.caption.casefold())
+        tests.append(
+            lambda caption: text in f"{caption.row.caption}\n{caption.row.question}".casefold()
+        )
     return _all_of(tests)
 
 
@@ -297,9 +323,22 @@ def _figure(index: CaseIndex, query: CaseQuery) -> Callable[[Case, str, CaseCapt
             return _FIRST
         return _LAST if caption.quality is None else -caption.quality
 
+    def confidence(caption: CaseCaption) -> float:
+        return _LAST if caption.row.confidence is None else caption.row.confidence
+
     def confident(case: Case, system: str, caption: CaseCaption) -> float | None:
-        confidence = caption.row.confidence
-        return None if not caption.is_wrong else _LAST if confidence is None else confidence
+        return confidence(caption) if caption.is_wrong else None
+
+    def answered(case: Case, system: str, caption: CaseCaption) -> float | None:
+        is_bold = caption.says_something and caption.row.is_unanswerable
+        return confidence(caption) if is_bold else None
+
+    def declined(case: Case, system: str, caption: CaseCaption) -> float | None:
+        """The share of people who gave an answer."""
+        people = caption.row.references
+        if caption.says_something or caption.row.is_unanswerable or not people:
+            return None
+        return 1 - sum(map(is_declined, people)) / len(people)
 
     def inventions(case: Case, system: str, caption: CaseCaption) -> float | None:
         return len(caption.row.marks) or None
@@ -324,6 +363,8 @@ def _figure(index: CaseIndex, query: CaseQuery) -> Callable[[Case, str, CaseCapt
         "worst": worst,
         "name": lambda *_: _LAST,
         "confident": confident,
+        "answered": answered,
+        "declined": declined,
         "inventions": inventions,
         "disagreement": disagreement,
         "loss": loss,

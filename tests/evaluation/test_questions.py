@@ -3,6 +3,7 @@
 import csv
 import json
 import logging
+import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -10,16 +11,23 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from starlette.applications import Starlette
+from starlette.testclient import TestClient
 
 import qacap
 from qacap.caption import Caption, Request
 from qacap.cli import main
 from qacap.engine import Row, System
+from qacap.evaluation.explorer import CaseQuery, find_explorable, select
 from qacap.evaluation.findings import assess
 from qacap.evaluation.photo_set import EvaluatedPhoto
 from qacap.evaluation.results import read_results
 from qacap.evaluation.slices import ScoredRows
 from qacap.metrics.vqa import accuracy
+from qacap.ui.pages.failures import page as failures
+from qacap.ui.pages.operator.sign_in import Operator
+from qacap.ui.pages.results import page as results_page
+from qacap.ui.services import Services
 
 NO = "unanswerable"
 # Each photo's question, its type of answer, and people's answers.
@@ -110,6 +118,39 @@ def test_an_accuracy_is_never_shown_without_the_share_answered_and_the_floor():
     file = Path("mini/questions/val.json")
     file.write_text(file.read_text().replace("How many", "Which"))
     assert "references of val/Coins.png have changed" in run("reproduce out", 1).stdout
+
+
+def test_the_explorer_finds_each_kind_of_failure_and_searches_the_questions():
+    run(f"{EVALUATE} --model file:answers.csv --output out")
+    index = find_explorable(Path("out"))[0].read_cases()
+
+    def found(**form):
+        cases = select(index, CaseQuery.parse(form, index))
+        return [f"{Path(each.case.image).stem} {each.system}" for each in cases]
+
+    assert found(sort="confident") == ["Rocket bold", "Coins bold"]
+    assert found(sort="answered") == ["Rocket bold"]
+    assert found(sort="declined") == ["Coffee shy"]
+    assert found(word="coin") == ["Coins bold"]
+
+
+def test_the_pages_show_the_question_the_floor_and_the_curve(database):
+    run(f"{EVALUATE} --model file:answers.csv --output out")
+    own = {"results": read_results(Path("out")), "results_folder": Path("out")}
+    services = Services(database, Operator("a secret for the tests"), **own)
+    app = Starlette(routes=failures.routes(services) + results_page.routes(services))
+    client = TestClient(app, headers={"Authorization": "Bearer a secret for the tests"})
+    html = client.get("/failures?word=animal").text
+    assert ("<q>What animal is this?</q>" in html, "kitten (2 of 10)" in html) == (True, True)
+    link = client.get(re.search(r'href="([^"]+/compare)"', html)[1], follow_redirects=False)
+    assert "question=What%20animal%20is%20this%3F" in link.headers["location"]
+    html = client.get("/results").text
+    assert ("Always declining" in html, "bold could answer 20%" in html) == (True, True)
+    for address in re.findall(r'href="([^"]+\.csv)"', html):
+        assert client.get(address).status_code == 200
+    curve, *points = client.get("/results/0/risk/0").json()["data"]
+    assert curve["x"] == [0.2, 0.4, 0.6, 0.8]
+    assert [(each["x"], each["y"]) for each in points] == [([0.8], [0.5]), ([0.4], [0])]
 
 
 def test_a_submission_needs_no_answers_by_people_and_can_be_scored_later():

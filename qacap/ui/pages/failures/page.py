@@ -92,8 +92,8 @@ class FailureExplorer:
             index=index,
             query=query,
             form=form,
-            orders={order: ORDERS[order] for order in orders_for(index)},
-            findings={name: label for name, (label, _) in FINDINGS.items()},
+            orders={order: ORDERS[order].format(noun=index.noun) for order in orders_for(index)},
+            findings={name: FINDINGS[name][0] for name in index.findings},
             flaws=[*index.flaws, NO_FLAW],
             measure=MEASURES.get(index.measure or ""),
             total=len(found),
@@ -131,6 +131,8 @@ class FailureExplorer:
             "name": case.image.rpartition("/")[2],
             "kind": case.noise.kind if case.noise else "none",
         }
+        if question := case.first_row.question:
+            choices["question"] = question
         if case.noise:
             with self._opening:
                 drawn = case.noise.draw_for(photo_hash(open_photo(self._path(run, case))))

@@ -1,4 +1,4 @@
-"""Robustness curves: CIDEr as one noise grows harsher."""
+"""Robustness curves: the main score as one noise grows harsher."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from html import escape
 
 import plotly.graph_objects as go
 
-from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
+from qacap.evaluation.results import Results, Scores, Slice
 from qacap.metrics.titles import TITLES
 from qacap.ui.shell.charts import line_chart
 from qacap.ui.shell.labels import NOISE_LABELS
@@ -21,9 +21,14 @@ class Curve:
     @property
     def finding(self) -> str:
         (first, mildest), *_, (last, harshest) = self.points.items()
+
+        def said(scores: Scores) -> str:
+            answered = scores.get("answered") if self.score == "accuracy" else None
+            beside = f" ({answered.value:.0f}% answered)" if answered else ""
+            return f"{scores[self.score].value:.0f}{beside}"
+
         changes = "; ".join(
-            f"{name} goes from {scores[self.score].value:.0f} "
-            f"to {harshest.scores[name][self.score].value:.0f}"
+            f"{name} goes from {said(scores)} to {said(harshest.scores[name])}"
             for name, scores in mildest.scores.items()
         )
         start = f"severity {first}" if mildest.noise else "no noise"
@@ -46,10 +51,9 @@ class Curve:
 
 def find_curves(results: Results) -> list[Curve]:
     """One for each noise that was scored at a set severity, with something to set it against."""
-    whole = [each for each in results.slices if each.group == ALL_PHOTOS]
-    clean = next(({"None": each} for each in whole if each.noise is None), {})
+    clean = next(({"None": each} for each in results.whole if each.noise is None), {})
     by_kind: dict[str, dict[float, Slice]] = defaultdict(dict)
-    for each in whole:
+    for each in results.whole:
         if each.noise and each.noise.severity is not None:
             by_kind[each.noise.kind][each.noise.severity] = each
     curves = (

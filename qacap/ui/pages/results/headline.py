@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qacap.data.photo import DIFFICULTIES
-from qacap.evaluation.results import ALL_PHOTOS, Results, Slice
+from qacap.evaluation.results import Results, Slice
 from qacap.metrics.intervals import Estimate
 from qacap.models.checkpoint import UNTUNED
 from qacap.models.loading import fingerprint_of
@@ -72,7 +72,7 @@ class Headline:
 def pair_headlines(files: Sequence[Results], models: Sequence[str]) -> list[Headline]:
     """A headline for each file that scores these two models, the most telling first."""
     found = []
-    for results in files:
+    for results in (each for each in files if each.headline == "cider"):
         systems = [_system_of(model, results) for model in models]
         if len(systems) == 2 and systems[0] and systems[1]:
             found.append(_headline(results, systems[0], systems[1]))
@@ -81,16 +81,16 @@ def pair_headlines(files: Sequence[Results], models: Sequence[str]) -> list[Head
 
 def any_headline(files: Sequence[Results]) -> Headline | None:
     """A headline from the first two systems of the first file that has two."""
-    found = (_headline(each, *list(each.systems)[:2]) for each in files if len(each.systems) > 1)
+    pairs = (each for each in files if each.headline == "cider" and len(each.systems) > 1)
+    found = (_headline(each, *list(each.systems)[:2]) for each in pairs)
     return next(filter(None, found), None)
 
 
 def _headline(results: Results, first: str, second: str) -> Headline | None:
     slices = [
         each
-        for each in results.slices
-        if each.group == ALL_PHOTOS
-        and any({gap.system, gap.minus} == {first, second} for gap in each.differences)
+        for each in results.whole
+        if any({gap.system, gap.minus} == {first, second} for gap in each.differences)
     ]
     slices.sort(key=lambda each: _rank(results, each))
     return Headline(results, first, second, slices) if slices else None

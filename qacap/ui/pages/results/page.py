@@ -22,10 +22,10 @@ from qacap.evaluation.report import (
 from qacap.evaluation.results import Results
 from qacap.tables import Table
 from qacap.ui.pages.results.curves import Curve, find_curves, shared_top
-from qacap.ui.pages.results.downloads import table_download
 from qacap.ui.pages.results.headline import any_headline, pair_headlines
 from qacap.ui.pages.results.paper import PAPER_TABLES
 from qacap.ui.pages.results.reliability import Diagram, find_diagrams
+from qacap.ui.pages.results.risk import RiskChart, find_risk_charts
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import Call, page, whole_number
 from qacap.ui.shell.templating import render
@@ -38,29 +38,34 @@ class ResultsSection:
     results: Results
     curves: Sequence[Curve]
     diagrams: Sequence[Diagram]
+    risks: Sequence[RiskChart]
     explorer_key: str | None  # None if the file has no rows beside it
 
     @classmethod
     def of(cls, results: Results, explorable: Sequence[ExploredResults]) -> Self:
         key = next((each.key for each in explorable if each.results == results), None)
-        return cls(results, find_curves(results), find_diagrams(results), key)
+        return cls(
+            results, find_curves(results), find_diagrams(results), find_risk_charts(results), key
+        )
 
     @property
     def tables(self) -> list[Table]:
         """Every table that the section shows."""
         paper = [PAPER_TABLES[self.results.paper_table]] if self.results.paper_table else []
-        return [*all_tables(self.results), *paper, *(each.table for each in self.diagrams)]
+        of_charts = [each.table for each in self.diagrams] + [each.table for each in self.risks]
+        return [*all_tables(self.results), *paper, *of_charts]
 
 
 def routes(services: Services) -> list[Route]:
     views, files = services.views, services.results
-    with_cider = [each for each in files if each.headline == "cider"]
-    of_pair = pair_headlines(with_cider, views.pairs[views.default_pair].models)
-    headline = of_pair[0] if of_pair else any_headline(with_cider)
+    of_pair = pair_headlines(files, views.pairs[views.default_pair].models)
+    headline = of_pair[0] if of_pair else any_headline(files)
     leading = [each.results for each in of_pair or filter(None, [headline])]
-    ordered = [*leading, *(each for each in files if each not in leading)]
+    rest = sorted(
+        (each for each in files if each not in leading), key=lambda e: e.task == "captions"
+    )
     explorable = find_explorable(services.results_folder)
-    sections = [ResultsSection.of(each, explorable) for each in ordered]
+    sections = [ResultsSection.of(each, explorable) for each in [*leading, *rest]]
 
     def show(_: Call) -> Response:
         return page(
@@ -86,7 +91,7 @@ def routes(services: Services) -> list[Route]:
     def download(call: Call) -> Response:
         number = whole_number(call.path["section"])
         tables = sections[number].tables if number < len(sections) else []
-        return table_download(tables, call.path["name"])
+        return _download(tables, call.path["name"])
 
     return [
         services.results_route("/results", show),
@@ -99,6 +104,8 @@ def _part(section: ResultsSection, number: int, name: str, at: int) -> Response:
     match name:
         case "curve":
             return _figure(section.curves[at].chart(shared_top(section.results)))
+        case "risk":
+            return _figure(section.risks[at].chart())
         case "diagram":
             return _figure(section.diagrams[at].chart())
         case "histogram":
@@ -107,6 +114,18 @@ def _part(section: ResultsSection, number: int, name: str, at: int) -> Response:
             diagram = section.diagrams[at]
             return HTMLResponse(render("results/diagram", diagram=diagram, number=number, at=at))
     return Response(status_code=404)
+
+
+def _download(tables: Sequence[Table], name: str) -> Response:
+    """The table with this file name, which ends in .csv or .tex."""
+    stem, _, suffix = name.rpartition(".")
+    table = next((each for each in tables if each.file_stem == stem), None)
+    if table is None or suffix not in ("csv", "tex"):
+        return Response(status_code=404)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    if suffix == "csv":
+        return Response(table.as_csv(), headers=headers, media_type="text/csv")
+    return Response(table.as_latex(), headers=headers, media_type="text/x-tex")
 
 
 def _figure(figure: go.Figure) -> Response:

@@ -83,7 +83,8 @@ def write_charts(results: Results, file: Path) -> None:
 
 def _diagram(each: Slice, kind: str) -> Diagram:
     found = {name: _bins(reliability, kind) for name, reliability in each.reliability.items()}
-    title = f"{KINDS[kind]}: {each.label} ({each.photos:,} photos)"
+    counted = "Best answers" if each.declining else KINDS[kind]
+    title = f"{counted}: {each.label} ({each.photos:,} photos)"
     return Diagram(title, {name: bins for name, bins in found.items() if bins})
 
 
