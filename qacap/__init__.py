@@ -6,7 +6,7 @@ The names in `__all__` are the whole public interface. Every other submodule is 
 from qacap import study
 from qacap.caption import Caption, Captioner, Word
 from qacap.errors import QacapError
-from qacap.interface import evaluate, load, score
+from qacap.interface import evaluate, load, score, table
 from qacap.photos.noise import add_noise
 from qacap.threads import let_idle_threads_sleep
 
@@ -20,6 +20,7 @@ __all__ = [
     "load",
     "score",
     "study",
+    "table",
 ]
 
 let_idle_threads_sleep()

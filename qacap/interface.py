@@ -112,6 +112,22 @@ def score(
     return Rows((row for each in scored for row in each.rows), scores, list(warnings))
 
 
+def table(
+    results: _Path,
+    output: _Path | None = None,
+    *,
+    systems: str | Sequence[str] = (),
+    scores: str | Sequence[str] = (),
+    groups: str | Sequence[str] = (),
+    label: str | None = None,
+) -> str:
+    """Do what `qacap table` does, and return the table as text."""
+    from qacap.evaluation.for_paper import paper_table
+
+    chosen = {"systems": _listed(systems), "scores": _listed(scores), "groups": _listed(groups)}
+    return paper_table(Path(results), Path(output) if output else None, label, **chosen).as_text()
+
+
 def _listed(given: Any) -> list[Any]:
     if given is None:
         return []

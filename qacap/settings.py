@@ -1,6 +1,6 @@
 """Checking settings that people write by hand: in files, in forms and on the command line."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -56,6 +56,13 @@ class Settings(BaseModel):
             sentences = dict.fromkeys(_sentence(each, isinstance(source, Path)) for each in faults)
             first = "".join(map(str, faults[0]["loc"][:1]))
             raise InvalidSettingError(f"{source}: {'; '.join(sentences)}.", first) from None
+
+
+def choose(kind: str, names: Sequence[str], offered: Sequence[str]) -> list[str]:
+    """The names, each once, or all that are offered if none is given. Any other is refused."""
+    if unknown := [name for name in names if name not in offered]:
+        raise SettingError(f"There is no {kind} {unknown[0]!r}. Choose from: {', '.join(offered)}.")
+    return list(dict.fromkeys(names or offered))
 
 
 def complaint(fault: Mapping[str, Any]) -> str:

@@ -1,13 +1,11 @@
 import csv
-import shutil
-import subprocess
 
-import pytest
-
+from qacap.evaluation.for_paper import paper_file
 from qacap.evaluation.report import all_tables
 from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.metrics.intervals import Estimate
 from qacap.tables import Number, Table, figure
+from tests.support.latex import compile_paper, needs_latex
 
 TABLE = Table(
     "Lost, %",
@@ -48,13 +46,11 @@ def test_latex_is_one_labelled_float_that_keeps_names_as_text():
     assert (wide.count(r"\begin{table}"), "h & $6.0$" in wide) == (1, True)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles(tmp_path):
+@needs_latex
+def test_the_latex_compiles_with_a_figure(tmp_path):
+    results = read_results(SHIPPED_RESULTS)[0]
+    drawn = paper_file(results, ".pdf", None, systems=(), scores=(), groups=())
+    (tmp_path / "figure.pdf").write_bytes(drawn)
     square = Table("Square", list("abcdefgh"), [*WIDE.rows] * 8)
-    tables = [TABLE, WIDE, square, *all_tables(read_results(SHIPPED_RESULTS)[0])]
-    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    text = "\\clearpage\n".join(table.as_latex() for table in tables)
-    (tmp_path / "paper.tex").write_text(f"{start}\n{text}\\end{{document}}", "utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert compiled.returncode == 0, compiled.stdout[-2000:]
+    tables = [each.as_latex() for each in (TABLE, WIDE, square, *all_tables(results))]
+    compile_paper(tmp_path, "\\clearpage\n".join([*tables, r"\includegraphics{figure}"]))

@@ -1,19 +1,16 @@
 """`qacap evaluate`, and the commands that use its results: `table` and `reproduce`."""
 
-import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from qacap.cli import options
-from qacap.errors import QacapError, SettingError
-from qacap.evaluation.report import all_tables, chosen_table, summarise
+from qacap.errors import QacapError
+from qacap.evaluation.report import all_tables, summarise
 from qacap.evaluation.results import OPTIONAL_PARTS, Results, result_files
-from qacap.files import write_atomically
 from qacap.photos.noise import KINDS
 from qacap.tables import one_line
 
@@ -119,26 +116,14 @@ def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
 @click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A .tex or .csv file. Left out, the table is printed.",
+    help="A table (.tex, .csv) or a figure (.pdf, .svg). Left out, the table is printed.",
 )
 def table(results: Path, label: str | None, output: Path | None, **chosen: Sequence[str]) -> None:
-    """Make one table for a paper from a result file, or from a folder that holds one."""
-    if output and output.suffix.lower() not in (".tex", ".csv"):
-        raise SettingError("--output must end in .tex or .csv.")
-    if label is not None and not re.fullmatch(r"[A-Za-z0-9:._-]+", label):
-        raise SettingError("A label can hold letters, digits and the marks : . _ and - only.")
-    file, *others = result_files(results)
-    if others:
-        names = ", ".join(each.name for each in [file, *others])
-        raise SettingError(f"{results} holds several result files. Name one of: {names}.")
-    made = chosen_table(Results.read(file), **chosen)
-    made = replace(made, label=label or made.label)
-    if output is None:
-        click.echo(made.as_text())
-        return
-    is_csv = output.suffix.lower() == ".csv"
-    write_atomically(output, made.as_csv() if is_csv else made.as_latex().encode())
-    click.echo(f"Wrote {output}.", err=True)
+    """Make one table or figure for a paper from a result file, or from a folder that holds one."""
+    from qacap.evaluation.for_paper import paper_table
+
+    made = paper_table(results, output, label, **chosen)
+    click.echo(f"Wrote {output}." if output else made.as_text(), err=bool(output))
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """`qacap study`, from a plan to an export. `study_manage.py` has the commands for a running one."""
 
 import gc
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ import qacap
 from qacap.cli import options, study_manage
 from qacap.cli.serve import database_file
 from qacap.data import parse_split
+from qacap.database import DEFAULT_FILE
 from qacap.errors import SettingError
 from qacap.study.design import StudySettings
 from qacap.study.protocol import DEFAULT, shipped_protocols
@@ -54,7 +56,7 @@ _SOURCE_OPTIONS = [
     ),
     click.option("--limit", type=click.IntRange(1), metavar="N", help="Take a sample of N photos."),
 ]
-_FOR_LATEX = "Show only this one in a .tex file. Repeat it for several."
+_FOR_PAPER = "Show only this one in a .tex, .pdf or .svg file. Repeat it for several."
 
 
 @click.group(commands=study_manage.COMMANDS)
@@ -105,7 +107,7 @@ def plan(as_json: bool, **options: Any) -> None:
 @_question
 @_option("seed", "N", "[default: 0]")
 @click.option(
-    "--output", type=click.Path(path_type=Path), help="Also write a .csv, .jsonl or .tex file."
+    "--output", type=click.Path(path_type=Path), help="Also write a file, as `export` does."
 )
 @click.option("--force", is_flag=True, help="Replace that file if it exists.")
 @database_file
@@ -164,10 +166,15 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
 @database_file
 def create(name: str, db: Path, **options: Any) -> None:
     """Freeze photos and their captions as a study. `qacap serve` then shows it at /study/NAME."""
+    from qacap.database.sqlite_file import SqliteFile
+
     with _progress_bar("photo") as progress:
         created = qacap.study.create(name, db=db, progress=progress, **options)
     click.echo(created)
-    click.echo(f"With `qacap serve --db {db}` running, raters open /study/{name}")
+    serve = ["qacap", "serve", *(["--db", str(db)] if db != DEFAULT_FILE else [])]
+    if (kept_in := SqliteFile.for_command(db).kept_in) != db:
+        serve += ["--storage", str(kept_in)]
+    click.echo(f"With `{shlex.join(serve)}` running, raters open /study/{name}")
 
 
 @study.command()
@@ -253,7 +260,7 @@ def report(name: str, scores: Path | None, photo_match: bool, db: Path, as_json:
     "--output",
     type=click.Path(path_type=Path),
     required=True,
-    help="A .csv, .jsonl or .tex file, a new folder for everything, or that folder as a .zip.",
+    help="Rows (.csv, .jsonl), a table (.tex), a figure (.pdf, .svg), or all in a folder or .zip.",
 )
 @click.option(
     "--compare-page",
@@ -270,15 +277,15 @@ def report(name: str, scores: Path | None, photo_match: bool, db: Path, as_json:
 @click.option(
     "--with-excluded", is_flag=True, help="Add the rows of excluded raters, marked as such."
 )
-@click.option("--system", "systems", multiple=True, metavar="NAME", help=_FOR_LATEX)
-@click.option("--question", "questions", multiple=True, metavar="ID", help=_FOR_LATEX)
-@click.option("--group", "groups", multiple=True, metavar="NAME", help=_FOR_LATEX)
+@click.option("--system", "systems", multiple=True, metavar="NAME", help=_FOR_PAPER)
+@click.option("--question", "questions", multiple=True, metavar="ID", help=_FOR_PAPER)
+@click.option("--group", "groups", multiple=True, metavar="NAME", help=_FOR_PAPER)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @database_file
 def export(
     name: str | None, output: Path, page: str | None, force: bool, db: Path, **options: Any
 ) -> None:
-    """Write a study's judgements, its LaTeX table, or a whole data set."""
+    """Write a study's judgements, a table or a figure for a paper, or a whole data set."""
     from qacap.database.sqlite_file import SqliteFile
     from qacap.study.exports.sources import PAGE_EXPORTS
 

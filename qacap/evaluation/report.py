@@ -1,18 +1,17 @@
 """Results as tables, for the terminal, the results page and a paper, and as a summary."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
 
-from qacap.errors import SettingError
 from qacap.evaluation.answers import TOLD_SCORES
 from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.files import write_atomically
 from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
+from qacap.settings import choose
 from qacap.tables import Number, Table, figure, file_stem, one_line, share
 
 _FAILURES = ("invented_objects", "invented_names", "photo_match", "no_answer", "withheld", "words")
@@ -37,7 +36,6 @@ _GAP = "  "
 _Line = list[str]
 # A row's label, with its photos and its scores.
 _Entry = tuple[str, Slice, Scores]
-_Choice = TypeVar("_Choice")
 
 
 def main_table(results: Results) -> Table:
@@ -241,19 +239,34 @@ def all_tables(results: Results) -> list[Table]:
     ]
 
 
+def choices_in(results: Results) -> dict[str, list[str]]:
+    """The names from which a paper's table is chosen."""
+    measured = (name for scores in results.slices[0].scores.values() for name in scores)
+    return {
+        "systems": list(results.systems),
+        "scores": list(dict.fromkeys(measured)),
+        "groups": list(dict.fromkeys(map(_group_name, results.slices))),
+    }
+
+
+def chosen_parts(
+    results: Results, systems: Sequence[str], scores: Sequence[str], groups: Sequence[str]
+) -> tuple[list[str], list[str], list[Slice]]:
+    """Left empty, the choices are every system, the main score, and all photos under each noise."""
+    offered, by_name = choices_in(results), {_group_name(each): each for each in results.slices}
+    whole = [name for name, each in by_name.items() if each.group == ALL_PHOTOS]
+    return (
+        choose("system", systems, offered["systems"]),
+        _with_share_answered(choose("score", scores or [results.headline], offered["scores"])),
+        [by_name[name] for name in choose("group", groups or whole, offered["groups"])],
+    )
+
+
 def chosen_table(
     results: Results, systems: Sequence[str], scores: Sequence[str], groups: Sequence[str]
 ) -> Table:
-    """One table for a paper: a row for each system and for its lead over the first of them.
-
-    Left empty, the choices are every system, the main score, and all photos under each noise.
-    """
-    chosen = _choose("system", systems, {name: name for name in results.systems})
-    measured = {name: name for scores in results.slices[0].scores.values() for name in scores}
-    metrics = _with_share_answered(_choose("score", scores or [results.headline], measured))
-    by_name = {_group_name(each): each for each in results.slices}
-    whole = [name for name, each in by_name.items() if each.group == ALL_PHOTOS]
-    slices = _choose("group", groups or whole, by_name)
+    """One table for a paper: a row for each system and for its lead over the first of them."""
+    chosen, metrics, slices = chosen_parts(results, systems, scores, groups)
     columns = list(product(slices, metrics))
     first, *others = chosen
     rows = [
@@ -276,12 +289,6 @@ def chosen_table(
         f"differences are paired. {results.note}"
     )
     return Table(caption.strip(), ["System", *header], rows, f"tab:{file_stem(_where(results))}")
-
-
-def _choose(kind: str, names: Sequence[str], offered: Mapping[str, _Choice]) -> list[_Choice]:
-    if unknown := [name for name in names if name not in offered]:
-        raise SettingError(f"There is no {kind} {unknown[0]!r}. Choose from: {', '.join(offered)}.")
-    return [offered[name] for name in dict.fromkeys(names or offered)]
 
 
 def _group_name(each: Slice) -> str:

@@ -161,14 +161,17 @@ def export(
 ) -> list[dict[str, Any]]:
     """Return a study's rows, which `pandas.DataFrame` takes, and write any `output`.
 
-    `systems`, `questions` and `groups` choose what a LaTeX table shows.
+    `systems`, `questions` and `groups` choose what a LaTeX table or a PDF or SVG figure shows.
     """
     from qacap.study.exports.for_paper import Selection
+    from qacap.study.exports.formats import PAPER_SUFFIXES
     from qacap.study.exports.sources import study_export
 
     chosen = Selection(*map(_several, (systems, questions, groups)))
-    if (systems or questions or groups) and Path(output or "").suffix.lower() != ".tex":
-        raise SettingError("Systems, questions and groups can be chosen only for a .tex file.")
+    if (systems or questions or groups) and Path(output or "").suffix.lower() not in PAPER_SUFFIXES:
+        raise SettingError(
+            "Choose systems, questions or groups only for a .tex, .pdf or .svg file."
+        )
     exported = study_export(_open(db), name, with_excluded, chosen)
     if output:
         exported.write(Path(output), force)

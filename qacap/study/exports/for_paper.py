@@ -1,15 +1,19 @@
-"""A study's main results as LaTeX tables: one for each rater group, and one without its flagged."""
+"""A study's main results for a paper: a LaTeX table for each rater group, and a vector figure."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
-from qacap.errors import SettingError
+from qacap import plots
+from qacap.errors import QacapError, SettingError
 from qacap.metrics.intervals import Estimate
+from qacap.plots import Plot, Series
+from qacap.settings import choose
 from qacap.study.exports.formats import VERSION
 from qacap.study.protocol import GROUPS, Group
-from qacap.study.reporting.blocks import group_name
-from qacap.study.reporting.question_sections import FITS, NOUNS, was_picked
+from qacap.study.reporting.blocks import group_name, group_title
+from qacap.study.reporting.question_sections import FITS, NOUNS, plot_of, was_picked
 from qacap.study.reporting.study_report import Report
 from qacap.study.statistics.measure_results import MeasureResults
 from qacap.study.statistics.measures import Measure
@@ -17,11 +21,16 @@ from qacap.study.wording import RATERS, counted, listed
 from qacap.tables import Number, Table
 
 _Analysed = Sequence[tuple[Measure, MeasureResults]]
+# By name, each rater group and whether its flagged raters are left out.
+_GROUPS = {
+    f"{group}{'-without-flagged' * without_flagged}".replace("_", "-"): (group, without_flagged)
+    for group, without_flagged in product(GROUPS, (False, True))
+}
 
 
 @dataclass(frozen=True)
 class Selection:
-    """What a paper's table shows, in order. Whatever is left empty is shown in full."""
+    """What a paper's table or figure shows, in order. Whatever is left empty is shown in full."""
 
     systems: Sequence[str] = ()
     questions: Sequence[str] = ()
@@ -29,33 +38,68 @@ class Selection:
     """Such as "sighted", or "sighted-without-flagged"."""
 
 
-def latex_tables(report: Report, chosen: Selection | None = None) -> str:
-    chosen = chosen or Selection()
-    panels = {
-        f"{group}{'-without-flagged' * without_flagged}".replace("_", "-"): (group, without_flagged)
-        for group, without_flagged in product(GROUPS, (False, True))
+def choices_in_report(report: Report) -> dict[str, list[str]]:
+    """The names from which a `Selection` is made. One choice of a question can be named too."""
+    return {
+        "systems": report.systems,
+        "questions": list(dict.fromkeys(each.measure.question for each in report.questions)),
+        "groups": list(_by_group(report, Selection())),
     }
+
+
+def paper_file(report: Report, chosen: Selection, suffix: str) -> bytes:
+    """LaTeX tables for ".tex", and otherwise a figure in one of the `plots.SUFFIXES`."""
+    systems, groups = choose("system", chosen.systems, report.systems), _by_group(report, chosen)
+    if suffix in plots.SUFFIXES:
+        if not (drawn := list(_plots(report, systems, groups))):
+            raise QacapError(f"{report.study} has no answers to draw yet.")
+        return plots.draw(drawn, suffix)
+    tables = [
+        _table(
+            systems,
+            analysed,
+            _caption(report, *_GROUPS[name], analysed),
+            label=f"tab:{report.study}-{name}-1".replace("_", "-"),
+        )
+        for name, analysed in groups.items()
+    ]
+    head = f"% qacap export format {VERSION}. Study {report.study}, {report.fingerprint[:12]}.\n"
+    body = "\n".join(each.as_latex() for each in tables) or "% There are no answers yet.\n"
+    return (head + body).encode()
+
+
+def _by_group(report: Report, chosen: Selection) -> dict[str, _Analysed]:
     measures = [each.measure for each in report.questions]
     known = dict.fromkeys(name for each in measures for name in (each.question, each.id))
-    _check("system", chosen.systems, report.systems)
-    _check("answered question", chosen.questions, list(known))
-    _check("group", chosen.groups, list(panels))
-    tables = []
-    for name in chosen.groups or panels:
-        analysed = list(_analysed(report, chosen, *panels[name]))
-        if analysed and panels[name][0] in report.participation:
-            caption = _caption(report, *panels[name], analysed)
-            label = f"tab:{report.study}-{name}-1".replace("_", "-")
-            tables.append(_table(chosen.systems or report.systems, analysed, caption, label))
+    choose("answered question", chosen.questions, list(known))
+    groups: dict[str, _Analysed] = {}
+    for name in choose("group", chosen.groups, list(_GROUPS)):
+        analysed = list(_analysed(report, chosen, *_GROUPS[name]))
+        if analysed and _GROUPS[name][0] in report.participation:
+            groups[name] = analysed
         elif chosen.groups:
             raise SettingError(f"The study has no figures for the group {name}.")
-    head = f"% qacap export format {VERSION}. Study {report.study}, {report.fingerprint[:12]}.\n"
-    return head + ("\n".join(each.as_latex() for each in tables) or "% There are no answers yet.\n")
+    return groups
 
 
-def _check(what: str, chosen: Sequence[str], known: Sequence[str]) -> None:
-    if unknown := [each for each in chosen if each not in known]:
-        raise SettingError(f"There is no {what} {unknown[0]!r}. Choose from: {', '.join(known)}.")
+def _plots(
+    report: Report, systems: Sequence[str], groups: Mapping[str, _Analysed]
+) -> Iterator[Plot]:
+    """One for each question. Its rows are the systems, or else its choices."""
+    measures: dict[str, Measure] = {}
+    by_question: dict[str, Series] = defaultdict(lambda: defaultdict(dict))
+    for name, analysed in groups.items():
+        group = group_title(*_GROUPS[name])
+        for measure, results in analysed:
+            choice = f"{measure.label} ({group.lower()})" if len(groups) > 1 else measure.label
+            for system in filter(results.systems.__contains__, systems):
+                series, row = (system, choice) if measure.label else (group, system)
+                by_question[measure.question][series][row] = results.systems[system]
+                measures[measure.question] = measure
+    for question, measure in measures.items():
+        axis = f"{measure.title.partition(':')[0]}, {NOUNS[measure.kind]}"
+        plot = plot_of(measure, by_question[question])
+        yield replace(plot, axis=f"Simulated: {axis}" if report.simulated else axis)
 
 
 def _analysed(

@@ -1,4 +1,4 @@
-"""The one exporter of judgements: as CSV, JSON Lines, LaTeX, or a folder that `datasets` loads."""
+"""The one exporter of judgements: as rows, for a paper, or as a folder that `datasets` loads."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from qacap import version
+from qacap import plots, version
 from qacap.database.sqlite_file import timestamp
 from qacap.errors import QacapError, SettingError
 from qacap.tables import csv_text
@@ -26,7 +26,8 @@ File = tuple[str, bytes]
 """A path inside the folder, and the content."""
 
 MANIFEST = "manifest.json"
-_SUFFIXES = (".csv", ".jsonl", ".tex", ".zip")
+PAPER_SUFFIXES = (".tex", *plots.SUFFIXES)
+_SUFFIXES = (".csv", ".jsonl", *PAPER_SUFFIXES, ".zip")
 _ABOUT = {
     "judgements.jsonl": "One row a judgement. `datasets.load_dataset(FOLDER)` reads it.",
     "judgements.csv": "The same for spreadsheets. Text that looks like a formula starts with `'`.",
@@ -53,10 +54,11 @@ class Export:
 
     columns: Columns
     rows: Sequence[Mapping[str, Cell]]
-    latex: Callable[[], str] | None = None
+    for_paper: Callable[[str], bytes] | None = None
+    """Given one of the `PAPER_SUFFIXES`."""
     data_set: Callable[[], DataSet] | None = None
     refusal: str = ""
-    """Why there is no LaTeX or no data set."""
+    """Why there is nothing for a paper, or no data set."""
 
     def write(self, output: Path, overwrite: bool = False) -> None:
         """All of it or nothing. A name with no suffix is a folder, and .zip is that folder."""
@@ -87,8 +89,8 @@ class Export:
                 draft.write_bytes(self._csv())
             case ".jsonl":
                 draft.write_bytes(self.as_jsonl())
-            case ".tex" if self.latex:
-                draft.write_text(self.latex(), encoding="utf-8")
+            case _ if suffix in PAPER_SUFFIXES and self.for_paper:
+                draft.write_bytes(self.for_paper(suffix))
             case ".zip" if self.data_set:
                 _write_zip(draft, self._files(self.data_set()))
             case "" if self.data_set:

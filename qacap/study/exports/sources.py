@@ -7,7 +7,7 @@ from typing import Any
 from qacap.database.sqlite_file import SqliteFile
 from qacap.evaluation.reproduction import versions
 from qacap.study.exports.checking import MATERIALS, judge_file, materials
-from qacap.study.exports.for_paper import Selection, latex_tables
+from qacap.study.exports.for_paper import Selection, paper_file
 from qacap.study.exports.formats import Columns, DataSet, Export, File, table_for_qacap
 from qacap.study.exports.judgements import image_path, judgement_columns, judgement_rows
 from qacap.study.exports.verdicts import correction_table, verdict_rule, verdict_table
@@ -61,12 +61,12 @@ def study_export(
 def records_export(
     records: Records, with_excluded: bool = False, chosen: Selection | None = None
 ) -> Export:
-    """The rows and the LaTeX alone, which is all that a rehearsal has."""
+    """The rows, the LaTeX and the figure alone, which is all that a rehearsal has."""
     return Export(
         judgement_columns(records),
         list(judgement_rows(records, with_excluded)),
-        latex=lambda: latex_tables(build_report(records), chosen),
-        refusal="Nothing may be trained on simulated answers. Write .csv, .jsonl or .tex.",
+        for_paper=lambda suffix: paper_file(build_report(records), chosen or Selection(), suffix),
+        refusal="Nothing may be trained on simulated answers. Write a single file.",
     )
 
 
@@ -109,7 +109,7 @@ def _study_data_set(database: SqliteFile, records: Records) -> DataSet:
     def files() -> Iterator[File]:
         yield "report.json", report.as_json().encode()
         yield MATERIALS, materials(records)
-        yield "tables.tex", latex_tables(report).encode()
+        yield "tables.tex", paper_file(report, Selection(), ".tex")
         yield "methods.txt", f"{report.methods}\n".encode()
         for number, judge in enumerate(records.judges, 1):
             yield judge_file(number), _judge_export(records, judge).as_jsonl()

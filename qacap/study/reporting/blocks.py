@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from qacap.metrics.intervals import Estimate
+from qacap.plots import Plot
 from qacap.study.protocol import Group
 from qacap.study.reporting.study_report import QuestionResults
 from qacap.study.statistics.measure_results import MeasureResults
@@ -11,19 +12,6 @@ from qacap.study.wording import RATERS
 from qacap.tables import Number, Table
 
 NO_FIGURE = "n/a"
-Series = dict[str, dict[str, Estimate]]
-
-
-@dataclass(frozen=True)
-class Plot:
-    """Values with their intervals, by series and then by row."""
-
-    axis: str
-    series: Series
-    percent: bool
-    ends: tuple[float, float]
-    """The whole scale, so that a small gap looks small."""
-    reference: float | None = None
 
 
 @dataclass(frozen=True)
@@ -47,13 +35,16 @@ def group_name(group: Group) -> str:
     return f"{RATERS[group]}s"
 
 
+def group_title(group: Group, without_flagged: bool) -> str:
+    return group_name(group).capitalize() + ", without flagged" * without_flagged
+
+
 def panels(question: QuestionResults) -> Iterator[tuple[str, MeasureResults]]:
     """Each rater group's results, and then those without its flagged raters, with their titles."""
     for group, results in question.groups.items():
-        title = group_name(group).capitalize()
-        yield title, results.everyone
+        yield group_title(group, False), results.everyone
         if results.without_flagged:
-            yield f"{title}, without flagged", results.without_flagged
+            yield group_title(group, True), results.without_flagged
 
 
 def cell(figure: Estimate | None, style: str = ".2f") -> Number:

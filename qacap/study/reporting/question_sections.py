@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from qacap.metrics.intervals import Estimate
+from qacap.plots import Plot, Series
 from qacap.study.design import CLEAN
 from qacap.study.protocol import NONE, Group
-from qacap.study.reporting.blocks import Block, Plot, Section, Series, cell, group_name, panels
+from qacap.study.reporting.blocks import Block, Section, cell, group_name, panels
 from qacap.study.reporting.study_report import QuestionResults
 from qacap.study.statistics.marks import Marks
 from qacap.study.statistics.measure_results import POWER, MeasureResults, SystemComparison
@@ -78,7 +79,7 @@ def _systems(question: QuestionResults) -> Block:
         + ("" if _clear_leader(results.everyone, measure) else ", but no system is clearly ahead")
         for group, results in question.groups.items()
     ]
-    return Block(_sentence(findings), table, _plot(measure, series), [sample_sizes(question)])
+    return Block(_sentence(findings), table, plot_of(measure, series), [sample_sizes(question)])
 
 
 def _bradley_terry(question: QuestionResults) -> Block:
@@ -94,14 +95,11 @@ def _bradley_terry(question: QuestionResults) -> Block:
         for group, results in question.groups.items()
     ]
     # Two systems' scores say no more than their win rates.
-    reach = max([1, *(abs(each.value) for figures in series.values() for each in figures.values())])
     worth_a_chart = max(map(len, series.values())) > 2
     return Block(
         _sentence(findings),
         grid("Bradley-Terry scores", "System", series, "+.2f"),
-        Plot("Bradley-Terry score (log-odds)", series, False, (-reach, reach), 0)
-        if worth_a_chart
-        else None,
+        Plot.around_zero("Bradley-Terry score (log-odds)", series) if worth_a_chart else None,
         [f"{title}: {FITS[each.fit]}" for title, each in rankings.items() if each.fit in FITS],
     )
 
@@ -162,7 +160,7 @@ def _by_noise(measure: Measure, group: Group, by_noise: Mapping[str, MeasureResu
     )
     end = "lowest" if measure.lower_is_better else "highest"
     findings = [f"with {listed(where)}, {who} is clearly {end}" for who, where in leaders.items()]
-    return Block(_sentence(findings), table, _plot(measure, series))
+    return Block(_sentence(findings), table, plot_of(measure, series))
 
 
 def _marked_captions(group: Group, marks: Marks) -> Block:
@@ -210,7 +208,7 @@ def grid(caption: str, corner: str, series: Series, style: str) -> Table:
     return Table(caption, [corner, *series], rows)
 
 
-def _plot(measure: Measure, series: Series) -> Plot:
+def plot_of(measure: Measure, series: Series) -> Plot:
     even = 0.5 if measure.kind == "preference" else None
     return Plot(
         NOUNS[measure.kind].capitalize(), series, measure.kind != "scale", measure.bounds, even

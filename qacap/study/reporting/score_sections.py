@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from qacap.plots import Plot, Series
 from qacap.study.protocol import Group
-from qacap.study.reporting.blocks import NO_FIGURE, Block, Plot, Section, Series, cell, group_name
+from qacap.study.reporting.blocks import NO_FIGURE, Block, Section, cell, group_name
 from qacap.study.reporting.question_sections import NOUNS, style_of
 from qacap.study.reporting.study_report import JudgeReport, Report
 from qacap.study.statistics.correlations import SCORE_TITLES, Correlations

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, islice
 
+from qacap.plots import Plot, Series
 from qacap.study.management.participation import Participation
 from qacap.study.protocol import Group
 from qacap.study.reporting.blocks import (
     NO_FIGURE,
     Block,
-    Plot,
     Section,
-    Series,
     cell,
     group_name,
     panels,

@@ -1,17 +1,15 @@
-"""The look that every chart shares."""
+"""The look of the charts that a browser draws."""
 
 from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
 
-# Each has 3:1 contrast on both themes. Dashes and markers tell them apart without colour.
-_STYLES = (
-    ("#c2690a", "dash", "square"),
-    ("#2f7fe0", "solid", "circle"),
-    ("#1a936f", "dot", "diamond"),
-    ("#b05cc6", "dashdot", "triangle-up"),
-)
+from qacap.plots import COLOURS
+
+# Dashes, markers and patterns tell the series apart without colour.
+_DASHES = ("dash", "solid", "dot", "dashdot")
+_SYMBOLS = ("square", "circle", "diamond", "triangle-up")
 _PATTERNS = ("/", "", ".", "x")
 
 
@@ -20,7 +18,7 @@ def line_chart(
 ) -> go.Figure:
     """`lines` are plotly scatter traces, and `across` and `up` the axes."""
     figure = go.Figure()
-    for line, (colour, dash, symbol) in zip(lines, cycle(_STYLES)):
+    for line, colour, dash, symbol in zip(lines, cycle(COLOURS), cycle(_DASHES), cycle(_SYMBOLS)):
         figure.add_scatter(
             line={"color": colour, "dash": dash, "width": 3},
             marker={"symbol": symbol, "size": 10, "color": colour},
@@ -31,7 +29,7 @@ def line_chart(
 
 def bar_chart(bars: list[dict[str, Any]], across: dict[str, Any], up: dict[str, Any]) -> go.Figure:
     figure = go.Figure()
-    for each, (colour, *_), pattern in zip(bars, cycle(_STYLES), cycle(_PATTERNS)):
+    for each, colour, pattern in zip(bars, cycle(COLOURS), cycle(_PATTERNS)):
         figure.add_bar(marker={"color": colour, "pattern_shape": pattern}, **each)
     return _framed(figure, across, up)
 

@@ -3,8 +3,7 @@ import hashlib
 import io
 import json
 import random
-import shutil
-import subprocess
+import re
 from statistics import fmean
 from zipfile import ZipFile
 
@@ -23,6 +22,7 @@ from qacap.study.management.roster import exclude_rater
 from qacap.study.rating.session import RaterSession
 from qacap.study.reporting.study_report import build_report
 from qacap.study.snapshot import RaterAnswer, read_records
+from tests.support.latex import compile_paper, needs_latex
 from tests.support.simulated_study import (
     NAME,
     Person,
@@ -286,34 +286,28 @@ def test_marked_words_are_exported_by_place_and_as_words(database, export):
     assert [each["right"] for each in csv_rows(folder / "verdicts.csv")] == ["0"]
 
 
-def test_a_papers_table_shows_what_was_chosen_in_one_float(database, export):
+def test_a_papers_table_and_figure_show_what_was_chosen(database, export):
     simulate_study(database, "thumb", judgements=400, raters=12)
-    chosen = (
-        "--system",
-        "large",
-        "--system",
-        "small",
-        "--question",
-        "recall",
-        "--group",
-        "sighted",
-    )
+    chosen = ["--system=large", "--system=small", "--question=recall", "--group=sighted"]
     latex = export("one.tex", *chosen).read_text()
     assert (latex.count(r"\begin{table}"), latex.count(r"\label{tab:")) == (1, 1)
     assert latex.index("large &") < latex.index("small &")
     assert ("Recall" in latex, "Precision" in latex, "medium" in latex) == (True, False, False)
+    svg = export("one.svg", *chosen).read_text("utf-8")
+    assert re.findall(r">([^<>]+)</text>", svg) == [
+        *"12345",
+        "Recall, mean, with 95% intervals",
+        *("large", "small", "Sighted raters"),
+    ]
     assert "Choose from: small, medium" in export("two.tex", "--system", "huge", status=2)
     assert "only for a .tex" in export("rows.csv", *chosen, status=2)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_of_the_widest_protocol_compiles(database, export):
+@needs_latex
+def test_the_tables_of_the_widest_protocol_compile_with_a_figure(database, export):
     simulate_study(database, "failures", judgements=400, raters=12)
-    tables = export("tables.tex")
-    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    command = ["pdflatex", "-halt-on-error", rf"{start}\input{{tables}}\end{{document}}"]
-    compiled = subprocess.run(command, cwd=tables.parent, capture_output=True, text=True)
-    assert compiled.returncode == 0, compiled.stdout[-2000:]
+    export("figure.pdf", "--question", "outcome", "--question", "wrong_words")
+    compile_paper(export("tables.tex").parent, r"\input{tables}\includegraphics{figure}")
 
 
 @pytest.mark.parametrize("protocol", ["pairwise", "failures"])

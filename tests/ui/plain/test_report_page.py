@@ -36,27 +36,26 @@ def test_the_report_has_charts_with_findings_and_tables(site, open_page, assert_
     assert_accessible(page)
     page.get_by_label("Secret").fill(site.secret)
     page.keyboard.press("Enter")
-    expect(page.locator(".chart .scatterlayer")).to_have_count(6)
-    assert page.locator(".finding + .beside:has(.chart-with-links + * table)").count() == 6
+    charts = page.locator(".finding + .beside:has(table) svg")
+    expect(charts).to_have_count(6)
+    assert {*SYSTEMS[:2], "0%", "100%"} <= set(charts.first.locator("text").all_text_contents())
     with page.expect_download() as figure:
-        page.get_by_role("button", name="SVG").first.click()
-    assert figure.value.path().read_bytes().startswith(b"<svg")
+        page.get_by_role("button", name="PDF").first.click()
+    assert figure.value.suggested_filename == "qacap-preference-win-rates.pdf"
+    assert figure.value.path().read_bytes().startswith(b"%PDF")
 
     table = page.get_by_role("table", name="Preference: Win rates", exact=True)
     assert table.get_by_role("rowheader").all_inner_texts() == SYSTEMS
-    chart = page.locator(".chart").first
-    assert chart.locator(".ytick").all_text_contents() == SYSTEMS
-    least, most = chart.evaluate("chart => chart.layout.xaxis.range")
-    assert least <= 0 < 1 <= most
-    rates = chart.evaluate("chart => chart.data[0].x")
-    for rate, cell in zip(rates, table.locator("th + td").all_inner_texts(), strict=True):
-        assert cell.startswith(f"{rate:.1%} (")
     expect(page.get_by_role("rowheader", name=REASON)).to_be_visible()
+    page.get_by_text("A table or a figure for a paper").click()
     assert_accessible(page)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="LaTeX table").click()
-    assert download.value.suggested_filename == f"{NAME}.tex"
-    assert r"R\&D &" in download.value.path().read_text()
+    page.get_by_role("checkbox", name="R&D").check()
+    for button, suffix, name in (("LaTeX table", "tex", r"R\&D &"), ("as SVG", "svg", "R&amp;D")):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).click()
+        assert download.value.suggested_filename == f"{NAME}.{suffix}"
+        content = download.value.path().read_text()
+        assert (name in content, "indeed" in content) == (True, False)
 
 
 @pytest.mark.usefixtures("_study")

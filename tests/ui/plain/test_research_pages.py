@@ -1,13 +1,16 @@
 """The operator plans, rehearses and checks a study, and corrects or deletes it."""
 
+import os
 import time
 
 import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
+from qacap.evaluation.results import SHIPPED_RESULTS, read_results
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.snapshot import read_records
+from qacap.ui.pages.operator import second_process
 from qacap.ui.pages.operator.sign_in import Operator
 from qacap.ui.services import Services, plain_routes
 from tests.support.chat_server import completion, serve_chat
@@ -20,7 +23,11 @@ STUDY = "/operator/studies/example"
 @pytest.fixture
 def client(database):
     rate_all(database, find_study_or_example(database, "example"), "ann", first_choices)
-    app = Starlette(routes=plain_routes(Services(database, Operator(SECRET))))
+    app = Starlette(
+        routes=plain_routes(
+            Services(database, Operator(SECRET), results=read_results(SHIPPED_RESULTS))
+        )
+    )
     return TestClient(app, headers={"Authorization": f"Bearer {SECRET}"})
 
 
@@ -76,3 +83,25 @@ def test_all_of_it_needs_the_secret(client):
     actions = ("simulated", "judge", "photo-match", "find", "link", "codes", "delete")
     for path in ("/operator/plan", STUDY, *(f"{STUDY}/{each}" for each in actions)):
         assert client.post(path).status_code == 401
+
+
+def test_an_evaluations_figure_is_chosen_on_a_page(client):
+    assert 'name="scores" value="cider"' in client.get("/operator/tables").text
+    assert client.get("/operator/tables/1/export.pdf").content.startswith(b"%PDF")
+    assert "no system" in client.get("/operator/tables/1/export.svg?systems=mine").text
+    assert client.get("/operator/tables/0/export.svg").status_code == 404
+    assert client.post("/operator/plot.svg", data={"plot": "{}"}).status_code == 400
+
+
+@pytest.mark.slow
+def test_a_busy_study_is_read_in_another_process_to_the_same_effect(client, database, monkeypatch):
+    def replies():
+        paths = "/operator", f"{STUDY}/manage", f"{STUDY}/export.csv", "/operator/studies/typo"
+        bad_scores = client.post(STUDY, files={"scores": ("mine.csv", "image,x\ndog.jpg,1")})
+        return [(each.status_code, each.text) for each in (*map(client.get, paths), bad_scores)]
+
+    at_home = replies()
+    assert [status for status, _ in at_home] == [200, 200, 200, 404, 400]
+    monkeypatch.setattr(second_process, "FEWEST_ASSIGNMENTS", 0)
+    assert second_process.read_aside(database, lambda _: os.getpid()) != os.getpid()
+    assert replies() == at_home

@@ -1,4 +1,4 @@
-"""Reading the operator's forms."""
+"""Reading the operator's forms, and what the replies to them share."""
 
 import logging
 import shutil
@@ -6,10 +6,12 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from mimetypes import guess_type
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from starlette.datastructures import UploadFile
+from starlette.responses import Response
 
 from qacap.errors import QacapError, SettingError
 from qacap.models.checkpoint import shipped_models
@@ -110,3 +112,13 @@ def collected_warnings(warnings: list[str]) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(collector)
+
+
+def attachment(name: str, content: bytes) -> Response:
+    """A file to save. Its name must need no quoting."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type=guess_type(name)[0] or "text/plain")
+
+
+def server_address(call: Call) -> str:
+    return f"{call.request.url.scheme}://{call.request.url.netloc}"

@@ -23,7 +23,8 @@ from qacap.study.management.roster import (
 from qacap.study.snapshot import read_records
 from qacap.study.wording import counted
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
-from qacap.ui.pages.operator.forms import uploaded
+from qacap.ui.pages.operator.forms import attachment, server_address, uploaded
+from qacap.ui.pages.operator.second_process import read_aside
 from qacap.ui.pages.operator.sign_in import HOME, Operator
 from qacap.ui.shell.plain import Call, page, redirect
 
@@ -82,23 +83,8 @@ class ManagePages:
         return self._show(call, action(call.path["name"], call))
 
     def _show(self, call: Call, outcome: str = "", only: FoundRater | None = None) -> Response:
-        records = read_records(self._database, call.path["name"])
-        everyone = roster(records)
-        raters = roster(records, only) if only else everyone
-        return page(
-            "operator/manage",
-            study=records.study,
-            outcome=outcome,
-            state_meaning=control.STATES[records.study.state],
-            progress=study_progress(records),
-            raters=raters,
-            is_everyone=only is None,
-            roster=roster_table(raters, prolific.prolific_ids(self._database, records.study)),
-            payment=prolific.payment_lists(self._database, records.study, everyone),
-            systems=[each.name for each in records.systems],
-            models=[each.name for each in records.systems if each.name in shipped_models()],
-            address=_address(call),
-        )
+        name, address = call.path["name"], server_address(call)
+        return read_aside(self._database, _manage_page, name, address, outcome, only)
 
     def _find(self, call: Call) -> Response:
         found = look_up_rater(self._database, call.path["name"], call.form.get("rater", ""))
@@ -106,7 +92,7 @@ class ManagePages:
 
     def _renew_link(self, study: str, call: Call) -> str:
         link = renew_link(self._database, study, call.form.get("rater", ""))
-        return f"Their old key no longer works. Send them this link: {_address(call)}{link}"
+        return f"Their old key no longer works. Send them this link: {server_address(call)}{link}"
 
     def _confirm_delete(self, call: Call) -> Response:
         judgements = control.count_judgements(self._database, call.path["name"])
@@ -167,16 +153,34 @@ class ManagePages:
             return prolific.apply_submissions(self._database, study, file)
 
     def _payment_file(self, call: Call) -> Response:
-        records = read_records(self._database, call.path["name"], with_answers=False)
-        lists = prolific.payment_lists(self._database, records.study, roster(records))
         file = call.request.url.path.rpartition("/")[2]
-        is_text = file.endswith(".txt")
-        return Response(
-            lists.approval_text() if is_text else lists.review_csv(),
-            headers={"Content-Disposition": f'attachment; filename="{records.study.name}-{file}"'},
-            media_type="text/plain" if is_text else "text/csv",
-        )
+        return read_aside(self._database, _payment_list, call.path["name"], file)
 
 
-def _address(call: Call) -> str:
-    return f"{call.request.url.scheme}://{call.request.url.netloc}"
+def _manage_page(
+    database: SqliteFile, name: str, address: str, outcome: str, only: FoundRater | None
+) -> Response:
+    records = read_records(database, name)
+    everyone = roster(records)
+    raters = roster(records, only) if only else everyone
+    return page(
+        "operator/manage",
+        study=records.study,
+        outcome=outcome,
+        state_meaning=control.STATES[records.study.state],
+        progress=study_progress(records),
+        raters=raters,
+        is_everyone=only is None,
+        roster=roster_table(raters, prolific.prolific_ids(database, records.study)),
+        payment=prolific.payment_lists(database, records.study, everyone),
+        systems=[each.name for each in records.systems],
+        models=[each.name for each in records.systems if each.name in shipped_models()],
+        address=address,
+    )
+
+
+def _payment_list(database: SqliteFile, name: str, file: str) -> Response:
+    records = read_records(database, name, with_answers=False)
+    lists = prolific.payment_lists(database, records.study, roster(records))
+    content = lists.approval_text() if file.endswith(".txt") else lists.review_csv()
+    return attachment(f"{records.study.name}-{file}", content)

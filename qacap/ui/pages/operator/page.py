@@ -13,8 +13,10 @@ from qacap.study.design import StudySettings
 from qacap.study.management.participation import list_progress
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 from qacap.ui.pages.operator.builds import MAX_UPLOAD_BYTES, StudyBuilds
+from qacap.ui.pages.operator.forms import server_address
 from qacap.ui.pages.operator.manage import ManagePages
 from qacap.ui.pages.operator.research import ResearchPages
+from qacap.ui.pages.operator.second_process import read_aside
 from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
 from qacap.ui.shell.plain import MAX_FILES, Call, page, problem_page, redirect
@@ -27,12 +29,12 @@ def routes(services: Services) -> list[Route]:
     def overview(call: Call) -> Response:
         # Read first: a study that is said to be ready must be in the list.
         build = builds.status
-        studies = list_progress(database)
+        studies = read_aside(database, list_progress)
         return page(
             "operator/studies",
             studies=studies,
             has_example=any(each.study.name.lower() == example.NAME for each in studies),
-            address=f"{call.request.url.scheme}://{call.request.url.netloc}",
+            address=server_address(call),
             build=build,
             has_hand_over=services.hand_over is not None,
             warning=database.warning,

@@ -16,6 +16,7 @@ from qacap.study.catalogue import find_study, study_names
 from qacap.study.protocol import shipped_protocols
 from qacap.study.snapshot import read_records
 from qacap.ui.pages.operator.forms import collected_warnings, read_settings
+from qacap.ui.pages.operator.second_process import read_aside
 from qacap.ui.pages.operator.sign_in import HOME, Operator
 from qacap.ui.shell.plain import Call, page, problem_page, redirect
 
@@ -59,8 +60,12 @@ class ResearchPages:
             if protocol and protocol not in shipped_protocols():
                 raise SettingError("Choose the protocol from the list.")
             request = read_settings(PlanRequest, call, "Not planned")
-            records = read_records(self._database, pilot) if pilot else None
-            plan = plan_study(request, protocol, records)
+            plan = read_aside(
+                self._database,
+                lambda db: plan_study(
+                    request, protocol, read_records(db, pilot) if pilot else None
+                ),
+            )
         except QacapError as error:
             return problem_page(error, "operator/plan", **self._form(call))
         return page("operator/plan", 200, **self._form(call) | {"plan": plan})
