@@ -1,14 +1,11 @@
-"""Time the failure explorer on made-up rows: 8,000 photos by 4 systems, clean and noisy."""
+"""The failure explorer on made-up rows: photos by 4 systems, clean and noisy."""
 
 import random
-import tempfile
 import time
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from statistics import median
 
-import click
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
@@ -24,30 +21,28 @@ from qacap.ui.services import Services
 _FILTERS = ("", "&system=b", "&word=cat", "&flaw=blur&verdict=hedge", "&page=300")
 
 
-@click.command(help=__doc__)
-@click.option("--photos", default=8000)
-def main(photos: int) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder, rows = Path(name), list(_made_up_rows(photos))
+class Explorer:
+    def __init__(self, photos: int) -> None:
+        self._folder = folder = Path("results")
+        folder.mkdir()
+        rows = list(_made_up_rows(photos))
         read_results(SHIPPED_RESULTS)[0].save(rows, folder, folder / "made-up.json")
-        del rows
-        secret = "a secret for this run"
-        services = Services(
-            SqliteFile(folder / "empty.db"), Operator(secret), results_folder=folder
+
+    def open(self) -> None:
+        secret, database = "a secret for this run", SqliteFile(Path("empty.db"))
+        app = Starlette(
+            routes=routes(Services(database, Operator(secret), results_folder=self._folder))
         )
-        start = time.process_time()
-        client = TestClient(
-            Starlette(routes=routes(services)), headers={"Authorization": f"Bearer {secret}"}
-        )
-        client.get(ADDRESS).raise_for_status()
-        click.echo(f"Reading the rows, once: {time.process_time() - start:.1f} s of CPU time")
-        for order in ORDERS:
-            times = []
-            for query in _FILTERS * 2:
-                start = time.process_time()
-                client.get(f"{ADDRESS}?sort={order}{query}").raise_for_status()
-                times.append(1000 * (time.process_time() - start))
-            click.echo(f"{order}: median {median(times):.0f} ms, slowest {max(times):.0f} ms")
+        self._client = TestClient(app, headers={"Authorization": f"Bearer {secret}"})
+        self._seconds("")
+
+    def slowest_filter(self) -> float:
+        return max(self._seconds(f"?sort={order}{each}") for order in ORDERS for each in _FILTERS)
+
+    def _seconds(self, query: str) -> float:
+        start = time.perf_counter()
+        self._client.get(ADDRESS + query).raise_for_status()
+        return time.perf_counter() - start
 
 
 def _made_up_rows(photos: int) -> Iterator[PhotoRow]:
@@ -70,7 +65,3 @@ def _made_up_rows(photos: int) -> Iterator[PhotoRow]:
                 flaws=("blur",) * (photo % 2),
                 references=references,
             )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,59 +1,74 @@
-"""The programs that qacap is timed against. They run in a process of their own."""
+"""The programs that qacap is timed against."""
 
 import atexit
 import base64
 import io
-import multiprocessing
-import os
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from PIL import Image, ImageOps
+from rapidocr import RapidOCR
+from tokenizers import Tokenizer
+from transformers import AutoImageProcessor, AutoModel
 
 from qacap.models.checkpoint import DEFAULT_PAIR
+from qacap.models.encoders.siglip import REPO, REVISION
 from qacap.models.families.smolvlm.generation import MAX_TOKENS
 from qacap.models.families.smolvlm.network_settings import TILE_SIZE, SmolVlmSettings
+from qacap.models.runtime.precision import Runtime
+from qacap.models.runtime.pretrained import fetch_pretrained
 from tests.support.stock_model import StockModel
 
-# GNU OpenMP's own default. qacap's shorter spin would slow the peers down.
-_DEFAULT_THREADS = {"GOMP_SPINCOUNT": "300000"}
 
+class Stock:
+    """The default pair in transformers and peft, and the checks' models as their makers ship them.
 
-def open_peer_process() -> ProcessPoolExecutor:
-    with patch.dict(os.environ, _DEFAULT_THREADS):
-        os.environ.pop("OMP_WAIT_POLICY", None)
-        process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        process.submit(os.getpid).result()
-    return process
+    It writes with one beam, where qacap has four, and works out no confidence, flaw or verdict.
+    """
 
+    def __init__(self) -> None:
+        dtype = Runtime.plain().dtype
+        self._pair = StockModel(DEFAULT_PAIR, dtype, "sdpa")
+        self._siglip: Any = AutoModel.from_pretrained(REPO, revision=REVISION, dtype=dtype)
+        self._pixels: Any = AutoImageProcessor.from_pretrained(REPO, revision=REVISION)
+        self._words = Tokenizer.from_file(str(fetch_pretrained(REPO, REVISION) / "tokenizer.json"))
+        self._words.enable_padding(length=64, pad_id=1)
+        shipped = Path(str(files("rapidocr") / "models"))  # named, so that it downloads none
+        kinds = ("Det", "Cls", "Rec")
+        paths = {f"{k}.model_path": str(min(shipped.glob(f"*_{k.lower()}_*.onnx"))) for k in kinds}
+        self._ocr = RapidOCR(params=paths)
 
-def seconds_of(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+    def caption(self, file: Path, models: Sequence[str] = DEFAULT_PAIR) -> list[str]:
+        captions = []
+        for model, inputs in self._pair.inputs(models, _open(file)).items():
+            tokens = self._pair.generate(model, inputs, attentions=False).sequences[0]
+            written = tokens[inputs["input_ids"].shape[1] :]
+            captions.append(self._pair.processor.decode(written, skip_special_tokens=True))
+        return captions
 
+    @torch.inference_mode()
+    def check(self, file: Path, captions: list[str]) -> None:
+        self._ocr(photo := _open(file))
+        pixels = self._pixels(photo, return_tensors="pt")["pixel_values"].to(self._siglip.dtype)
+        tokens = torch.tensor([each.ids[:64] for each in self._words.encode_batch(captions)])
+        self._siglip(input_ids=tokens, pixel_values=pixels)
 
-def time_stock(dtype: torch.dtype, models: Sequence[str], heatmaps: bool, file: Path) -> float:
-    """transformers with peft. Without heatmaps, it gets its faster attention."""
-    stock = _load_stock(dtype)
-    stock.model.set_attn_implementation("eager" if heatmaps else "sdpa")
+    def time_captions(self, photos: Sequence[Path]) -> float:
+        start = time.perf_counter()
+        self._captions = {file: self.caption(file) for file in photos}
+        self._seconds = time.perf_counter() - start
+        return self._seconds
 
-    def caption() -> None:
-        for model, inputs in stock.inputs(models, _open(file)).items():
-            stock.generate(model, inputs, attentions=heatmaps)
-
-    return seconds_of(caption)
-
-
-def time_llama(folder: Path, file: Path) -> float:
-    """llama.cpp with the base model, on one tile."""
-    return seconds_of(partial(caption_with_llama, _load_llama(folder), file))
+    def time_with_checks(self) -> float:
+        """The seconds of the last `time_captions`, and of checking what it wrote."""
+        start = time.perf_counter()
+        for file, captions in self._captions.items():
+            self.check(file, captions)
+        return self._seconds + time.perf_counter() - start
 
 
 def caption_with_llama(llama: Any, file: Path) -> str:
@@ -74,13 +89,7 @@ def _open(file: Path) -> Image.Image:
     return ImageOps.exif_transpose(Image.open(file)).convert("RGB")
 
 
-@cache
-def _load_stock(dtype: torch.dtype) -> StockModel:
-    return StockModel(DEFAULT_PAIR, dtype, "eager")
-
-
-@cache
-def _load_llama(folder: Path) -> Any:
+def load_llama(folder: Path) -> Any:
     from llama_cpp import Llama, mtmd_cpp
     from llama_cpp.llama_chat_format import MTMDChatHandler
 
