@@ -113,8 +113,11 @@ def find_root(page: Path) -> Path:
     return next(sites, page.parent)
 
 
-def open_picture(address: str, page: Path, root: Path, base: str = "") -> Image.Image:
-    """Open a page's picture. `root` is the folder that "/" means, and `base` its <base href>."""
+def find_picture(address: str, page: Path, root: Path, base: str = "") -> Path | Image.Image:
+    """A picture's file, or its pixels if the page holds them. Either can be read.
+
+    `root` is the folder that "/" means, and `base` is the page's <base href>.
+    """
     if not address:
         raise PhotoError("The picture has no address.")
     if is_placeholder(address):
@@ -122,13 +125,13 @@ def open_picture(address: str, page: Path, root: Path, base: str = "") -> Image.
     address = without_templates(address)
     if "{{" in address or "{%" in address:
         raise PhotoError("Its address is filled in by a template. Run qacap on the built page.")
-    picture = _open(address, page, root, without_templates(base))
-    if min(picture.size) < _NARROWEST:
+    picture = _locate(address, page, root, without_templates(base))
+    if min(open_photo(picture).size) < _NARROWEST:
         raise PhotoError('It is only a dot or a line. If it is a spacer, give it alt="".')
     return picture
 
 
-def _open(address: str, page: Path, root: Path, base: str) -> Image.Image:
+def _locate(address: str, page: Path, root: Path, base: str) -> Path | Image.Image:
     try:
         # Browsers read a backslash as a slash, and two of them would reach another machine.
         whole = urljoin(base, address).replace("\\", "/")
@@ -142,9 +145,9 @@ def _open(address: str, page: Path, root: Path, base: str) -> Image.Image:
     if parts.path.lower().endswith(".svg"):
         raise PhotoError("It is a drawing in SVG, which qacap cannot open.")
     if parts.scheme == "file":
-        return open_photo(url2pathname(parts.path))
+        return Path(url2pathname(parts.path))
     path = unquote(parts.path).replace("\\", "/")
-    return open_photo((root if path.startswith("/") else page.parent) / path.lstrip("/"))
+    return (root if path.startswith("/") else page.parent) / path.lstrip("/")
 
 
 def _open_embedded(address: str) -> Image.Image:

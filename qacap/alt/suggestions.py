@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from qacap.alt.addresses import open_picture
+from qacap.alt.addresses import find_picture
 from qacap.alt.web_page import PagePicture, WebPage
-from qacap.caption import Caption, Captioner
+from qacap.caption import Caption
+from qacap.engine import Engine, Request
 from qacap.errors import PhotoError
 from qacap.safety.alt_text import alt_text_to_use, why_no_alt_text
 
@@ -29,14 +30,14 @@ class Suggestion:
         return why_no_alt_text(self.caption, self.picture.context) if self.caption else self.error
 
 
-def suggest(page: WebPage, root: Path, load: Callable[[], Captioner]) -> Iterator[Suggestion]:
-    """Yield a suggestion for each picture. The model is loaded at the first that can be read."""
-    model = cache(load)
+def suggest(page: WebPage, root: Path, start: Callable[[], Engine]) -> Iterator[Suggestion]:
+    """Yield a suggestion for each picture. The engine is started at the first that can be read."""
+    engine = cache(start)
 
     @cache
     def describe(address: str, context: str) -> Caption:
-        photo = open_picture(address, page.file, root, page.base)
-        return model().describe_in_context(photo, context)
+        photo = find_picture(address, page.file, root, page.base)
+        return engine().rows([Request(photo, context=context)])[0].caption
 
     for picture in page.pictures:
         if picture.why_skipped:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from qacap.caption import Captioner
 from qacap.cli import options
 from qacap.errors import SettingError
 from qacap.files import write_atomically
@@ -37,6 +36,7 @@ _LONGEST_ADDRESS = 200
     "--model", default=CONTEXT_MODEL, show_default=True, metavar="NAME", help=options.MODEL_HELP
 )
 @options.prompt
+@options.cache
 @options.policy
 @click.option("--json", "as_json", is_flag=True, help="One JSON line for each picture.")
 def alt(
@@ -45,6 +45,7 @@ def alt(
     root: Path | None,
     model: str,
     prompt: str | None,
+    cache: bool,
     policy: Policy,
     as_json: bool,
 ) -> None:
@@ -52,17 +53,15 @@ def alt(
     from qacap.alt.addresses import find_root
     from qacap.alt.suggestions import suggest
     from qacap.alt.web_page import WebPage
-
-    def load() -> Captioner:
-        from qacap.engine import System
-
-        return System(named, policy).load()
+    from qacap.engine import Engine
 
     named = parse_live_model(model, prompt)
     if output and output.exists() and output.samefile(file):
         raise SettingError("--output would replace the page itself. Name a copy.")
     page, suggestions = WebPage(file), []
-    for each in suggest(page, root or find_root(file), load):
+    for each in suggest(
+        page, root or find_root(file), lambda: Engine([named], policy, cache=cache)
+    ):
         suggestions.append(each)
         if as_json:
             click.echo(_json_line(each))

@@ -8,8 +8,9 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from qacap import QacapError
-from qacap.alt.addresses import find_root, open_picture
+from qacap.alt.addresses import find_picture, find_root
 from qacap.alt.web_page import WebPage
+from qacap.photos.opening import open_photo
 
 HTML = """\N{BYTE ORDER MARK}<!DOCTYPE html>\r
 <title>Pets <img src=title.jpg></title><h1>Our pets</h1>\r
@@ -107,21 +108,21 @@ def test_an_address_is_read_as_a_browser_reads_it_but_never_fetched(tmp_path, ph
     page.parent.mkdir()
     embedded = "data:image/png;base64," + base64.b64encode(file.read_bytes()).decode()
     for address in ("../img/my%20cat.png?v=2#top", "/img/my cat.png", "..\\img\\my cat.png"):
-        assert open_picture(address, page, tmp_path).size == (9, 7)
+        assert open_photo(find_picture(address, page, tmp_path)).size == (9, 7)
     for address in (embedded, file.as_uri(), "my cat.png"):
-        assert open_picture(address, page, tmp_path, base="/img/").size == (9, 7)
+        assert open_photo(find_picture(address, page, tmp_path, base="/img/")).size == (9, 7)
     for address in (
         "{{ site.baseurl }}/img/my cat.png",
         "{{site.url}}{{site.baseurl}}/img/my%20cat.png",
         "{{ '/img/my cat.png' | relative_url }}",
         '{{ site.baseurl }}{{ "img/my cat.png" | relURL }}',
     ):
-        assert open_picture(address, page, tmp_path).size == (9, 7)
+        assert open_photo(find_picture(address, page, tmp_path)).size == (9, 7)
     for address in ("https://host.invalid/a.png", "//host.invalid/a.png", "\\\\host.invalid\\a"):
         with pytest.raises(QacapError, match="fetches nothing"):
-            open_picture(address, page, tmp_path)
+            find_picture(address, page, tmp_path)
     with pytest.raises(QacapError, match="fetches nothing"):
-        open_picture("a.png", page, tmp_path, base="https://host.invalid/")
+        find_picture("a.png", page, tmp_path, base="https://host.invalid/")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
@@ -175,7 +176,7 @@ def test_what_is_not_described_has_its_reason(tmp_path, photos, address, cause):
     photos["Cat"].resize((32, 32)).save(tmp_path / "loading.gif")
     photos["Cat"].resize((1, 1)).save(tmp_path / "dot.png")
     with pytest.raises(QacapError, match=cause):
-        open_picture(address, tmp_path / "a.html", tmp_path)
+        find_picture(address, tmp_path / "a.html", tmp_path)
 
 
 @pytest.mark.parametrize("front_matter", ["---\nlayout: post\n---", "+++\nlayout = 'post'\n+++"])

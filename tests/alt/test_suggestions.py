@@ -3,7 +3,7 @@ import pytest
 from qacap import Caption, Captioner
 from qacap.alt.suggestions import suggest
 from qacap.alt.web_page import WebPage
-from qacap.engine import System
+from qacap.engine import Engine, System
 
 CAPTION = "Tibbles at the spring show in Leeds"
 
@@ -37,7 +37,7 @@ def test_alt_text_never_repeats_the_pictures_caption(tmp_path, photos, in_contex
     photos["Cat"].save(tmp_path / "cat.jpg")
     (tmp_path / "a.html").write_text(f"<figure><img src=cat.jpg><figcaption>{CAPTION}")
     page = WebPage(tmp_path / "a.html")
-    (suggestion,) = suggest(page, tmp_path, lambda: System(Scripted(in_context, alone)))
+    (suggestion,) = suggest(page, tmp_path, lambda: Engine([Scripted(in_context, alone)]))
     assert suggestion.alt == (alt and f"May be wrong: {alt}")
     assert alt or "already says" in suggestion.why_withheld
 

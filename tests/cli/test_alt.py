@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from click.testing import CliRunner
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
@@ -28,7 +29,11 @@ def test_a_copy_gets_what_is_suggested_and_the_rest_is_listed(tmp_path, photos, 
     assert (remote["line"], "fetches nothing" in remote["error"]) == (3, True)
     images = LexborHTMLParser((tmp_path / "b.html").read_text()).css("img")
     assert [each.attributes.get("alt", "-") or "" for each in images] == [cat["alt"], "-", "-", ""]
-    assert "For a person to write:\nline 2, black.jpg: Nothing" in qacap(line).stdout
+    with monkeypatch.context() as patch:
+        patch.setattr("qacap.models.trained.describe_with_each", None)  # it is all in the cache
+        assert "For a person to write:\nline 2, black.jpg: Nothing" in qacap(line).stdout
+        with pytest.raises(TypeError, match="not callable"):
+            qacap(f"{line} --no-cache")
     assert qacap(f"{line} --output a.html").exit_code == 2
     assert (tmp_path / "a.html").read_text() == page
 
