@@ -1,5 +1,7 @@
 """The `qacap` command. Commands import torch and gradio only when they run."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -87,5 +89,9 @@ def main() -> None:
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # torch brings very many lasting objects. Python would search them for garbage many times while
+    # they are imported, and again as it ends.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     # qacap has its own, higher, limit on pixels.
     warnings.simplefilter("ignore", DecompressionBombWarning)

@@ -81,12 +81,15 @@ def test_a_fast_encoder_layer_passes_the_plain_ones_gradient(kernel, tolerance):
     assert relative_error(gradient(kernel), gradient("plain")) < tolerance
 
 
-def test_a_conversion_is_done_once_and_again_only_if_its_file_is_damaged(tmp_path, monkeypatch):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_conversion_is_done_once_and_again_only_if_its_file_is_damaged(
+    mapped, tmp_path, monkeypatch
+):
     monkeypatch.setenv("QACAP_CACHE", str(tmp_path))
     results = iter(torch.arange(9))
 
     def read():
-        return cached_tensors("a/b", lambda: {"value": next(results)})["value"]
+        return cached_tensors("a/b", lambda: {"value": next(results)}, mapped)["value"]
 
     assert read() == read() == 0
     (tmp_path / "a" / "b.safetensors").write_bytes(b"cut")

@@ -8,7 +8,7 @@ import torch
 from qacap.engine import Engine, Request
 from qacap.evidence import gathering
 from qacap.models.encoders.siglip import PatchEncoder
-from qacap.models.runtime.lanes import side_by_side
+from qacap.models.runtime.lanes import all_threads, side_by_side
 
 
 @pytest.fixture
@@ -26,9 +26,9 @@ def test_two_jobs_run_at_once_with_half_the_threads_and_others_keep_theirs(threa
 
     def job():
         both_running.wait()
-        return torch.get_num_threads()
+        return torch.get_num_threads(), all_threads()
 
-    assert side_by_side([job, job]) == [threads // 2] * 2
+    assert side_by_side([job, job]) == [(threads // 2, threads)] * 2
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
 

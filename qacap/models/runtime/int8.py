@@ -43,7 +43,8 @@ def int8_linear(weight: Tensor, scales: Tensor, bias: Tensor, gelu: bool = False
     The rotation and the outputs have the precision of `bias`.
     """
     packed = torch.ops.onednn.qlinear_prepack(weight, [TYPICAL_ROWS, weight.shape[1]])
-    zeros = torch.zeros(len(scales), dtype=torch.long)
+    # A copy, so that the file that the weight came from can leave memory.
+    scales, zeros = scales.clone(), torch.zeros(len(scales), dtype=torch.long)
     rotate, limit = _rotation(bias.dtype), _LARGEST_ACTIVATION[bias.dtype]
 
     def multiply(inputs: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 _Done = TypeVar("_Done")
 LANES = 2
-_NAME = "qacap-lane"
+_lane = threading.local()  # in a lane, `shared` is how many threads all the lanes have
 
 
 def side_by_side(jobs: Iterable[Callable[[], _Done]], is_slow: bool = True) -> list[_Done]:
@@ -28,21 +28,29 @@ def side_by_side(jobs: Iterable[Callable[[], _Done]], is_slow: bool = True) -> l
 
     jobs, threads = list(jobs), torch.get_num_threads()
     # A lane that waited for the lanes would wait for ever.
-    is_lane = threading.current_thread().name.startswith(_NAME)
+    is_lane = hasattr(_lane, "shared")
     if min(len(jobs), threads) < LANES or is_lane or Runtime.best().device.type != "cpu":
         return [job() for job in jobs]
     return list(_open_lanes(threads).map(lambda job: job(), jobs))
+
+
+def all_threads() -> int:
+    """How many threads torch has outside the lanes."""
+    import torch
+
+    return getattr(_lane, "shared", None) or torch.get_num_threads()
 
 
 @cache
 def _open_lanes(threads: int) -> ThreadPoolExecutor:
     import torch
 
-    pool, all_started = ThreadPoolExecutor(LANES, _NAME), threading.Barrier(LANES)
+    pool, all_started = ThreadPoolExecutor(LANES, "qacap-lane"), threading.Barrier(LANES)
 
     def take_share(_: int) -> None:
         torch.get_num_threads()  # or torch would undo the next line at its first operation
         torch.set_num_threads(threads // LANES)
+        _lane.shared = threads
         all_started.wait()
 
     list(pool.map(take_share, range(LANES)))

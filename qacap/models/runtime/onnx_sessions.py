@@ -5,11 +5,36 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qacap.files import short_hash
+from qacap.models.runtime.lanes import all_threads
+
 if TYPE_CHECKING:
     from torch import Tensor
 
 # ONNX Runtime reports on its use over the network, unless this is set before it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
+def compiled(text: str, weights: Mapping[str, "Tensor"]) -> bytes:
+    """A model from ONNX's text syntax, with room for `weights`. Importing onnx is slow."""
+    import torch
+
+    from qacap.models.runtime.tensor_cache import cached_tensors
+
+    def parse() -> dict[str, "Tensor"]:
+        from onnx import TensorProto, helper, parser
+
+        model = parser.parse_model(text)
+        for name, tensor in weights.items():
+            kind = helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype)
+            declared = model.graph.initializer.add(name=name, data_type=kind, dims=tensor.shape)
+            declared.data_location = TensorProto.EXTERNAL
+            declared.external_data.add(key="location", value="memory")
+        return {"model": torch.frombuffer(bytearray(model.SerializeToString()), dtype=torch.uint8)}
+
+    shapes = [(name, tensor.dtype, tensor.shape) for name, tensor in weights.items()]
+    key = f"graphs/{short_hash(f'{text} {shapes}')}"
+    return cached_tensors(key, parse)["model"].numpy().tobytes()
 
 
 def open_session(
@@ -24,7 +49,8 @@ def open_session(
     from onnxruntime import InferenceSession, OrtValue, SessionOptions
 
     options = SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
+    # The language model may load in a lane, but it runs alone.
+    options.intra_op_num_threads = all_threads() if weights else torch.get_num_threads()
     # Errors only. It warns at every token that ONNX inferred the wrong length for attention.
     options.log_severity_level = 3
     options.enable_cpu_mem_arena = False  # it would keep the memory that the largest input took

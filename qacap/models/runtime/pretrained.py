@@ -38,6 +38,12 @@ class PretrainedWeights:
             joined = torch.cat([file.get_tensor(name) for name in names])
         return joined.to(self.runtime.device, dtype)
 
+    def table(self, name: str, dtype: torch.dtype) -> Tensor:
+        """Rows to look up. If the file has them as they are wanted, only those used are read."""
+        with safe_open(self.folder / "model.safetensors", "pt") as file:
+            rows: Tensor = file.get_tensor(name)
+        return rows.to(self.runtime.device, dtype)
+
     def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
         """A layer that is never rounded to 8 bits. Layers that read one input are joined."""
         biases = self._joined(names, "bias", self.runtime.dtype) if bias else None
@@ -86,7 +92,7 @@ class PretrainedWeights:
     ) -> dict[str, Tensor]:
         # A snapshot's folder is named after its commit.
         key = f"{form}/{self.folder.name}/{names[0]}"
-        return cached_tensors(key, lambda: quantize(self._joined(names, "weight")))
+        return cached_tensors(key, lambda: quantize(self._joined(names, "weight")), mapped=True)
 
     def _transposed(self, names: Sequence[str], dtype: torch.dtype = torch.float32) -> Tensor:
         return self._joined(names, "weight", dtype).flatten(1).T.contiguous()

@@ -56,7 +56,7 @@ class Backbone:
         self._in_floats = None if self.graph else LanguageModel(weights)
         self.vision_encoder = VisionEncoder(weights)
         # The model is published in bf16, so this loses nothing.
-        self._embeddings = weights.tensor(EMBEDDINGS, dtype=torch.bfloat16)
+        self._embeddings = weights.table(EMBEDDINGS, torch.bfloat16)
 
         self.tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
         (self.end_token,) = self.tokenize("<end_of_utterance>")

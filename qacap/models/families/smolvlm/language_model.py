@@ -8,7 +8,7 @@ from torch.nn.functional import rms_norm
 
 from qacap.models.runtime.int8 import hadamard_matrix
 from qacap.models.runtime.kernels import Linear
-from qacap.models.runtime.onnx_sessions import open_session
+from qacap.models.runtime.onnx_sessions import compiled, open_session
 from qacap.models.runtime.pretrained import PretrainedWeights
 
 _PREFIX = "model.text_model"
@@ -71,8 +71,6 @@ def load_graph(weights: PretrainedWeights) -> Any:
     Run operation by operation from Python, a token takes three times as long as reading the
     weights. The adapters' matrices are inputs of the graph, so every adapter shares one copy of it.
     """
-    from onnx import TensorProto, helper, parser
-
     config = weights.config["text_config"]
     heads, key_heads = config["num_attention_heads"], config["num_key_value_heads"]
     epsilon = f"epsilon = {config['rms_norm_eps']:.12f}"
@@ -98,7 +96,7 @@ def load_graph(weights: PretrainedWeights) -> Any:
             f"(hidden_{at}, cosines, sines, mask, by_adapter, hadamard, qkv_sizes, {given})"
         ]
     sizes = ", ".join(str(count * config["head_dim"]) for count in (heads, key_heads, key_heads))
-    model = parser.parse_model(f"""{HEADER}
+    text = f"""{HEADER}
         language_model ({", ".join(inputs)}) => ({", ".join(outputs)})
         <int64[3] qkv_sizes = {{{sizes}}}, int64[1] last = {{-1}}> {{
             {" ".join(steps)}
@@ -107,13 +105,8 @@ def load_graph(weights: PretrainedWeights) -> Any:
             logits = qacap.Linear (normed, {", ".join(head)}, hadamard)
             looked = Concat <axis = 2> ({", ".join(f"looked_{at}" for at in layers)})
         }}
-        {FUNCTIONS.read_text(encoding="utf-8")}""")
-    for name, tensor in constants.items():
-        kind = helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype)
-        declared = model.graph.initializer.add(name=name, data_type=kind, dims=tensor.shape)
-        declared.data_location = TensorProto.EXTERNAL
-        declared.external_data.add(key="location", value="memory")
-    return open_session(model.SerializeToString(), constants, _SPIN_MICROSECONDS)
+        {FUNCTIONS.read_text(encoding="utf-8")}"""
+    return open_session(compiled(text, constants), constants, _SPIN_MICROSECONDS)
 
 
 def _matrix(weights: PretrainedWeights, label: str, *names: str) -> dict[str, Tensor]:
