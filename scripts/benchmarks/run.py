@@ -3,7 +3,6 @@
 Run it on an idle machine. scripts/benchmarks/jobs.toml lists the jobs.
 """
 
-import io
 import json
 import os
 import shlex
@@ -246,11 +245,10 @@ def _race(
 
 def _export(commit: str, scratch: Path) -> Path:
     """A commit's files, with today's benchmark in place of its own."""
-    archive = subprocess.run(["git", "archive", "--", commit], cwd=ROOT, capture_output=True)
-    if archive.returncode:
+    archive, root, here = scratch / "commit.tar", scratch / "commit", "scripts/benchmarks"
+    if subprocess.run(["git", "archive", "-o", archive, "--", commit], cwd=ROOT).returncode:
         raise click.UsageError(f"--against: git knows no commit {commit!r}.")
-    root, here = scratch / "commit", "scripts/benchmarks"
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+    with tarfile.open(archive) as files:
         files.extractall(root, filter="data")
     shutil.copytree(ROOT / here, root / here, dirs_exist_ok=True)
     return root
