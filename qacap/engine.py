@@ -197,7 +197,8 @@ class Engine:
     def rows_of(self, tasks: Sequence[Task]) -> list[list[Row]]:
         """For each request and its view, each system's row. A view that is kept saves work."""
         views = list(dict.fromkeys(view for _, view in tasks if self._examines))
-        evidence = dict(zip(views, gather_evidence_of_each(views, self._read), strict=True))
+        found = gather_evidence_of_each(views, self._read, partial(self._load_for, tasks))
+        evidence = dict(zip(views, found, strict=True))
         hinted = [(self._with_print(request, view), view) for request, view in tasks]
         written = write_with_each(self.writers, hinted)
         rows = [
@@ -209,6 +210,14 @@ class Engine:
         if self._checkers:
             rows = self._told(rows)
         return [rows[at : at + len(self.systems)] for at in range(0, len(rows), len(self.systems))]
+
+    def _load_for(self, tasks: Sequence[Task]) -> None:
+        """Loading keeps only one core busy, so it is done while the first photos are read."""
+        for system, writer in zip(self.systems, self.writers, strict=True):
+            if writer.is_trained and not all(map(writer.cached, tasks)):
+                _ = system.unchecked
+                if self._checkers:
+                    system.check.load()
 
     def _with_print(self, request: Request, view: View) -> Request:
         """qacap's own models were trained to answer with the photo's print before them."""

@@ -47,7 +47,7 @@ def set_up(tmp_path):
             (tmp_path / name).parent.mkdir(exist_ok=True)
             shutil.copy(ROOT / name, tmp_path / name)
         (folder := tmp_path / ".venv" / "bin").mkdir(parents=True)
-        programs = {"uname": "echo Linux", "nvidia-smi": "false"} | programs
+        programs = {"uname": "echo Linux", "nvidia-smi": "false", "python": "true"} | programs
         texts = {name: f"#!/bin/sh\n{text}" for name, text in programs.items()} | {"pip": PIP}
         for name, text in texts.items():
             (folder / name).write_text(text)

@@ -64,11 +64,18 @@ def gather_evidence(
     return gather_evidence_of_each([View(photo, noise, cached=True)], read)[0]
 
 
-def gather_evidence_of_each(views: Sequence[View], read: bool = True) -> list[PhotoEvidence]:
-    """The photos are read in turn, since the reader is not made for threads, beside the rest."""
+def gather_evidence_of_each(
+    views: Sequence[View], read: bool = True, meanwhile: Callable[[], object] = lambda: None
+) -> list[PhotoEvidence]:
+    """The photos are read in turn, since the reader is not made for threads, beside the rest.
+
+    `meanwhile` is other work for that time. It is left undone if the cache holds all the evidence.
+    """
+    is_slow = not all(has_evidence(view, read) for view in views)
     jobs: list[Callable[[], Any]] = [lambda: [read_view(view) if read else None for view in views]]
+    jobs += [lambda: is_slow and meanwhile()]
     jobs += [partial(work, view) for work in (embed_view, _surface) for view in views]
-    readings, *found = side_by_side(jobs, not all(has_evidence(view, read) for view in views))
+    readings, _, *found = side_by_side(jobs, is_slow)
     return list(map(_evidence, found[: len(views)], found[len(views) :], readings))
 
 

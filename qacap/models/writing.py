@@ -87,7 +87,7 @@ class Writer:
 
     def needs_pixels(self, task: Task) -> bool:
         """Whether the photo must be opened for this caption."""
-        if self.is_file or self._cached(task):
+        if self.is_file or self.cached(task):
             return False
         return not (self.is_trained and self.trained.features.holds(task[1]))
 
@@ -102,7 +102,7 @@ class Writer:
         # qacap cannot see the weights behind a function or an endpoint.
         if self._model.prefix in (PYTHON, API):
             self._spot_check(tasks)
-        found = list(map(self._cached, tasks))
+        found = list(map(self.cached, tasks))
         self.counts["cached"] += sum(map(bool, found))
         return [each.caption if each else None for each in found]
 
@@ -137,7 +137,7 @@ class Writer:
         """Write the first few cached captions of each series again, and drop it if they changed."""
         samples: dict[str, dict[Task, Caption]] = defaultdict(dict)
         for task in tasks:
-            if (known := self._cached(task)) and self._checks_left[known.series] > 0:
+            if (known := self.cached(task)) and self._checks_left[known.series] > 0:
                 self._checks_left[known.series] -= 1
                 samples[known.series][task] = known.caption
         for series, cached in samples.items():
@@ -159,7 +159,7 @@ class Writer:
             [list(cached.values())], lambda: self._at_its_pace(self._describe, cached)
         )
 
-    def _cached(self, task: Task) -> CachedCaption | None:
+    def cached(self, task: Task) -> CachedCaption | None:
         request, view = task
         known = self._log(view.noise).get(view, self._context(request)) if view.file_hash else None
         return known if known and known.series not in self._outdated else None
