@@ -15,6 +15,7 @@ from qacap.caption import Caption
 from qacap.models.runtime.precision import Runtime
 from qacap.settings import Settings
 
+NO_TARGET = -1  # the padding among the tokens that are to be predicted
 # A photo is turned only if it seems this likely to need it, and then this likely to be upright.
 _SURE_OF_TURN = 0.7
 _WORTH_TRYING = 0.1
@@ -175,24 +176,15 @@ class Network(ABC):
         """Predict each next token of each photo's captions. `contexts` has one a photo, or none."""
 
     @abstractmethod
-    def decode(
-        self, features: Tensor, peers: Sequence["Network"] = (), contexts: Sequence[str] = ()
-    ) -> list[list[Caption]]:
-        """Caption a batch of photos: one list for this network, then one for each peer.
-
-        `decodes_with` says which networks can be peers.
-        """
+    def decode(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Caption]:
+        """Caption a batch of photos."""
 
     def decode_each(
         self, encoded: Sequence[tuple["Network", Tensor]], contexts: Sequence[str] = ()
     ) -> list[list[Caption]]:
         """Caption some photos with networks that share this decoder, each from its features."""
-        return [network.decode(features, (), contexts)[0] for network, features in encoded]
+        return [network.decode(features, contexts) for network, features in encoded]
 
     def shares_decoder_with(self, other: "Network") -> bool:
         """Whether `decode_each` can take both networks."""
-        return self.decodes_with(other)
-
-    def decodes_with(self, other: "Network") -> bool:
-        """Whether `other` can be a peer, sharing this network's features and decoding pass."""
         return False

@@ -111,7 +111,7 @@ def test_a_turned_photos_heatmaps_lie_on_it_as_it_was_given(networks, features):
     backbone, beam = robust.backbone, robust.settings.beam
     (tokens,), _ = generate(backbone, [robust.weights], robust.prompts(encoded), beam=beam)
     upright = without_loops(to_caption(tokens, backbone.tokenizer.decode))
-    ((caption,),) = robust.decode(encoded)
+    (caption,) = robust.decode(encoded)
     assert caption.text == upright.text != ""
     for word, before in zip(caption.words, upright.words, strict=True):
         np.testing.assert_allclose(word.attention, np.rot90(before.attention), atol=1e-3)

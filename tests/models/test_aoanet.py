@@ -42,9 +42,7 @@ def test_a_wide_beam_finds_the_likeliest_caption_where_greedy_decoding_does_not(
     greedy_misses = 0
     for seed in range(4):
         network, features = tiny(32, seed), torch.randn(2, 50, 768)
-        found = zip(
-            features, *network.decode(features), *tiny(1, seed).decode(features), strict=True
-        )
+        found = zip(features, network.decode(features), tiny(1, seed).decode(features), strict=True)
         for photo, caption, greedy in found:
             chances = {text: probabilities(network, photo, text) for text in every}
             best = max(every, key=lambda text, chances=chances: chances[text].prod())

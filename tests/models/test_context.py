@@ -22,7 +22,7 @@ def rocket(network, photos):
 
 def test_it_takes_names_ignores_what_is_unrelated_and_follows_no_order(network, rocket):
     contexts = ["", TRUE, UNRELATED, f"{TRUE} {ORDER}"]
-    none, true, unrelated, ordered = network.decode(rocket.expand(4, -1, -1), (), contexts)[0]
+    none, true, unrelated, ordered = network.decode(rocket.expand(4, -1, -1), contexts)
     assert any(name in true.text and name not in none.text for name in ("Falcon", "Canaveral"))
     assert (unrelated.text, unrelated.context) == (none.text, "")
     assert "nothing to do with the picture" in unrelated.notice

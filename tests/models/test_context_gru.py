@@ -43,7 +43,7 @@ def test_beam_search_applies_the_papers_brevity_penalty_and_repeats_nothing():
                 allowed, chances.split([len(each) + 1 for each in allowed]), strict=True
             )
         }
-        found = network.decode(features)[0][0].text.lower().rstrip(".…").split()
+        found = network.decode(features)[0].text.lower().rstrip(".…").split()
         assert tuple(found) == max(scores, key=scores.get)
         lengths.add(len(found))
     assert len(lengths) > 1
@@ -51,8 +51,8 @@ def test_beam_search_applies_the_papers_brevity_penalty_and_repeats_nothing():
 
 def test_attention_covers_the_context_and_padding_changes_nothing():
     network, features = tiny(0), torch.randn(2, 50, 768)
-    (short, long) = network.decode(features, contexts=["a dog", "word " * 30])[0]
-    (alone,) = network.decode(features[:1], contexts=["a dog"])[0]
+    (short, long) = network.decode(features, contexts=["a dog", "word " * 30])
+    (alone,) = network.decode(features[:1], contexts=["a dog"])
     assert short.confidence == pytest.approx(alone.confidence, abs=1e-5)
     assert [len(each.words[0].context_attention) for each in (short, long)] == [2, 19]
     assert 0 < sum(long.words[0].context_attention) < 1

@@ -41,7 +41,7 @@ def tiles(photos):
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_untrained_network_captions_as_the_published_model_does(kind, settings, tiles):
     network = TransformersNetwork(settings(kind, vision_rank=2), Runtime.plain())
-    (ours,) = network.decode(torch.stack([network.encode(tile) for tile in tiles]))
+    ours = network.decode(torch.stack([network.encode(tile) for tile in tiles]))
     published = HubCaptioner(kind, network.settings.backbone)
     for caption, theirs in zip(ours, map(published.caption, tiles), strict=True):
         assert caption.text == theirs.text

@@ -52,7 +52,7 @@ class LengthGuesser(Network):
         targets = torch.tensor([len(texts[0]) for texts in captions])
         return Prediction(features, self.weights["language"](features.mean(1)), targets)
 
-    def decode(self, features, peers=(), contexts=()):
+    def decode(self, features, contexts=()):
         raise NotImplementedError
 
 

@@ -32,8 +32,8 @@ class SentencePicker(Network):
         targets = torch.tensor([SENTENCES.index(texts[0]) for texts in captions])
         return Prediction(self.weights[0](features), self.weights(features).mean(1), targets)
 
-    def decode(self, features, peers=(), contexts=()):
-        return [[qacap.Caption(SENTENCES[at]) for at in self.weights(features).mean(1).argmax(1)]]
+    def decode(self, features, contexts=()):
+        return [qacap.Caption(SENTENCES[at]) for at in self.weights(features).mean(1).argmax(1)]
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from qacap.context import ContextExcerpt
 from qacap.errors import SettingError
 from qacap.models.encoders.siglip import REPO, REVISION, WIDTH
 from qacap.models.encoders.siglip_regions import GRID_SIDE, REGIONS, Regions
-from qacap.models.network import Network, Prediction
+from qacap.models.network import NO_TARGET, Network, Prediction
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tokens import without_loops
 from qacap.settings import Settings
@@ -35,7 +35,6 @@ Memory = tuple[Tensor, ...]
 State = tuple[Tensor, ...]
 Start = tuple[Memory, State]
 
-_NO_TARGET = -1
 _PHOTOS_FOR_STATISTICS = 512
 
 
@@ -232,7 +231,7 @@ class WordNetwork(Network):
         readings = list(map(self._read, contexts or [""] * len(features)))
         targets = self._targets(captions).to(features.device)
         previous = nn.functional.pad(targets[..., :-1].clamp(min=0), (1, 0), value=STOP)
-        real = targets != _NO_TARGET
+        real = targets != NO_TARGET
         dtype = self._runtime.dtype
         with torch.autocast(features.device.type, dtype, enabled=dtype != torch.float32):
             regions, (memory, state) = self._start(features, readings, rows=targets.shape[1])
@@ -244,17 +243,11 @@ class WordNetwork(Network):
         return Prediction(regions, logits, targets[real])
 
     @torch.inference_mode()
-    def decode(
-        self, features: Tensor, peers: Sequence[Network] = (), contexts: Sequence[str] = ()
-    ) -> list[list[Caption]]:
+    def decode(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Caption]:
         readings = list(map(self._read, contexts or [""] * len(features)))
         _, start = self._start(features.to(self._runtime.device), readings, self.settings.beam)
         best = self._search(self._decoder, start)
-        own = list(map(self._to_caption, best.words, best.probabilities, best.attention, readings))
-        return [own, *(peer.decode(features, (), contexts)[0] for peer in peers)]
-
-    def decodes_with(self, other: Network) -> bool:
-        return other.encoder_id == self.encoder_id
+        return list(map(self._to_caption, best.words, best.probabilities, best.attention, readings))
 
     def _targets(self, captions: Sequence[Sequence[str]]) -> Tensor:
         """Photos by captions by steps."""
@@ -267,7 +260,7 @@ class WordNetwork(Network):
         steps = max(len(row) for photo in numbered for row in photo)
         padded = [photo + [[]] * (rows - len(photo)) for photo in numbered]
         return torch.tensor(
-            [[row + [_NO_TARGET] * (steps - len(row)) for row in photo] for photo in padded]
+            [[row + [NO_TARGET] * (steps - len(row)) for row in photo] for photo in padded]
         )
 
     def _to_caption(

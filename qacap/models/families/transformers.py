@@ -5,20 +5,22 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
 from PIL import Image
-from pydantic import Field, model_validator
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from qacap.caption import Caption
 from qacap.errors import QacapError, SettingError
 from qacap.models.families.smolvlm.generation import MAX_TOKENS
+from qacap.models.families.smolvlm.network_settings import AdapterSettings
 from qacap.models.huggingface.loading import HubSource, explained, hash_weights, pinned
 from qacap.models.huggingface.model import ImageToTextModel
 from qacap.models.network import (
+    NO_TARGET,
     AdaptableEncoder,
     EncodedTiles,
     Network,
@@ -30,7 +32,6 @@ from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
 from qacap.models.tokens import as_sentence, without_loops
 from qacap.photos.light import brightened
-from qacap.settings import Settings
 
 _ADAPTER = "default"
 # The end of a name such as "encoder.layers.3.mlp.fc1": its block's number and its place there.
@@ -42,34 +43,18 @@ _NOT_TRAINABLE = (
     "Qwen2-VL and PaliGemma. It can still be used untrained, with hf:."
 )
 
-_NO_TARGET = -1
 
-
-class TransformersSettings(Settings):
-    """Keys that the `smolvlm` family also has mean the same here."""
-
+class TransformersSettings(AdapterSettings):
     backbone: str = Field(min_length=1)
     revision: str = "main"
     # Each photo is squashed to this square, so that all have the same number of image tokens.
     tile_size: int = Field(default=512, ge=16, le=2048)
     # None is the model's usual prompt.
     instruction: str | None = None
-    rank: int = Field(default=8, ge=1, le=256)
-    alpha: float = Field(default=8, gt=0)
-    strength: float = Field(default=1, gt=0, le=1)
     first_layer: int = Field(default=0, ge=0)
     target_modules: tuple[str, ...] = Field(
         default=("q_proj", "k_proj", "v_proj", "o_proj"), min_length=1
     )
-    vision_rank: int = Field(default=0, ge=0, le=256)
-    brighten: bool = False
-    turn_upright: bool = False
-
-    @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        if self.turn_upright and not self.vision_rank:
-            raise ValueError("turn_upright needs a vision_rank")
-        return self
 
 
 class Lora:
@@ -96,7 +81,7 @@ class Lora:
             layer.set_scale(_ADAPTER, strength)
 
 
-def linear_layers(part: nn.Module, first_block: int = 0) -> list[str]:
+def _linear_layers(part: nn.Module, first_block: int = 0) -> list[str]:
     """Name the linear layers in the numbered blocks of a transformer."""
     names = {
         _stored_name(name): name
@@ -108,9 +93,9 @@ def linear_layers(part: nn.Module, first_block: int = 0) -> list[str]:
     return list(names.values())
 
 
-def chosen_layers(part: nn.Module, kinds: Sequence[str], first_block: int) -> list[str]:
+def _chosen_layers(part: nn.Module, kinds: Sequence[str], first_block: int) -> list[str]:
     """Name the linear layers of these kinds, such as `q_proj`, or say which kinds there are."""
-    names = linear_layers(part, first_block)
+    names = _linear_layers(part, first_block)
     if not names:
         raise SettingError(f"The language model has no layer {first_block}. Lower first_layer.")
     known = dict.fromkeys(name.rpartition(".")[2] for name in names)
@@ -183,7 +168,7 @@ class LoraVision(AdaptableEncoder):
         tower, rank = model.module.get_encoder("image"), settings.vision_rank
         if tower is model.module:  # which is how transformers says that it found none
             raise QacapError("its vision encoder cannot be found. Leave out vision_rank.")
-        layers = linear_layers(tower)
+        layers = _linear_layers(tower)
         width = tower.get_submodule(layers[0]).in_features
         self._lora, self._encode = Lora(tower, layers, rank, alpha=rank), encode
         self._turn = TurnClassifier(width).to(model.module.device)
@@ -233,7 +218,7 @@ class TransformersNetwork(Network):
             if chosen.vision_rank:
                 self.adaptable_encoder = LoraVision(model, self._image_tokens, chosen)
         language_model = model.module.get_decoder()
-        layers = chosen_layers(language_model, chosen.target_modules, chosen.first_layer)
+        layers = _chosen_layers(language_model, chosen.target_modules, chosen.first_layer)
         self._lora = Lora(language_model, layers, chosen.rank, chosen.alpha)
         self.weights = nn.ModuleDict({"language": self._lora.weights})
         if self.adaptable_encoder:
@@ -263,9 +248,7 @@ class TransformersNetwork(Network):
         prompt = inputs["input_ids"]  # (rows, prompt tokens)
         prompt_end = self._model.tokenizer.decode(prompt[0, -1:])
         answers = [self._answer(prompt_end, text) for texts in captions for text in texts]
-        targets = pad_sequence(answers, batch_first=True, padding_value=_NO_TARGET).to(
-            prompt.device
-        )
+        targets = pad_sequence(answers, batch_first=True, padding_value=NO_TARGET).to(prompt.device)
 
         self._use_adapter()
         output = module(
@@ -276,19 +259,17 @@ class TransformersNetwork(Network):
         )
         first_rows = list(accumulate(counts[:-1], initial=0))
         on_prompt = output.hidden_states[-1][first_rows, : prompt.shape[1]]
-        real = targets != _NO_TARGET
+        real = targets != NO_TARGET
         return Prediction(
             latent=on_prompt[:, prompt[0] == module.config.image_token_id].float(),
             logits=output.logits[real].float(),
             targets=targets[real],
         )
 
-    def decode(
-        self, features: Tensor, peers: Sequence[Network] = (), contexts: Sequence[str] = ()
-    ) -> list[list[Caption]]:
+    def decode(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Caption]:
         self._use_adapter()
         prompts = map(self._image_tokens.prompt_inputs, features[:, None])
-        return [[without_loops(self._model.write_caption(prompt)) for prompt in prompts]]
+        return [without_loops(self._model.write_caption(prompt)) for prompt in prompts]
 
     def _use_adapter(self) -> None:
         self._lora.set_strength(1 if self.weights.training else self.settings.strength)
@@ -310,7 +291,7 @@ class TransformersNetwork(Network):
         """Append (rows, tokens) to the prompt. Padding is at the end, where nothing reads it."""
         config = self._model.module.config
         added = {
-            "input_ids": answers.where(answers != _NO_TARGET, answers[:1, :1]),
+            "input_ids": answers.where(answers != NO_TARGET, answers[:1, :1]),
             "attention_mask": torch.ones_like(answers),
             "mm_token_type_ids": torch.zeros_like(answers),
             # PaliGemma lets tokens of type 0 see each other in both directions.

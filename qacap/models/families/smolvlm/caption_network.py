@@ -18,13 +18,11 @@ from qacap.models.families.smolvlm.backbone import CELLS, load_backbone
 from qacap.models.families.smolvlm.decoder import Decoder
 from qacap.models.families.smolvlm.generation import MAX_TOKENS, Prompt, generate, padded
 from qacap.models.families.smolvlm.network_settings import SmolVlmSettings
-from qacap.models.network import Network, Prediction, additions_id
+from qacap.models.network import NO_TARGET, Network, Prediction, additions_id
 from qacap.models.runtime.precision import Runtime
 from qacap.models.tiles import as_tiles
 from qacap.models.tokens import as_sentence, to_caption, without_loops
 from qacap.photos.light import brightened
-
-_NO_TARGET = -1
 
 
 class SmolVlmNetwork(Network):
@@ -73,7 +71,7 @@ class SmolVlmNetwork(Network):
         shared, opening = prompts[:, :-1], prompts[:, -1:]
         length = shared.shape[1]
         packed = pad_sequence(
-            [self._pack(texts) for texts in captions], batch_first=True, padding_value=_NO_TARGET
+            [self._pack(texts) for texts in captions], batch_first=True, padding_value=NO_TARGET
         )
         targets, caption_numbers, offsets, copies = packed.to(backbone.device).unbind(-1)
         previous = backbone.embed(targets.roll(1, dims=1).clamp(min=0))
@@ -88,7 +86,7 @@ class SmolVlmNetwork(Network):
         mask = visible & unpadded[:, None] & (order[:, None] >= order)
 
         hidden = Decoder(backbone, [self.weights]).start(embedded, positions, mask[:, None])
-        real = targets != _NO_TARGET
+        real = targets != NO_TARGET
         logits = backbone.in_floats.head(hidden[:, length:][real]).float()
         return Prediction(
             latent=hidden[:, backbone.image_positions].float(),
@@ -105,10 +103,8 @@ class SmolVlmNetwork(Network):
     def prompts(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Prompt]:
         return list(map(self.prompt, features, contexts or [""] * len(features)))
 
-    def decode(
-        self, features: Tensor, peers: Sequence[Network] = (), contexts: Sequence[str] = ()
-    ) -> list[list[Caption]]:
-        return self.decode_each([(each, features) for each in (self, *peers)], contexts)
+    def decode(self, features: Tensor, contexts: Sequence[str] = ()) -> list[Caption]:
+        return self.decode_each([(self, features)], contexts)[0]
 
     def decode_each(
         self, encoded: Sequence[tuple[Network, Tensor]], contexts: Sequence[str] = ()
@@ -121,9 +117,6 @@ class SmolVlmNetwork(Network):
         captions = list(map(_turned, self._write(adapters, prompts), turns))
         photos = len(captions) // len(jobs)
         return [captions[at : at + photos] for at in range(0, len(captions), photos)]
-
-    def decodes_with(self, other: Network) -> bool:
-        return self.shares_decoder_with(other) and other.encoder_id == self.encoder_id
 
     def shares_decoder_with(self, other: Network) -> bool:
         return (
