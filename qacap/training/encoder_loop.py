@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -13,11 +12,8 @@ from torch.utils.data import DataLoader
 
 from qacap.data.photo import CaptionedPhoto
 from qacap.errors import SettingError
-from qacap.models.network import Network
-from qacap.training.loop import descend, schedule
 from qacap.training.losses import CONSISTENCY_LOSSES, feature_consistency
-from qacap.training.recipe import Recipe
-from qacap.training.steps import ProcessGroup, SavedProgress
+from qacap.training.steps import SavedProgress, Stage, descend, schedule
 from qacap.training.twins import TwinExample, Twins
 
 _TURN_WEIGHT = 0.1
@@ -36,27 +32,22 @@ class TwinBatch(NamedTuple):
 class EncoderTrainer:
     """Runs the last of a recipe's `[[encoder]]` phases."""
 
-    def __init__(
-        self, recipe: Recipe, network: Network, processes: ProcessGroup, output: Path, run_id: str
-    ) -> None:
+    def __init__(self, stage: Stage) -> None:
+        recipe, network, self._processes = stage.recipe, stage.network, stage.processes
         if network.adaptable_encoder is None:
             raise SettingError("An [[encoder]] phase needs a network with a vision_rank.")
-        self._network, self._encoder, self._processes = (
-            network,
-            network.adaptable_encoder,
-            processes,
-        )
+        self._network, self._encoder = network, network.adaptable_encoder
         self._phase, self._seed = recipe.encoder[-1], (recipe.seed, len(recipe.encoder))
         network.weights.train().requires_grad_(False)
         weights = self._encoder.weights.requires_grad_(True)
         self._device = next(weights.parameters()).device
         self._optimizer = torch.optim.Adam(weights.parameters(), betas=(0.9, 0.98), fused=True)
-        self.progress = SavedProgress(output, run_id, weights, self._optimizer)
+        self.progress = SavedProgress(stage, weights, self._optimizer)
 
     def fit(self, folders: Sequence[Sequence[CaptionedPhoto]]) -> float | None:
         """Return the last step's loss, if a step was left to take."""
         encoder, on_gpu = self._encoder, self._device.type == "cuda"
-        steps = range(self.progress.restore_in(self._processes), self._phase.steps)
+        steps = range(self.progress.restore(), self._phase.steps)
         twins = Twins(
             folders, self._seed, encoder.tile_size, encoder.brightens, encoder.turns_upright
         )
@@ -69,9 +60,7 @@ class EncoderTrainer:
             pin_memory=on_gpu,
         )
         batches = iter(loader)
-        return self.progress.take_steps(
-            steps, lambda step: self._take_step(step, batches), self._processes
-        )
+        return self.progress.take_steps(steps, lambda step: self._take_step(step, batches))
 
     def _parts(self, step: int) -> list[list[int]]:
         """The numbers of this process's examples, in parts that each fit in memory."""

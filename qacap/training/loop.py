@@ -3,23 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.optim import Optimizer
 
 from qacap.data.photo import CaptionedPhoto
-from qacap.errors import QacapError
 from qacap.models.features import FeatureCache
-from qacap.models.network import Network, Prediction
+from qacap.models.network import Prediction
 from qacap.photos.noise import Noise
 from qacap.training.losses import total_loss
 from qacap.training.recipe import Recipe
-from qacap.training.steps import ProcessGroup, SavedProgress
+from qacap.training.steps import SavedProgress, Stage, descend, schedule
 
-_WARM_UP_SHARE = 0.05
 # A model that reads context is also used with none.
 _WITHOUT_CONTEXT = 0.15
 _CONTEXT_WORDS_DROPPED = 0.25
@@ -46,16 +41,15 @@ def count_steps(recipe: Recipe, photos: int) -> int:
 
 
 class Trainer:
-    def __init__(
-        self, recipe: Recipe, network: Network, processes: ProcessGroup, output: Path, run_id: str
-    ) -> None:
-        self._recipe, self._network, self._processes = recipe, network, processes
+    def __init__(self, stage: Stage) -> None:
+        recipe, network = stage.recipe, stage.network
+        self._recipe, self._network, self._processes = recipe, network, stage.processes
         self.features = FeatureCache(network)
         self._optimizer = torch.optim.Adam(
             network.weights.parameters(), recipe.learning_rate, fused=True
         )
-        self.progress = SavedProgress(output, run_id, network.weights, self._optimizer)
-        self._first_step = self.progress.restore_in(processes)
+        self.progress = SavedProgress(stage, network.weights, self._optimizer)
+        self._first_step = self.progress.restore()
 
     def fit(self, photos: Sequence[CaptionedPhoto]) -> float | None:
         """Return the last step's loss, if a step was left to take."""
@@ -64,7 +58,7 @@ class Trainer:
             self._network.prepare(self.features.get(photo.path) for photo in photos)
         self._network.weights.train()
         return self.progress.take_steps(
-            range(first, steps), lambda step: self._take_step(photos, step, steps), self._processes
+            range(first, steps), lambda step: self._take_step(photos, step, steps)
         )
 
     def _take_step(self, photos: Sequence[CaptionedPhoto], step: int, steps: int) -> float:
@@ -108,27 +102,8 @@ class Trainer:
         return self._network.predict(features.to(device), captions, contexts)
 
 
-def descend(
-    optimizer: Optimizer, weights: nn.Module, loss: Tensor, rate: float, processes: ProcessGroup
-) -> float:
-    """Take one step along every process's gradients, and return the loss as a number."""
-    if not loss.isfinite():
-        raise QacapError("The loss is not finite. Lower learning_rate.")
-    processes.total_gradients(weights)
-    nn.utils.clip_grad_norm_(weights.parameters(), 1)
-    optimizer.param_groups[0]["lr"] = rate
-    optimizer.step()
-    return loss.item()
-
-
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
     early = steps // recipe.epochs * (recipe.epochs - recipe.late_epochs)
     if step < early:
         return recipe.learning_rate * schedule(step, early)
     return recipe.late_learning_rate * schedule(step - early, steps - early)
-
-
-def schedule(step: int, steps: int) -> float:
-    """A short linear warm-up, then a cosine down to zero."""
-    warm_up = min(1, (step + 1) / (_WARM_UP_SHARE * steps))
-    return warm_up * (1 + math.cos(math.pi * step / steps)) / 2

@@ -37,7 +37,7 @@ from qacap.training.encoder_loop import EncoderTrainer
 from qacap.training.loop import Trainer, count_steps, training_noises
 from qacap.training.recipe import Recipe
 from qacap.training.restoration import fit_restorer
-from qacap.training.steps import PROGRESS_FILE, ProcessGroup
+from qacap.training.steps import PROGRESS_FILE, ProcessGroup, Stage
 from qacap.training.twins import read_encoder_photos, without_unreadable
 
 log = logging.getLogger(__name__)
@@ -65,9 +65,11 @@ def train(recipe: Recipe, output: Path) -> int:
     parents = [earlier] if earlier else [each for each in (first, donor) if each]
     network = _new_network(recipe, photos, *parents)
     outcome = _StageOutcome(photos, 0, None)
-    if recipe.encoder or recipe.epochs:
-        stage = _train_encoder if recipe.encoder else _train_on_captions
-        outcome = stage(recipe, network, listed, processes, output, run_id)
+    stage = Stage(recipe, network, processes, output, run_id)
+    if recipe.encoder:
+        outcome = _train_encoder(stage, listed)
+    elif recipe.epochs:
+        outcome = _train_on_captions(stage, photos)
     record = {
         "run": run_id,
         "recipe": recipe.choices(),
@@ -136,16 +138,9 @@ def _train_earlier_stages(
     return TrainedCaptioner(folder)
 
 
-def _train_on_captions(
-    recipe: Recipe,
-    network: Network,
-    listed: Sequence[Sequence[CaptionedPhoto]],
-    processes: ProcessGroup,
-    output: Path,
-    run_id: str,
-) -> _StageOutcome:
-    trainer = Trainer(recipe, network, processes, output, run_id)
-    photos = list(chain.from_iterable(listed))
+def _train_on_captions(stage: Stage, photos: Sequence[CaptionedPhoto]) -> _StageOutcome:
+    recipe, network, processes = stage.recipe, stage.network, stage.processes
+    trainer = Trainer(stage)
     paths, views = [photo.path for photo in photos], [None, *training_noises(recipe)]
     failed = trainer.features.fill(processes.share(paths), views, quiet=not processes.leads)
     unreadable = set(processes.gather(failed))
@@ -159,19 +154,12 @@ def _train_on_captions(
     return _StageOutcome(readable, steps, last_loss)
 
 
-def _train_encoder(
-    recipe: Recipe,
-    network: Network,
-    listed: Sequence[Sequence[CaptionedPhoto]],
-    processes: ProcessGroup,
-    output: Path,
-    run_id: str,
-) -> _StageOutcome:
-    trainer = EncoderTrainer(recipe, network, processes, output, run_id)
+def _train_encoder(stage: Stage, listed: Sequence[Sequence[CaptionedPhoto]]) -> _StageOutcome:
+    trainer = EncoderTrainer(stage)
     folders = [readable for folder in listed if (readable := without_unreadable(folder))]
     if not folders:
         raise QacapError(f"None of the {sum(map(len, listed))} training photos could be read.")
-    steps = sum(phase.steps for phase in recipe.encoder)
+    steps = sum(phase.steps for phase in stage.recipe.encoder)
     return _StageOutcome(list(chain.from_iterable(folders)), steps, trainer.fit(folders))
 
 

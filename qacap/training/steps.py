@@ -5,6 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,11 +20,14 @@ from tqdm import tqdm
 
 from qacap.errors import QacapError
 from qacap.files import write_atomically
+from qacap.models.network import Network
+from qacap.training.recipe import Recipe
 
 Item = TypeVar("Item")
 
 PROGRESS_FILE = "progress.safetensors"
 SECONDS_BETWEEN_SAVES = 30
+_WARM_UP_SHARE = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -59,22 +63,30 @@ class ProcessGroup:
             parameter.grad = gradient.view_as(parameter)
 
 
+@dataclass(frozen=True)
+class Stage:
+    """What a training loop works on. `run_id` tells its saved progress from another run's."""
+
+    recipe: Recipe
+    network: Network
+    processes: ProcessGroup
+    output: Path
+    run_id: str
+
+
 class SavedProgress:
     """An unfinished run on disk."""
 
-    def __init__(self, folder: Path, run_id: str, weights: nn.Module, optimizer: Optimizer) -> None:
-        self.file = folder / PROGRESS_FILE
-        self._run_id = run_id
-        self._weights = weights
-        self._optimizer = optimizer
+    def __init__(self, stage: Stage, weights: nn.Module, optimizer: Optimizer) -> None:
+        self.file = stage.output / PROGRESS_FILE
+        self._run_id, self._processes = stage.run_id, stage.processes
+        self._weights, self._optimizer = weights, optimizer
 
-    def take_steps(
-        self, steps: range, take_step: Callable[[int], float], processes: ProcessGroup
-    ) -> float | None:
+    def take_steps(self, steps: range, take_step: Callable[[int], float]) -> float | None:
         """Take the steps that are left, saving now and then. Return the last one's loss."""
         if steps.start:
             log.info("Resuming after step %d of %d.", steps.start, steps.stop)
-        loss, saved_at, leads = None, -math.inf, processes.leads
+        loss, saved_at, leads = None, -math.inf, self._processes.leads
         with tqdm(steps, "Training", steps.stop, initial=steps.start, disable=not leads) as bar:
             for step in bar:
                 loss = take_step(step)
@@ -91,14 +103,14 @@ class SavedProgress:
         metadata = {"format_version": "1", "run": self._run_id, "step": str(step)}
         write_atomically(self.file, save(tensors, metadata))
 
-    def restore_in(self, processes: ProcessGroup) -> int:
+    def restore(self) -> int:
         """Load the weights and optimizer, and return the number of steps already taken."""
-        taken = self._restore()
-        if len(set(processes.gather([taken]))) > 1:
+        taken = self._load()
+        if len(set(self._processes.gather([taken]))) > 1:
             raise QacapError(f"To resume, every machine must see the same {self.file}.")
         return taken
 
-    def _restore(self) -> int:
+    def _load(self) -> int:
         if not self.file.exists():
             return 0
         groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
@@ -119,3 +131,22 @@ class SavedProgress:
         state = {int(index): values for index, values in groups.items()}
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
         return int(metadata["step"])
+
+
+def descend(
+    optimizer: Optimizer, weights: nn.Module, loss: Tensor, rate: float, processes: ProcessGroup
+) -> float:
+    """Take one step along every process's gradients, and return the loss as a number."""
+    if not loss.isfinite():
+        raise QacapError("The loss is not finite. Lower learning_rate.")
+    processes.total_gradients(weights)
+    nn.utils.clip_grad_norm_(weights.parameters(), 1)
+    optimizer.param_groups[0]["lr"] = rate
+    optimizer.step()
+    return loss.item()
+
+
+def schedule(step: int, steps: int) -> float:
+    """A short linear warm-up, then a cosine down to zero."""
+    warm_up = min(1, (step + 1) / (_WARM_UP_SHARE * steps))
+    return warm_up * (1 + math.cos(math.pi * step / steps)) / 2
