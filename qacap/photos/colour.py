@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps
 
+from qacap.photos.light import as_levels
+
 _Colours = NDArray[np.float32]  # (rows, columns, 3)
 
 # The code points of ITU-T H.273.
@@ -83,9 +85,7 @@ def _tone_map(image: Image.Image, coding: ColourCoding) -> Image.Image:
     pixels = np.array(image)
     for top in range(0, image.height, _ROWS_AT_ONCE):
         rows = pixels[top : top + _ROWS_AT_ONCE]
-        light = _squeeze_highlights(_light(rows, coding), peak).clip(0, 1)
-        srgb = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-        rows[:] = srgb * 255 + 0.5
+        rows[:] = as_levels(_squeeze_highlights(_light(rows, coding), peak))
     return Image.fromarray(pixels)
 
 
