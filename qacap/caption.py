@@ -132,6 +132,7 @@ def caption_as_json(caption: Caption) -> dict[str, Any]:
     asked = {"question": caption.question, "guess": caption.guess and scored(caption.guess)}
     return scored(caption) | {
         **(asked if caption.question else {}),
+        **({"stand_in": scored(caption.stand_in)} if caption.stand_in else {}),
         "words": list(map(scored, caption.words)),
         "verdict": caption.verdict,
         "message": caption.message,

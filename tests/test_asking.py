@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import qacap
 from qacap.caption import caption_as_json
@@ -160,3 +161,13 @@ def test_a_trained_adapter_answers_a_follow_up_from_the_same_look_and_never_capt
     follow_up = model.ask("photos/Cat.png", "What colour is it?")
     assert (follow_up.question, len(scans)) == ("What colour is it?", 1)
     assert len(passes) == first > 0
+
+
+def test_a_tiff_with_more_pages_gets_a_notice_and_one_with_a_thumbnail_does_not(run):
+    page = Image.open("photos/Cat.png")
+    page.save("pages.tif", save_all=True, append_images=[page.rotate(90)])
+    (thumbnail := page.resize((8, 8))).encoderinfo = {"tiffinfo": {254: 1}}
+    page.save("one.tif", save_all=True, append_images=[thumbnail])
+    result = run("ask pages.tif one.tif --question Why? --model py:mine.py:only --json")
+    notices = [json.loads(line)["notice"] for line in result.stdout.splitlines()]
+    assert ("only the first" in notices[0], notices[1]) == (True, None)

@@ -33,8 +33,17 @@ _BRACKETS = (
 )
 _HTML_SPOT = re.compile(f"{_TAG}|{_SHORTCODE}", re.IGNORECASE)
 _MARKDOWN_SPOT = re.compile(f"{_TAG}|{_SHORTCODE}|{_BRACKETS}", re.IGNORECASE | re.MULTILINE)
+_REFERENCE = re.compile(r"\[[^]]")
 _LOOSE, _SIZE = re.compile(r"[\s{]"), re.compile(r"\s=\d*x\d*")
 _AFTER_THE_ADDRESS = re.compile(r"""\s(?:=\d*x\d*|(?P<title>"[^"]*"|'[^']*'))$""")
+
+# What an editor or a camera fills in tells a screen reader's user nothing.
+_FILLER = re.compile(
+    rf".{{,200}}{PICTURE_FILE.pattern}|(?:img|dsc[nf]?|pxl|image|photo|picture|pic|graphic|untitled|"
+    r"placeholder|alt(?: text)?|(?:enter )?image description(?: here)?)[\d _.-]*",
+    re.IGNORECASE,
+)
+_ATTRIBUTE = re.compile(r"""[\s/]*+(([^\s/>=]++)(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?)""")
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,24 @@ def mark_spots(text: str, is_markdown: bool) -> tuple[str, list[Spot]]:
     return "".join([*parts, text[done:]]), spots
 
 
+def is_filler(alt: str) -> bool:
+    """Whether alt text is only a file's name, or a word such as "image"."""
+    return bool(_FILLER.fullmatch(alt.strip()))
+
+
+def alt_span(text: str, spot: Spot) -> tuple[int, int]:
+    """The part of the page's source that new alt text replaces. It is empty but for a filler."""
+    if spot.kind == "brackets":
+        end = text.index("]", spot.alt_at)
+        return spot.alt_at, end if is_filler(text[spot.alt_at : end]) else spot.alt_at
+    at = spot.alt_at
+    while found := _ATTRIBUTE.match(text, at):
+        if found[2].lower() == "alt":
+            return found.start(1) - (text[found.start(1) - 1] == " "), found.end()
+        at = found.end()
+    return spot.alt_at, spot.alt_at
+
+
 def without_marks(text: str) -> str:
     return _ANY_MARK.sub("", text)
 
@@ -84,7 +111,9 @@ def _mark(found: re.Match[str], line: int, number: int) -> tuple[str, Spot | Non
     # Jekyll's and many editors' Markdown allows spaces, templates and a size in an address.
     is_loose = bool(_LOOSE.search(address) or _SIZE.search(whole)) and not address.startswith("<")
     target = f"(address {title})" if is_loose else whole[len(found["alt"]) + 3 :]
-    if found["alt"].strip():
+    # With no address or reference after it, the alt text is itself the reference.
+    is_label = found["target"] is None and not _REFERENCE.match(found.string, found.end())
+    if found["alt"].strip() and (is_label or not is_filler(found["alt"])):
         return f"![{found['alt']}]{target}", None
     return f"![{mark}]{target}", Spot("brackets", line, found.start("alt"), address, is_loose)
 

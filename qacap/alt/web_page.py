@@ -12,7 +12,14 @@ from markdown_it.rules_block import StateBlock
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from qacap.alt.addresses import PICTURE_FILE, attributes_of, real_address
-from qacap.alt.spots import MARK_ATTRIBUTE, TEXT_MARK, mark_spots, without_marks
+from qacap.alt.spots import (
+    MARK_ATTRIBUTE,
+    TEXT_MARK,
+    alt_span,
+    is_filler,
+    mark_spots,
+    without_marks,
+)
 from qacap.alt.surroundings import Surroundings
 from qacap.errors import QacapError, SettingError
 from qacap.files import read_saved_text
@@ -56,7 +63,7 @@ class PagePicture:
 
 
 class WebPage:
-    """A local page. Its copy is the file's own text, with nothing but alt text inserted."""
+    """A local page. Its copy is the file's own text, with nothing but alt text changed."""
 
     def __init__(self, file: Path) -> None:
         suffix = file.suffix.lower()
@@ -82,11 +89,9 @@ class WebPage:
         for picture in sorted(texts, key=lambda each: each.spot):
             spot = self._spots[picture.spot]
             escape = _in_markdown if spot.kind == "brackets" else _as_attribute
-            parts += [
-                self._saved.text[done : spot.alt_at],
-                escape(" ".join(texts[picture].split())),
-            ]
-            done = spot.alt_at
+            start, end = alt_span(self._saved.text, spot)
+            parts += [self._saved.text[done:start], escape(" ".join(texts[picture].split()))]
+            done = end
         copy = "".join([*parts, self._saved.text[done:]])
         return self._saved.byte_order_mark + copy.encode(self._saved.encoding, "xmlcharrefreplace")
 
@@ -159,7 +164,8 @@ def _spot_if_unnamed(node: LexborNode) -> int | None:
     given = attributes_of(node)
     if in_brackets := TEXT_MARK.fullmatch(given.get("alt", "")):
         return int(in_brackets[1])
-    is_named = "alt" in given or given.get("aria-label") or given.get("aria-labelledby")
+    has_alt = "alt" in given and not is_filler(given["alt"])
+    is_named = has_alt or given.get("aria-label") or given.get("aria-labelledby")
     is_decoration = given.get("role", "").lower() in ("none", "presentation")
     number = given.get(MARK_ATTRIBUTE, "")
     return None if is_named or is_decoration or not number.isdecimal() else int(number)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,9 +14,11 @@ from qacap.data.photo_names import photos_under
 from qacap.data.questions import read_listed_questions
 from qacap.errors import PhotoError, QacapError
 from qacap.models.checkpoint import CONTEXT_MODEL, DEFAULT_PAIR
+from qacap.models.external.file import NOT_IN_FILE
 from qacap.models.loading import for_questions, parse_models
 from qacap.models.naming import NamedModel
 from qacap.photos.noise import Change, Noise
+from qacap.photos.opening import has_more_pages
 from qacap.safety.policy import Policy
 from qacap.tables import one_line
 
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 # A photo's name as the user knows it, with its request or why there can be none.
 _Asked = tuple[str, Request | QacapError]
+_FIRST_PAGE = "The file has several pages, and only the first was looked at."
 _NO_PHOTOS = "The folder has no photos in it."
 
 
@@ -178,6 +182,11 @@ def _print_rows(
             continue
         for row in outcome:
             model, answer, request = row.system.name, row.caption, row.request
+            notices = [answer.notice]
+            if answer.question and answer.notice == NOT_IN_FILE.notice:
+                notices = ["No answer: the file does not list this question about this photo."]
+            notices += [_FIRST_PAGE] if has_more_pages(Path(image)) else []
+            answer = replace(answer, notice=" ".join(filter(None, notices)) or None)
             line = (
                 _json_line(image, model, answer, request.noise)
                 if as_json

@@ -5,9 +5,10 @@ import io
 import os
 import struct
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from qacap.errors import PhotoError
@@ -82,6 +83,21 @@ def file_hash(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise PhotoError(f"The file cannot be read: {error.strerror}.") from None
+
+
+def has_more_pages(path: Path) -> bool:
+    """Whether the file is a TIFF with pages after the first, which is the one that is opened."""
+    with (
+        suppress(*_BAD_DATA, Image.DecompressionBombError),
+        Image.open(path, formats=["TIFF"]) as tiff,
+    ):
+        # A thumbnail or a mask is a frame too, and says so in these bits.
+        kinds = (
+            each.getexif().get(ExifTags.Base.NewSubfileType, 0)
+            for each in ImageSequence.Iterator(tiff)
+        )
+        return sum(not kind & 0b101 for kind in islice(kinds, 100)) > 1
+    return False
 
 
 def is_photo_name(name: str) -> bool:
