@@ -23,7 +23,7 @@ def both(photo, question=""):
 class Mute(qacap.Captioner):
     def describe(self, photo): return qacap.Caption("A cat.")
 class Echo(Mute):
-    def answer(self, photo, question): return qacap.Caption(question.split()[0].lower(), 0.5)
+    def answer(self, photo, question): return qacap.Caption(question.lower().strip("?"), 0.5)
 """
 
 
@@ -73,7 +73,7 @@ def test_a_files_questions_are_answered_in_order_and_each_photo_is_read_once(run
     result = run("ask photos --questions q.csv --model py:mine.py:Echo --json --no-cache")
     lines = list(map(json.loads, result.stdout.splitlines()))
     assert [each.get("question") for each in lines] == ["One?", "Two?", None, None, "Five?"]
-    assert [(each["guess"] or each)["text"] for each in lines[::4]] == ["one?", "five?"]
+    assert [(each["guess"] or each)["text"] for each in lines[::4]] == ["one", "five"]
     assert "line 4: There is no such photo" in lines[2]["error"]
     assert "3 photo(s) have no question" in result.stderr
     assert (result.exit_code, len(scans)) == (1, 2)

@@ -81,6 +81,8 @@ def serve(
     """Start the app."""
     named = parse_models(models)
     ready_made = {m.name: FileCaptioner(m.name, m.target) for m in named if m.prefix == FILE}
+    for each in ready_made.values():
+        each.read.check_task(answers=False)
     pair = [model for model in models if parse_model(model).prefix != FILE]
     if pair and not len(pair) == len(set(pair)) == 2:
         raise SettingError("Give --model twice, with two different models. A file: does not count.")

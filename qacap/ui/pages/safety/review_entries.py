@@ -94,8 +94,9 @@ def look_up(call: Call, operators: Mapping[str, FileCaptioner], most: int) -> di
             if len(systems := systems_in(str(file))) > MAX_SYSTEMS:
                 raise QacapError(f"{file} has {len(systems)} systems. The limit is {MAX_SYSTEMS}.")
             if not paths:
-                warnings = FileCaptioner(systems[0], str(file)).warnings
-                return {"systems": systems, "warnings": list(map(as_uploaded, warnings))}
+                if (read := FileCaptioner(systems[0], str(file)).read).has_answers:
+                    raise QacapError(f"{file} answers questions. This page reviews descriptions.")
+                return {"systems": systems, "warnings": list(map(as_uploaded, read.warnings))}
             if system not in systems:
                 raise QacapError(f"{file} has no answers by that system.")
             # Without a system after the path, the captioner takes the one that it is named after.
