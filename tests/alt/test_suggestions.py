@@ -3,6 +3,7 @@ import pytest
 from qacap import Caption, Captioner
 from qacap.alt.suggestions import suggest
 from qacap.alt.web_page import WebPage
+from qacap.caption import caption_as_json
 from qacap.engine import Engine, System
 
 CAPTION = "Tibbles at the spring show in Leeds"
@@ -50,3 +51,4 @@ def test_the_message_of_a_copy_describes_the_picture_and_its_text_stays_the_mode
         False,
     )
     assert "only repeated it" in told.notice
+    assert caption_as_json(told)["stand_in"]["text"] == "A tabby cat."
