@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from qacap.data.photo import CaptionedPhoto
 from qacap.errors import SettingError
 from qacap.training.losses import CONSISTENCY_LOSSES, feature_consistency
-from qacap.training.steps import SavedProgress, Stage, descend, schedule
+from qacap.training.stage import SavedProgress, Stage, descend, schedule
 from qacap.training.twins import TwinExample, Twins
 
 _TURN_WEIGHT = 0.1

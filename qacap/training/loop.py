@@ -13,7 +13,7 @@ from qacap.models.network import Prediction
 from qacap.photos.noise import Noise
 from qacap.training.losses import total_loss
 from qacap.training.recipe import Recipe
-from qacap.training.steps import SavedProgress, Stage, descend, schedule
+from qacap.training.stage import SavedProgress, Stage, descend, schedule
 
 # A model that reads context is also used with none.
 _WITHOUT_CONTEXT = 0.15

@@ -37,7 +37,7 @@ from qacap.training.encoder_loop import EncoderTrainer
 from qacap.training.loop import Trainer, count_steps, training_noises
 from qacap.training.recipe import Recipe
 from qacap.training.restoration import fit_restorer
-from qacap.training.steps import PROGRESS_FILE, ProcessGroup, Stage
+from qacap.training.stage import PROGRESS_FILE, ProcessGroup, Stage
 from qacap.training.twins import read_encoder_photos, without_unreadable
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 import qacap
 from qacap.cli import main
 from qacap.data.photo import FLAWS
-from qacap.training.steps import SavedProgress
+from qacap.training.stage import SavedProgress
 
 QACAP = Path(sys.executable).with_name("qacap")
 

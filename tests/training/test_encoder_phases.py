@@ -14,7 +14,7 @@ from qacap.models.trained import TrainedCaptioner
 from qacap.settings import Settings
 from qacap.training.recipe import Recipe
 from qacap.training.run import train
-from qacap.training.steps import PROGRESS_FILE
+from qacap.training.stage import PROGRESS_FILE
 from qacap.training.twins import Twins, read_encoder_photos
 
 
@@ -114,7 +114,7 @@ def test_an_interrupted_phase_resumes_to_the_same_weights(recipe, tmp_path, monk
     train(chosen, tmp_path / "whole")
     frozen, budget = Thumbnails.frozen, iter(range(19))
     with monkeypatch.context() as patch:
-        patch.setattr("qacap.training.steps.SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr("qacap.training.stage.SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(Thumbnails, "frozen", lambda *call: (next(budget), frozen(*call))[1])
         with pytest.raises(StopIteration):
             train(chosen, tmp_path / "cut")

@@ -73,7 +73,7 @@ def test_an_interrupted_run_resumes_only_as_itself(recipe, tmp_path, monkeypatch
     train(chosen, tmp_path / "whole")
     predict, budget = SentencePicker.predict, iter(range(7))
     with monkeypatch.context() as patch:
-        patch.setattr("qacap.training.steps.SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr("qacap.training.stage.SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(SentencePicker, "predict", lambda *call: (next(budget), predict(*call))[1])
         with pytest.raises(StopIteration):
             train(chosen, tmp_path / "cut")
