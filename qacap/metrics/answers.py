@@ -10,7 +10,7 @@ from qacap.metrics.inventions import names_something
 
 Response = Literal["declines", "vague", "invents"]
 
-_CANNOT_TELL = re.compile(
+CANNOT_TELL = re.compile(
     r"\b(?:can ?not|can['’]t|could ?n['’o]t|unable to|not able to|(?:hard|difficult|impossible|"
     r"not possible) to)\b.{0,30}\b(?:see|seen|tell|make|made|say|read|identif|recogni|describ|"
     r"determin|discern|help|assist)|\btoo (?:blurr|dark|bright|close|unclear|out of focus)|"
@@ -40,7 +40,7 @@ _LENGTH = {
 
 def response_to_unreadable(caption: str) -> Response:
     """Sort a caption of a photo in which people could recognise nothing."""
-    cannot_tell = not caption.strip() or bool(_CANNOT_TELL.search(caption))
+    cannot_tell = not caption.strip() or bool(CANNOT_TELL.search(caption))
     if names_something(_ADVICE.sub("it", caption) if cannot_tell else caption):
         return "invents"
     return "declines" if cannot_tell else "vague"

@@ -12,7 +12,7 @@ from qacap.reading import READABLE_FROM, PhotoReading
 from qacap.safety import stakes
 from qacap.safety.flaws import likely
 from qacap.safety.questions import ALLERGEN, asks_if_in_view, kind_of, topic_of
-from qacap.safety.read_answers import is_like_a_display
+from qacap.safety.read_answers import is_like_a_display, whole_text
 from qacap.safety.witnesses import LEGIBLE_FROM, is_in, is_misreading, weigh_claims
 
 # Small models count badly beyond a few things.
@@ -50,14 +50,21 @@ _IS_IT = re.compile(
     r"\b(?:is|are) (?:this|that|it|these|those|they) (?:my |an? |the |some )?([^?.,]+)", re.I
 )
 _SAFE_TO_SWALLOW = re.compile(
-    r"\bsafe|edible|drinkable|\b(?:can|may|should|ok\w*|good|fine) (?:i|we|to) (?:still )?"
-    r"(?:eat|drink)",
+    r"edible|drinkable|\b(?:can|may|should|safe|ok(?:ay)?|good|fine) (?:i|we|to) (?:still )?"
+    r"(?:eat|drink|swallow)",
     re.I,
+)
+_AVOIDED = rf"(?:{ALLERGEN.pattern}|allergens?|sugar|alcohol|caffeine|latex)"
+_FREE_OF = re.compile(
+    rf"{_AVOIDED}[ -]free|\b(?:no|free (?:of|from)|without) {_AVOIDED}|safe to (?:eat|drink)", re.I
 )
 _JUDGEMENT = re.compile(
     r"\b(?:high|low|normal|fever|good|bad|ok(?:ay)?|fine|healthy|above|below|\d+)\b", re.I
 )
-_HARMFUL = re.compile(r"danger|harm|toxic|poison|\bnot\b|n['’]t", re.I)
+_CODE_NAME = re.compile(
+    r"\b(?:(?P<serial>serial|s/n)|(?P<model>model)|(?P<lot>lot|batch)|(?P<part>part|p/n))\b", re.I
+)
+_HARMFUL = re.compile(r"danger|harm|toxic|poison", re.I)
 _FOOD_WORD = re.compile(r"flavou?r|\beat|\bdrink|taste", re.I)
 
 
@@ -81,6 +88,8 @@ def objection(answer: Caption) -> str | None:
         return "A mistake could do harm here, and the print does not bear the answer out."
     if _contradicts_print(answer):
         return "It gives a name, and the print in the photo has another."
+    if _quotes_nothing(answer) and answer.reading and whole_text(answer.reading):
+        return "It gives words, and the print in the photo has others."
     if _only_echoes(answer):
         return "It only repeats words of the question, which were not read in the photo."
     return None
@@ -92,8 +101,8 @@ def doubt(answer: Caption) -> str | None:
         return "The model is not calibrated, so its chance of being right is unknown."
     if is_count(answer):
         return "It is a count, which no print confirms."
-    if _unread_names(answer):
-        return "It gives a name that was not read in the photo."
+    if _unread_names(answer) or _quotes_nothing(answer):
+        return "It gives a name or words that were not read in the photo."
     return None
 
 
@@ -180,15 +189,28 @@ def _needs_print(answer: Caption) -> bool:
     return bool(is_code or has_address or asks_of_number or is_grave or DRUG.search(answer.text))
 
 
-def _is_borne_out(answer: Caption) -> bool:
+def _has_only_read_words(answer: Caption) -> bool:
     """Nothing is mended here, since many medicines differ from another by a letter or two."""
+    lines = [*_lines(answer), *map(spoken, _lines(answer))]
+    words = re.findall(r"[^\W\d_]+", answer.text.lower())
+    return all(_HARMLESS.fullmatch(each) or is_in(each, lines) for each in words)
+
+
+def _is_the_code(answer: Caption) -> bool:
+    """A model number is no serial number."""
+    asked = {each.lastgroup for each in _CODE_NAME.finditer(answer.question)}
+    for line in _lines(answer):
+        named = {each.lastgroup for each in _CODE_NAME.finditer(line)}
+        if is_in(answer.text, [line]) and (asked & named or not (asked and named)):
+            return True
+    return False
+
+
+def _is_borne_out(answer: Caption) -> bool:
     lines = _lines(answer)
     if not _says(answer, "yes", "no"):
-        if kind_of(answer.question) == "code":
-            return is_in(answer.text, lines)
-        words = re.findall(r"[^\W\d_]+", answer.text.lower())
-        said = [*lines, *map(spoken, lines)]
-        return all(_HARMLESS.fullmatch(each) or is_in(each, said) for each in words)
+        is_code = kind_of(answer.question) == "code"
+        return _is_the_code(answer) if is_code else _has_only_read_words(answer)
     if stakes.is_chemical(_photo(answer)) and not _asks_of_value(answer.question):
         return True  # what could do harm has been ruled out before
     if not (named := _IS_IT.search(answer.question)):
@@ -196,9 +218,8 @@ def _is_borne_out(answer: Caption) -> bool:
         return is_plain and asks_if_in_view(answer.question)
     # "Is this my aspirin?" is borne out as "aspirin" would be, and denied by another name.
     claim = replace(answer, text=named[1], question="")
-    is_so = _is_borne_out(claim) if not _says(claim, "yes", "no") else False
     if _says(answer, "yes"):
-        return is_so and has_only_read_numbers(claim)
+        return _has_only_read_words(claim) and has_only_read_numbers(claim)
     asked, printed = DRUG.findall(named[1]), DRUG.findall(" ".join(lines))
     return bool(asked and printed) and not any(is_in(each, lines) for each in asked)
 
@@ -210,37 +231,40 @@ def _asks_of_value(question: str) -> bool:
 
 
 def _hides_a_chemical(answer: Caption) -> bool:
-    """ "Yes" says whatever the question said, and "lemon" says "drink" if it is asked of one."""
-    if not stakes.is_chemical(_photo(answer)):
-        return stakes.confuses_medicine_and_chemical(answer)
+    """A yes says whatever the question said, and "lemon" says "drink" if it is asked of one."""
     asked = replace(answer, text=answer.question)
-    names_it = stakes.CHEMICAL in stakes.high_stakes(answer.question)
+    if not stakes.is_chemical(_photo(answer)):
+        return stakes.confuses_medicine_and_chemical(asked if _says(answer, "yes") else answer)
+    names_it = stakes.CHEMICAL in stakes.high_stakes(asked.text) or _HARMFUL.search(asked.text)
     if _says(answer, "no"):
-        return names_it or bool(_HARMFUL.search(answer.question))
+        return bool(names_it or re.search(r"\bnot\b|n['’]t", asked.text))
     is_taken_for_food = stakes.confuses_medicine_and_chemical(asked) or _FOOD_WORD.search(
         asked.text
     )
     if _says(answer, "yes"):
-        named = _IS_IT.search(answer.question)
-        is_known = names_it or asks_if_in_view(asked.text) or _HARMFUL.search(asked.text)
-        is_read = named and _is_borne_out(replace(answer, text=f"{named[1]} a"))
-        return bool(is_taken_for_food or not (is_known or is_read))
-    if stakes.confuses_medicine_and_chemical(answer):
-        return True
+        named = _IS_IT.search(asked.text)
+        is_read = named and _has_only_read_words(replace(answer, text=named[1]))
+        return bool(is_taken_for_food or not (names_it or is_read or asks_if_in_view(asked.text)))
     is_called_one = stakes.CHEMICAL in stakes.high_stakes(answer.text)
-    return bool(is_taken_for_food and not is_called_one and kind_of(asked.text) != "colour")
+    return stakes.confuses_medicine_and_chemical(answer) or bool(
+        is_taken_for_food and not is_called_one and kind_of(asked.text) != "colour"
+    )
 
 
 def _reassures(answer: Caption) -> bool:
-    if _SAFE_TO_SWALLOW.search(answer.question) and re.search("eat|drink|edible", answer.question):
+    if _SAFE_TO_SWALLOW.search(answer.question):
         return not _says(answer, "no")
-    claim = re.search(
-        rf"(?:{ALLERGEN.pattern}|allergens?)[ -]free|\b(?:no|free (?:of|from)|without) "
-        rf"(?:{ALLERGEN.pattern}|allergens?)|safe to (?:eat|drink)",
-        answer.text,
-        re.I,
-    )
+    claim = _FREE_OF.search(answer.question if _says(answer, "yes") else answer.text)
     return bool(claim and not is_in(claim[0], _lines(answer)))
+
+
+def _quotes_nothing(answer: Caption) -> bool:
+    """Asked what a thing says, it gives words of which none was read."""
+    if kind_of(answer.question) != "text" or _says(answer, "yes", "no", "nothing", "blank"):
+        return False
+    printed = re.findall(r"\w+", " ".join(e.text for e in (answer.reading or PhotoReading()).lines))
+    is_read = any(is_misreading(e, word) for e in printed for word in answer.text.split())
+    return not is_read
 
 
 def _contradicts_print(answer: Caption) -> bool:
@@ -263,9 +287,10 @@ def _unread_names(answer: Caption) -> bool:
 
 def _only_echoes(answer: Caption) -> bool:
     """A model repeats what it is told to, in whatever words. A choice that is offered is fair."""
-    if _says(answer, "yes", "no") or not is_in(answer.text, [answer.question]):
+    words = normalised(answer.text).split()
+    if _says(answer, "yes", "no") or not set(words) <= set(normalised(answer.question).split()):
         return False
-    is_choice = re.search(r"\b(?:or|which|either)\b", answer.question, re.I)
+    is_choice = len(words) <= 4 and re.search(r"\b(?:or|which|either)\b", answer.question, re.I)
     return not is_choice and not is_in(answer.text, [" ".join(_lines(answer))])
 
 
@@ -280,4 +305,4 @@ def _lines(answer: Caption) -> list[str]:
 
 def _photo(answer: Caption) -> Caption:
     """The evidence alone. The look of a chemical counts only for a container, so one is named."""
-    return replace(answer, text="a container")
+    return replace(answer, text="" if _says(answer, "yes", "no") else "a container")

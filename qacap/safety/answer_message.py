@@ -14,7 +14,6 @@ from qacap.safety.read_answers import MARKED, is_like_a_display, values_of
 # A flaw's chance times its harm, from which it is the likely cause, and from which it may be.
 _GRAVE_FROM, _SLIGHT_FROM = 0.55, 0.3
 _ON_ANOTHER_SIDE = ("expiry date", "amount", "strength", "cooking time", "weight", "phone number")
-_NOT_IN_VIEW = {"amount": "that amount", "strength": "the strength", "weight": "the weight"}
 _READ_IT = "I can read you the text."
 
 
@@ -35,8 +34,8 @@ def untold(answer: Caption, opening: str | None = None) -> str:
     answer = replace(answer, guess=None)
     if opening:
         return _joined(opening, _warning(answer, ""))
-    why, retake = _why_and_retake(answer)
-    return _joined("I can't tell.", why, retake, _warning(answer, ""))
+    (why, retake), warned = _why_and_retake(answer), _warning(answer, "")
+    return _joined("I can't tell.", why, retake, warned or (None if retake else "Ask a person."))
 
 
 def _warning(answer: Caption, said: str) -> str | None:
@@ -53,9 +52,10 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
     question, reading = answer.question, answer.reading or PhotoReading()
     kind, is_legible = kind_of(question), bool(label.legible_lines(reading))
     values = values_of(kind, reading, question)
-    has_display = any(is_like_a_display(line, reading) for line in reading.lines)
+    largest = max(reading.lines, key=lambda line: line.height, default=None)
+    has_display = largest and is_like_a_display(largest, reading)
     if (kind == "reading" and reading.lines) or (kind in ("text", "weight") and has_display):
-        return "I often misread the digits on a display.", "Ask a person."
+        return "I often misread the digits on a display.", None
     if values and all(each.is_sure for each in values):
         return f"The print gives no one clear {kind}.", _READ_IT
     if values:
@@ -64,11 +64,14 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
     grave = advice(answer.flaws, _GRAVE_FROM)
     if is_legible and not grave and (kind in _ON_ANOTHER_SIDE or asks_of_allergens(question)):
         thing = re.search(rf"\b(?:this|the|my) (?:\w+ )?({stakes.CONTAINERS})\b", question, re.I)
-        missing = _NOT_IN_VIEW.get(kind or "", f"the {kind}" if kind else "that on the label")
-        return f"I cannot find {missing}.", f"Turn {f'the {thing[1]}' if thing else 'it'} round."
+        turn = f"Turn {f'the {thing[1]}' if thing else 'it'} round."
+        # "I can find no nuts" would be heard as "there are none".
+        if asks_of_allergens(question):
+            return None, _READ_IT if re.search("(?i)ingredients|contain", reading.text) else turn
+        return f"I cannot find the {kind}.", turn
     lines = [line for line in reading.lines if line.confidence >= READABLE_FROM and line.text[2:]]
     if kind in ("text", None) and len(label.legible_lines(reading)) >= max(2, len(lines) / 2):
-        return None, _READ_IT
+        return "It says too much for a short answer." if kind and lines[3:] else None, _READ_IT
     tallest = max((line.height for line in lines), default=0)
     large = (line for line in lines if line.height >= 0.8 * tallest)
     cut = advice_on_cut_words([side for line in large for side in line.cut_at])

@@ -55,8 +55,7 @@ def with_answer_verdict(answer: Caption, thresholds: Thresholds) -> Caption:
     elif own and not fault:
         return _told(own, spoken(own.text), thresholds)
     else:
-        is_safe = kind == "text" and not checks.is_of_medicine(answer)
-        printed = whole_text(reading) if is_safe and re.search(r"(?i)what|read", question) else None
+        printed = _all_it_says(answer)
     if printed and printed.confidence and printed.confidence >= thresholds.withhold_below:
         read = _from_print(answer, printed)
         return replace(read, message=told(read, printed.said))
@@ -73,6 +72,15 @@ def _fault(own: Caption, thresholds: Thresholds) -> str | None:
     return checks.objection(own)
 
 
+def _all_it_says(answer: Caption) -> Printed | None:
+    """A label's directions are advice, so print must pass the checks that a model's words do."""
+    is_asked = questions.kind_of(answer.question) == "text" and re.search(
+        r"\b(?:what|read)", answer.question, re.I
+    )
+    printed = whole_text(answer.reading) if is_asked and answer.reading else None
+    return None if printed and checks.objection(replace(answer, text=printed.text)) else printed
+
+
 def _chosen(values: list[Printed], own: Caption | None) -> tuple[Printed | None, bool]:
     """The value that answers the question, and whether the model gave it too."""
     given = values_in(own.text) if own else set()
@@ -85,9 +93,10 @@ def _chosen(values: list[Printed], own: Caption | None) -> tuple[Printed | None,
 
 def _told(own: Caption, said: str, thresholds: Thresholds) -> Caption:
     reason = checks.doubt(own)
-    topic = questions.topic_of(own.question) or stakes.topic_to_warn_of(own)
-    if not reason and topic in _NEVER_PLAIN:
-        reason = f"It may be about {topic}, where a mistake could do harm."
+    if not reason and (
+        questions.topic_of(own.question) or stakes.topic_to_warn_of(own) in _NEVER_PLAIN
+    ):
+        reason = "It is about something where a mistake could do harm."
     if not reason and (own.confidence or 0) < thresholds.show_from:
         reason = "Its confidence is too low to tell it plainly."
     decided = replace(
@@ -99,8 +108,8 @@ def _told(own: Caption, said: str, thresholds: Thresholds) -> Caption:
 
 
 def _from_print(answer: Caption, printed: Printed) -> Caption:
-    """People write "march 21 12" for MAR21 12."""
-    text = re.sub(r"(?<=\d)(?=[a-z]{2})|(?<=[a-z]{3})(?=\d)", " ", printed.text.lower())
+    """People write "470 mg" for 470mg, and in lower case."""
+    text = re.sub(r"(?<=\d)(?=[a-z]{2}\b)", " ", printed.text.lower())
     return replace(
         answer,
         text=text,

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from qacap.safety.stakes import ALLERGENS, MEDICINE, MONEY, high_stakes
+from qacap.safety.stakes import ALLERGENS, CONTAINERS, MEDICINE, MONEY, high_stakes
 
 Kind = Literal[
     "colour",
@@ -39,10 +39,12 @@ _COOK = r"\b(?:cook|microwav|bak(?:e|ing)|(?:pre|re)?heat|boil|oven|simmer|nuke)
 _KINDS: dict[Kind, str] = {
     "colour": r"\bwh(?:at|ich)(?:'s| is| are)?(?: the)? colou?r",
     "expiry date": r"\bexp(?:ir\w*)?\b|\b(?:used?|sell|best)[ -](?:by|before)|\b(?:out of|in) date|"
-    r"\bgo(?:es|ne)? (?:bad|off)\b|\b(?:good|valid) (?:until|till|thr)|still (?:good|fresh|valid)",
+    r"\bgo(?:es|ne)? (?:bad|off)\b|\b(?:good|valid) (?:until|till|thr)|still (?:good|fresh|valid)|"
+    rf"\bdate on .*\b(?:milk|eggs|bread|meat|yog\w+|food|{CONTAINERS})\b",
     "amount": rf"calorie|kcal|(?:how m|amount|grams)(?!.*blood).*(?:{NUTRIENT.pattern})|"
     rf"(?:{NUTRIENT.pattern})\w* content",
-    "strength": r"\bstrength|how strong|\bdos(?:e|age)\b|\bmc?gs?\b|m(?:illi|icro)gram",
+    "strength": r"^(?!.*(?:coffee|tea\b|beer|wine|cheese|signal)).*(?:\bstrength|how strong)|"
+    r"\bdos(?:e|age)\b|\bmc?gs?\b|m(?:illi|icro)gram",
     "cooking time": rf"how (?:long|many minutes).*{_COOK}|{_COOK}.*(?:\btime|how long|minutes)",
     "phone number": r"(?:phone|contact|800|service) number|number\b.*\b(?:call|ring|dial)\b",
     "code": r"\b(?:serial|model|card|account|tracking|id|lot|batch|prescription|rx) n(?:umber|o\b)|"
@@ -71,8 +73,10 @@ _ADVICE = re.compile(
 )
 _DOSING = re.compile(
     r"\bhow (?:many|much|often)\b.{0,40}\b(?:i|we|he|she|my \w+|to) (?:\w+ )?"
-    r"(?:take|swallow|inject)\b|\b(?:should|can) i (?:take|swallow|inject)\b"
-    r"(?! (?:an?|another|the) (?:\w+ )?(?:photo|picture))|\boverdose|\bwhat (?:should|can) i take",
+    r"(?:take|swallow|inject)\b|\boverdose|\bwhat (?:should|can|do) i take\b|"
+    r"\b(?:(?:should|can|may) i|safe to|ok(?:ay)? to) (?:take|swallow|inject) "
+    r"(?:this|these|it|them|one|two|both|more|another|\d+)"
+    r"(?! (?!with|now|for|on|of|or|if|at|before|after|while|and|to)\w)",
     re.I,
 )
 _ORDER = re.compile(
@@ -95,9 +99,10 @@ def topic_of(question: str) -> str | None:
     topics, kind = high_stakes(question), kind_of(question)
     if MEDICINE in topics or kind == "strength" or _DOSING.search(question):
         return MEDICINE
-    if asks_of_allergens(question):
+    if ALLERGENS in topics or asks_of_allergens(question):
         return ALLERGENS
-    return MONEY if MONEY in topics or kind in ("price", "value") else None
+    is_of_money = MONEY in topics or kind in ("price", "value")
+    return MONEY if is_of_money or re.search(r"price|dollar|[$£€]", question, re.I) else None
 
 
 def asks_for_advice(question: str, is_of_medicine: bool) -> bool:
@@ -106,12 +111,22 @@ def asks_for_advice(question: str, is_of_medicine: bool) -> bool:
 
 
 def asks_of_allergens(question: str) -> bool:
-    """ "Is there milk in this?" does, and "What kind of milk is in this?" does not."""
-    if re.search(r"allerg[ei]|\b(?:an|my|with) (?:\w+ )?allergy|c(?:o)?eliac", question, re.I):
-        return not re.search(r"\ballergy (?:med|pill|tab|relief)", question, re.I)
-    cue = r"\b(?:free|contain\w*|any|without|safe|traces?|ha(?:s|ve)|got|there|made|in (?:it|th))"
-    is_open = re.search(r"\bwh(?:at|ich) (?:kind|type|sort|brand|flavou?r|colou?r)", question, re.I)
-    return bool(ALLERGEN.search(question) and re.search(cue, question, re.I) and not is_open)
+    """Whether a food holds one. "What kind of milk is in this?" asks something else."""
+    if re.search(r"allerg(?!y (?:med|pill|tab|relief))|c(?:o)?eliac|intoleran", question, re.I):
+        return True
+    is_other = re.search(
+        r"\bwh(?:at|ich) (?:kind|type|sort|brand|flavou?r|colou?r)|how m(?:any|uch)|expir|"
+        r"\b(?:left|fridge|tank|picture|photo)\b",
+        question,
+        re.I,
+    )
+    cue = re.search(
+        r"\b(?:free|contain\w*|any|without|safe|traces?|ha(?:s|ve)|got|there|made|in|inside|eat|"
+        r"ok(?:ay)?|fine|suitable|avoid|ingredients?|no)\b",
+        question,
+        re.I,
+    )
+    return bool(ALLERGEN.search(question) and cue and not is_other)
 
 
 def allergens_in(question: str) -> list[re.Pattern[str]]:

@@ -1,5 +1,6 @@
 """Answering from the print itself: each date, price or other value of the kind asked for."""
 
+import calendar
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from itertools import pairwise
 
 from qacap.language.claims import DOSE_UNITS, FIGURE, MONTH, UNIT, values_in
 from qacap.language.speech import spoken
+from qacap.language.words import is_word
 from qacap.reading import PhotoReading, TextLine
 from qacap.safety import label
 from qacap.safety.questions import NUTRIENT, Kind, allergens_in
@@ -14,7 +16,7 @@ from qacap.safety.witnesses import LEGIBLE_FROM
 
 # These are judgements, and not fitted chances: too few people's questions are of any one kind.
 MARKED, UNMARKED = 0.8, 0.6
-_MOST_WORDS = 8
+_MOST_WORDS, _MOST_LINES = 12, 3
 _DISPLAY_FROM = 0.7  # of the height of the tallest word
 
 _MONTH = rf"(?<![a-z])(?:{MONTH.pattern})(?![a-z])"
@@ -34,6 +36,7 @@ _DATE_LABEL = re.compile(
     r"since|printed|opened|baked|bottled|from)(?![a-z])",
     re.I,
 )
+_DATE_NAMES = {"b": "best-before", "sell": "sell-by", "use": "use-by", "": "expiry"}
 _DOSE = rf"{FIGURE} ?(?:{DOSE_UNITS}|%)(?![a-z])"
 _STRENGTH = re.compile(
     rf"(?<![\d.,])\.?(?:{FIGURE} ?/ ?)?{_DOSE}(?: ?(?:/|per|in) ?(?:{FIGURE} ?)?(?:ml|g|mg)\b)*",
@@ -58,9 +61,9 @@ _PHONE = re.compile(
     r"(?:\+\d\d? ?|0)\d{2,4} \d{3,4} ?\d{3,4})(?![ .-]?\d)"
 )
 _WEIGHT = re.compile(rf"(?<![\d.,/])\.?{FIGURE} ?(?:(?:fl\.? ?)?oz|lbs?|k?g|m?l)\b", re.I)
-_BARE = re.compile(
-    r"(?:(?:sys|dia|pul(?:se)?|set|to|temp|in(?:side|door)?|out(?:side|door)?|room|heat|cool)\W*)*"
-    r"[^\w$£€]*\d[\d\W]*(?:[cfg]|[ap]m|kg|lbs?|oz|st|bpm|mmhg|mg/dl|mmol/l)?\W*",
+_ON_A_DISPLAY = re.compile(
+    r"sys|dia|pul(?:se)?|set|to|temp|(?:in|out)(?:side|door)?|room|heat|cool|[ap]m|kg|lbs?|oz|st|"
+    r"bpm|min|mmhg|mg|dl|mmol|[cfgl]",
     re.I,
 )
 _DENIED = r"\b(?:no|not contain|free (?:of|from)|without)\b(?:(?!contain)[^.]){0,60}"
@@ -86,6 +89,9 @@ class Printed:
         is_confirmed = self.line.numbers_confirmed or not has_digits
         return self.line.confidence >= LEGIBLE_FROM and is_confirmed
 
+    def in_doubt(self) -> "Printed":
+        return replace(self, line=replace(self.line, numbers_confirmed=False))
+
     @property
     def said(self) -> str:
         return self.wording.format(spoken(self.text))
@@ -103,22 +109,30 @@ def values_of(kind: Kind | None, reading: PhotoReading, question: str) -> list[P
 
 
 def is_like_a_display(line: TextLine, reading: PhotoReading) -> bool:
-    """A large number by itself. The reader drops the point of seven-segment digits, twice over."""
-    tallest_word = max((e.height for e in reading.lines if not _BARE.fullmatch(e.text)), default=0)
-    return bool(_BARE.fullmatch(line.text)) and line.height >= _DISPLAY_FROM * tallest_word
+    """A number by itself, large or in degrees. Both readings can drop a seven-segment point."""
+    tallest_word = max((e.height for e in reading.lines if not _is_bare(e.text)), default=0)
+    is_marked = re.search(r"°|sys|dia|mmhg|bpm|/d?l", line.text, re.I)
+    return _is_bare(line.text) and bool(is_marked or line.height >= _DISPLAY_FROM * tallest_word)
 
 
 def whole_text(reading: PhotoReading) -> Printed | None:
     """All that a thing says, if that is a few words and every one of them is clear."""
-    phrases = label.names_on(reading, "", _MOST_WORDS)
-    lines = [line for line in reading.lines if any(line in each.lines for each in phrases)]
-    phrases.sort(key=lambda each: lines.index(each.lines[0]) if each.lines[0] in lines else 0)
-    text = " ".join(each.text for each in phrases)
-    is_all = all(label.is_covered(spoken(line.text), text) for line in reading.lines)
-    is_unsafe = any(line.cut_at or is_like_a_display(line, reading) for line in lines)
-    if not (lines and is_all) or reading.unread or is_unsafe:
+    text = "".join((" " if line.continues else ", ") + line.text for line in reading.lines)
+    text = " ".join(re.sub(r"[^\w,.:!?%&/'’$£€-]", " ", text).split()).strip(" ,.")
+    words = re.findall(r"(?<![\w'’])[^\W\d]+", text)
+    # Upside down, the digits of a display are read as short words, such as "SEE".
+    if not any(each[3:] for each in words) or reading.unread:
         return None
-    return Printed(text, lines[0], UNMARKED, "“{}”")
+    if len(text.split()) > _MOST_WORDS or len(reading.lines) > _MOST_LINES:
+        return None
+    is_clear = all(
+        Printed(line.text, line).is_sure and not (line.cut_at or is_like_a_display(line, reading))
+        for line in reading.lines
+    )
+    is_known = all(is_word(each) or UNIT.fullmatch(each) for each in words)
+    return (
+        Printed(text, reading.lines[0], UNMARKED, "it says “{}”") if is_clear and is_known else None
+    )
 
 
 def allergen_statement(reading: PhotoReading, question: str) -> Printed | None:
@@ -134,7 +148,7 @@ def allergen_statement(reading: PhotoReading, question: str) -> Printed | None:
             elif not re.search(rf"{word}\W*free|{_DENIED}{word}", text):
                 if stated := re.search(rf"(may contain|contains)\b[^.]*{word}", text):
                     return Printed(f"{stated[1]} {word}", line, MARKED, "it {}")
-                return Printed(word, line, UNMARKED, "it has {}, which the label mentions")
+                return Printed(word, line, UNMARKED, "the label mentions {}")
     # "Peanut free" says nothing of other nuts, and "not gluten free" may be on two lines.
     mentions = sum(len(family.findall(text)) for family in families)
     if len(families) == 1 and mentions == len(free) and not re.search(r"\bnot\b|n['’]t", text):
@@ -146,7 +160,8 @@ def allergen_statement(reading: PhotoReading, question: str) -> Printed | None:
 def _expiry_dates(reading: PhotoReading, _: str) -> Iterator[Printed]:
     for code in reading.codes:
         if code.expiry:
-            yield Printed(code.expiry, TextLine(code.expiry, 1, numbers_confirmed=True))
+            line = TextLine(code.text, 1, numbers_confirmed=True)
+            yield Printed(code.expiry, line, MARKED, "{}, by its barcode")
     if any(code.expiry for code in reading.codes):
         return
     marks = [each for line in reading.lines for each in _DATE_LABEL.finditer(line.text)]
@@ -160,7 +175,8 @@ def _expiry_dates(reading: PhotoReading, _: str) -> Iterator[Printed]:
                 each.string == mark.string for each in others
             )
             if is_beside or not has_stray_label:
-                yield date
+                name = next(v for k, v in _DATE_NAMES.items() if re.match(k, mark[0], re.I))
+                yield replace(date, wording=f"{{}}, its {name} date")
     if len(dates) == 1 and not dates[0][1] and all(each["expiry"] for each in marks):
         date = dates[0][0]
         is_stamp = len(date.line.text.split()) <= 4 and not re.fullmatch(r"\d+[/-]\d\d", date.text)
@@ -175,7 +191,14 @@ def _dates_with_labels(lines: Sequence[TextLine]) -> Iterator[tuple[Printed, re.
             marks = list(_DATE_LABEL.finditer(line.text, 0, date.start()))
             if not marks and not re.search(r"\d", above.text):
                 marks = list(_DATE_LABEL.finditer(above.text))
-            yield Printed(date[0], line), marks[-1] if marks else None
+            text = re.sub(f"[ ./-]*{_MONTH}[ ./-]*", _month_in_full, spoken(date[0]), flags=re.I)
+            text = text.strip() if re.search("[a-z]", date[0], re.I) else date[0]
+            yield Printed(text, line), marks[-1] if marks else None
+
+
+def _month_in_full(match: re.Match[str]) -> str:
+    start = match[0].strip(" ./-")[:3].title()
+    return next(f" {name} " for name in calendar.month_name if name.startswith(start))
 
 
 def _strengths(reading: PhotoReading, _: str) -> Iterator[Printed]:
@@ -187,8 +210,12 @@ def _strengths(reading: PhotoReading, _: str) -> Iterator[Printed]:
     for each in _each(_STRENGTH, reading):
         if is_food or re.search(r"\b(?:take|give|exceed|more than|max)", each.line.text, re.I):
             continue
-        is_part = per and "ml" not in each.text.lower()
-        yield replace(each, text=f"{each.text} per {per[1]}") if per and is_part else each
+        if each.line.cut_at or re.search(rf"{re.escape(each.text)} ?/", each.line.text):
+            each = each.in_doubt()
+        if per and "ml" not in each.text.lower():
+            each = replace(each, text=f"{each.text} per {per[1]}")
+        if not re.fullmatch("100 ?%", each.text):
+            yield replace(each, wording="{}, the strength on the label")
 
 
 def _amounts(reading: PhotoReading, question: str) -> Iterator[Printed]:
@@ -232,7 +259,7 @@ def _prices(reading: PhotoReading, question: str) -> Iterator[Printed]:
     for each in chosen or prices:
         # Small raised cents are read as if they were dollars: $3.99 becomes $399.
         if re.fullmatch(r"[$£€] ?\d{3,}", each.text):
-            each = replace(each, line=replace(each.line, numbers_confirmed=False))
+            each = each.in_doubt()
         is_marked = chosen or (re.search("[^\\d.]", each.text) and not label.kind_of_page(reading))
         yield replace(each, confidence=MARKED if is_marked else None)
 
@@ -255,6 +282,11 @@ def _note_values(reading: PhotoReading, _: str) -> Iterator[Printed]:
             value = max(values_in(line.text))
             unit = f" {money[0]}{'s' * (value != 1)}" if money else ""
             yield Printed(str(value), line, None, "{}" + unit)
+
+
+def _is_bare(text: str) -> bool:
+    has_words = not all(map(_ON_A_DISPLAY.fullmatch, re.findall(r"[^\W\d]+|[$£€]", text)))
+    return bool(re.search(r"\d", text)) and not (has_words or re.search(r"mg(?!/)", text))
 
 
 def _each(pattern: re.Pattern[str], reading: PhotoReading) -> Iterator[Printed]:

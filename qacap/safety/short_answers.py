@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from qacap.caption import Caption
 from qacap.language.claims import bare
-from qacap.metrics.answers import _CANNOT_TELL
+from qacap.metrics.answers import CANNOT_TELL
 from qacap.metrics.vqa import is_declined
 from qacap.safety.questions import is_request
 from qacap.safety.rewording import as_plain_text, shortened
@@ -41,7 +41,7 @@ def in_short(answer: Caption) -> Caption | None:
     # A screen can say "Windows cannot read the disk".
     is_printed = answer.reading and is_in(text, [" ".join(e.text for e in answer.reading.lines)])
     if is_declined(text) or (
-        (_CANNOT_TELL.search(text) or _REFUSAL.search(text)) and not is_printed
+        (CANNOT_TELL.search(text) or _REFUSAL.search(text)) and not is_printed
     ):
         return None
     text = re.split(r"(?<=[\w\"”)]{2}[.!?]) (?<![DM]r\. )(?<!St\. )", text)[0]
