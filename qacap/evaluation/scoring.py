@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,8 @@ from qacap.metrics.inventions import (
 )
 
 _IDS_SHOWN = 10
+# People's rates are given to the nearest point. Of every image, they would take half of the time.
+_MOST_IMAGES_FOR_PEOPLE = 1000
 _YARDSTICK = "yardstick's "
 _KINDS = ("baseline", "difference", "people", "declining")
 _ANSWER_KEYS = (
@@ -83,7 +86,9 @@ class _CaptionScorer:
         self._counted = scores.References(self._truths)
         self._java = {"meteor": meteor, "spice": spice}
         self.signature = scores.signature(self._counted)
-        self.yardstick = accusations_of_people(self._truths)
+        step = ceil(len(truths) / _MOST_IMAGES_FOR_PEOPLE)
+        sample = [() if at % step else own for at, own in enumerate(self._truths)]
+        self.yardstick = accusations_of_people(sample)
 
     def measure(self, entries: Sequence[WrittenCaption]) -> _Measured:
         texts, truths = [entry.caption.text for entry in entries], self._truths

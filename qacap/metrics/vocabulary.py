@@ -60,7 +60,8 @@ def find_mentions(text: str) -> tuple[Mention, ...]:
 @lru_cache(maxsize=100_000)
 def supported_objects(reference: str) -> frozenset[str]:
     """The objects that a caption may name, going by this reference."""
-    return frozenset[str]().union(*[each.term.supports for each in find_mentions(reference)])
+    terms = _find_terms(_PIECES.findall(folded(reference)))
+    return frozenset[str]().union(*[term.supports for term, _, _ in terms])
 
 
 @lru_cache(maxsize=100_000)

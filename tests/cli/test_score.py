@@ -229,3 +229,12 @@ def test_a_photo_in_place_of_a_file_is_not_quoted(score, option, name):
     Image.effect_noise((40, 30), 60).save(name, "JPEG")
     said = score(as_json(RIGHT), option, name).stderr.strip()
     assert re.fullmatch(r"[ -~]* is not (plain|UTF-8) text[ -~]*", said)
+
+
+def test_peoples_rates_come_from_all_over_a_large_set(tmp_path):
+    truths = {f"{at:04}": ["A cat.", "A dog." if at >= 1500 else "A cat."] for at in range(2000)}
+    (tmp_path / "refs.json").write_text(json.dumps(truths))
+    (tmp_path / "mine.json").write_text(as_json((image, "A cat.") for image in truths))
+    scores = qacap.score(tmp_path / "refs.json", tmp_path / "mine.json").scores
+    people = {each["score"]: each["value"] for each in scores if each["kind"] == "people"}
+    assert people["invented_objects"] == 25
