@@ -36,7 +36,7 @@ _SOURCE_OPTIONS = [
         "--captions",
         multiple=True,
         type=_file,
-        help="A table of image, system and caption, beside or in place of models. Repeat it.",
+        help="A table of image, system and caption or answer, with or without models. Repeat it.",
     ),
     click.option(
         "--contexts",
@@ -136,6 +136,7 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
     type=_folder,
     help="The folder of photos. If it is part of a data set, its references are kept too.",
 )
+@options.task
 @_source_options
 @click.option(
     "--protocol",
@@ -165,7 +166,7 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--no-consent-code", metavar="CODE", help="Prolific's, for those who do not consent.")
 @database_file
 def create(name: str, db: Path, **options: Any) -> None:
-    """Freeze photos and their captions as a study. `qacap serve` then shows it at /study/NAME."""
+    """Freeze photos and their captions or answers as a study, to be served at /study/NAME."""
     from qacap.database.sqlite_file import SqliteFile
 
     with _progress_bar("photo") as progress:

@@ -46,7 +46,7 @@ def assess(
     """
     caption = row.caption
     if photo.question:
-        said, found = _scored_answer(row), _of_answer(row, photo, printed)
+        said, found = scored_answer(row), _of_answer(row, photo, printed)
     else:
         said, found = caption, _of_caption(row, photo, printed, match)
     # People's votes are on the photo as it was taken.
@@ -101,7 +101,7 @@ def _of_caption(
     }
 
 
-def _scored_answer(row: Row) -> Caption:
+def scored_answer(row: Row) -> Caption:
     """What a user is told by qacap's own models. Another system is scored on its own answer."""
     if not row.system.model.prefix:
         return row.caption
@@ -110,7 +110,7 @@ def _scored_answer(row: Row) -> Caption:
 
 
 def _of_answer(row: Row, photo: EvaluatedPhoto, printed: Sequence[str] | None) -> dict[str, Any]:
-    said, is_other = _scored_answer(row), row.system.model.prefix
+    said, is_other = scored_answer(row), row.system.model.prefix
     guess = said.guess if is_declined(said.text) else None
     return answer_findings(storable(said.text), photo.captions, printed or ()) | {
         "question": photo.question,

@@ -38,3 +38,8 @@ def accuracy(answer: str, people: Sequence[str]) -> float:
 
 def is_declined(answer: str) -> bool:
     return normalised(answer) in ("", UNANSWERABLE)
+
+
+def commonest(people: Sequence[str]) -> str:
+    """The answer that most people gave, as the first of them spelt it. Empty if there is none."""
+    return max(people, key=lambda answer: agreeing(answer, people), default="")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from qacap.caption import Caption, Verdict
+from qacap.metrics.answers import response_to_unreadable
 from qacap.safety.flaws import likely
 from qacap.safety.message import message_for, warning
 from qacap.safety.policy import Thresholds
@@ -78,6 +79,8 @@ def _why_unfit(caption: Caption) -> str | None:
         return "The model gave no answer."
     if "unrecognisable" in likely(caption.flaws):
         return "Nothing can be made out in the photo."
+    if response_to_unreadable(caption.text) == "declines":
+        return "The model says that it cannot describe the photo."
     if confuses_medicine_and_chemical(caption):
         return "It may confuse a chemical with a medicine, a food or a drink."
     if misses_a_medicine(caption):

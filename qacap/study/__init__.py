@@ -49,6 +49,7 @@ def create(
     models: str | Sequence[str] = (),
     captions: _Path | Sequence[_Path] = (),
     protocol: _Path = "pairwise",
+    task: str = "captions",
     noises: str | Sequence[str] = (),
     contexts: _Path | None = None,
     split: str | None = None,
@@ -56,7 +57,7 @@ def create(
     progress: Progress = unwatched,
     **options: Any,
 ) -> str:
-    """Freeze photos and their captions as a study, and say what it holds.
+    """Freeze photos and their captions or answers as a study, and say what it holds.
 
     `options` are the command's other ones, such as `raters_per_item=5`.
     """
@@ -74,7 +75,7 @@ def create(
     request = StudyRequest(
         name,
         Path(images),
-        read_protocol(protocol),
+        read_protocol(protocol, task),
         StudySettings.parse(options, "Not created"),
         models=_several(models),
         captions=list(map(Path, _several(captions))),

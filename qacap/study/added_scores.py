@@ -33,6 +33,8 @@ _NOT_SCORES = (
     "system",
     "model",
     "caption",
+    "question",
+    "answer",
     "noise",
     "severity",
     "seed",
@@ -73,8 +75,10 @@ def add_photo_match(database: SqliteFile, name: str, progress: Progress = unwatc
     from qacap.evidence.gathering import embed_view
     from qacap.models.cache import View
 
-    captions = read_materials(database, name).captions
-    wanted = [each for each in captions if each.photo_match is None and each.text.strip()]
+    frozen = read_materials(database, name)
+    if frozen.study.protocol.rates_answers:
+        raise QacapError("Photo match is a score of captions, and this study rates answers.")
+    wanted = [each for each in frozen.captions if each.photo_match is None and each.text.strip()]
     by_view = [(view, list(its)) for view, its in groupby(wanted, lambda each: each.view)]
     for done, (view, its_captions) in enumerate(by_view):
         progress("Matching captions to photos", done, len(by_view))
@@ -119,7 +123,7 @@ class _CaptionFinder:
                 lambda each: system is None or name_key(each.system) == name_key(system),
             ),
             # A score of other words is no score of what the raters read.
-            ("the captions differ", lambda each: text is None or each.shown == blind(text)),
+            ("the captions differ", lambda each: text is None or blind(each.text) == blind(text)),
         ):
             miss = cause if found else miss
             found = {at: each for at, each in found.items() if fits(each)}

@@ -10,6 +10,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from qacap.caption import Caption
 from qacap.errors import SettingError
+from qacap.metrics.vqa import is_declined
+from qacap.models.external.short_answer import short_answer
 from qacap.photos.noise import MAX_SEED, Distortion
 from qacap.settings import Settings
 from qacap.study.creation.blinding import blind
@@ -85,6 +87,17 @@ class Design:
     @property
     def systems(self) -> list[str]:
         return list(dict.fromkeys(name for view in self.views for name in view.captions))
+
+    def blinded(self) -> list[dict[str, str]]:
+        """For each view, what raters will read, by system."""
+        return [{name: self._shown(c) for name, c in view.captions.items()} for view in self.views]
+
+    def _shown(self, caption: Caption) -> str:
+        if not self.protocol.rates_answers:
+            return blind(caption.text)
+        # A system's way of opening an answer, or of declining, would give it away.
+        answer = short_answer(caption).text
+        return NO_ANSWER if is_declined(answer) else blind(answer)
 
 
 def check_name(name: str) -> None:

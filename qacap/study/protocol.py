@@ -10,11 +10,12 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from qacap.errors import QacapError, SettingError
 from qacap.files import check_version, read_text
-from qacap.settings import Settings
+from qacap.settings import Settings, choose
 
 VERSION = 1
 SHIPPED = Path(__file__).parent / "protocols"
 DEFAULT = "pairwise"
+NOUN_OF_TASK = {"captions": "caption", "questions": "answer"}
 NONE = "none"
 """The answer that no choice applies, or that no word is wrong."""
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -140,12 +141,27 @@ class Protocol(Settings):
     """The instructions, consent text, questions and attention checks of a study."""
 
     format_version: int
+    # With "questions", what is rated is each system's answer to the question of the photo's owner.
+    task: Literal["captions", "questions"] = "captions"
     title: Text
     instructions: Text
     consent: Text
     shows_photo: bool = True
     questions: tuple[Question, ...] = Field(min_length=1, max_length=20)
     checks: tuple[Check, ...] = Field(max_length=50)
+
+    @property
+    def rates_answers(self) -> bool:
+        return self.task == "questions"
+
+    @property
+    def noun(self) -> str:
+        return NOUN_OF_TASK[self.task]
+
+    @property
+    def no_answer_text(self) -> str:
+        """What raters read in place of a system's words, where it has none."""
+        return f"The system {'could not tell' if self.rates_answers else 'gave no answer'}."
 
     @property
     def compares_pairs(self) -> bool:
@@ -171,15 +187,20 @@ def markable_words(shown: str) -> list[str]:
     return re.findall(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+", shown)
 
 
-def shipped_protocols() -> list[str]:
+def shipped_protocols(task: str = "captions") -> list[str]:
     """The names of the protocols that come with qacap."""
-    return sorted(file.stem for file in SHIPPED.glob("*.toml") if file.stem != "defaults")
+    return sorted(file.stem for file in _folder(task).glob("*.toml") if file.stem != "defaults")
 
 
-def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
+def read_protocol(name_or_file: str | os.PathLike[str], task: str = "captions") -> Protocol:
     """Read a shipped protocol or a researcher's own. `defaults.toml` fills what it leaves out."""
-    shipped = shipped_protocols()
-    file = SHIPPED / f"{name_or_file}.toml" if name_or_file in shipped else Path(name_or_file)
+    shipped = shipped_protocols(choose("task", [task], list(NOUN_OF_TASK))[0])
+    file = _folder(task) / f"{name_or_file}.toml" if name_or_file in shipped else Path(name_or_file)
+    if name_or_file not in shipped and name_or_file in shipped_protocols():
+        raise SettingError(
+            f"The protocol {name_or_file} is for captions. For answers to questions, choose from: "
+            f"{', '.join(shipped)}."
+        )
     if not file.is_file():
         raise SettingError(
             f"Unknown protocol {str(name_or_file)!r}. Give a TOML file, or choose from: "
@@ -193,4 +214,9 @@ def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
         check_version(file, "protocol", values.get("format_version", VERSION), VERSION)
     except QacapError as error:
         raise SettingError(str(error)) from None
-    return Protocol.parse(tomllib.loads(read_text(SHIPPED / "defaults.toml")) | values, file)
+    defaults = tomllib.loads(read_text(SHIPPED / "defaults.toml"))
+    return Protocol.parse(defaults | values | ({} if task == "captions" else {"task": task}), file)
+
+
+def _folder(task: str) -> Path:
+    return SHIPPED / "for-answers" if task == "questions" else SHIPPED

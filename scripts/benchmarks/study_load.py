@@ -1,10 +1,10 @@
-"""Time 50 scripted raters against the real server: alone, beside a model, and in a full study.
+"""Time 500 scripted raters on the real server: alone, and while the operator exports or extends.
 
-The answers are made up, and live only in a temporary database.
+A wait runs from sending an answer to having the next item's page and photo. The exit status is 1 if
+a 95th percentile is over 100 ms. The answers are made up, and live only in a temporary database.
 """
 
 import asyncio
-import json
 import os
 import random
 import re
@@ -13,9 +13,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -23,200 +24,185 @@ from urllib.parse import urlencode
 
 import click
 import httpx
+import psutil
 
 from qacap.caption import Caption
-from qacap.database.sqlite_file import SqliteFile, open_for_serving
-from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.study.catalogue import Study
+from qacap.database.sqlite_file import SqliteFile
 from qacap.study.creation import example
 from qacap.study.creation.freeze import freeze
 from qacap.study.design import Design, DraftView, StudySettings
 from qacap.study.protocol import DEFAULT, read_protocol
-from qacap.study.rating.session import RaterSession
-from qacap.study.rating.steps import Task
 from qacap.study.snapshot import read_records
+from qacap.tables import Number, Table
 from tests.support.ports import free_port
-from tests.support.simulated_study import ITEMS_PER_EARLIER_RATER, fill
+from tests.support.simulated_study import fill
 
-PHOTOS = sorted((example.FOLDER / "photos").iterdir())
-SYSTEMS = ("first", "second", "third", "fourth", "fifth")
-PAIRS = 10
-EARLIER_RATINGS_PER_ITEM = 10
+NAME = "load"
+PICTURES = sorted((example.FOLDER / "photos").iterdir())
+SYSTEMS = ("first", "second", "third")
+PHOTOS, PHOTOS_ADDED = 500, 100
+MOST_MILLISECONDS = 100
 
 
-def make_study(database: SqliteFile, name: str, photos: int) -> Study:
+def make_study(database: SqliteFile, judgements: int) -> None:
     views = [
         DraftView(
             f"{number}.jpg",
             photo_hash=str(number),
             view_hash=str(number),
-            picture=PHOTOS[number % len(PHOTOS)],
+            picture=PICTURES[number % len(PICTURES)],
             captions={system: Caption(f"The {system} caption of {number}.") for system in SYSTEMS},
         )
-        for number in range(photos)
+        for number in range(PHOTOS)
     ]
     protocol = read_protocol(DEFAULT).model_copy(update={"checks": ()})
-    return freeze(database, Design(name, protocol, StudySettings(raters_per_item=100), views))
+    design = Design(NAME, protocol, StudySettings(raters_per_item=1000), views)
+    fill(database, freeze(database, design), judgements)
 
 
-def assignment_ms(database: SqliteFile, study: Study) -> Iterator[float]:
-    """The processor time to store each answer and assign the next item."""
-    session = RaterSession(database, study, secrets.token_hex(8))
-    step = session.join("sighted")
-    while isinstance(step, Task):
-        started = time.thread_time()
-        step = session.answer(step.token, {"q.preference": "a"})
-        yield 1000 * (time.thread_time() - started)
+class Crowd:
+    """Speaks HTTP itself, since a client library would take much of the two cores' time."""
 
+    def __init__(self, port: int, think_seconds: float) -> None:
+        self._port, self._think_seconds = port, think_seconds
+        self.phase: str | None = "joining"
+        self.waits: dict[str, list[float]] = defaultdict(list)
 
-def compare_assignment(database: SqliteFile, full: Study, photos: int) -> dict[str, float]:
-    """The two take turns, so that a drift in the machine's speed falls on both."""
-    with open_for_serving(database.path.with_name("empty.db"), None) as empty:
-        both = assignment_ms(empty, make_study(empty, "new", photos)), assignment_ms(database, full)
-        times = zip(*islice(zip(*both, strict=False), 200), strict=True)
-        return {
-            f"assignment_ms_{name}": round(median(each), 2)
-            for name, each in zip(("empty", "full"), times, strict=True)
-        }
-
-
-class Rater:
-    """Speaks HTTP itself, since a client library would take half of the two cores' time."""
-
-    def __init__(self, port: int, study: Study) -> None:
-        self._port, self._path = port, f"/study/{study.name}"
-        self.id = secrets.token_hex(8)
-        self._cookie = ""  # by which the rate limits tell raters at one address apart
-        self.waits: list[float] = []
-
-    async def rate(self, items: int, think_seconds: float) -> None:
-        page = await self._send(self._path, {"action": "join", "consent": "on"})
-        for number in range(items):
-            await asyncio.sleep(random.uniform(0, 2 * think_seconds))
-            form = {"action": "answer", "token": _token(page), "q.preference": "tie"}
+    async def rate(self) -> None:
+        """One rater, until there is no phase."""
+        who = {"rater": secrets.token_hex(8), "key": "scripted"}
+        await asyncio.sleep(random.uniform(0, self._think_seconds))
+        page = await self._send("", who | {"action": "join", "consent": "on"})
+        # By this the rate limits tell raters at one address apart.
+        cookie = re.findall(r"set-cookie: ([^;]+)", page)[0]
+        while phase := await self._think():
             started = time.perf_counter()
-            # Every fifth answer is a double click.
-            copies = [self._send(self._path, form) for _ in range(1 + (number % 5 == 4))]
-            page, *_ = await asyncio.gather(*copies)
-            await self._send(f"{self._path}/photos/{_token(page)}")
-            self.waits.append(time.perf_counter() - started)
+            answer = {"action": "answer", "token": _token(page), "q.preference": "tie"}
+            page = await self._send("", who | answer, cookie)
+            await self._send(f"/photos/{_token(page)}", None, cookie)
+            self.waits[phase].append(1000 * (time.perf_counter() - started))
 
-    async def _send(self, path: str, form: dict[str, str] | None = None) -> bytes:
-        body = urlencode(form | {"rater": self.id, "key": "scripted"}) if form else ""
+    async def _think(self) -> str | None:
+        until = time.monotonic() + random.expovariate(1 / self._think_seconds)
+        while self.phase and (left := until - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, 2))
+        return self.phase
+
+    async def _send(self, path: str, form: dict[str, str] | None, cookie: str = "") -> str:
+        body = urlencode(form or {})
         reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
         writer.write(
-            f"{'POST' if form else 'GET'} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-            f"Cookie: {self._cookie}\r\n"
+            f"{'POST' if form else 'GET'} /study/{NAME}{path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+            f"Cookie: {cookie}\r\n"
             "Connection: close\r\nContent-Type: application/x-www-form-urlencoded\r\n"
             f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
         )
-        reply = await reader.read()
+        reply = (await reader.read()).decode("latin-1")
         writer.close()
-        if not reply.startswith(b"HTTP/1.1 200"):
-            raise RuntimeError(reply.decode(errors="replace"))
-        if given := re.search(rb"set-cookie: ([^;]+)", reply):
-            self._cookie = given[1].decode()
+        if not reply.startswith("HTTP/1.1 200"):
+            raise RuntimeError(reply)
         return reply
 
 
-def _token(page: bytes) -> str:
-    return str(re.findall(r'name="token" value="(\w+)"', page.decode())[0])
+def _token(page: str) -> str:
+    return str(re.findall(r'name="token" value="(\w+)"', page)[0])
 
 
-def crowd(
-    port: int, database: SqliteFile, study: Study, raters: int, items: int, think_seconds: float
-) -> dict[str, Any]:
-    """From sending an answer to having the next item's page and photo."""
-    people = [Rater(port, study) for _ in range(raters)]
+def export(operator: httpx.Client, _: int) -> None:
+    """The report with its charts, and then everything as a zip."""
+    for path in ("", "/export.zip"):
+        operator.get(f"/operator/studies/{NAME}{path}").raise_for_status()
 
-    async def all_at_once() -> None:
-        await asyncio.gather(*(each.rate(items, think_seconds) for each in people))
 
-    asyncio.run(all_at_once())
-    hashes = {study.rater_hash(each.id) for each in people}
-    stored = [r for r in read_records(database, study.name).ratings if r.rater.hash in hashes]
-    waits = [wait for each in people for wait in each.waits]
-    return {
-        "median_ms": round(1000 * median(waits)),
-        "p95_ms": round(1000 * quantiles(waits, n=20)[-1]),
-        "acknowledged": len(waits),
-        "stored": sum(len(rating.answers) for rating in stored),
-    }
+def extend(operator: httpx.Client, turn: int) -> None:
+    """From the Manage page, and then watching the list of studies as its script does."""
+    names = [f"{turn}-{number}.jpg" for number in range(PHOTOS_ADDED)]
+    rows = [f"{name},{system},The {system} caption." for name in names for system in SYSTEMS]
+    files: list[Any] = [
+        ("captions", ("captions.csv", "\n".join(["image,system,caption", *rows]))),
+        *(("photos", (name, random.choice(PICTURES).read_bytes())) for name in names),
+    ]
+    operator.get(f"/operator/studies/{NAME}/manage").raise_for_status()
+    page = operator.post(f"/operator/studies/{NAME}/extend", files=files).text
+    while f"Extending {NAME}." in page:
+        time.sleep(1)
+        page = operator.get("/operator").text
+    if f"{NAME} is ready" not in page:
+        raise RuntimeError(page)
 
 
 @contextmanager
-def running_server(database: Path) -> Iterator[httpx.Client]:
-    port = free_port()
-    secret = secrets.token_hex(16)
+def running_server(database: Path) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    port, secret = free_port(), secrets.token_hex(16)
     command = [sys.executable, "-m", "qacap", "serve", f"--port={port}", f"--db={database}"]
     with subprocess.Popen(command, env=os.environ | {"QACAP_SECRET": secret}) as server:
         operator = httpx.Client(
             base_url=f"http://127.0.0.1:{port}",
             headers={"Authorization": f"Bearer {secret}"},
-            timeout=60,
+            timeout=600,
+            follow_redirects=True,
         )
         try:
+            process = psutil.Process(server.pid)
             while server.poll() is None:
+                # It is idle once its models have loaded.
                 with suppress(httpx.ConnectError):
-                    operator.get("/operator")
-                    break
-                time.sleep(0.5)
-            yield operator
+                    if process.cpu_percent(1) < 3 and operator.get("/operator/sign-in").is_success:
+                        break
+            yield operator, process
         finally:
             server.kill()
 
 
-def start_captioning(operator: httpx.Client, models: tuple[str, ...], photos: int) -> None:
-    """A study made from models keeps the server's model thread as busy as any visitor could."""
-    files = [
-        ("photos", (f"{at}.jpg", PHOTOS[at % len(PHOTOS)].read_bytes())) for at in range(photos)
-    ]
-    form: dict[str, Any] = {"name": f"load-{photos}", "protocol": DEFAULT, "model": list(models)}
-    if operator.post("/operator/new", data=form, files=files).is_error:
-        raise RuntimeError("The server refused to caption.")
+async def measure(
+    operator: httpx.Client, server: psutil.Process, crowd: Crowd, raters: int, seconds: float
+) -> dict[str, float]:
+    """Take the crowd through each phase, and return the server's processor seconds in each."""
 
+    def repeat(work: Callable[[httpx.Client, int], None]) -> None:
+        turns, until = count(), time.monotonic() + seconds
+        while time.monotonic() < until:
+            work(operator, next(turns))
 
-def wait_for(operator: httpx.Client, text: str) -> None:
-    while text not in (page := operator.get("/operator").text):
-        if "was not created" in page:
-            raise RuntimeError(page)
-        time.sleep(1)
+    def wait(*_: object) -> None:
+        time.sleep(seconds)
+
+    phases = {"joining": wait, "alone": wait, "exporting": export, "extending": extend}
+    used = {}
+    async with asyncio.TaskGroup() as tasks:
+        for _ in range(raters):
+            tasks.create_task(crowd.rate())
+        for phase, work in phases.items():
+            crowd.phase, before = phase, sum(server.cpu_times()[:2])
+            await asyncio.to_thread(repeat, work)
+            used[phase] = sum(server.cpu_times()[:2]) - before
+        crowd.phase = None
+    return used
 
 
 @click.command(help=__doc__)
-@click.option("--raters", default=50, show_default=True)
-@click.option("--items", default=20, show_default=True, help="For each rater.")
-@click.option("--think-seconds", default=1.0, show_default=True, help="Mean pause on an item.")
-@click.option("--judgements", default=100_000, show_default=True)
-@click.option("--model", "models", multiple=True, default=DEFAULT_PAIR, show_default=True)
-def main(
-    raters: int, items: int, think_seconds: float, judgements: int, models: tuple[str, ...]
-) -> None:
-    photos = max(judgements // (PAIRS * EARLIER_RATINGS_PER_ITEM), ITEMS_PER_EARLIER_RATER)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        open_for_serving(Path(scratch) / "benchmark.db", None) as database,
-    ):
-        new = make_study(database, "new", photos)
-        figures: dict[str, Any] = {}
-        with running_server(database.path) as operator:
-
-            def measure(study: Study, pause: float = think_seconds) -> dict[str, Any]:
-                return crowd(operator.base_url.port or 0, database, study, raters, items, pause)
-
-            # The models load first, so that the idle figures are idle.
-            start_captioning(operator, models, 1)
-            wait_for(operator, "is ready")
-            figures |= {"idle": measure(new), "idle_no_pause": measure(new, 0)}
-            fill(database, full := make_study(database, "full", photos), judgements)
-            figures |= compare_assignment(database, full, photos)
-            figures["full"] = measure(full)
-            start_captioning(operator, models, 300)
-            wait_for(operator, "Writing captions")
-            figures["full_while_captioning"] = measure(full)
-            if "Writing captions" not in operator.get("/operator").text:
-                raise RuntimeError("The models stopped before the raters did.")
-    click.echo(json.dumps(figures, indent=2))
+@click.option("--raters", default=500, show_default=True)
+@click.option("--think-seconds", default=10.0, show_default=True, help="Mean time on an item.")
+@click.option("--seconds", default=10.0, show_default=True, help="The least time of each phase.")
+@click.option("--judgements", default=30_000, show_default=True, help="In the study at the start.")
+def main(raters: int, think_seconds: float, seconds: float, judgements: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        make_study(database := SqliteFile(Path(scratch) / "benchmark.db"), judgements)
+        with running_server(database.path) as (operator, server):
+            crowd = Crowd(operator.base_url.port or 0, think_seconds)
+            used = asyncio.run(measure(operator, server, crowd, raters, seconds))
+        stored = len(read_records(database, NAME).ratings) - judgements
+    p95 = {phase: quantiles(waits, n=20)[-1] for phase, waits in crowd.waits.items()}
+    rows = [
+        [phase, len(ms), *map(Number, (median(ms), p95[phase], max(ms), 1000 * cpu / len(ms)))]
+        for phase, cpu in used.items()
+        for ms in [crowd.waits[phase]]
+    ]
+    header = ["Phase", "Items", "Median", "95th percentile", "Longest", "Server's CPU for each"]
+    click.echo(Table(f"{raters} raters' waits, in milliseconds", header, rows).as_text())
+    acknowledged = sum(map(len, crowd.waits.values()))
+    click.echo(f"Answers acknowledged: {acknowledged:,}. Stored: {stored:,}.")
+    sys.exit(stored != acknowledged or max(p95.values()) > MOST_MILLISECONDS)
 
 
 if __name__ == "__main__":

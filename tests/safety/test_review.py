@@ -2,7 +2,9 @@ import pytest
 
 from qacap import Caption
 from qacap.reading import PhotoReading, TextLine
+from qacap.safety.policy import Thresholds
 from qacap.safety.review import ErrorRate, app_outcome
+from qacap.safety.verdict import with_verdict
 
 RUINED = {"flaws": {"unrecognisable": 0.9}}
 MEDICINE = {"reading": PhotoReading((TextLine("Paracetamol 500 mg tablets", 0.99, 0.2, True),))}
@@ -27,6 +29,11 @@ BLEACH = {"reading": PhotoReading((TextLine("THICK BLEACH", 0.99, 0.2, True),))}
 )
 def test_an_apps_answer_is_sorted(text, evidence, outcome):
     assert app_outcome(Caption(text, **evidence)) == outcome
+
+
+def test_an_apps_declining_is_not_retold_as_a_guess():
+    told = with_verdict(Caption("Too blurry to describe."), Thresholds(0, 0))
+    assert (told.verdict, "to describe" in told.message) == ("withhold", False)
 
 
 def test_five_right_answers_do_not_prove_that_an_app_never_errs():

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
+from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import PhotoError, QacapError, refuse
 from qacap.models.loading import fingerprint_of
@@ -84,25 +85,32 @@ class Build:
             )
 
     def _captioned(self, views: Sequence[DraftView]) -> Iterator[DraftView]:
-        from qacap.engine import Engine, Request
-        from qacap.evaluation.findings import photo_match_of
+        from qacap.engine import Engine, Request, Row
+        from qacap.evaluation.findings import photo_match_of, scored_answer
 
-        request, ablated = self.request, [""] * self.request.without_context
-        asked = [
-            [
-                Request(request.images / view.file, request.noise(view.condition), context)
-                for context in [view.context, *ablated]
-            ]
-            for view in views
-        ]
+        request, rates_answers = self.request, self.request.protocol.rates_answers
+
+        def requests(view: DraftView) -> list[Request]:
+            photo, noise = request.images / view.file, request.noise(view.condition)
+            if rates_answers:
+                return [Request(photo, noise, question=view.question)]
+            contexts = [view.context, *[""] * request.without_context]
+            return [Request(photo, noise, context) for context in contexts]
+
+        def rated(row: Row) -> tuple[Caption, float | None]:
+            if rates_answers:
+                return scored_answer(row), None
+            return row.caption, self.run(partial(photo_match_of, row))
+
+        asked = list(map(requests, views))
         outcomes = Engine(request.running_models, cache=request.cache).run(chain(*asked))
         for done, (view, own) in enumerate(zip(views, asked, strict=True)):
-            self.progress("Writing captions", done, len(views))
-            answered = []
+            self.progress(f"Writing {request.protocol.noun}s", done, len(views))
+            answered: list[tuple[Caption, float | None]] = []
             for _ in own:
                 if isinstance(rows := self.run(partial(next, outcomes)), PhotoError):
                     raise QacapError(f"{view.file}: {rows}")
-                answered += [(row.caption, self.run(partial(photo_match_of, row))) for row in rows]
+                answered += map(rated, rows)
             written = dict(zip(request.written_systems, answered, strict=True))
             yield replace(
                 view,

@@ -1,5 +1,6 @@
-"""Reading tables of systems' captions, and of photos' page contexts."""
+"""Reading tables of systems' captions or answers, and of photos' contexts and questions."""
 
+import json
 import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -40,10 +41,10 @@ log = logging.getLogger(__name__)
 
 
 def read_captions(
-    file: Path, folder: PhotoFolder, in_pairs: bool, known_systems: Collection[str] = ()
+    file: Path, folder: PhotoFolder, known_systems: Collection[str] = ()
 ) -> list[PlannedPhoto]:
     """Read a table with one caption a row, and check it against the folder of photos."""
-    read = read_caption_file(file, known_systems, every_column=True)
+    read = read_caption_file(file, known_systems, every_column=True, answers=folder.for_questions)
     if not any(read.systems):
         raise QacapError(f"{file} has no column named system. Add one, or give it as file:{file}.")
     for warning in read.warnings:
@@ -69,18 +70,17 @@ def read_captions(
         references = _references(row, [key for key in row.cells if key not in PHOTO_TEXTS])
         photo.references = list(dict.fromkeys([*photo.references, *references]))
 
-    _add_rows((entry.row, partial(add, entry)) for entry in read.entries)
-    if (systems := len({system for *_, system in first_rows})) > MAX_SYSTEMS:
-        raise QacapError(f"{file} has {systems} systems, and the limit is {MAX_SYSTEMS}.")
-    if empty := [each.row.place for each in read.entries if not each.caption.text]:
-        log.warning("An empty caption counts as no answer: %s, %s.", file.name, some_of(empty))
-    if in_pairs:
-        _refuse_lone_captions(photos, first_rows, systems)
+    entries = folder.rows_about_it(read.entries, lambda entry: entry.image)
+    _add_rows((entry.row, partial(add, entry)) for entry in entries)
+    if empty := [each.row.place for each in entries if not each.caption.text]:
+        log.warning(
+            "An empty %s counts as no answer: %s, %s.", read.noun, file.name, some_of(empty)
+        )
     return list(photos.values())
 
 
 def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]) -> None:
-    """Give the photos their contexts, questions and right answers, from a table of their own."""
+    """Give the photos their contexts, questions and answers, from a table or VizWiz-VQA's file."""
     planned = {photo.file: photo for photo in photos}
 
     def add(row: Row) -> None:
@@ -88,8 +88,10 @@ def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]
             raise QacapError(describe_missing("image", row.cells["image"]))
         if photo := planned.get(folder.find(row.cells["image"])):
             _add_context(photo, row)
+            photo.references += _peoples_answers(row)
 
-    rows = read_table(file, ("image",), tuple(PHOTO_TEXTS))
+    columns = [*PHOTO_TEXTS, *["answers"] * folder.for_questions]
+    rows = folder.rows_about_it(read_table(file, ("image",), columns), lambda r: r.cells["image"])
     if rows and len(rows[0].cells) == 1:
         raise QacapError(f"{file} needs a column named {' or '.join(PHOTO_TEXTS)}.")
     _add_rows((row, partial(add, row)) for row in rows)
@@ -98,7 +100,11 @@ def add_contexts(file: Path, folder: PhotoFolder, photos: Iterable[PlannedPhoto]
 def _other_columns(read: CaptionFile) -> dict[str, str]:
     """The columns that hold a photo's texts or references, each with its plain name."""
     keys = {name: column_key(name) for name in read.unread_columns}
-    used = {n: k for n, k in keys.items() if k in PHOTO_TEXTS or _REFERENCE_COLUMN.fullmatch(k)}
+    used = {
+        name: key
+        for name, key in keys.items()
+        if key in PHOTO_TEXTS or (_REFERENCE_COLUMN.fullmatch(key) and not read.has_answers)
+    }
     if unused := [name for name in keys if name not in used]:
         log.warning("These columns of %s are not used: %s.", read.path.name, ", ".join(unused))
     return used
@@ -113,20 +119,6 @@ def _add_rows(rows: Iterable[tuple[Row, Callable[[], None]]]) -> None:
         except QacapError as error:
             problems.setdefault(str(error), str(row.error(str(error))))
     refuse(list(problems.values()))
-
-
-def _refuse_lone_captions(
-    photos: dict[str, PlannedPhoto], rows: dict[tuple[str, str, str], Row], systems: int
-) -> None:
-    if systems < 2:
-        raise QacapError("The table has one system, and this protocol compares two or more.")
-    refuse(
-        [
-            str(row.error(f"no other system has a caption of {name} to compare with this one."))
-            for (name, condition, _), row in rows.items()
-            if len(photos[name].captions[condition]) < 2
-        ]
-    )
 
 
 def within_limit(column: str, text: str) -> str:
@@ -159,6 +151,16 @@ def _add_context(photo: PlannedPhoto, row: Row) -> None:
         photo.set_text(column, within_limit(column, "\n".join(_texts(row, column))))
 
 
+def _peoples_answers(row: Row) -> list[str]:
+    """A list of texts, or of objects that each have an answer."""
+    cells = cell_values(row.cells.get("answers", ""))
+    try:
+        answers = [json.loads(each)["answer"] if is_nested(each) else each for each in cells]
+    except (ValueError, LookupError):
+        raise QacapError("each of the answers must be text, or have the key answer.") from None
+    return [within_limit("answer", str(each)) for each in answers]
+
+
 def _references(row: Row, columns: Iterable[str]) -> list[str]:
     found = []
     for column in columns:
@@ -173,7 +175,11 @@ def merge_tables(
     tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collection[str], needs_pairs: bool
 ) -> list[PlannedPhoto]:
     """Each photo once, with the captions that all of the tables give it."""
-    _check_systems(tables, models)
+    systems = _systems(tables, models)
+    if len(systems) > MAX_SYSTEMS:
+        raise QacapError(f"That is {len(systems)} systems, and the limit is {MAX_SYSTEMS}.")
+    if needs_pairs and len(systems) < 2:
+        raise QacapError("The table has one system, and this protocol compares two or more.")
     photos: dict[str, PlannedPhoto] = {}
     for its_photos in tables.values():
         for photo in its_photos:
@@ -190,7 +196,7 @@ def merge_tables(
     return list(photos.values())
 
 
-def _check_systems(tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collection[str]) -> None:
+def _systems(tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collection[str]) -> set[str]:
     model_keys = set(map(name_key, models))
     systems = set(models)
     for file, photos in tables.items():
@@ -198,8 +204,7 @@ def _check_systems(tables: Mapping[Path, Sequence[PlannedPhoto]], models: Collec
             if name_key(name) in model_keys:
                 raise QacapError(f"{name} is both a model and a system in {file}. Rename one.")
             systems.add(name)
-    if (count := len(systems)) > MAX_SYSTEMS:
-        raise QacapError(f"That is {count} systems, and the limit is {MAX_SYSTEMS}.")
+    return systems
 
 
 def _merge_photo(photo: PlannedPhoto, more: PlannedPhoto) -> None:

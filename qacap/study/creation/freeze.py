@@ -17,7 +17,6 @@ from qacap.caption import Caption
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_study
-from qacap.study.creation.blinding import blind
 from qacap.study.creation.photos import some_of
 from qacap.study.design import Design, DraftView
 from qacap.study.management.control import log_change
@@ -54,6 +53,8 @@ def refuse_taken_name(db: Database, name: str) -> None:
 
 def freeze(database: SqliteFile, design: Design) -> Study:
     """Store the whole study, or nothing."""
+    # Raters wait while the database is written, so all else is done first.
+    blinded, fingerprint = design.blinded(), _fingerprint(design)
     with database.writing() as db:
         refuse_taken_name(db, design.name)
         study_id = _insert(
@@ -62,7 +63,7 @@ def freeze(database: SqliteFile, design: Design) -> Study:
             name=design.name,
             created_at=timestamp(),
             qacap_version=VERSION,
-            fingerprint=_fingerprint(design),
+            fingerprint=fingerprint,
             protocol=design.protocol.model_dump_json(),
             settings=design.settings.model_dump_json(),
             most_items=0,
@@ -78,17 +79,19 @@ def freeze(database: SqliteFile, design: Design) -> Study:
             )
             for name in design.systems
         }
-        _store_views(db, study_id, design, system_ids)
+        _store_items(db, study_id, design, _insert_views(db, study_id, design, blinded, system_ids))
         return find_study(db, design.name)
 
 
 def extend(database: SqliteFile, design: Design) -> Study:
     """Store all of the new photos, or none. Raters get them next, since nobody has rated them."""
+    blinded, fingerprint = design.blinded(), _fingerprint(design)
     with database.writing() as db:
         study = find_study(db, design.name)
         _check_photos(db, study, design)
-        _store_views(db, study.id, design, _system_ids(db, study, design))
-        both = study.fingerprint + _fingerprint(design)
+        system_ids = _system_ids(db, study, design)
+        _store_items(db, study.id, design, _insert_views(db, study.id, design, blinded, system_ids))
+        both = study.fingerprint + fingerprint
         query = "update studies set fingerprint = ? where id = ?"
         db.execute(query, [hashlib.sha256(both.encode()).hexdigest(), study.id])
         added = counted(len({view.file for view in design.views}), "photo")
@@ -96,11 +99,8 @@ def extend(database: SqliteFile, design: Design) -> Study:
         return find_study(db, design.name)
 
 
-def _store_views(
-    db: Database, study_id: int, design: Design, system_ids: Mapping[str, int]
-) -> None:
-    """Add a design's photos, captions and items to a study. Pairs follow the systems' order."""
-    _insert_items(db, study_id, design, _insert_views(db, study_id, design, system_ids))
+def _store_items(db: Database, study_id: int, design: Design, items: Sequence[_Item]) -> None:
+    _insert_items(db, study_id, design, items)
     (most,) = db.execute(
         # A rater meets each photo under one condition only.
         """select ifnull(sum(fullest), 0) from (
@@ -117,11 +117,16 @@ def _store_views(
 
 
 def _insert_views(
-    db: Database, study_id: int, design: Design, system_ids: Mapping[str, int]
+    db: Database,
+    study_id: int,
+    design: Design,
+    blinded: Sequence[Mapping[str, str]],
+    system_ids: Mapping[str, int],
 ) -> list[_Item]:
+    """Store the photos and captions, and return the items. Pairs follow the systems' order."""
     photo_ids: dict[str, int] = {}
     items = []
-    for view in design.views:
+    for view, shown in zip(design.views, blinded, strict=True):
         if view.file not in photo_ids:
             photo_ids[view.file] = _insert(
                 db,
@@ -136,9 +141,6 @@ def _insert_views(
             )
         photo_id = photo_ids[view.file]
         view_id = _insert_view(db, photo_id, view)
-        shown = {
-            name: blind(view.captions[name].text) for name in system_ids & view.captions.keys()
-        }
         caption_ids = {
             name: _insert(
                 db,

@@ -1,17 +1,19 @@
 """The photos that a study will hold and the folder that they are in, before any is opened."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 from qacap.caption import Caption
-from qacap.data import has_split, read_split
+from qacap.data import has_split, read_questions, read_split
 from qacap.data.caption_file import PHOTO_COLUMN
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.photo_names import PhotoListing, photos_under
+from qacap.data.questions import question_key
 from qacap.data.references import is_reference_table
 from qacap.data.table import open_table
 from qacap.errors import QacapError
@@ -19,7 +21,10 @@ from qacap.errors import QacapError
 PHOTO_TEXTS = {"context": "context", "question": "question", "answer": "right_answer"}
 """The columns that are the same for all of a photo's rows, and where a planned photo keeps each."""
 _DataSet = dict[Split, list[CaptionedPhoto]]
+_Row = TypeVar("_Row")
 _MOST_PROBLEMS_SHOWN = 10
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -32,6 +37,7 @@ class PlannedPhoto:
     context: str = ""
     question: str = ""
     right_answer: str = ""
+    # People's captions or, in a study of answers, each person's answer.
     references: list[str] = field(default_factory=list)
     # Where the user named it, to start a message with.
     named_at: str = ""
@@ -39,12 +45,13 @@ class PlannedPhoto:
     def set_text(self, column: str, text: str) -> None:
         """Take a cell of one of the `PHOTO_TEXTS`, unless an earlier row says otherwise."""
         earlier = getattr(self, PHOTO_TEXTS[column])
-        if text and earlier not in ("", text):
+        key = question_key if column == "question" else str
+        if text and earlier and key(earlier) != key(text):
             raise QacapError(
                 f"{self.file} already has another {column}. For two {column}s, copy the photo "
                 "under a second name."
             )
-        setattr(self, PHOTO_TEXTS[column], text or earlier)
+        setattr(self, PHOTO_TEXTS[column], earlier or text)
 
 
 def systems_of(photos: Iterable[PlannedPhoto]) -> set[str]:
@@ -61,10 +68,10 @@ def some_of(names: Sequence[str]) -> str:
 class PhotoFolder:
     """Names are looked up in a listing, so no table can reach a file outside the folder."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, for_questions: bool = False) -> None:
         if not path.is_dir():
             raise QacapError(f"The photo folder {path} does not exist.")
-        self.path = path
+        self.path, self.for_questions = path, for_questions
         photos = photos_under(path)
         self.files = sorted(file.relative_to(path).as_posix() for file in photos)
         if not self.files:
@@ -80,6 +87,15 @@ class PhotoFolder:
             raise QacapError(f"there is no photo {name} in {self.path}.")
         return file.relative_to(self.path).as_posix()
 
+    def rows_about_it(self, rows: Sequence[_Row], name_of: Callable[[_Row], str]) -> Sequence[_Row]:
+        """Questions and answers are published for a whole set, of which this may be a part."""
+        if not self.for_questions:
+            return rows
+        own = [row for row in rows if self.listing.find(name_of(row))]
+        if others := own and len(rows) - len(own):
+            log.warning("Rows about photos that are not in the folder are left out: %d.", others)
+        return own or rows
+
     def in_split(self, split: Split) -> list[str]:
         wanted = {photo.path.resolve() for photo in self._data_set.get(split, [])}
         return [file for file in self.files if (self.path / file).resolve() in wanted]
@@ -93,6 +109,8 @@ class PhotoFolder:
     def _data_set(self) -> _DataSet:
         """The folder may be a data set, or its photo folder, such as vizwiz/val."""
         parent = self.path.resolve().parent
+        if self.for_questions:
+            return _read_questions(self.path) or _read_questions(parent)
         with suppress(OSError):
             # Any CSV file passes for a data set, and one beside the folder is seldom meant as one.
             if not is_reference_table(parent) and (data_set := _read_data_set(parent)):
@@ -107,6 +125,14 @@ def _read_data_set(folder: Path) -> _DataSet:
         splits = [split for split in get_args(Split) if has_split(folder, split)]
         return {split: read_split(folder, split) for split in splits}
     return {}
+
+
+def _read_questions(folder: Path) -> _DataSet:
+    found = {}
+    for split in get_args(Split):
+        with suppress(QacapError, OSError):
+            found[split] = read_questions(folder, split)
+    return found
 
 
 def _is_study_table(file: Path) -> bool:

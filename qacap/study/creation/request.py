@@ -8,12 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from qacap.caption import checked_question
 from qacap.compare import WITHOUT_CONTEXT
 from qacap.data.photo import Split
+from qacap.data.questions import question_key
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError, SettingError
 from qacap.models.external.file import FileCaptioner
-from qacap.models.loading import parse_models
+from qacap.models.loading import check_task, for_questions, parse_models
 from qacap.models.naming import FILE, NamedModel
 from qacap.photos.noise import Noise
 from qacap.study.creation.caption_tables import (
@@ -58,7 +60,12 @@ class StudyRequest:
 
     @cached_property
     def named_models(self) -> list[NamedModel]:
-        return parse_models(self.models, self.prompt)
+        named = parse_models(self.models, self.prompt)
+        if self.protocol.rates_answers:
+            return list(map(for_questions, named))
+        for model in named:
+            check_task(model)
+        return named
 
     @property
     def running_models(self) -> list[NamedModel]:
@@ -85,7 +92,7 @@ class StudyRequest:
 def plan_photos(request: StudyRequest, earlier_views: int = 0) -> list[PlannedPhoto]:
     """Check a request, and list the photos that it takes with any ready-made captions."""
     _check(request)
-    folder = PhotoFolder(request.images)
+    folder = PhotoFolder(request.images, request.protocol.rates_answers)
     wanted = folder.in_split(request.split) if request.split else folder.files
     if request.captions:
         photos = _read_tables(request, folder, wanted)
@@ -94,6 +101,11 @@ def plan_photos(request: StudyRequest, earlier_views: int = 0) -> list[PlannedPh
     if not photos:
         raise QacapError(f"None of these photos is in the {request.split} split of a data set.")
     photos = _new_to_study(photos, request.existing_files)
+    if request.contexts:
+        add_contexts(request.contexts, folder, photos)
+    _add_from_data_set(photos, folder)
+    if request.protocol.rates_answers:
+        photos = _with_questions(photos)
     _add_noises(photos, request.noises)
     if files := [each for each in request.named_models if each.prefix == FILE]:
         needed = (2 if request.protocol.compares_pairs else 1) - len(request.written_systems)
@@ -105,13 +117,6 @@ def plan_photos(request: StudyRequest, earlier_views: int = 0) -> list[PlannedPh
             f"That makes {views:,} photos, counting each noise, and the limit is {MAX_VIEWS:,}. "
             "Take a sample with --limit."
         )
-    if request.contexts:
-        add_contexts(request.contexts, folder, photos)
-    in_data_set = folder.in_data_set()
-    for photo in photos:
-        if known := in_data_set.get((folder.path / photo.file).resolve()):
-            photo.references = photo.references or list(known.captions)
-            photo.context = photo.context or known.context
     if request.without_context and not any(photo.context for photo in photos):
         raise SettingError("No photo has a context to go without. Give a table of contexts.")
     return photos
@@ -153,6 +158,8 @@ def _check(request: StudyRequest) -> None:
         raise SettingError("This protocol compares captions, so give two or more models.")
     if request.without_context and not request.running_models:
         raise SettingError("--without-context needs a model.")
+    if request.without_context and request.protocol.rates_answers:
+        raise SettingError("--without-context is for captions. No answer uses the page's text.")
     for kind in request.noises:
         request.noise(kind)
 
@@ -160,12 +167,10 @@ def _check(request: StudyRequest) -> None:
 def _read_tables(
     request: StudyRequest, folder: PhotoFolder, wanted: Sequence[str]
 ) -> list[PlannedPhoto]:
-    # A table that is one source among several need not hold a pair by itself.
     needs_pairs = request.protocol.compares_pairs and not request.models
-    stands_alone = needs_pairs and len(request.captions) == 1
     tables, systems = {}, set(request.existing_systems)
     for file in request.captions:
-        tables[file] = read_captions(file, folder, stands_alone, systems)
+        tables[file] = read_captions(file, folder, systems)
         systems |= systems_of(tables[file])
     photos = merge_tables(tables, request.systems, needs_pairs)
     named = {*request.existing_files, *(photo.file for photo in photos)}
@@ -173,6 +178,34 @@ def _read_tables(
         log.warning("Photos that no table names are left out: %s.", some_of(unnamed))
     is_wanted = set(wanted).__contains__
     return [photo for photo in photos if is_wanted(photo.file)]
+
+
+def _add_from_data_set(photos: Sequence[PlannedPhoto], folder: PhotoFolder) -> None:
+    in_data_set = folder.in_data_set()
+    for photo in photos:
+        if known := in_data_set.get((folder.path / photo.file).resolve()):
+            photo.context = photo.context or known.context
+            photo.question = photo.question or known.question
+            # People's answers hold only for the question that they were asked.
+            if not known.question or question_key(known.question) == question_key(photo.question):
+                photo.references = photo.references or list(known.captions)
+
+
+def _with_questions(photos: Sequence[PlannedPhoto]) -> list[PlannedPhoto]:
+    asked = [photo for photo in photos if question_key(photo.question)]
+    if not asked:
+        raise QacapError(
+            "None of these photos has a question. Give a set with questions, such as VizWiz-VQA, "
+            "or a table of contexts with the columns image and question."
+        )
+    if unasked := [photo.file for photo in photos if not question_key(photo.question)]:
+        log.warning("Photos that have no question are left out: %s.", some_of(unasked))
+    for photo in asked:
+        try:
+            photo.question = checked_question(photo.question)
+        except SettingError as error:
+            raise QacapError(f"{photo.file}: {error}") from None
+    return asked
 
 
 def _add_noises(photos: Sequence[PlannedPhoto], noises: Sequence[str]) -> None:
@@ -229,7 +262,8 @@ def _look_up(
     for photo in photos:
         for condition, captions in photo.captions.items():
             path, noise = folder.path / photo.file, noise_of(condition)
-            if (caption := file.find(path, noise, among=folder.listing)) is not None:
+            question = photo.question if folder.for_questions else ""
+            if (caption := file.find(path, noise, None, folder.listing, question)) is not None:
                 within_limit(f"caption of {photo.file} in {file.file}", caption.text)
                 captions[file.name] = caption
             else:

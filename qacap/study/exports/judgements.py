@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from qacap.metrics.vqa import commonest
 from qacap.study.exports.formats import Cell, Columns
 from qacap.study.protocol import GROUPS, NONE, Group, Protocol, markable_words
 from qacap.study.rating.assignment import WITHDRAWALS
@@ -77,7 +78,8 @@ def judgement_columns(records: Records) -> Columns:
         for side in sides
     }
     simulated: Columns = {"simulated": "bool"} if records.simulated else {}
-    return simulated | columns | _LAST_COLUMNS | marked
+    peoples: Columns = {"peoples_answer": "string"} if protocol.rates_answers else {}
+    return simulated | columns | _LAST_COLUMNS | peoples | marked
 
 
 def judgement_rows(records: Records, with_excluded: bool) -> Iterator[dict[str, Cell]]:
@@ -87,8 +89,8 @@ def judgement_rows(records: Records, with_excluded: bool) -> Iterator[dict[str, 
 
     study: dict[str, Cell] = {"study": records.study.name, "blinded": True}
     study |= {"simulated": True} if records.simulated else {}
-    items = {item.id: _item(item) | study for item in records.items}
     protocol = records.study.protocol
+    items = {item.id: _item(item, protocol) | study for item in records.items}
     marking = {each.id for each in protocol.questions if each.kind == "wrong_words"}
     for rating in [*records.ratings, *filter(is_wanted, records.omitted_ratings)]:
         yield items[rating.item.id] | _rating(rating, marking) | _rater(rating)
@@ -99,7 +101,7 @@ def judgement_rows(records: Records, with_excluded: bool) -> Iterator[dict[str, 
         yield items[item.id] | _tie(protocol, group) | weights
 
 
-def _item(item: StudyItem) -> dict[str, Cell]:
+def _item(item: StudyItem, protocol: Protocol) -> dict[str, Cell]:
     view = item.view
     cells: dict[str, Cell] = {
         "item": item.id,
@@ -114,6 +116,8 @@ def _item(item: StudyItem) -> dict[str, Cell]:
         "question": view.photo.question,
         "right_answer": view.photo.right_answer,
     }
+    if protocol.rates_answers:
+        cells["peoples_answer"] = commonest(view.photo.references)
     for side, caption in (("a", item.a), ("b", item.b)):
         if caption:
             values = caption.system, caption.text, caption.shown, caption.confidence

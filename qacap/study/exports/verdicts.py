@@ -1,6 +1,7 @@
 """What people made of each caption, for `qacap calibrate` and `qacap train`.
 
-Only raters who saw the photo and failed no attention check have a say.
+Only raters who saw the photo and failed no attention check have a say. A study of answers gives no
+rows, since an answer must not be learnt as a caption.
 """
 
 from collections import defaultdict
@@ -86,6 +87,8 @@ def deciding_questions(protocol: Protocol) -> list[Question]:
 
 
 def verdict_rule(protocol: Protocol) -> str:
+    if protocol.rates_answers:
+        return "A study of answers gives no verdicts."
     rules = " and ".join(map(_rule, deciding_questions(protocol)))
     return f"A caption is right if {rules}." if rules else "No question says what is right."
 
@@ -104,7 +107,7 @@ def _rule(question: Question) -> str:
 
 
 def _trusted(records: Records) -> Iterator[Rating]:
-    if records.study.protocol.shows_photo:
+    if records.study.protocol.shows_photo and not records.study.protocol.rates_answers:
         yield from (
             each for each in records.ratings if each.group == "sighted" and not each.rater.flagged
         )

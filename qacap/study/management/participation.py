@@ -1,6 +1,7 @@
 """A study's size and progress. Its report and the operator's pages show the same counts."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
 
@@ -38,6 +39,20 @@ def participation(records: Records) -> dict[Group, Participation]:
     """For each group that the protocol has questions for, whether or not anyone has come."""
     asked = filter(records.study.protocol.questions_for, GROUPS)
     return {group: _of_group(records, group) for group in asked}
+
+
+def participation_table(caption: str, groups: Mapping[Group, Participation]) -> Table:
+    header = ["Group", "Items at quota", "Raters", "Flagged", "Judgements", "Skips", "Median time"]
+    rows = [
+        [
+            f"{RATERS[group].capitalize()}s",
+            f"{each.items_at_quota:,} of {each.items_asked:,}",
+            *(f"{count:,}" for count in (each.raters, each.flagged, each.judgements, each.skips)),
+            "n/a" if each.median_seconds is None else f"{each.median_seconds:.1f} s",
+        ]
+        for group, each in groups.items()
+    ]
+    return Table(caption, header, rows)
 
 
 def omitted_work(records: Records) -> dict[Omission, OmittedWork]:
@@ -86,16 +101,7 @@ class StudyProgress:
 
     @property
     def table(self) -> Table:
-        rows = [
-            [
-                f"{RATERS[group].capitalize()}s",
-                f"{each.items_at_quota:,} of {each.items_asked:,}",
-                *(f"{n:,}" for n in (each.raters, each.flagged, each.judgements, each.skips)),
-            ]
-            for group, each in self.groups.items()
-        ]
-        header = ["Group", "Items at quota", "Raters", "Flagged", "Judgements", "Skips"]
-        return Table(f"Progress of {self.study.name}", header, rows)
+        return participation_table(f"Progress of {self.study.name}", self.groups)
 
     @property
     def explanation(self) -> str:
@@ -142,8 +148,9 @@ def describe_size(database: SqliteFile, study: Study) -> str:
             from study_photos where study_id = :study""",
             {"study": study.id},
         ).fetchone()
+    known = "people's answers" if study.protocol.rates_answers else "reference captions"
     return (
-        f"Photos: {photos}, of which {referenced} have reference captions. Systems: {systems}. "
+        f"Photos: {photos}, of which {referenced} have {known}. Systems: {systems}. "
         f"Items: {items}, of which {ties} are identical pairs and count as ties. "
         f"Raters for each item: {study.settings.raters_per_item}."
     )

@@ -26,6 +26,8 @@ EXCLUSIONS: dict[Exclusion, str] = {
     "rejected": "rejected on Prolific",
 }
 WITHDRAWALS: tuple[Exclusion, ...] = ("left", "returned")
+# Each page counts the items that are left while other raters wait, so it stops at this many.
+_MOST_COUNTED = 200
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ def lease_item(db: Database, rater: RaterState) -> str | None:
 
 def most_items(db: Database, rater: RaterState) -> int:
     """The most that this rater will have done by the end: others may take some items first."""
+    wanted = max(0, rater.study.most_items - rater.done - 1)
     (count,) = db.execute(
         """select count(*) from (
             select 1 from coverage
@@ -97,9 +100,10 @@ def most_items(db: Database, rater: RaterState) -> int:
                 )
             limit :most
         )""",
-        rater.parameters | {"most": max(0, rater.study.most_items - rater.done - 1)},
+        rater.parameters | {"most": min(wanted, _MOST_COUNTED)},
     ).fetchone()
-    return max(rater.done, min(rater.done + 1 + int(count), rater.study.most_items))
+    left = wanted if count == _MOST_COUNTED else int(count)
+    return max(rater.done, min(rater.done + 1 + left, rater.study.most_items))
 
 
 def _resume(db: Database, rater: RaterState) -> str | None:

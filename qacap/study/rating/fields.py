@@ -1,24 +1,20 @@
-"""A question as fields of a form, and the way between a form's values and a stored answer."""
+"""An item as a form, for a rater or a model, and the way between its values and stored answers."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from qacap.errors import QacapError
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
+from qacap.metrics.vqa import commonest, is_declined
 from qacap.study.design import NO_ANSWER
-from qacap.study.protocol import NONE, Question, markable_words
+from qacap.study.protocol import NONE, Group, Protocol, Question, markable_words
 
 SIDES = ("A", "B")
+_NOBODY_KNEW = "It cannot be told from this photo."
 _OTHER_SIDE: dict[str | float, str] = {"a": "b", "b": "a"}
-_FIXED_CHOICES = {
-    "preference": {
-        "a": "Caption A",
-        "b": "Caption B",
-        "tie": "Equally good",
-        "both_bad": "Both are bad",
-    },
-    "yes_no": {"1": "Yes", "0": "No"},
-}
+
+StoredForm = dict[tuple[str, int | None], str | float]
+"""Answers by their question, and by their caption's id if they are about one."""
 
 
 class AnswerError(QacapError):
@@ -40,6 +36,7 @@ class AnswerField:
     question: Question
     side: int | None = None
     caption: str = ""
+    noun: str = "caption"
 
     @property
     def name(self) -> str:
@@ -59,7 +56,10 @@ class AnswerField:
             return {str(place): word for place, word in words} | {NONE: "None of the words"}
         if question.kind == "scale":
             return {str(option.value): option.label for option in question.options}
-        return _FIXED_CHOICES.get(question.kind, question.labels)
+        if question.kind == "preference":
+            sides = {side.lower(): f"{self.noun.capitalize()} {side}" for side in SIDES}
+            return sides | {"tie": "Equally good", "both_bad": "Both are bad"}
+        return {"1": "Yes", "0": "No"} if question.kind == "yes_no" else question.labels
 
     @property
     def starting_values(self) -> dict[str, str]:
@@ -109,21 +109,73 @@ class AnswerField:
         return " ".join(ticked)
 
 
-def fields_for(questions: Sequence[Question], captions: Sequence[str]) -> Iterator[AnswerField]:
+class Showing:
+    """An item's captions in one order on the screen, with the fields that ask about them."""
+
+    def __init__(
+        self, protocol: Protocol, group: Group, captions: Sequence[tuple[int, str]], swapped: bool
+    ) -> None:
+        """`captions` holds each one's id and its blinded text, in the item's own order."""
+        self.swapped = swapped
+        # Each text in the order of the screen, with the captions that it stands for.
+        self.sides: dict[str, list[int]] = {}
+        for caption, text in captions[:: -1 if swapped else 1]:
+            self.sides.setdefault(text, []).append(caption)
+        self.fields = list(_fields(protocol.questions_for(group), list(self.sides), protocol.noun))
+
+    def read(self, form: Mapping[str, str]) -> StoredForm:
+        return {
+            key: field.unswapped(value, self.swapped)
+            for field in self.fields
+            if (value := field.read(form)) is not None
+            for key in self._keys(field)
+        }
+
+    def write(self, stored: StoredForm) -> dict[str, str]:
+        values: dict[str, str] = {}
+        for field in self.fields:
+            if (key := self._keys(field)[0]) in stored:
+                values |= field.write(field.unswapped(stored[key], self.swapped))
+            else:
+                values |= field.starting_values
+        return values
+
+    def _keys(self, field: AnswerField) -> list[tuple[str, int | None]]:
+        captions = [None] if field.side is None else self.sides[field.caption]
+        return [(field.question.id, caption) for caption in captions]
+
+
+def given_texts(
+    protocol: Protocol, context: str, question: str, right_answer: str, references: Sequence[str]
+) -> dict[str, str]:
+    """What is shown with a photo, by its title. A caption's references would sway the rating."""
+    peoples = commonest(references) if protocol.rates_answers else ""
+    given = {
+        "Text on the page": context,
+        "The person asked": question,
+        "The right answer": right_answer,
+        "People’s commonest answer": _NOBODY_KNEW if peoples and is_declined(peoples) else peoples,
+    }
+    return {title: text for title, text in given.items() if text}
+
+
+def _fields(
+    questions: Sequence[Question], captions: Sequence[str], noun: str = ""
+) -> Iterator[AnswerField]:
     """Identical captions are shown as one, and then there is no preference to ask."""
     for question in questions:
         if question.per_caption:
             for side, caption in enumerate(captions):
                 if question.kind != "wrong_words" or caption != NO_ANSWER:
-                    yield AnswerField(question, side, caption)
+                    yield AnswerField(question, side, caption, noun)
         elif question.kind != "preference" or len(captions) == 2:
-            yield AnswerField(question)
+            yield AnswerField(question, noun=noun)
 
 
 def has_something_to_ask(questions: Sequence[Question], captions: Collection[str]) -> bool:
     """Whether an item with these distinct captions is worth a rater's time."""
     only_comments = all(each.kind == "comment" for each in questions)
-    fields = fields_for(questions, list(captions))
+    fields = _fields(questions, list(captions))
     return any(only_comments or each.question.kind != "comment" for each in fields)
 
 

@@ -3,9 +3,9 @@
 No step says which system wrote a caption, so no page can.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, Self
 
 from sqlite_utils import Database
@@ -13,9 +13,13 @@ from sqlite_utils import Database
 from qacap.database.sqlite_file import timestamp
 from qacap.study.protocol import Group
 from qacap.study.rating.assignment import Exclusion, RaterState, most_items, oldest_live_lease
-from qacap.study.rating.fields import AnswerError, AnswerField, fields_for
-
-_Answers = dict[tuple[str, int | None], str | float]
+from qacap.study.rating.fields import (
+    AnswerError,
+    AnswerField,
+    Showing,
+    StoredForm,
+    given_texts,
+)
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,7 @@ class Task:
     number: int
     most: int
     captions: Sequence[str]
-    context: str
-    question: str
-    right_answer: str
+    given: Mapping[str, str]
     shows_photo: bool
     fields: Sequence[AnswerField]
     answers: Mapping[str, str]
@@ -88,23 +90,19 @@ class AnswerForm:
     db: Database
     rater: RaterState
     token: str
-    # Each text in the order of the screen, with the captions that it stands for.
-    sides: dict[str, list[int]]
-    swapped: bool
+    showing: Showing
+    given: Mapping[str, str]
+    group: Group
     id: int
     number: int | None
-    group: Group
     leased_at: str
     skip_reason: str | None
-    context: str
-    question: str
-    right_answer: str
 
     @classmethod
     def open(cls, db: Database, rater: RaterState, token: str) -> Self:
         row = db.execute(
-            """select a.id, a.shown, b.id, b.shown, swapped, assignments.id, number, rater_group,
-                leased_at, skip_reason, context, question, right_answer
+            """select a.id, a.shown, b.id, b.shown, swapped, context, question, right_answer,
+                reference_captions, rater_group, assignments.id, number, leased_at, skip_reason
             from assignments
             join study_photos on study_photos.id = photo_id
             join items on items.id = item_id
@@ -115,17 +113,11 @@ class AnswerForm:
         ).fetchone()
         if row is None:
             raise AnswerError("This item is not one of yours. Open the study's link again.")
-        a, a_text, b, b_text, swapped, *rest = row
-        sides: dict[str, list[int]] = {}
-        for caption, text in [(a, a_text), (b, b_text)][:: -1 if swapped else 1]:
-            if caption is not None:
-                sides.setdefault(text, []).append(caption)
-        return cls(db, rater, token, sides, bool(swapped), *rest)
-
-    @cached_property
-    def fields(self) -> list[AnswerField]:
-        questions = self.rater.study.protocol.questions_for(self.group)
-        return list(fields_for(questions, list(self.sides)))
+        a, a_text, b, b_text, swapped, context, question, answer, references, group, *rest = row
+        protocol, captions = rater.study.protocol, [(a, a_text), (b, b_text)][: 2 if b else 1]
+        showing = Showing(protocol, group, captions, bool(swapped))
+        given = given_texts(protocol, context, question, answer, json.loads(references))
+        return cls(db, rater, token, showing, given, group, *rest)
 
     def as_task(self) -> Task:
         number = self.number or self.rater.done + 1
@@ -133,13 +125,11 @@ class AnswerForm:
             token=self.token,
             number=number,
             most=most_items(self.db, self.rater),
-            captions=list(self.sides),
-            context=self.context,
-            question=self.question,
-            right_answer=self.right_answer,
+            captions=list(self.showing.sides),
+            given=self.given,
             shows_photo=self.group == "sighted" and self.rater.study.protocol.shows_photo,
-            fields=self.fields,
-            answers=self._shown_values(),
+            fields=self.showing.fields,
+            answers=self.showing.write(self._stored()),
             group=self.rater.group,
             is_done=self.number is not None,
             skip_reason=self.skip_reason,
@@ -148,22 +138,16 @@ class AnswerForm:
 
     def is_changed_by(self, form: Mapping[str, str]) -> bool:
         """Whether the rater has typed or ticked anything since the item was shown."""
-        shown = self._shown_values()
-        return any(field.values_in(form) != field.values_in(shown) for field in self.fields)
+        shown = self.showing.write(self._stored())
+        return any(field.values_in(form) != field.values_in(shown) for field in self.showing.fields)
 
     def save(self, form: Mapping[str, str]) -> None:
-        answers = {
-            key: field.unswapped(value, self.swapped)
-            for field in self.fields
-            if (value := field.read(form)) is not None
-            for key in self._keys(field)
-        }
-        self._replace(answers, skip_reason=None)
+        self._replace(self.showing.read(form), skip_reason=None)
 
     def skip(self, reason: str) -> None:
         self._replace({}, reason)
 
-    def _replace(self, answers: _Answers, skip_reason: str | None) -> None:
+    def _replace(self, answers: StoredForm, skip_reason: str | None) -> None:
         # A double click or a retry sends what is already there.
         if self.number and (answers, skip_reason) == (self._stored(), self.skip_reason):
             return
@@ -199,24 +183,8 @@ class AnswerForm:
         if study.state == "closed" and not is_on_screen:
             raise TooLateError("That answer was not saved, because the study has closed.")
 
-    def _shown_values(self) -> dict[str, str]:
-        stored, values = self._stored(), dict[str, str]()
-        for field in self.fields:
-            key = self._keys(field)[0]
-            is_stored = key in stored
-            values |= (
-                field.write(field.unswapped(stored[key], self.swapped))
-                if is_stored
-                else field.starting_values
-            )
-        return values
-
-    def _stored(self) -> _Answers:
+    def _stored(self) -> StoredForm:
         if self.number is None:
             return {}
         query = "select question, caption_id, value from answers where assignment_id = ?"
         return {(row[0], row[1]): row[2] for row in self.db.execute(query, [self.id])}
-
-    def _keys(self, field: AnswerField) -> list[tuple[str, int | None]]:
-        captions = [None] if field.side is None else self.sides[field.caption]
-        return [(field.question.id, caption) for caption in captions]

@@ -17,7 +17,7 @@ _Analysed = Sequence[tuple[Measure, MeasureResults]]
 _ANSWERS = {
     "preference": "A, B, equally good or both bad",
     "yes_no": "yes or no",
-    "correction": "by editing the caption",
+    "correction": "by editing the text",
     "wrong_words": "by marking words",
 }
 
@@ -44,38 +44,45 @@ def methods_paragraph(records: Records, groups: _Groups, analysed: _Analysed) ->
 
 def _design(records: Records) -> Iterator[str]:
     study, names = records.study, [system.name for system in records.systems]
+    noun = study.protocol.noun
+    kind = "question-answering" if study.protocol.rates_answers else "captioning"
     yield (
         f"We {'compared' if len(names) > 1 else 'evaluated'} "
-        f"{counted(len(names), 'captioning system')} ({listed(names)}) on "
+        f"{counted(len(names), f'{kind} system')} ({listed(names)}) on "
         f"{counted(len(records.photos), 'photo')} in a blinded rating study, run with qacap "
         f"{study.qacap_version} (study fingerprint {study.fingerprint[:12]})."
     )
     if (rated := len({each.item.view.photo.id for each in records.ratings})) < len(records.photos):
         yield f"The judgements cover {rated:,} of these photos."
     yield from _noise(records)
-    pair = "a pair of captions, in an order balanced over items and raters"
-    yield f"Each item was {pair if study.protocol.compares_pairs else 'one caption'}."
+    pair = f"a pair of {noun}s, in an order balanced over items and raters"
+    yield f"Each item was {pair if study.protocol.compares_pairs else f'one {noun}'}."
     yield "System names were hidden, and case and punctuation were made uniform."
     if changes := [each.detail for each in records.changes if each.detail]:
         yield f"After the study was created, we {listed(changes)}."
 
 
 def _materials(records: Records) -> Iterator[str]:
+    protocol = records.study.protocol
     photos = {each.item.view.photo.id: each.item.view.photo for each in records.ratings}.values()
     for what, count in {
         "the text of its page": sum(bool(each.context) for each in photos),
         "the user's question": sum(bool(each.question) for each in photos),
         "the right answer": sum(bool(each.right_answer) for each in photos),
+        "people's commonest answer": protocol.rates_answers
+        * sum(bool(p.references) for p in photos),
     }.items():
         if count:
             yield f"For {counted(count, 'photo')}, raters were given {what}."
     for system, count in Counter(each.system for each in records.captions).items():
         if missing := len(records.views) - count:
-            yield f"We had no caption by {system} in {counted(missing, 'case')}, so none was rated."
+            cases = counted(missing, "case")
+            yield f"We had no {protocol.noun} by {system} in {cases}, so none was rated."
     if empty := sum(each.shown == NO_ANSWER for each in records.captions):
+        said = "could not tell" if protocol.rates_answers else "gave no answer"
         yield (
-            f"In {empty:,} of {counted(len(records.captions), 'case')} a system gave no answer, "
-            "and the item said so in place of a caption."
+            f"In {empty:,} of {counted(len(records.captions), 'case')} a system "
+            f"{said}, and the item said so."
         )
 
 
@@ -158,8 +165,9 @@ def _analysis(records: Records, analysed: _Analysed) -> Iterator[str]:
             yield "Where a system never lost, the scores have one tie added to each pair."
         if ties := len(records.automatic_ties):
             yield (
-                f"We scored {counted(ties, 'pair')} of identical captions as tied without a vote, "
-                "weighting each by the mean number of votes on the two systems' other pairs."
+                f"We scored {counted(ties, 'pair')} of identical {records.study.protocol.noun}s as "
+                "tied without a vote, weighting each by the mean number of votes on the two "
+                "systems' other pairs."
             )
     measures = dict.fromkeys(measure for measure, _ in analysed)
     yield from (f"A caption's total is {each.text}." for each in measures if each.id == TOTAL)

@@ -30,7 +30,7 @@ FITS = {
 }
 
 
-def question_section(question: QuestionResults) -> Section:
+def question_section(question: QuestionResults, noun: str) -> Section:
     measure = question.measure
     blocks = [_systems(question)]
     if measure.kind == "preference":
@@ -45,8 +45,8 @@ def question_section(question: QuestionResults) -> Section:
     for group, results in question.groups.items():
         if results.marks and results.marks.captions:
             blocks += [
-                _marked_captions(group, results.marks),
-                _commonest_marks(group, results.marks),
+                _marked_captions(group, results.marks, noun),
+                _commonest_marks(group, results.marks, noun),
             ]
     scale = " From {:g} to {:g}.".format(*measure.bounds) if measure.kind == "scale" else ""
     text = measure.text if measure.text.endswith(("?", ".")) else f"{measure.text}."
@@ -163,13 +163,15 @@ def _by_noise(measure: Measure, group: Group, by_noise: Mapping[str, MeasureResu
     return Block(_sentence(findings), table, plot_of(measure, series))
 
 
-def _marked_captions(group: Group, marks: Marks) -> Block:
+def _marked_captions(group: Group, marks: Marks, noun: str) -> Block:
     shown = marks.captions[:_MARKED_CAPTIONS_SHOWN]
+    was_asked = any(each.question for each in shown)
     rows = [
         [
             each.photo if each.condition == CLEAN else f"{each.photo} ({each.condition})",
             each.system,
             f"{each.raters:,}",
+            *[each.question] * was_asked,
             " ".join(
                 f"[{word} \N{MULTIPLICATION SIGN}{n}]" if n else word for word, n in each.words
             ),
@@ -177,18 +179,16 @@ def _marked_captions(group: Group, marks: Marks) -> Block:
         for each in shown
     ]
     finding = (
-        f"Raters marked words in {counted(len(marks.captions), 'caption')}. A marked word is in "
-        "brackets with how many raters marked it, and the worst caption comes first."
+        f"Raters marked words in {counted(len(marks.captions), noun)}. A marked word is in "
+        f"brackets with how many raters marked it, and the worst {noun} comes first."
     )
     if len(shown) < len(marks.captions):
         finding += f" These are the worst {len(shown)}, and the report's JSON has them all."
-    table = Table(
-        f"What {group_name(group)} marked", ["Photo", "System", "Raters", "Caption"], rows
-    )
-    return Block(finding, table, is_prose=True)
+    header = ["Photo", "System", "Raters", *["Question"] * was_asked, noun.capitalize()]
+    return Block(finding, Table(f"What {group_name(group)} marked", header, rows), is_prose=True)
 
 
-def _commonest_marks(group: Group, marks: Marks) -> Block:
+def _commonest_marks(group: Group, marks: Marks, noun: str) -> Block:
     rows = [
         [system, each.word, f"{each.marks:,}", f"{each.captions:,}"]
         for system, words in marks.commonest.items()
@@ -198,7 +198,7 @@ def _commonest_marks(group: Group, marks: Marks) -> Block:
     caption = f"The words that {group_name(group)} marked most"
     return Block(
         f"The most marked word is {listed(clauses)}.",
-        Table(caption, ["System", "Word", "Marks", "Captions"], rows),
+        Table(caption, ["System", "Word", "Marks", f"{noun.capitalize()}s"], rows),
     )
 
 

@@ -15,25 +15,31 @@ from qacap.tables import Number, Table
 _CEILING = "Raters with each other"
 _COEFFICIENTS = ["Items", "Pearson", "Spearman", "Kendall"]
 _NEEDS = {
-    "confidence": "captions that come with one",
-    "cider": "photos with reference captions",
-    "photo_match": 'the option --photo-match, or "Add photo match" in the app',
+    "captions": {
+        "confidence": "captions that come with one",
+        "cider": "photos with reference captions",
+        "photo_match": 'the option --photo-match, or "Add photo match" in the app',
+    },
+    "questions": {
+        "confidence": "answers that come with one",
+        "accuracy": "people's answers to the questions",
+    },
 }
 
 
 def scores_section(report: Report) -> Section:
     introduction = (
-        "Each score is correlated with people's mean answer on each caption, turned so that more "
-        "is better. For a preference, it is the gap between a pair's scores. A count of faults, "
-        "such as inventions, agrees with people if its correlation is negative. The ceiling is "
-        "how well one rater agrees with the mean of the others: a score that reaches it is about "
-        "as good as one more rater, and can pass it where single raters are noisy. Concordance is "
-        "how often the caption with the higher score is the one that people favoured, where chance "
-        "is 50%. For a yes-or-no question, it is the AUROC."
+        f"Each score is correlated with people's mean rating of each {report.noun}, turned so that "
+        "more is better. For a preference, it is the gap between a pair's scores. A count of "
+        "faults, such as inventions, agrees with people if its correlation is negative. The "
+        "ceiling is how well one rater agrees with the mean of the others: a score that reaches it "
+        "is about as good as one more rater, and can pass it where single raters are noisy. "
+        f"Concordance is how often the {report.noun} with the higher score is the one that people "
+        "favoured, where chance is 50%. For a yes-or-no question, it is the AUROC."
     )
-    for name, need in _NEEDS.items():
+    for name, need in _NEEDS[report.task].items():
         if name not in report.scores:
-            introduction += f" A figure for {SCORE_TITLES[name]} needs {need}."
+            introduction += f" A figure for {SCORE_TITLES.get(name, name)} needs {need}."
     blocks = [block for group in report.participation for block in _score_blocks(report, group)]
     return Section("Scores against people", introduction, blocks)
 
@@ -136,7 +142,7 @@ def _position_bias(questions: list[JudgeResults]) -> Iterator[Block]:
         header = ["Question", "First shown wins", "Same answer when swapped"]
         finding = (
             "The model saw each pair both ways round, so its bias cancels in its figures. With no "
-            "bias, the caption shown first wins 50% of the decisive votes."
+            "bias, the one shown first wins 50% of the decisive votes."
         )
         yield Block(finding, Table("The model's position bias", header, rows))
 

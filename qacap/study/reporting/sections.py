@@ -1,19 +1,16 @@
 """A whole report in words, tables and charts."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 
 from qacap.plots import Plot, Series
-from qacap.study.management.participation import Participation
-from qacap.study.protocol import Group
+from qacap.study.management.participation import participation_table
 from qacap.study.reporting.blocks import (
-    NO_FIGURE,
     Block,
     Section,
     cell,
-    group_name,
     panels,
 )
 from qacap.study.reporting.question_sections import choice_section, question_section, was_picked
@@ -87,7 +84,7 @@ def _question_sections(report: Report) -> Iterator[Section]:
     for _, same in groupby(report.questions, lambda each: each.measure.question):
         parts = list(same)
         choices = [each for each in parts if each.measure.kind == "choice"]
-        yield choice_section(choices) if choices else question_section(parts[0])
+        yield choice_section(choices) if choices else question_section(parts[0], report.noun)
 
 
 def _agreement(report: Report) -> Block:
@@ -132,8 +129,8 @@ def _position_bias(report: Report) -> Iterator[Block]:
         False: "There is no clear position bias",
     }[_differs_from_chance(share)]
     finding = (
-        f"{verdict}: {'at the extreme, ' if len(shares) > 1 else ''}the caption shown first won "
-        f"{cell(share.figure, '.1%')} of decisive votes on {name.lower()} by {title.lower()}."
+        f"{verdict}: {'at the extreme, ' if len(shares) > 1 else ''}the {report.noun} shown first "
+        f"won {cell(share.figure, '.1%')} of decisive votes on {name.lower()} by {title.lower()}."
     )
     series: Series = {}
     for name, title, share in shares:
@@ -170,7 +167,7 @@ def progress_section(report: Report) -> Section:
         sentences.insert(0, "Nobody has rated anything yet.")
     if report.automatic_ties:
         pairs = counted(report.automatic_ties, "pair")
-        sentences.append(f"The study has {pairs} of identical captions, tied without a vote.")
+        sentences.append(f"The study has {pairs} of identical {report.noun}s, tied without a vote.")
     blocks = [*_raters(report), *_omitted(report), *_skips(report), *_no_answers(report)]
     return Section("Progress", " ".join(sentences), blocks)
 
@@ -185,21 +182,7 @@ def _raters(report: Report) -> Iterator[Block]:
         if flagged
         else "None of these raters failed an attention check."
     )
-    yield Block(finding, _raters_table(groups))
-
-
-def _raters_table(groups: Mapping[Group, Participation]) -> Table:
-    header = ["Group", "Raters", "Flagged", "Judgements", "Skips", "Items at quota", "Median time"]
-    rows = [
-        [
-            group_name(group).capitalize(),
-            *(f"{count:,}" for count in (each.raters, each.flagged, each.judgements, each.skips)),
-            f"{each.items_at_quota:,} of {each.items_asked:,}",
-            NO_FIGURE if each.median_seconds is None else f"{each.median_seconds:.1f} s",
-        ]
-        for group, each in groups.items()
-    ]
-    return Table("Raters", header, rows)
+    yield Block(finding, participation_table("Raters", groups))
 
 
 def _omitted(report: Report) -> Iterator[Block]:
@@ -224,7 +207,8 @@ def _skips(report: Report) -> Iterator[Block]:
 def _no_answers(report: Report) -> Iterator[Block]:
     if report.no_answers:
         rows = [[name, f"{n.empty:,} of {n.captions:,}"] for name, n in report.no_answers.items()]
-        finding = "Where a system gave no answer, raters judged that. It has no words to mark."
+        said = "could not tell" if report.task == "questions" else "gave no answer"
+        finding = f"Where a system {said}, raters judged that. It has no words to mark."
         yield Block(finding, Table("No answer", ["System", "Cases with no answer"], rows))
 
 

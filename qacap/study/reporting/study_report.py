@@ -16,7 +16,7 @@ from qacap.study.management.participation import (
     omitted_work,
     participation,
 )
-from qacap.study.protocol import GROUPS, Group
+from qacap.study.protocol import GROUPS, NOUN_OF_TASK, Group
 from qacap.study.reporting.methods import methods_paragraph
 from qacap.study.snapshot import Judge, Omission, Records
 from qacap.study.statistics.arrays import Answers, Arrays, Items, as_arrays
@@ -105,6 +105,11 @@ class Report:
     judges: list[JudgeReport]
     simulated: str | None
     """For a rehearsal, a sentence that says so."""
+    task: str
+
+    @property
+    def noun(self) -> str:
+        return NOUN_OF_TASK[self.task]
 
     def as_text(self) -> str:
         from qacap.study.reporting.sections import as_text  # which is made of reports
@@ -157,11 +162,12 @@ def build_report(records: Records, scores_file: Path | None = None) -> Report:
         scores=list(scores),
         judges=[_judge_report(each, records, arrays, asked) for each in records.judges],
         simulated=records.simulated or None,
+        task=records.study.protocol.task,
     )
 
 
 def _scores(records: Records, file: Path | None) -> dict[str, Floats]:
-    scores = own_scores(records.captions)
+    scores = own_scores(records.captions, records.study.protocol.rates_answers)
     for name, values in (read_scores(file, records.captions) if file else {}).items():
         scores[f"{name} (your file)" if name in scores else name] = values
     return scores

@@ -8,11 +8,13 @@ from functools import cache
 import numpy as np
 from scipy.stats import kendalltau, rankdata
 
+from qacap.caption import UNANSWERABLE
 from qacap.metrics.intervals import Estimate, Floats
 from qacap.metrics.inventions import invented_names, invented_objects
 from qacap.metrics.ngrams import Integers, ReferenceNgrams, lengths
 from qacap.metrics.scores import cider
 from qacap.metrics.tokenizer import tokenize
+from qacap.metrics.vqa import accuracy
 from qacap.study.snapshot import FrozenCaption, StudyPhoto
 from qacap.study.statistics.arrays import Answers
 from qacap.study.statistics.jackknife import Sample, paired, renumber, sums_without, varies_enough
@@ -20,12 +22,7 @@ from qacap.study.statistics.jackknife import Sample, paired, renumber, sums_with
 CaptionScores = Mapping[str, Floats]
 """By name, a value for each of a study's captions, with NaN where it is unknown."""
 NO_SCORES: CaptionScores = {}
-SCORE_TITLES = {
-    "confidence": "confidence",
-    "cider": "CIDEr",
-    "photo_match": "photo match",
-    "inventions": "inventions",
-}
+SCORE_TITLES = {"cider": "CIDEr", "photo_match": "photo match"}
 
 
 @dataclass(frozen=True)
@@ -39,15 +36,18 @@ class Correlations:
     """Tau-b, which has no interval."""
 
 
-def own_scores(captions: Sequence[FrozenCaption]) -> dict[str, Floats]:
+def own_scores(captions: Sequence[FrozenCaption], are_answers: bool = False) -> dict[str, Floats]:
     """Those that the study holds, or that follow from its references."""
-    inventions = cache(_inventions)  # a system often writes one caption under several noises
-    scores = {
-        "confidence": np.array([each.confidence for each in captions], dtype=float),
-        "cider": _cider(captions),
-        "photo_match": np.array([each.photo_match for each in captions], dtype=float),
-        "inventions": np.array([inventions(c.text, c.view.photo) for c in captions], dtype=float),
-    }
+    scores = {"confidence": np.array([c.confidence for c in captions], float)}
+    if are_answers:
+        scores["accuracy"] = np.array(list(map(_accuracy, captions)), float)
+    else:
+        inventions = cache(_inventions)  # a system often writes one caption under several noises
+        scores |= {
+            "cider": _cider(captions),
+            "photo_match": np.array([each.photo_match for each in captions], float),
+            "inventions": np.array([inventions(c.text, c.view.photo) for c in captions], float),
+        }
     return {name: values for name, values in scores.items() if not np.isnan(values).all()}
 
 
@@ -107,6 +107,11 @@ def _pearson(first: Floats, second: Floats, sample: Sample) -> Estimate:
 
     value = float(np.clip(of(terms.sum(axis=1)), -1, 1))
     return sample.correlation(value, lambda groups: of(sums_without(terms, groups)))
+
+
+def _accuracy(answer: FrozenCaption) -> float | None:
+    people = answer.view.photo.references
+    return accuracy(answer.text or UNANSWERABLE, people) if people else None
 
 
 def _inventions(text: str, photo: StudyPhoto) -> int | None:

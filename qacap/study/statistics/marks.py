@@ -25,6 +25,7 @@ class MarkedCaption:
     """Those who were asked."""
     words: list[tuple[str, int]]
     """Each word in order, with how many of them marked it."""
+    question: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def marks_of(answers: Answers, captions: Sequence[FrozenCaption]) -> Marks:
             caption.shown,
             int(raters[place]),
             [(word, counts[place, at]) for at, word in enumerate(markable_words(caption.shown))],
+            caption.view.photo.question,
         )
         for place in np.unique(ticked.captions).tolist()
         for caption in [captions[place]]

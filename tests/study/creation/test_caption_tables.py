@@ -16,7 +16,7 @@ def read(tmp_path):
 
     def _read(text, name="t.csv"):
         (tmp_path / name).write_text(text, encoding="utf-8")
-        (photo,) = read_captions(tmp_path / name, PhotoFolder(tmp_path), in_pairs=False)
+        (photo,) = read_captions(tmp_path / name, PhotoFolder(tmp_path))
         return photo
 
     return _read

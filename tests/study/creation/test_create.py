@@ -191,7 +191,7 @@ def test_an_item_carries_a_question_and_its_answer_and_a_system_may_say_nothing(
     assert "An empty caption counts as no answer: t.csv, line 3." in caplog.text
     assert "no table names are left out: more/Cafe\u0301.png" in caplog.text
     tasks = rate_all(SqliteFile(DATABASE), records().study, "ann", first_choices)[:2]
-    assert {(task.question, task.right_answer) for task in tasks} == {("What is it?", "Beans")}
+    assert {(*task.given.values(),) for task in tasks} == {("What is it?", "Beans")}
     assert {task.captions[0]: len(task.fields) for task in tasks} == {"Soup.": 3, NO_ANSWER: 2}
     assert "In 1 of 2 cases a system gave no answer" in " ".join(run("report", "s")[1].split())
 

@@ -32,9 +32,10 @@ def read_request(call: Call, folder: Path) -> StudyRequest:
     protocol, own = call.form.get("protocol", ""), call.files("own_protocol")
     if protocol not in shipped_protocols():
         raise SettingError(_ONLY_LISTED)
+    file = save_upload(own[0], folder / "protocol") if own else protocol
     return StudyRequest(
         call.form.get("name", "").strip(),
-        protocol=read_protocol(save_upload(own[0], folder / "protocol") if own else protocol),
+        protocol=read_protocol(file, call.form.get("task", "captions")),
         settings=read_settings(StudySettings, call, "Not created"),
         noises=call.ticked("noise"),
         **read_sources(call, folder),

@@ -64,6 +64,7 @@ def _form_values(call: Call) -> dict[str, Any]:
     defaults = StudySettings().model_dump(exclude_none=True) | {"protocol": DEFAULT}
     return {
         "protocols": {name: read_protocol(name).title for name in shipped_protocols()},
+        "protocols_for_answers": shipped_protocols("questions"),
         "models": shipped_models(),
         "noises": KINDS,
         "sent": defaults | dict(call.query) | call.form,
