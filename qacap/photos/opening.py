@@ -113,11 +113,14 @@ def resize_long_side(photo: Image.Image, length: int) -> Image.Image:
     return photo.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
 
 
+def no_longer_than(photo: Image.Image, length: int) -> Image.Image:
+    """Scale a photo down if its longer side has more than `length` pixels."""
+    return resize_long_side(photo, length) if max(photo.size) > length else photo
+
+
 def as_jpeg(photo: Image.Image) -> bytes:
     """Encode an opened photo's pixels alone as a JPEG, no larger than a VizWiz photo."""
-    is_large = max(photo.size) > VIZWIZ_LONG_SIDE
-    small = resize_long_side(photo, VIZWIZ_LONG_SIDE) if is_large else photo
-    small.save(file := io.BytesIO(), "JPEG", quality=88)
+    no_longer_than(photo, VIZWIZ_LONG_SIDE).save(file := io.BytesIO(), "JPEG", quality=88)
     return file.getvalue()
 
 

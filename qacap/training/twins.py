@@ -22,7 +22,7 @@ from qacap.models.tiles import as_tile
 from qacap.photos.light import brightened
 from qacap.photos.noise import Distortion
 from qacap.photos.noises.registry import CAMERA
-from qacap.photos.opening import is_photo_name, open_photo, resize_long_side
+from qacap.photos.opening import is_photo_name, no_longer_than, open_photo
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 
@@ -164,5 +164,4 @@ def _damaged(photo: Image.Image, rng: Generator) -> Image.Image:
 
 @lru_cache(maxsize=128)
 def _opened(path: Path, tile_size: int) -> Image.Image:
-    photo, longest = open_photo(path), round(tile_size / _LEAST_SIDE_KEPT)
-    return resize_long_side(photo, longest) if max(photo.size) > longest else photo
+    return no_longer_than(open_photo(path), round(tile_size / _LEAST_SIDE_KEPT))

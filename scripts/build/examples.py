@@ -19,7 +19,7 @@ from qacap.compare import CaptionComparison, Comparer
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import VIEWS_VERSION, Noise, open_view
 from qacap.photos.noises.registry import CAMERA
-from qacap.photos.opening import open_photo, photo_hash, resize_long_side
+from qacap.photos.opening import no_longer_than, open_photo, photo_hash
 from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS, example_photos
 from qacap.ui.captioning.gallery import Gallery, calibration_hashes, view_key, write_gallery
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS, GALLERY_PAIR, PAIRS
@@ -93,7 +93,7 @@ def build_study(photos: Photos, comparer: Comparer) -> None:
     rows = [["image", "noise", "system", "caption", "confidence"]]
     for name, photo in tqdm(photos.items(), "Study"):
         file = FOLDER / "photos" / f"{name.lower().replace(' ', '-')}.jpg"
-        resize_long_side(photo, min(STUDY_LONG_SIDE, max(photo.size))).save(file, quality=85)
+        no_longer_than(photo, STUDY_LONG_SIDE).save(file, quality=85)
         for condition, change in {CLEAN: None, noise.kind: noise}.items():
             for answer in comparer.compare(open_view(file, change)).answers:
                 text, confidence = answer.caption.text, f"{answer.caption.confidence:.3f}"

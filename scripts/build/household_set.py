@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 
 from qacap.data.photo import split_by_name
-from qacap.photos.opening import open_photo, resize_long_side
+from qacap.photos.opening import no_longer_than, open_photo
 
 CAPTIONS = Path(__file__).parents[2] / "annotations" / "household-captions.csv"
 _LONGEST = 1024
@@ -39,10 +39,8 @@ def write_set(
         table.writerow(["image", "caption", "split"])
         for label, texts in captions.items():
             photo = open_photo(data / label.image).rotate(90 * label.turns * upright, expand=True)
-            if max(photo.size) > _LONGEST:
-                photo = resize_long_side(photo, _LONGEST)
             name = label.image.replace("/", "-")
-            photo.save(folder / name, quality=95)
+            no_longer_than(photo, _LONGEST).save(folder / name, quality=95)
             # The sets have test photos of their own, so both held-out tenths are for dev.
             split = "train" if split_by_name(name) == "train" else "dev"
             table.writerows([name, text, split] for text in texts)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.photos.opening import resize_long_side
+from qacap.photos.opening import no_longer_than
 
 PREVIEW_SIDE = 900
 _HEATMAP_SIDE = 48
@@ -27,12 +27,8 @@ class InlinePhoto:
         return cls(photo_uri(photo), photo.width / photo.height)
 
 
-def preview(photo: Image.Image, side: int = PREVIEW_SIDE) -> Image.Image:
-    return resize_long_side(photo, side) if max(photo.size) > side else photo
-
-
 def photo_uri(photo: Image.Image, side: int = PREVIEW_SIDE) -> str:
-    return _data_uri(preview(photo, side), "jpeg", quality=90)
+    return _data_uri(no_longer_than(photo, side), "jpeg", quality=90)
 
 
 def heatmap_uri(attention: NDArray[np.float32]) -> str:

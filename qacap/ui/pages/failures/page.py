@@ -27,12 +27,11 @@ from qacap.evaluation.explorer import (
 )
 from qacap.files import short_hash
 from qacap.photos.noise import open_view
-from qacap.photos.opening import as_jpeg, open_photo, photo_hash
+from qacap.photos.opening import as_jpeg, no_longer_than, open_photo, photo_hash
 from qacap.study.protocol import DEFAULT, read_protocol, shipped_protocols
 from qacap.ui.pages.failures.study import MAX_CASES, create_study
 from qacap.ui.pages.operator.sign_in import HOME
 from qacap.ui.services import Services
-from qacap.ui.shell.pictures import preview
 from qacap.ui.shell.plain import Call, page, picture, redirect, whole_number
 
 ADDRESS = "/failures"
@@ -166,4 +165,4 @@ class FailureExplorer:
         case = self._index(run).cases[number]
         noise = None if case.noise and case.noise.is_own else case.noise
         with self._opening:
-            return as_jpeg(preview(open_view(self._path(run, case), noise), _THUMBNAIL_SIDE))
+            return as_jpeg(no_longer_than(open_view(self._path(run, case), noise), _THUMBNAIL_SIDE))
