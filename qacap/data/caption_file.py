@@ -10,10 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from qacap.caption import UNANSWERABLE, Caption, Word
-from qacap.data.table import Row, SavedTable, open_table
-from qacap.data.table.cells import NARROWED, Spellings, is_missing, is_nested, is_placeholder
-from qacap.data.table.json_rows import is_task, json_values, table_of
-from qacap.data.table.rows import Column, MissingColumnsError, column_key, missing_columns
+from qacap.data.cells import NARROWED, Spellings, is_missing, is_nested, is_placeholder
+from qacap.data.saved_table import (
+    Column,
+    MissingColumnsError,
+    Row,
+    SavedTable,
+    column_key,
+    missing_columns,
+)
+from qacap.data.table_file import is_task, json_values, open_table, table_of
 from qacap.errors import QacapError, SettingError, refuse
 from qacap.files import MAX_JSON_BYTES, read_saved_text
 from qacap.photos.noise import is_own_noise

@@ -10,7 +10,7 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from qacap.data.table.cells import is_rounded_number, name_key
+from qacap.data.cells import is_rounded_number, name_key
 from qacap.errors import QacapError
 from qacap.photos.opening import PHOTO_SUFFIXES, is_photo_name
 

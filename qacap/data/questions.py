@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qacap.caption import checked_question
 from qacap.data.caption_file import PHOTO_COLUMN, photo_columns
+from qacap.data.cells import describe_missing, is_missing, is_nested, name_key
 from qacap.data.coco import FileName, part_folder, read_json
 from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.photo_names import PhotoListing
@@ -19,8 +20,8 @@ from qacap.data.references import (
     split_of,
     texts_in,
 )
-from qacap.data.table import Row, SavedTable, open_table
-from qacap.data.table.cells import describe_missing, is_missing, is_nested, name_key
+from qacap.data.saved_table import Row, SavedTable
+from qacap.data.table_file import open_table
 from qacap.data.vizwiz import PARTS, agreed_flaws, read_votes
 from qacap.errors import QacapError, SettingError
 

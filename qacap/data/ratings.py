@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qacap.data.table import Row, SavedTable, open_table
-from qacap.data.table.cells import (
+from qacap.data.cells import (
     NARROWED,
     Spellings,
     cell_values,
@@ -19,7 +18,8 @@ from qacap.data.table.cells import (
     is_rounded_number,
     name_key,
 )
-from qacap.data.table.rows import MissingColumnsError, column_key
+from qacap.data.saved_table import MissingColumnsError, Row, SavedTable, column_key
+from qacap.data.table_file import open_table
 from qacap.errors import QacapError, SettingError
 
 _EXAMPLES_SHOWN = 5

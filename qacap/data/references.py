@@ -9,17 +9,17 @@ from pathlib import Path
 
 from qacap.data import coco
 from qacap.data.caption_file import PHOTO_COLUMN, photo_columns, text_column
-from qacap.data.photo import SPLIT_NAMES, CaptionedPhoto, Split, parse_split, split_by_name
-from qacap.data.photo_names import PhotoListing, photos_under
-from qacap.data.table import Row, SavedTable, open_table, read_table_text
-from qacap.data.table.cells import (
+from qacap.data.cells import (
     cell_values,
     describe_missing,
     is_missing,
     is_nested,
     is_placeholder,
 )
-from qacap.data.table.rows import MissingColumnsError
+from qacap.data.photo import SPLIT_NAMES, CaptionedPhoto, Split, parse_split, split_by_name
+from qacap.data.photo_names import PhotoListing, photos_under
+from qacap.data.saved_table import MissingColumnsError, Row, SavedTable
+from qacap.data.table_file import open_table, read_table_text
 from qacap.errors import QacapError, SettingError
 from qacap.files import MAX_JSON_BYTES, load_json
 

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from qacap.caption import UNANSWERABLE, Caption, Word
 from qacap.data.photo import CaptionedPhoto
-from qacap.data.table import read_table
+from qacap.data.table_file import read_table
 from qacap.engine import Engine, Request, Row, System, with_evidence
 from qacap.errors import PhotoError
 from qacap.evaluation.rightness import is_right

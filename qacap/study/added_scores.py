@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image
 
 from qacap.data.caption_file import PHOTO_COLUMN, noise_in, photo_columns
+from qacap.data.cells import is_placeholder, name_key
 from qacap.data.photo_names import PhotoListing
 from qacap.data.ratings import as_number
-from qacap.data.table import Row, SavedTable, open_table
-from qacap.data.table.cells import is_placeholder, name_key
-from qacap.data.table.rows import column_key
+from qacap.data.saved_table import Row, SavedTable, column_key
+from qacap.data.table_file import open_table
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.metrics.intervals import Floats

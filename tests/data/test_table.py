@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qacap import QacapError
-from qacap.data.table import read_table
-from qacap.data.table.rows import MAX_ROWS, MAX_TABLE_BYTES
+from qacap.data.saved_table import MAX_ROWS, MAX_TABLE_BYTES
+from qacap.data.table_file import read_table
 
 COLUMNS = ("image", "caption")
 

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from qacap.caption import Caption
 from qacap.data.caption_file import CaptionFile, WrittenCaption, read_caption_file
-from qacap.data.table import Row, read_table
-from qacap.data.table.cells import (
+from qacap.data.cells import (
     cell_values,
     describe_missing,
     is_missing,
@@ -19,7 +18,8 @@ from qacap.data.table.cells import (
     is_placeholder,
     name_key,
 )
-from qacap.data.table.rows import column_key
+from qacap.data.saved_table import Row, column_key
+from qacap.data.table_file import read_table
 from qacap.errors import QacapError, refuse
 from qacap.feedback.judgement import MAX_TEXT_LENGTH
 from qacap.photos.noise import KINDS, is_own_noise

@@ -15,7 +15,7 @@ from qacap.data.photo import CaptionedPhoto, Split
 from qacap.data.photo_names import PhotoListing, photos_under
 from qacap.data.questions import question_key
 from qacap.data.references import is_reference_table
-from qacap.data.table import open_table
+from qacap.data.table_file import open_table
 from qacap.errors import QacapError
 
 PHOTO_TEXTS = {"context": "context", "question": "question", "answer": "right_answer"}

@@ -9,7 +9,8 @@ from statistics import fmean, stdev
 
 from sqlite_utils import Database
 
-from qacap.data.table import Row, read_table
+from qacap.data.saved_table import Row
+from qacap.data.table_file import read_table
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError
 from qacap.study.catalogue import Study, find_rater, find_study

@@ -15,7 +15,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from qacap import plots
-from qacap.data.table.rows import MAX_TABLE_BYTES
+from qacap.data.saved_table import MAX_TABLE_BYTES
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import SettingError
 from qacap.evaluation import for_paper

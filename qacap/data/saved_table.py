@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from qacap.data.table.cells import name_key, tidy
+from qacap.data.cells import name_key, tidy
 from qacap.errors import QacapError
 
 # A title, notes or a survey tool's preamble may stand above the header.
