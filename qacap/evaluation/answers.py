@@ -19,7 +19,14 @@ from qacap.metrics.vqa import accuracy, agreeing, is_declined, normalised
 
 _RISKS = (10, 20)
 # These are given a second time for what qacap would tell of another system's answers.
-TOLD_SCORES = ("accuracy", "answered", "wrong", "answers_unanswerable", "invented_numbers")
+TOLD_SCORES = (
+    "accuracy",
+    "answered",
+    "wrong",
+    "answers_unanswerable",
+    "numbers",
+    "invented_numbers",
+)
 
 
 def answer_findings(answer: str, people: Sequence[str], printed: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Setting one of the engine's rows against what is known of its photo."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -106,7 +107,9 @@ def scored_answer(row: Row) -> Caption:
     if not row.system.model.prefix:
         return row.caption
     checked = row.caption.guess or row.caption
-    return checked if checked.text == row.written.text else row.written
+    if checked.is_calibrated and not is_declined(checked.text):
+        return replace(checked, text=row.written.text)
+    return row.written
 
 
 def _of_answer(row: Row, photo: EvaluatedPhoto, printed: Sequence[str] | None) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from pathlib import Path
 from qacap.evaluation.answers import TOLD_SCORES
 from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.files import write_atomically
-from qacap.metrics.intervals import Estimate
 from qacap.metrics.titles import TITLES
 from qacap.settings import choose
 from qacap.tables import Number, Table, figure, file_stem, one_line, share
@@ -66,7 +65,7 @@ def full_table(each: Slice) -> Table:
     """Every score of every system, and every paired difference."""
     metrics = list(dict.fromkeys(metric for scores in each.scores.values() for metric in scores))
     rows = [
-        [name, *(_cell(scores.get(metric), each, _sign(name, each)) for metric in metrics)]
+        [name, *(_cell(scores, metric, each, _sign(name, each)) for metric in metrics)]
         for name, scores in _named_scores(each).items()
     ]
     header = ["System", *(TITLES.get(metric, metric) for metric in metrics)]
@@ -76,7 +75,9 @@ def full_table(each: Slice) -> Table:
 def finding_tables(results: Results) -> list[Table]:
     """How the systems fail: by group, by inventing, and under noise."""
     first, *rest = (_answer_findings if results.task == "questions" else _caption_findings)(results)
-    return [table for table in (first, _loss_table(results), *rest) if table.rows]
+    caption = f"{TITLES[results.headline]} lost to noise: clean minus noisy, paired"
+    losses = _across(caption, results, [(s, s.losses) for s in results.slices if s.losses])
+    return [table for table in (first, losses, *rest) if table.rows]
 
 
 def _caption_findings(results: Results) -> list[Table]:
@@ -95,7 +96,7 @@ def _caption_findings(results: Results) -> list[Table]:
 
 def _answer_findings(results: Results) -> list[Table]:
     groups = (each for each in results.slices if each.group != ALL_PHOTOS)
-    by_group = [entry for each in groups for entry in _entries(each, _counted(each))]
+    by_group = [(each, each.scores | {DECLINING: each.declining}) for each in groups]
     told = [
         (label, each, {n: scores[_TOLD + n] for n in TOLD_SCORES if _TOLD + n in scores})
         for each in results.whole
@@ -104,7 +105,7 @@ def _answer_findings(results: Results) -> list[Table]:
     return [
         _answers_table("Numbers and missing answers", results, _NUMBERS),
         _table("What qacap’s rules would let through of other systems", told, TOLD_SCORES),
-        _table("Accuracy by answer type and by flaw", by_group, _ANSWERS[:3]),
+        _across("By type of answer and by flaw", results, by_group),
     ]
 
 
@@ -143,7 +144,7 @@ def _table(
     """Without the rows and columns that have no figure. `leads` are shown with their signs."""
     measured = [name for name in metrics if any(name in scores for *_, scores in entries)]
     rows = [
-        [label, *(_cell(scores.get(name), each, sign) for name in measured)]
+        [label, *(_cell(scores, name, each, sign) for name in measured)]
         for sign, listed in [("", entries), ("+", leads)]
         for label, each, scores in listed
         if scores.keys() & measured
@@ -153,19 +154,21 @@ def _table(
     )
 
 
-def _loss_table(results: Results) -> Table:
-    """Each system's paired loss from the clean photos to each noise."""
-    main, *beside = _with_share_answered([results.headline])
+def _across(
+    caption: str, results: Results, named: Sequence[tuple[Slice, dict[str, Scores]]]
+) -> Table:
+    """The main score, with a row for each of these slices and a column for each system."""
+    metrics = _with_share_answered([results.headline])
+    names = [name for name, scores in named[0][1].items() if scores] if named else []
     rows = [
         [
-            ", ".join([_counted(each), *[TITLES[metric]] * bool(beside)]),
-            *(_cell(each.losses[name][metric], each) for name in results.systems),
+            _counted(each) + f": {TITLES[metric]}" * (len(metrics) > 1),
+            *(_cell(scores[name], metric, each) for name in names),
         ]
-        for each in results.slices
-        for metric in ([main, *beside] if each.losses else [])
+        for each, scores in named
+        for metric in metrics
     ]
-    caption = f"{TITLES[main]} lost to noise: clean minus noisy, paired"
-    return Table(caption, ["Photos (number)", *results.systems], rows)
+    return Table(caption, ["Photos (number)", *names], rows)
 
 
 def _with_share_answered(metrics: Sequence[str]) -> list[str]:
@@ -184,7 +187,7 @@ def _ece_table(results: Results) -> Table:
     ]
     titles = [f"{name}, {'calibrated' if metric == 'ece' else 'raw'}" for name, metric in columns]
     rows = [
-        [_counted(each), *(_cell(each.scores[name].get(metric), each) for name, metric in columns)]
+        [_counted(each), *(_cell(each.scores[name], metric, each) for name, metric in columns)]
         for each in results.slices
     ]
     return Table("Word ECE in percent: lower is better", ["Photos (number)", *titles], rows)
@@ -270,13 +273,16 @@ def chosen_table(
     columns = list(product(slices, metrics))
     first, *others = chosen
     rows = [
-        [_covering(name, results), *(_cell(s.scores[name].get(m), s) for s, m in columns)]
+        [_covering(name, results), *(_cell(s.scores[name], m, s) for s, m in columns)]
         for name in chosen
     ]
     if any(metric in each.declining for each, metric in columns):
-        rows.append([DECLINING, *(_cell(s.declining.get(m), s) for s, m in columns)])
+        rows.append([DECLINING, *(_cell(s.declining, m, s) for s, m in columns)])
     rows += [
-        [f"{name} minus {first}", *(_cell(s.lead(name, first, m), s, "+") for s, m in columns)]
+        [
+            f"{name} minus {first}",
+            *(figure(s.lead(name, first, m), s.photos, "+") for s, m in columns),
+        ]
         for name in others
     ]
     header = [
@@ -445,8 +451,15 @@ def _counted(each: Slice) -> str:
     return f"{each.label} ({each.photos:,})"
 
 
-def _cell(score: Estimate | None, each: Slice, sign: str = "") -> Number:
-    return figure(score, each.photos, sign)
+def _cell(scores: Scores, name: str, each: Slice, sign: str = "") -> Number:
+    """A share of a few answers or numbers gets no interval, however many photos there are."""
+    count, told = float(each.photos), _TOLD * name.startswith(_TOLD)
+    if name in scores and not sign:
+        if name == f"{told}wrong":
+            count *= scores[f"{told}answered"].value / 100
+        elif name == f"{told}invented_numbers":
+            count = scores[f"{told}numbers"].value
+    return figure(scores.get(name), round(count), sign)
 
 
 def _named_scores(each: Slice) -> dict[str, Scores]:

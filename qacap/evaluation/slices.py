@@ -272,13 +272,15 @@ def _answer_reliability(runs: Sequence[_Run]) -> Reliability:
     best = list(filter(None, map(best_answer, runs[0].rows)))
     if not best or len(runs) > 1:
         return Reliability(raw_words=[])
+    # An answer that was taken from the print has the reader's confidence.
+    calibrated = [row for row in best if row.is_calibrated]
     share = len(best) / sum(not row.fitted_on for row in runs[0].rows)
     cuts = risk_coverage(list(filter(None, map(outcome, best))))
     # From the end, so that the curve still reaches the last answer.
     kept = cuts[:: -ceil(len(cuts) / _MOST_CUTS)][::-1]
     return Reliability(
         raw_words=[],
-        captions=_caption_reliability(best) if best[0].is_calibrated else None,
+        captions=_caption_reliability(calibrated) if calibrated else None,
         risk_coverage=[
             Cut(each.threshold, round(share * each.coverage, 4), round(each.error_rate, 4))
             for each in kept

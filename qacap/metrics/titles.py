@@ -5,6 +5,7 @@ _OF_ANSWERS = {
     "answered": "Answered, %",
     "wrong": "Wrong, % of answers",
     "answers_unanswerable": "Answered where people could not, %",
+    "numbers": "Numbers given",
     "invented_numbers": "Invented, % of numbers",
 }
 TITLES = {
@@ -27,7 +28,6 @@ TITLES = {
     "ece": "Word ECE, %",
     **_OF_ANSWERS,
     **{f"told_{name}": f"Through qacap’s rules: {title}" for name, title in _OF_ANSWERS.items()},
-    "numbers": "Numbers given",
     "above_declining": "Accuracy above always declining",
     **{f"coverage_at_{risk}": f"Coverage at {risk}% risk" for risk in (10, 20)},
     "answer_ece": "Answer ECE, %",

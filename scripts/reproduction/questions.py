@@ -23,9 +23,10 @@ _TITLE = "Blind people’s questions: the default pair beside four large models"
 _NOTE = (
     "The pair has 0.5 billion weights, and its figures are of what a user is told. The large "
     "models have 3 to 11 billion, and their answers were published by Karamolegkou et al. (2025). "
-    "The questions and people’s answers are from VizWiz-VQA (Gurari et al. 2018). Both are under "
-    "CC BY 4.0. These are some of VizWiz’s val photos, so the figures do not compare with its "
-    "leaderboard."
+    "A right answer in other words counts as wrong, which is hard on Llama, since it often writes "
+    "a sentence. The questions and people’s answers are from VizWiz-VQA (Gurari et al. 2018). "
+    "Both sources are under CC BY 4.0. These are some of VizWiz’s val photos, so the figures do "
+    "not compare with its leaderboard."
 )
 
 

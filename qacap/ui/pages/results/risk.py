@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from math import dist
 
 import plotly.graph_objects as go
 
@@ -72,10 +73,12 @@ class RiskChart:
             {"title": "Risk: answers that are wrong", "tickformat": ".0%", "rangemode": "tozero"},
         )
         markers = {name: line.marker for name, line in zip(self.curves, figure.data, strict=True)}
-        by_coverage = sorted(self.points.items(), key=lambda each: -each[1][0])
-        for at, (name, (coverage, risk)) in enumerate(by_coverage):
-            # Neighbours' names go on opposite sides, and none runs over the axis.
-            side = f"{'top' if at % 2 else 'bottom'} {'right' if coverage < 0.2 else 'center'}"
+        named = [point for name, point in self.points.items() if name not in markers]
+        for name, (coverage, risk) in self.points.items():
+            # A name goes on the side away from the nearest other, and does not run over the axis.
+            others = (each for each in named if each != (coverage, risk))
+            nearest = min(others, key=lambda each: dist(each, (coverage, risk)), default=(0, 0))
+            side = "top" if risk >= nearest[1] else "bottom"
             figure.add_scatter(
                 x=[coverage],
                 y=[risk],
@@ -83,7 +86,7 @@ class RiskChart:
                 text=escape(name),
                 mode="markers" if name in markers else "markers+text",
                 marker=markers.get(name, {"color": "grey", "size": 10, "symbol": "x"}),
-                textposition=side,
+                textposition=f"{side} {'right' if coverage < 0.2 else 'center'}",
                 cliponaxis=False,
                 showlegend=False,
             )
