@@ -139,7 +139,7 @@ def read_caption_file(
     unread = [each for each in table.names if each not in columns.values()]
     columns["question"] = question if has_answers else ""
     wanted = [*filter(None, columns.values()), *(unread if every_column else [])]
-    rows = table.rows(wanted, as_saved=[columns["words"]])
+    rows = table.rows(wanted, as_saved=[columns["words"], "guess"])
     if not rows:
         raise QacapError(f"{file} has a header, but no captions.")
     spellings, entries, faults = Spellings("system", known_systems), [], []

@@ -400,11 +400,11 @@ def _through_the_rules(results: Results) -> Iterator[str]:
     each = results.whole[0]
     others = {name: one for name, one in each.scores.items() if "told_accuracy" in one}
     if others:
-        yield f"Those are each system's own answers. Through qacap's rules, with {each.label}:"
+        yield f"If qacap's rules checked the other systems' answers, with {each.label}:"
     for name, scores in others.items():
         accuracy, answered = scores["told_accuracy"].value, scores["told_answered"].value
         wrong = f", {scores['told_wrong'].value:.1f}% of them wrong" if answered else ""
-        yield f" {_cut(name, 35)} scores {accuracy:.1f}, with {answered:.1f}% answered{wrong}."
+        yield f" {_cut(name, 35)} would score {accuracy:.1f}, with {answered:.1f}% answered{wrong}."
 
 
 def _footnotes(results: Results) -> Iterator[str]:

@@ -153,6 +153,30 @@ def test_the_pages_show_the_question_the_floor_and_the_curve(database):
     assert [(each["x"], each["y"]) for each in points] == [([0.8], [0.5]), ([0.4], [0])]
 
 
+def test_score_reads_a_withheld_answer_from_what_ask_prints():
+    guess = {"text": "cat", "confidence": 0.4, "raw_confidence": None}
+    line = {"image": "Cat.png", "question": ASKED["Cat"][0], "text": NO, "confidence": 0.1}
+    Path("asked.jsonl").write_text(json.dumps(line | {"verdict": "withhold", "guess": guess}))
+    found = json.loads(run(f"{SCORE} asked.jsonl --json").stdout)
+    assert (found["answered"], found["coverage_at_10"], found["coverage"]) == (0, 100, 0.2)
+
+
+def test_a_function_is_asked_each_question_of_a_table_under_each_noise():
+    rows = ["image,question,answer", "Cat.png,What is it?,cat", "Cat.png,Is it dark?,no"]
+    Path("mini/val/questions.csv").write_text("\n".join(rows))
+
+    def own(photo, question):
+        return "cat" if photo.convert("L").resize((1, 1)).getpixel((0, 0)) > 90 else NO
+
+    quick = {"without": ["confidence", "reading"], "noise": ["none", "dark"], "severity": 1}
+    found = qacap.evaluate(own, "mini/val", task="questions", split="all", output="out", **quick)
+    assert [row["right"] for row in found] == [True, False, False, False]
+    losses = {each["score"]: each["value"] for each in found.scores if each["kind"] == "loss"}
+    assert losses["answered"] == 100
+    assert len(find_explorable(Path("out"))[0].read_cases().cases) == 4
+    assert "figures match" in run("reproduce out").stdout
+
+
 def test_a_submission_needs_no_answers_by_people_and_can_be_scored_later():
     asked = [{"image": f"{name}.png", "question": each[0]} for name, each in ASKED.items()]
     Path("mini/questions/test.json").write_text(json.dumps(asked))
