@@ -1,4 +1,13 @@
-"""The programs that qacap is timed against."""
+"""The programs that qacap is timed against.
+
+llama.cpp must use all of the processor's instructions, which conda-forge's build does not, so pip
+builds one from source. Make two GGUF files of HuggingFaceTB/SmolVLM-500M-Instruct, in the way that
+tests/models/test_llama_server.py describes. Give the weights `--outtype q8_0`. Give the projector
+`--outtype bf16` if the processor has bf16, and `--outtype f16` if not. Both are faster than 8 bits.
+
+    pip install --no-binary llama-cpp-python llama-cpp-python==0.3.38
+    scripts/benchmark --gguf FOLDER
+"""
 
 import atexit
 import base64

@@ -1,4 +1,14 @@
-"""`api:` against llama.cpp's own server. docs/contributing.md says how to get it and a model."""
+"""`api:` against llama.cpp's own server.
+
+QACAP_TEST_GGUF names a folder with one vision model as two GGUF files: its weights, and its
+projector, whose name starts with `mmproj`. llama.cpp's convert_hf_to_gguf.py makes them from
+HuggingFaceTB/SmolVLM-256M-Instruct, the second with `--mmproj`. First set `size.longest_edge` to
+512 in its preprocessor_config.json. Otherwise the server cuts the photo into many tiles, which
+takes minutes on a CPU.
+
+    micromamba create -p ~/llama -c conda-forge llama.cpp
+    PATH=~/llama/bin:$PATH QACAP_TEST_GGUF=FOLDER pytest tests/models/test_llama_server.py
+"""
 
 import os
 import shutil
