@@ -22,12 +22,14 @@ from qacap.evaluation.explorer import CaseQuery, find_explorable, select
 from qacap.evaluation.findings import assess
 from qacap.evaluation.photo_set import EvaluatedPhoto
 from qacap.evaluation.results import read_results
+from qacap.evaluation.rows import PhotoRow
 from qacap.evaluation.slices import ScoredRows
 from qacap.metrics.vqa import accuracy
 from qacap.ui.pages.failures import page as failures
 from qacap.ui.pages.operator.sign_in import Operator
 from qacap.ui.pages.results import page as results_page
 from qacap.ui.services import Services
+from scripts.measure.told_numbers import witnesses
 
 NO = "unanswerable"
 # Each photo's question, its type of answer, and people's answers.
@@ -227,3 +229,10 @@ def test_qacaps_own_model_is_scored_as_told_and_another_on_its_own_answer(model,
     assert (scores["coverage_at_10"], scores["answer_ece"]) == (100, 50)
     fitted = ScoredRows([replace(row, fitted_on=True)]).figures()["slices"][0]
     assert "coverage_at_10" not in fitted.scores["a"]
+
+
+def test_a_told_number_is_listed_with_its_print_and_the_people_who_give_it():
+    known = {"reading": ("Aspirin", "75mg", "28 tablets"), "references": ("75 mg", "aspirin")}
+    row = PhotoRow(image="a.jpg", system="a", model="a", caption="75 mg", **known)
+    assert witnesses(row) == (["75mg"], 1)
+    assert witnesses(replace(row, caption="75 mg, 5 a day")) == ([], 0)
