@@ -4,24 +4,44 @@ import re
 from dataclasses import replace
 
 from qacap.caption import Caption
+from qacap.language.speech import spoken
 from qacap.reading import READABLE_FROM, PhotoReading
 from qacap.safety import label, stakes
 from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain
 from qacap.safety.message import PROBABLY, UNSURE, doubt_of, warning
-from qacap.safety.questions import asks_of_allergens, kind_of, topic_of
+from qacap.safety.questions import (
+    asks_of_a_label,
+    asks_of_allergens,
+    container_in,
+    kind_of,
+    topic_of,
+)
 from qacap.safety.read_answers import MARKED, is_like_a_display, values_of
 
 # A flaw's chance times its harm, from which it is the likely cause, and from which it may be.
 _GRAVE_FROM, _SLIGHT_FROM = 0.55, 0.3
 _ON_ANOTHER_SIDE = ("expiry date", "amount", "strength", "cooking time", "weight", "phone number")
 _READ_IT = "I can read you the text."
+# A keyboard or a price tag has a large number too, among more print than this.
+_MOST_LINES_ON_A_DISPLAY = 5
+
+
+def in_speech(answer: Caption) -> str:
+    """A code is to be typed, so it is spelt out, with the capitals of the print."""
+    if kind_of(answer.question) != "code" or answer.text.lower() in ("yes", "no"):
+        return spoken(answer.text)
+    printed = " ".join(line.text for line in (answer.reading or PhotoReading()).lines)
+    found = re.search(rf"\b{re.escape(answer.text)}\b", printed, re.I)
+    return ", ".join(map(" ".join, (found[0] if found else answer.text).split()))
 
 
 def told(answer: Caption, said: str) -> str:
     doubt = doubt_of(answer)
     if answer.was_read:
         doubt = PROBABLY if answer.confidence == MARKED else UNSURE
-    if doubt == PROBABLY and said == "no":
+    if kind_of(answer.question) == "code" and said.lower() not in ("yes", "no"):
+        doubt = doubt or "It reads "  # so that its first letter keeps its case
+    elif doubt == PROBABLY and said == "no":
         said = "not"
     elif doubt and said[1:].islower() and not re.search(r"\d", said):
         said = said[0].lower() + said[1:]
@@ -53,7 +73,8 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
     kind, is_legible = kind_of(question), bool(label.legible_lines(reading))
     values = values_of(kind, reading, question)
     largest = max(reading.lines, key=lambda line: line.height, default=None)
-    has_display = largest and is_like_a_display(largest, reading)
+    is_brief = len(reading.lines) <= _MOST_LINES_ON_A_DISPLAY
+    has_display = is_brief and largest and is_like_a_display(largest, reading)
     if (kind == "reading" and reading.lines) or (kind in ("text", "weight") and has_display):
         return "I often misread the digits on a display.", None
     if values and all(each.is_sure for each in values):
@@ -63,8 +84,7 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
         return (None, cut) if cut else ("The digits are unclear.", "Move closer and hold still.")
     grave = advice(answer.flaws, _GRAVE_FROM)
     if is_legible and not grave and (kind in _ON_ANOTHER_SIDE or asks_of_allergens(question)):
-        thing = re.search(rf"\b(?:this|the|my) (?:\w+ )?({stakes.CONTAINERS})\b", question, re.I)
-        turn = f"Turn {f'the {thing[1]}' if thing else 'it'} round."
+        turn = _turn(question)
         # "I can find no nuts" would be heard as "there are none".
         if asks_of_allergens(question):
             return None, _READ_IT if re.search("(?i)ingredients|contain", reading.text) else turn
@@ -77,11 +97,22 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
     cut = advice_on_cut_words([side for line in large for side in line.cut_at])
     if retake := grave or (kind != "colour" and cut) or advice(answer.flaws, _SLIGHT_FROM):
         return None, retake
-    if kind in (None, "colour", "count"):
-        return None, _READ_IT if is_legible and not kind else "Try from further away."
+    if kind == "colour":
+        return "I am not sure of the colour.", "Try in daylight."
+    if kind is None and is_legible:
+        return None, _READ_IT
+    if kind is None and asks_of_a_label(question):
+        return "I can read no label.", _turn(question)
+    if kind in (None, "count"):
+        return "I am not sure enough.", "Try from further away."
     if reading.lines or reading.unread:
         return "The print is unclear.", "Move closer and hold still."
     return "I can find no print.", "Try another side, or move the phone back."
+
+
+def _turn(question: str) -> str:
+    thing = container_in(question)
+    return f"Turn {f'the {thing}' if thing else 'it'} round."
 
 
 def _joined(*sentences: str | None) -> str:

@@ -9,11 +9,10 @@ from dataclasses import replace
 
 from qacap.caption import UNANSWERABLE, Caption
 from qacap.language.claims import values_in
-from qacap.language.speech import spoken
 from qacap.reading import PhotoReading
 from qacap.safety import answer_checks as checks
 from qacap.safety import questions, stakes
-from qacap.safety.answer_message import told, untold
+from qacap.safety.answer_message import in_speech, told, untold
 from qacap.safety.policy import Thresholds
 from qacap.safety.read_answers import Printed, allergen_statement, values_of, whole_text
 from qacap.safety.short_answers import in_short
@@ -26,6 +25,10 @@ _MAY_BE_CHOSEN = ("price", "weight", "phone number", "cooking time")
 def with_answer_verdict(answer: Caption, thresholds: Thresholds) -> Caption:
     """Add the verdict, its reason and the message. A withheld answer moves to `guess`."""
     question, reading = answer.question, answer.reading or PhotoReading()
+    if questions.asks_of_a_setting(question):
+        # An appliance's dial looks like a bottle of detergent.
+        looks = tuple(each for each in answer.looks_like if each != stakes.CHEMICAL)
+        answer = replace(answer, looks_like=looks)
     kind, own = questions.kind_of(question), in_short(answer)
     fault = _fault(own, thresholds) if own else "The model says that it cannot tell."
 
@@ -53,7 +56,7 @@ def with_answer_verdict(answer: Caption, thresholds: Thresholds) -> Caption:
             return _told(own, printed.said, thresholds)
         fault = f"The print gives {'no' if not values else 'no one clear'} {kind}."
     elif own and not fault:
-        return _told(own, spoken(own.text), thresholds)
+        return _told(own, in_speech(own), thresholds)
     else:
         printed = _all_it_says(answer)
     if printed and printed.confidence and printed.confidence >= thresholds.withhold_below:

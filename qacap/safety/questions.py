@@ -59,7 +59,7 @@ _KINDS: dict[Kind, str] = {
     "price": r"\bprice(?! tag say)|\b(?:costs?|total|owe|amount due|balance)\b|"
     r"how much (?:is|are|was|were|for)\b(?! (?:left|in|there))",
     "count": r"\bhow many\b",
-    "text": r"\b(?:says?|saying|read|written|writing|text|words?)\b",
+    "text": r"\b(?:says?|(?<!'m )saying|read|written|writing|text|words?)\b",
 }
 _ADVICE = re.compile(
     r"\b(?:(?:should|shall|can|could|may|must|do|need to) (?:i|we|he|she|they|you|one|my \w+)"
@@ -138,6 +138,24 @@ def allergens_in(question: str) -> list[re.Pattern[str]]:
 def asks_if_in_view(question: str) -> bool:
     """As "Is there a model number?" does. Yes or no answers it without reading anything."""
     return bool(re.search(r"\b(?:(?:is|are) there|(?:can|do) you see|visible)\b", question, re.I))
+
+
+def container_in(question: str) -> str | None:
+    """The "box" of "When does this box expire?"."""
+    found = re.search(rf"\b(?:this|the|my) (?:\w+ )?({CONTAINERS})\b(?! you)", question, re.I)
+    return found[1].lower() if found and "dialog" not in found[0].lower() else None
+
+
+def asks_of_a_label(question: str) -> bool:
+    """As "What flavour is this?" and "What is in the jar?" do."""
+    named = re.search(r"flavou?r|\b(?:brand|label|product|title)\b", question, re.I)
+    return bool(named or container_in(question))
+
+
+def asks_of_a_setting(question: str) -> bool:
+    """Whether it is about an appliance's controls."""
+    named = re.search(r"\b(?:dial|knob|setting)s?\b|\bset (?:to|at|on)\b", question, re.I)
+    return bool(named) and not container_in(question)
 
 
 def is_request(question: str) -> bool:

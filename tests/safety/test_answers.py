@@ -39,7 +39,7 @@ def assert_declined(told):
         ("red", 0.6, "hedge", "Probably red."),
         ("red", 0.5, "hedge", "I may be wrong: red."),
         ("no", 0.7, "hedge", "Probably not."),
-        ("red", 0.49, "withhold", "I can't tell. Try from further away."),
+        ("red", 0.49, "withhold", "I can't tell. I am not sure enough. Try from further away."),
     ],
 )
 def test_the_answer_comes_first_with_its_doubt(answer, confidence, verdict, message):
@@ -115,6 +115,9 @@ def test_print_that_sounds_like_a_refusal_is_an_answer():
         ("Which soup?", [line("Chicken No", cut_at=("right",))], {}, "Move the phone right."),
         ("What is this?", [], {"plain_colour": "black"}, "The photo is plain black."),
         ("What does this say?", [], {}, "I can find no print."),
+        ("What is in the jar?", [], {}, "I can read no label. Turn the jar round."),
+        ("What colour is the jar?", [], {}, "Try in daylight."),
+        ("What does it say?", ["8", *["Close the program"] * 6], {}, "I can read you the text."),
         (
             "What does this say?",
             ["We are sorry to hear", "of the loss of your dear", "old cat"],
@@ -242,6 +245,17 @@ def test_no_number_is_told_unless_it_was_read_whole_and_is_what_was_asked(
 )
 def test_what_was_read_or_needs_no_reading_is_told(question, answer, printed):
     assert ask(question, answer, printed).text == answer
+
+
+def test_a_code_is_spelt_out_in_the_case_of_the_print():
+    assert ask("What is the password?", "kej4", ["Enter", "kEJ4"]).message == "It reads k E J 4."
+    assert ask("Is there a code?", "no", confidence=0.7).message == "Probably not."
+
+
+def test_a_dial_is_not_taken_for_the_chemical_that_it_looks_like():
+    looks = {"looks_like": ("a cleaning chemical",)}
+    assert ask("What is the setting on this dryer?", "off", **looks).message == "Off."
+    assert_declined(ask("What is the setting on this spray bottle?", "off", **looks))
 
 
 def test_a_small_count_is_told_but_never_plainly():
