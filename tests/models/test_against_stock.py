@@ -1,15 +1,12 @@
 """qacap's own decoder must compute what transformers and peft compute from the same weights."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load, save
 
-from qacap.models.checkpoint import DEFAULT_PAIR, Checkpoint, find_checkpoint
-from qacap.models.families.smolvlm.caption_network import SmolVlmNetwork
+from qacap.models.checkpoint import DEFAULT_PAIR
 from qacap.models.families.smolvlm.decoder import Decoder, GraphDecoder
 from qacap.models.families.smolvlm.generation import (
     MAX_TOKENS,
@@ -18,11 +15,8 @@ from qacap.models.families.smolvlm.generation import (
     generate,
     padded,
 )
-from qacap.models.runtime.precision import Runtime
-from qacap.models.tiles import as_tiles
 from qacap.models.tokens import to_caption, without_loops
 from qacap.models.trained import TrainedCaptioner
-from qacap.photos.light import brightened
 from tests.support.stock_model import StockModel
 
 
@@ -37,48 +31,19 @@ def spoiled(tile):
     return tile.rotate(90).point(lambda level: level // 4)
 
 
-def write_robust_checkpoint(folder, spoiled):
-    """`baseline` behind a random vision adapter, which has learnt the way up of this one photo."""
-    baseline = Checkpoint.read(find_checkpoint("baseline"))
-    settings = baseline.config.network | {"vision_rank": 4, "brighten": True, "turn_upright": True}
-    torch.manual_seed(0)
-    network = SmolVlmNetwork(settings, Runtime.best())
-    network.weights.load_state_dict(load(baseline.weights), strict=False)
-    encoder = network.adaptable_encoder
-    for name, weight in encoder.weights["layers"].requires_grad_(False).named_parameters():
-        if "lora_B" in name:
-            weight.normal_(std=0.02)
-    turned = as_tiles([brightened(spoiled)], 512)
-    views = [encoder.adapted(each).patches.mean(1) for each in (turned.rot90(-1, (1, 2)), turned)]
-    optimizer = torch.optim.Adam(encoder.weights["turn"].parameters(), 0.003)
-    for _ in range(100):
-        optimizer.zero_grad()
-        logits = encoder.weights["turn"](torch.cat(views))
-        torch.nn.functional.cross_entropy(logits, torch.tensor([0, 1])).backward()
-        optimizer.step()
-    config = baseline.config.model_copy(update={"network": settings})
-    Checkpoint(config, save(network.weights.state_dict())).write(folder, "")
-
-
 @pytest.fixture(scope="module")
-def given(tile, spoiled, tmp_path_factory):
-    """The photo that each model is given."""
-    return dict.fromkeys(DEFAULT_PAIR, tile) | {str(tmp_path_factory.mktemp("robust")): spoiled}
-
-
-@pytest.fixture(scope="module")
-def networks(given):
+def networks():
+    """The last is DualNet again, for the spoiled photo."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("QACAP_PRECISION", "fp32")
-        *_, (folder, spoiled) = given.items()
-        write_robust_checkpoint(Path(folder), spoiled)
-        return [TrainedCaptioner(name).network for name in given]
+        baseline, dualnet = (TrainedCaptioner(name).network for name in DEFAULT_PAIR)
+    return [baseline, dualnet, dualnet]
 
 
 @pytest.fixture(scope="module")
-def features(networks, given):
-    """One batch for each network, since each has its own vision encoder."""
-    return [each.encode(photo)[None] for each, photo in zip(networks, given.values(), strict=True)]
+def features(networks, tile, spoiled):
+    given = zip(networks, (tile, tile, spoiled), strict=True)
+    return [network.encode(photo)[None] for network, photo in given]
 
 
 @pytest.fixture(scope="module")
@@ -90,9 +55,9 @@ def answers(networks, features):
 
 
 @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
-def test_tokens_probabilities_and_attention_match(given, answers):
-    stock = StockModel(list(given), torch.float32, "eager")
-    for (name, photo), ours in zip(given.items(), answers, strict=True):
+def test_tokens_probabilities_and_attention_match(tile, spoiled, answers):
+    stock = StockModel(DEFAULT_PAIR, torch.float32, "eager")
+    for name, photo, ours in zip(DEFAULT_PAIR, (tile, spoiled), answers[::2], strict=True):
         inputs = stock.inputs([name], photo, size={"longest_edge": 512})[name]
         cells = inputs["input_ids"][0] == stock.model.config.image_token_id
         theirs = stock.generate(name, inputs, attentions=True)

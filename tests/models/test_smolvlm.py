@@ -25,10 +25,10 @@ def test_both_models_name_what_is_in_the_photo(written, model):
     assert re.search(r"\bbottle\b", written["Bleach"][model].text.lower())
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_dualnet_describes_a_turned_photo_as_it_does_the_upright_one(pair, photos, turns):
+def test_dualnet_describes_a_turned_photo_as_it_does_the_upright_one(pair, photos):
     upright = photos["Astronaut"].resize((512, 512))
-    assert pair[1].caption(upright.rotate(90 * turns)).text == pair[1].caption(upright).text
+    first, *turned = (pair[1].caption(upright.rotate(90 * turns)).text for turns in range(4))
+    assert turned == [first] * 3
 
 
 def test_a_caption_is_its_words_and_has_a_confidence(written):
