@@ -20,7 +20,7 @@ MANUAL = (Path(__file__).parents[1] / "docs" / "contributing.md").read_text("utf
 
 @pytest.fixture(scope="module")
 def written():
-    names = {}
+    names = dict(vars(signals))
     for code in re.findall(r"^```py\n(.*?)^```", MANUAL, re.M | re.S):
         exec(code, names)
     return names
@@ -34,7 +34,7 @@ def test_a_new_noise(written, photos, monkeypatch):
 
 
 def test_a_new_signal(written, monkeypatch):
-    monkeypatch.setitem(signals.KNOWN_SIGNALS, ("repetition", 1), written["measure"])
+    monkeypatch.setitem(signals.KNOWN_SIGNALS, ("repetition", 1), written["_repetition"])
     caption = qacap.Caption("A dog and a dog")
     whole, _ = signals.read_signals(caption, None, {"repetition": 1}, CURRENT_DETECTOR)
     assert whole == {"repeated_words": 2}

@@ -30,9 +30,7 @@ from qacap.models.encoders.siglip_text import embed_text
 from qacap.models.features import FeatureCache
 from qacap.models.runtime.precision import Runtime
 from qacap.photos.noise import Change, open_view
-from qacap.safety.signals import SIGNALS, Signals
-from qacap.safety.signals.probability import bounded
-from qacap.safety.signals.words import GRAMMAR
+from qacap.safety.signals import GRAMMAR, SIGNALS, Signals, bounded
 from qacap.tables import Table, share
 
 Row = dict[str, Any]

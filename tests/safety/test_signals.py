@@ -8,7 +8,7 @@ from qacap import Caption, Word
 from qacap.engine import Checker
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR, FOLDER
 from qacap.evidence.gathering import gather_evidence
-from qacap.safety.signals import consensus, read_signals
+from qacap.safety.signals import CONSENSUS_MAPS, read_signals
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "checkpoint"
 
@@ -45,6 +45,4 @@ def test_consensus_prefers_what_people_would_say_to_a_true_but_minor_detail(phot
 
 
 def test_the_consensus_maps_are_those_that_calibrations_were_fitted_on():
-    assert (
-        hashlib.sha256(consensus.MAPS_FILE.read_bytes()).hexdigest().startswith("ac8f8bccffac9ca3")
-    )
+    assert hashlib.sha256(CONSENSUS_MAPS.read_bytes()).hexdigest().startswith("ac8f8bccffac9ca3")
