@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from qacap.cli import options
+
 if TYPE_CHECKING:
     from qacap.study.statistics.alpha import AgreementSummary, Level
 
@@ -43,7 +45,7 @@ _FORMAT_VERSION = 1
 @click.option(
     "--by", metavar="COLUMN", help="Add figures for each system, rater group or the like."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@options.as_json()
 def agreement(
     file: Path,
     item: tuple[str, ...],

@@ -38,7 +38,7 @@ _LONGEST_ADDRESS = 200
 @options.prompt
 @options.cache
 @options.policy
-@click.option("--json", "as_json", is_flag=True, help="One JSON line for each picture.")
+@options.as_json("One JSON line for each picture.")
 def alt(
     file: Path,
     output: Path | None,

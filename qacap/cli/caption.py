@@ -33,13 +33,8 @@ _NO_PHOTOS = "The folder has no photos in it."
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
-@click.option(
-    "--model",
-    "models",
-    multiple=True,
-    metavar="NAME",
-    help=f"{options.MODEL_HELP} Repeat it for several.  "
-    f"[default: {', '.join(DEFAULT_PAIR)}; with --context, {CONTEXT_MODEL}]",
+@options.models(
+    f"Repeat it for several.  [default: {', '.join(DEFAULT_PAIR)}; with --context, {CONTEXT_MODEL}]"
 )
 @click.option("--noise", "kind", type=options.noise_kind, help="Add this noise first.")
 @options.severity
@@ -49,7 +44,7 @@ _NO_PHOTOS = "The folder has no photos in it."
 @options.cache
 @options.policy
 @click.option("--read", is_flag=True, help="Print all the text in each photo, in reading order.")
-@click.option("--json", "as_json", is_flag=True, help="One JSON line for each image and model.")
+@options.as_json("One JSON line for each image and model.")
 def caption(
     paths: Sequence[str],
     models: Sequence[str],
@@ -83,19 +78,13 @@ def caption(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="VizWiz-VQA's JSON, or a table with the columns image and question.",
 )
-@click.option(
-    "--model",
-    "models",
-    multiple=True,
-    metavar="NAME",
-    help=f"{options.MODEL_HELP} Repeat it for several.  [default: {', '.join(DEFAULT_PAIR)}]",
-)
+@options.models(f"Repeat it for several.  [default: {', '.join(DEFAULT_PAIR)}]")
 @click.option("--noise", "kind", type=options.noise_kind, help="Add this noise first.")
 @options.severity
 @options.seed
 @options.cache
 @options.policy
-@click.option("--json", "as_json", is_flag=True, help="One JSON line for each question and model.")
+@options.as_json("One JSON line for each question and model.")
 def ask(
     paths: Sequence[str],
     question: str | None,

@@ -18,14 +18,7 @@ _MOST_LISTED = 20
 
 
 @click.command()
-@click.option(
-    "--model",
-    "models",
-    multiple=True,
-    required=True,
-    metavar="NAME",
-    help=f"{options.MODEL_HELP} Repeat it to compare several.",
-)
+@options.models("Repeat it to compare several.", required=True)
 @click.option(
     "--data",
     required=True,
@@ -62,8 +55,8 @@ _MOST_LISTED = 20
     help="Save time by leaving out the verdicts, the photo match or the reading of text.",
 )
 @options.cache
-@click.option("--meteor", is_flag=True, help="Add METEOR, which needs Java and pycocoevalcap.")
-@click.option("--spice", is_flag=True, help="Add SPICE, which also needs Stanford CoreNLP.")
+@options.meteor
+@options.spice
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
@@ -75,7 +68,7 @@ _MOST_LISTED = 20
     help="Write every caption or answer to this file, as the VizWiz challenges take them.",
 )
 @click.option("--full", is_flag=True, help="Print every score, group and interval.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result file's content.")
+@options.as_json("Print the result file's content.")
 def evaluate(full: bool, as_json: bool, **asked: Any) -> None:
     """Caption photos, or answer their questions, with each model, and find how they fail."""
     from qacap.evaluation.evaluate import EvaluationRequest

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from qacap.photos.noise import KINDS, MAX_SEED, is_own_noise, load_noise
 from qacap.safety.policy import Policy, Thresholds
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 MODEL_HELP = (
     "A shipped model, a checkpoint folder, hf:REPO, py:FILE.py:NAME, api:MODEL@URL or file:PATH. "
@@ -55,6 +57,23 @@ cache = click.option(
     default=True,
     help="Caption every photo afresh, and keep nothing of it in the cache.",
 )
+meteor = click.option(
+    "--meteor", is_flag=True, help="Add METEOR, which needs Java and pycocoevalcap."
+)
+spice = click.option("--spice", is_flag=True, help="Add SPICE, which also needs Stanford CoreNLP.")
+
+
+def models(text: str, required: bool = False) -> Callable[[_Command], _Command]:
+    """`--model`, which may be repeated. `text` follows the help on how a model is named."""
+    text = f"{MODEL_HELP} {text}"
+    return click.option(
+        "--model", "models", multiple=True, required=required, metavar="NAME", help=text
+    )
+
+
+def as_json(text: str = "Print one JSON object.") -> Callable[[_Command], _Command]:
+    return click.option("--json", "as_json", is_flag=True, help=text)
+
 
 _POLICY_HELP = {
     "withhold_below": f"Withhold below this confidence.  [default: {Thresholds.withhold_below}]",

@@ -31,9 +31,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--baseline", metavar="FILE", help="Predictions for the same images, to compare with."
 )
 @options.task
-@click.option("--meteor", is_flag=True, help="Add METEOR, which needs Java and pycocoevalcap.")
-@click.option("--spice", is_flag=True, help="Add SPICE, which also needs Stanford CoreNLP.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each system.")
+@options.meteor
+@options.spice
+@options.as_json("Print one JSON object for each system.")
 def score(as_json: bool, **asked: Any) -> None:
     """Score captions by CIDEr-D, BLEU, ROUGE-L and inventions, or answers by their accuracy."""
     from qacap.evaluation.scoring import score_file

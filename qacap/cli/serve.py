@@ -48,13 +48,9 @@ database_file = click.option(
     help="How late that folder can upload a file, or show one that another machine wrote. Every "
     "start and erasure waits this long. The default is 30 on a Space, and 0 elsewhere.",
 )
-@click.option(
-    "--model",
-    "models",
-    multiple=True,
-    metavar="NAME",
-    help="Give two, to add them to the pages as the first pair. Each file: is offered on the "
-    f"safety page instead. {options.MODEL_HELP}",
+@options.models(
+    "Give two, to add them to the pages as the first pair. Each file: is offered on the safety "
+    "page instead."
 )
 @click.option(
     "--results",

@@ -18,18 +18,11 @@ from qacap.errors import SettingError
 from qacap.study.design import StudySettings
 from qacap.study.protocol import DEFAULT, shipped_protocols
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _file = click.Path(dir_okay=False, path_type=Path)
 _folder = click.Path(exists=True, file_okay=False, path_type=Path)
 _defaults = StudySettings()
 _SOURCE_OPTIONS = [
-    click.option(
-        "--model",
-        "models",
-        multiple=True,
-        metavar="NAME",
-        help=f"{options.MODEL_HELP} Repeat it for several.",
-    ),
+    options.models("Repeat it for several."),
     options.prompt,
     options.cache,
     click.option(
@@ -91,7 +84,7 @@ _question = _option("question", "ID", "The question that the effect is on.  [def
 @_option("rater-likeness", "R", "That of one rater's answers on one system.  [default: 0.02]")
 @click.option("--independent", is_flag=True, help="Give each judgement its own photo and rater.")
 @database_file
-@_json
+@options.as_json()
 def plan(as_json: bool, **options: Any) -> None:
     """Work out the photos, raters, time and cost that it takes to show an effect."""
     planned = qacap.study.plan(**_given(options))
@@ -111,7 +104,7 @@ def plan(as_json: bool, **options: Any) -> None:
 )
 @click.option("--force", is_flag=True, help="Replace that file if it exists.")
 @database_file
-@_json
+@options.as_json()
 def simulate(as_json: bool, **options: Any) -> None:
     """Rehearse: print the report of a copy of a study, after simulated raters.
 
@@ -240,7 +233,7 @@ def judge(name: str, model: str, limit: int | None, db: Path) -> None:
     "--photo-match", is_flag=True, help="First measure and store that score for all captions."
 )
 @database_file
-@_json
+@options.as_json()
 def report(name: str, scores: Path | None, photo_match: bool, db: Path, as_json: bool) -> None:
     """Print a study's results, with intervals."""
     # The records hold no cycles, and searching them for some would add a tenth to the time.

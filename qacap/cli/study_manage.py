@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from qacap.cli import options
 from qacap.cli.serve import database_file
 from qacap.errors import SettingError
 
@@ -37,7 +38,7 @@ def _state_command(action: str, summary: str) -> click.Command:
 @_name
 @click.option("--rater", metavar="ID", help="Show only the rater who has this ID or hash.")
 @database_file
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON list, with one object a rater.")
+@options.as_json("Print a JSON list, with one object a rater.")
 def raters(name: str, rater: str | None, db: Path, as_json: bool) -> None:
     """List each rater's progress, time, attention checks and agreement with the others."""
     from qacap.database.sqlite_file import SqliteFile
