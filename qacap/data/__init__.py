@@ -1,11 +1,10 @@
 """Readers for caption data sets, recognised from their folder."""
 
-import hashlib
 from collections.abc import Collection
 from pathlib import Path
 
 from qacap.data import coco, flickr8k, karpathy, questions, references, vizwiz
-from qacap.data.photo import CaptionedPhoto, MissingSplitError, Split, parse_split
+from qacap.data.photo import CaptionedPhoto, MissingSplitError, Split, parse_split, shuffled
 from qacap.errors import QacapError
 
 __all__ = [
@@ -41,12 +40,12 @@ def read_split(folder: Path, split: Split, limit: int | None = None) -> list[Cap
         raise QacapError(
             f"{folder} has no captioned photos in its {split} split. {reason}{advice}"
         ) from None
-    return _shuffled(photos)[:limit]
+    return shuffled(photos)[:limit]
 
 
 def read_questions(folder: Path, split: Split, limit: int | None = None) -> list[CaptionedPhoto]:
     """Read a split's questions, each with people's answers, in the order of `read_split`."""
-    return _shuffled(list(questions.read_question_set(folder, split)))[:limit]
+    return shuffled(questions.read_question_set(folder, split))[:limit]
 
 
 def read_answered_questions(
@@ -82,10 +81,6 @@ def is_unsplit(folder: Path) -> bool:
     """Whether the folder is one set of photos, which is evaluated whole unless a split is named."""
     layout = next((matches for matches, _ in _LAYOUTS if folder.is_dir() and matches(folder)), None)
     return layout is references.is_reference_table and references.is_unsplit_image_folder(folder)
-
-
-def _shuffled(photos: list[CaptionedPhoto]) -> list[CaptionedPhoto]:
-    return sorted(photos, key=lambda photo: hashlib.sha1(photo.path.name.encode()).digest())
 
 
 def _read(folder: Path, split: Split) -> list[CaptionedPhoto]:

@@ -1,9 +1,11 @@
 """What every reader of a data set returns, and the splits that photos are in."""
 
 import hashlib
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from qacap.errors import QacapError, SettingError
 
@@ -38,6 +40,9 @@ class CaptionedPhoto:
     answer_type: str | None = None  # VizWiz's: other, number, yes/no or unanswerable
 
 
+_Photo = TypeVar("_Photo", bound=CaptionedPhoto)
+
+
 class MissingSplitError(QacapError):
     """A sound data set that has no captions for a split. The message is the reason."""
 
@@ -54,3 +59,8 @@ def split_by_name(file_name: str) -> Split:
     """Split 80:10:10 by name, so that adding photos never moves one to another split."""
     tenth = int(hashlib.sha256(file_name.encode()).hexdigest(), 16) % 10
     return "dev" if tenth == 0 else "test" if tenth == 1 else "train"
+
+
+def shuffled(photos: Iterable[_Photo]) -> list[_Photo]:
+    """In an order that depends only on their names, so that a higher limit only adds photos."""
+    return sorted(photos, key=lambda photo: hashlib.sha1(os.fsencode(photo.path.name)).digest())

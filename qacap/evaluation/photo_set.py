@@ -1,6 +1,5 @@
 """The photos that one evaluation is about."""
 
-import hashlib
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Literal, get_args
 
 from qacap.data import has_split, is_data_set, is_unsplit, parse_split, read_questions, read_split
 from qacap.data.coco import ListedPhoto, list_split
-from qacap.data.photo import CaptionedPhoto, Split
+from qacap.data.photo import CaptionedPhoto, Split, shuffled
 from qacap.data.photo_names import id_in_name, photos_under
 from qacap.data.questions import question_file
 from qacap.errors import QacapError, SettingError
@@ -57,9 +56,9 @@ class PhotoSet:
         else:
             held = [each for each in splits if has_split(self.folder, each)]
             captioned = [photo for each in held for photo in read_split(self.folder, each)]
-        with_references = _shuffled([_evaluated(each, listed.get(each.path)) for each in captioned])
+        with_references = shuffled([_evaluated(each, listed.get(each.path)) for each in captioned])
         rest = listed.keys() - {photo.path for photo in captioned}
-        others = _shuffled([_evaluated(CaptionedPhoto(path, ()), listed[path]) for path in rest])
+        others = shuffled([_evaluated(CaptionedPhoto(path, ()), listed[path]) for path in rest])
         if not with_references:
             if not others:
                 raise QacapError(f"{self.folder} lists no photos.")
@@ -83,12 +82,12 @@ class PhotoSet:
         if not asked:
             raise QacapError(f"{self.folder} has no questions in its {self.split} split.")
         answered = [photo for photo in asked if photo.captions or every_photo]
-        return _shuffled([EvaluatedPhoto(**vars(photo)) for photo in answered or asked])
+        return shuffled([EvaluatedPhoto(**vars(photo)) for photo in answered or asked])
 
     def _plain_photos(self) -> list[EvaluatedPhoto]:
         if self.split != "all":
             raise SettingError(f"{self.folder} is a plain folder of photos, so it has no splits.")
-        return _shuffled([EvaluatedPhoto(path, ()) for path in photos_under(self.folder)])
+        return shuffled([EvaluatedPhoto(path, ()) for path in photos_under(self.folder)])
 
 
 def choose_split(
@@ -117,8 +116,3 @@ def _evaluated(photo: CaptionedPhoto, listed: ListedPhoto | None) -> EvaluatedPh
     return EvaluatedPhoto(
         **vars(photo), image_id=listed.image_id, is_uncaptionable=is_uncaptionable
     )
-
-
-def _shuffled(photos: Sequence[EvaluatedPhoto]) -> list[EvaluatedPhoto]:
-    """In the order of `read_split`, so that a higher limit only adds photos."""
-    return sorted(photos, key=lambda photo: hashlib.sha1(os.fsencode(photo.path.name)).digest())

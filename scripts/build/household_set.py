@@ -16,6 +16,7 @@ import click
 
 from qacap.data.photo import split_by_name
 from qacap.photos.opening import no_longer_than, open_photo
+from qacap.tables import csv_text
 
 CAPTIONS = Path(__file__).parents[2] / "annotations" / "household-captions.csv"
 _LONGEST = 1024
@@ -34,16 +35,15 @@ def write_set(
     folder: Path, data: Path, captions: Mapping[LabelledPhoto, Sequence[str]], upright: bool
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "captions.csv").open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["image", "caption", "split"])
-        for label, texts in captions.items():
-            photo = open_photo(data / label.image).rotate(90 * label.turns * upright, expand=True)
-            name = label.image.replace("/", "-")
-            no_longer_than(photo, _LONGEST).save(folder / name, quality=95)
-            # The sets have test photos of their own, so both held-out tenths are for dev.
-            split = "train" if split_by_name(name) == "train" else "dev"
-            table.writerows([name, text, split] for text in texts)
+    rows = [("image", "caption", "split")]
+    for label, texts in captions.items():
+        photo = open_photo(data / label.image).rotate(90 * label.turns * upright, expand=True)
+        name = label.image.replace("/", "-")
+        no_longer_than(photo, _LONGEST).save(folder / name, quality=95)
+        # The sets have test photos of their own, so both held-out tenths are for dev.
+        split = "train" if split_by_name(name) == "train" else "dev"
+        rows += [(name, text, split) for text in texts]
+    (folder / "captions.csv").write_bytes(csv_text(rows, guard="").encode())
 
 
 @click.command(help=__doc__)

@@ -18,6 +18,7 @@ from qacap.data import read_split
 from qacap.evaluation.rightness import closeness
 from qacap.models.tokens import as_sentence
 from qacap.photos.opening import open_photo
+from qacap.tables import csv_text
 
 CAPTIONS = Path(__file__).parents[2] / "annotations" / "vizwiz-captions.csv"
 _WORD = re.compile(r"\w+")
@@ -60,16 +61,15 @@ def write_set(
     folder: Path, captions: Mapping[Path, Sequence[str]], turns: Mapping[Path, int]
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "captions.csv").open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["image", "caption", "split"])
-        for path, texts in captions.items():
-            if turns.get(path):
-                upright = open_photo(path).rotate(90 * turns[path], expand=True)
-                upright.save(folder / path.name, quality=95)
-            else:
-                shutil.copyfile(path, folder / path.name)
-            table.writerows([path.name, text, "train"] for text in texts)
+    rows = [("image", "caption", "split")]
+    for path, texts in captions.items():
+        if turns.get(path):
+            upright = open_photo(path).rotate(90 * turns[path], expand=True)
+            upright.save(folder / path.name, quality=95)
+        else:
+            shutil.copyfile(path, folder / path.name)
+        rows += [(path.name, text, "train") for text in texts]
+    (folder / "captions.csv").write_bytes(csv_text(rows, guard="").encode())
 
 
 @click.command(help=__doc__)

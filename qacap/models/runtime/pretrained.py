@@ -13,8 +13,7 @@ from torch import Tensor
 from qacap.errors import QacapError
 from qacap.models.downloads import watched_download
 from qacap.models.runtime import int8, kernels
-from qacap.models.runtime.gradients import passing_gradients
-from qacap.models.runtime.kernels import Linear
+from qacap.models.runtime.kernels import Linear, passing_gradients
 from qacap.models.runtime.precision import Kernel, Runtime
 from qacap.models.runtime.tensor_cache import cached_tensors
 

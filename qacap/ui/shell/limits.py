@@ -58,17 +58,15 @@ class Limits:
         is_reading = request.method in ("GET", "HEAD", "OPTIONS")
         if is_reading or path == _NEW_STUDY or self._is_operator(request):
             return None
-        # The server holds a client to the length that it declares.
-        length = request.headers.get("content-length", "0")
-        if "transfer-encoding" in request.headers or not length.isdecimal():
+        if (length := stated_length(request)) is None:
             return PlainTextResponse("The request must state its length.", 411)
         most = MAX_PHOTO_BYTES if path in _UPLOADS else _MAX_MESSAGE_BYTES
-        if int(length) > most + _MEGABYTE // 100:  # room for the form around a file
+        if length > most + _MEGABYTE // 100:  # room for the form around a file
             return PlainTextResponse(f"That is over the limit of {most // _MEGABYTE} MB.", 413)
         cookies = map(str.strip, request.headers.get("cookie", "").split(";"))
         rater = path.startswith(_STUDIES) and next((c for c in cookies if c in self._raters), "")
         sender = rater or (request.client.host if request.client else "")
-        for limit, cost in ((_REQUESTS, 1), (_MEGABYTES, round(int(length) / _MEGABYTE))):
+        for limit, cost in ((_REQUESTS, 1), (_MEGABYTES, round(length / _MEGABYTE))):
             if not cost:
                 continue
             if not self._limiter.hit(limit, "sender", sender, cost=cost):
@@ -83,3 +81,10 @@ def _too_much(what: str, limit: RateLimitItem) -> Response:
     wait = limit.get_expiry()
     text = f"Too much {what}. Try again in {wait // 60} minute(s)."
     return PlainTextResponse(text, 429, {"Retry-After": str(wait)})
+
+
+def stated_length(request: Request) -> int | None:
+    """The server holds a client to the length that it states. None if it states none."""
+    length = request.headers.get("content-length", "0")
+    is_stated = length.isdecimal() and "transfer-encoding" not in request.headers
+    return int(length) if is_stated else None

@@ -16,6 +16,7 @@ from qacap.database.sqlite_file import UnavailableDatabaseError
 from qacap.errors import QacapError
 from qacap.study.catalogue import UnknownStudyError
 from qacap.study.rating.fields import AnswerError
+from qacap.ui.shell.limits import stated_length
 from qacap.ui.shell.templating import render
 
 MAX_FORM_BYTES = 2_000_000
@@ -108,11 +109,9 @@ def whole_number(text: str) -> int:
 
 
 async def _handle(request: Request, handler: Handler, max_bytes: int) -> Response:
-    # The server holds a client to the length that it declares.
-    length = request.headers.get("content-length", "0")
-    if "transfer-encoding" in request.headers or not length.isdecimal():
+    if (length := stated_length(request)) is None:
         return page("shell/problem", 411, problem="The request must state its length.")
-    if int(length) > max_bytes:
+    if length > max_bytes:
         return page(
             "shell/problem", 413, problem=f"That is over the limit of {max_bytes // 10**6} MB."
         )

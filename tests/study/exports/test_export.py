@@ -16,7 +16,6 @@ from qacap.caption import Caption
 from qacap.cli import main
 from qacap.compare import CaptionComparison, ModelCaption
 from qacap.data import has_split, read_split
-from qacap.database.sqlite_file import SqliteFile
 from qacap.feedback.judgement import JudgedCaptions, Judgement, JudgementStore
 from qacap.study.management.roster import exclude_rater
 from qacap.study.rating.session import RaterSession
@@ -34,11 +33,6 @@ from tests.support.simulated_study import (
 
 CAPTIONS = {"new": Caption("a red cup", 0.9), "old": Caption("a dog")}
 AWKWARD = ["=HYPERLINK(1)", "+1", "-5 degrees", "@home", 'Caf\xe9; "hot",\nor\u2028not']
-
-
-@pytest.fixture
-def database(tmp_path):
-    return SqliteFile(tmp_path / "study.db")
 
 
 def run(*arguments):

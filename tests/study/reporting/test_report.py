@@ -11,7 +11,6 @@ from click.testing import CliRunner
 
 from qacap.caption import Caption
 from qacap.cli import main
-from qacap.database.sqlite_file import SqliteFile
 from qacap.metrics.scores import References
 from qacap.study.reporting.sections import as_text
 from qacap.study.reporting.study_report import build_report
@@ -30,11 +29,6 @@ from tests.support.simulated_study import (
 PEOPLE = [Person(name) for name in ("ann", "bo", "cy")]
 DIFFERENT = {"new": Caption("A red cup.", 0.9), "old": Caption("A dog.", 0.2)}
 IDENTICAL = {"new": Caption("A cat."), "old": Caption("a cat")}
-
-
-@pytest.fixture
-def database(tmp_path):
-    return SqliteFile(tmp_path / "study.db")
 
 
 @pytest.fixture
