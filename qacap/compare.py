@@ -12,16 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from qacap.caption import Caption, Request, Word
+from qacap.caption import UNANSWERABLE, Caption, Request, Word
 from qacap.files import short_hash
 from qacap.models.cache import View
+from qacap.models.loading import takes_questions
 from qacap.models.naming import parse_model
 from qacap.photos.opening import photo_hash
 from qacap.safety.alt_text import is_copy, with_stand_in
 from qacap.safety.policy import DEFAULT_POLICY, Policy
 
 if TYPE_CHECKING:
-    from qacap.engine import System
+    from qacap.engine import Row, System
 
 WITHOUT_CONTEXT = " without context"
 _PLACES = (
@@ -47,11 +48,12 @@ class Side:
     model: str
     context: str
     name: str = field(default="", compare=False)
+    question: str = ""
 
 
 @dataclass(frozen=True)
 class CaptionComparison:
-    """Two models' captions of the same view."""
+    """Two models' captions of the same view, or their answers to one question about it."""
 
     view_hash: str
     answers: tuple[ModelCaption, ModelCaption]
@@ -72,9 +74,13 @@ class CaptionComparison:
         return {answer.model: answer for answer in self.answers}
 
     @property
+    def question(self) -> str:
+        return self.answers[0].caption.question
+
+    @property
     def id(self) -> str:
         models = (answer.model for answer in self.answers)
-        return "/".join([self.view_hash, *models, short_hash(self.context)])
+        return "/".join([self.view_hash, *models, short_hash(self.context + self.question)])
 
 
 class Comparer:
@@ -95,39 +101,76 @@ class Comparer:
             self._systems = [System(model, self._policy).load() for model in self._models]
         return self._systems
 
-    def sides(self, context: str = "") -> tuple[Side, Side]:
+    def load_for_questions(self) -> None:
+        """Load the models, and the sides of them that answer questions."""
+        for system in self.load():
+            if takes_questions(system.model):
+                system.for_questions.load()
+
+    def sides(self, context: str = "", question: str = "") -> tuple[Side, Side]:
         """A single model is set against itself, without the context and with it."""
         first, second = self._models[0], self._models[-1]
         name = parse_model(first).name + WITHOUT_CONTEXT * (len(self._models) == 1)
-        return Side(first, "", name), Side(second, context, parse_model(second).name)
+        return (
+            Side(first, "", name, question),
+            Side(second, context, parse_model(second).name, question),
+        )
 
-    def answers(
-        self, view: Image.Image, sides: Sequence[Side]
-    ) -> Iterator[tuple[Side, ModelCaption]]:
-        """Each side's caption as soon as it is written, and again once it has its verdict."""
+    def answers(self, view: View, sides: Sequence[Side]) -> Iterator[tuple[Side, ModelCaption]]:
+        """Each side's caption as soon as it is written, and again once it has its verdict.
+
+        The answer to a question comes only once it is checked, since it may be withheld.
+        """
         from qacap.engine import Engine
 
-        systems = dict(zip(self._models, self.load(), strict=True))
-        by_request = {(systems[side.model], side.context): side for side in sides}
-        for row in Engine(self.load()).row_by_row(View(view), by_request):
-            side = by_request[row.system, row.request.context]
-            yield side, ModelCaption(side.name, row.system.fingerprint, row.caption)
+        for side in sides:
+            system = self._system(side)
+            if side.question:
+                yield from self._together(view, [side]).items()
+            else:
+                rows = Engine([system]).row_by_row(view, [(system, side.context)])
+                yield from ((side, _named(side, row)) for row in rows)
 
-    def compare(self, view: Image.Image, context: str = "") -> CaptionComparison:
-        """Both answers at once, which two models give sooner than one after the other."""
-        from qacap.engine import Engine
-
-        sides = self.sides(context)
+    def both_answers(self, view: View, sides: tuple[Side, Side]) -> dict[Side, ModelCaption]:
+        """Two models give theirs sooner together than one after the other."""
         if len(self._models) == 1:
             # In one batch, the longer prompt's padding would change the other's answer.
-            answers = dict(self.answers(view, sides))
-        else:
-            rows = Engine(self.load()).rows([Request(view)])
-            answers = {
-                side: ModelCaption(side.name, row.system.fingerprint, row.caption)
-                for side, row in zip(sides, rows, strict=True)
-            }
-        return CaptionComparison.of(photo_hash(view), sides, answers)
+            return dict(self.answers(view, sides))
+        return self._together(view, sides)
+
+    def compare(self, photo: Image.Image, context: str = "") -> CaptionComparison:
+        sides = self.sides(context)
+        return CaptionComparison.of(photo_hash(photo), sides, self.both_answers(View(photo), sides))
+
+    def _together(self, view: View, sides: Sequence[Side]) -> dict[Side, ModelCaption]:
+        from qacap.engine import Engine
+
+        request = Request(view.photo, question=sides[0].question)
+        (rows,) = Engine(map(self._system, sides)).rows_of([(request, view)])
+        return {side: _named(side, row) for side, row in zip(sides, rows, strict=True)}
+
+    def _system(self, side: Side) -> "System":
+        system = self.load()[self._models.index(side.model)]
+        return system.for_questions if side.question else system
+
+
+def _named(side: Side, row: "Row") -> ModelCaption:
+    return ModelCaption(side.name, row.system.fingerprint, row.caption)
+
+
+def is_withheld_answer(caption: Caption) -> bool:
+    return bool(caption.question) and caption.text == UNANSWERABLE
+
+
+def as_told(caption: Caption) -> str:
+    """A caption's text, or an answer's as a person would say it."""
+    return "I can’t tell." if is_withheld_answer(caption) else caption.text
+
+
+def best_guess(caption: Caption) -> Caption:
+    """What the model would have said, with its own confidence, even if that was withheld."""
+    nothing = replace(caption, confidence=None, raw_confidence=None)
+    return caption.guess or (nothing if is_withheld_answer(caption) else caption)
 
 
 def differing_words(first: Sequence[str], second: Sequence[str]) -> tuple[list[bool], list[bool]]:

@@ -70,9 +70,10 @@ preload_from_hub:
 
 # qacap
 
-Compare two image captioners on blurred, dark or badly framed photos, and hear what a blind user
-would be told. qacap is not a medical device, and no substitute for asking a person. Its code is
-under the MIT licence, and its weights are for non-commercial research only: see `qacap/TERMS.md`.
+Compare two image captioners on blurred, dark or badly framed photos, ask them questions, and hear
+what a blind user would be told. qacap is not a medical device, and no substitute for asking a
+person. Its code is under the MIT licence, and its weights are for non-commercial research only:
+see `qacap/TERMS.md`.
 
 In the Space's settings:
 

@@ -16,7 +16,7 @@ from qacap.photos.opening import as_jpeg, open_photo
 MAX_WAITING = 50
 KEEP_HOURS = 24
 
-_FIELDS = """id, asked_at, reason, answer,
+_FIELDS = """id, asked_at, question, reason, answer,
     (select count(*) from hand_overs as other where answer is null and id < hand_overs.id)"""
 
 
@@ -26,6 +26,7 @@ class HelpRequest:
 
     id: int
     asked_at: str
+    question: str
     reason: str
     answer: str | None
     ahead: int
@@ -37,7 +38,7 @@ class HandOver:
     def __init__(self, database: SqliteFile) -> None:
         self._database = database
 
-    def ask(self, photo: Image.Image, reason: str, token: str = "") -> str:
+    def ask(self, photo: Image.Image, reason: str, token: str = "", question: str = "") -> str:
         """Queue a photo, without its metadata. Whoever has the token can read the answer."""
         token, jpeg = token or secrets.token_urlsafe(24), as_jpeg(open_photo(photo))
         with self._database.writing() as db:
@@ -47,7 +48,9 @@ class HandOver:
                     "Try again later, or ask someone near you."
                 )
             row = {"asked_at": timestamp(), "reason": reason[:MAX_TEXT_LENGTH], "jpeg": jpeg}
-            db.table("hand_overs").insert(row | {"token_hash": _hashed(token)})
+            db.table("hand_overs").insert(
+                row | {"token_hash": _hashed(token), "question": question}
+            )
         return token
 
     def find(self, token: str) -> HelpRequest | None:
@@ -57,7 +60,7 @@ class HandOver:
         return None if row is None else HelpRequest(*row)
 
     def withdraw(self, token: str) -> None:
-        """Erase the photo and any answer."""
+        """Erase the photo, its question and any answer."""
         with self._database.erasing([_hashed(token)]) as db:
             db.execute("delete from hand_overs where token_hash = ?", [_hashed(token)])
 

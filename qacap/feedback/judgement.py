@@ -1,4 +1,4 @@
-"""What visitors say of captions on the compare, alt text and preview pages. None is blinded."""
+"""What visitors say of captions and answers on the compare, alt text and preview pages."""
 
 import io
 import json
@@ -16,10 +16,10 @@ from qacap.caption import Caption
 from qacap.compare import CaptionComparison, ModelCaption
 from qacap.database.sqlite_file import SqliteFile, timestamp
 from qacap.files import short_hash
-from qacap.language.claims import find_claims
+from qacap.language.claims import Claim, find_claims
 from qacap.language.words import folded
 from qacap.photos.noise import Distortion, Noise
-from qacap.reading import PhotoReading
+from qacap.reading import Barcode, PhotoReading
 from qacap.settings import Settings
 
 MAX_TEXT_LENGTH = 5000
@@ -30,13 +30,14 @@ PhotoKeeper = Literal["this judgement", "this rater", "another rater", "nobody"]
 _LINKING_WORDS = {"the", "and", "with", "for", "that", "this", "from", "are"}
 _PAIR = ("model_a_hash", "model_b_hash")
 # A severity or seed that changes no pixel does not make another screen.
-_SCREEN = ("photo_hash", "view_hash", "context", "noise_requested", *_PAIR)
+_SCREEN = ("photo_hash", "view_hash", "context", "question_key", "noise_requested", *_PAIR)
 _SAME_PAIR = " and ".join(f"{column} = :{column}" for column in _PAIR)
 _SAME_ANSWER = " and ".join(
     [f"{column} is :{column}" for column in ("rater", *_SCREEN)]
     + [f"caption_{side} in (:caption_{side}, :masked_{side})" for side in "ab"]
 )
-_TALLY = f"select preference, count(*) from judgements where {_SAME_PAIR} group by 1"
+_TALLY = f"""select preference, count(*) from judgements
+    where {_SAME_PAIR} and (question = '') = (:question = '') group by 1"""
 _KEEPERS = "select distinct rater from judgements where photo_hash = :photo_hash and photo_kept"
 _ERASE_UNLESS_KEPT = f"delete from photos where hash = :photo_hash and not exists ({_KEEPERS})"
 
@@ -57,6 +58,7 @@ class JudgedCaptions:
             "photo_hash": self.photo_hash,
             "view_hash": self.comparison.view_hash,
             "context": self.comparison.context,
+            "question": self.comparison.question,
             "noise_requested": self.noise and self.noise.kind,
             "seed": self.noise and self.noise.seed,
             "noise": self.distortion and self.distortion.kind,
@@ -88,7 +90,7 @@ class Judgement(Settings):
 
 
 class Feedback(Settings):
-    """Whether a description would help, in a visitor's judgement."""
+    """Whether a description or an answer would help, in a visitor's judgement."""
 
     helped: Literal["yes", "partly", "no", "misleading"]
     note: str = Field("", max_length=MAX_TEXT_LENGTH)
@@ -96,7 +98,7 @@ class Feedback(Settings):
 
 @dataclass(frozen=True)
 class SavedJudgement:
-    """How things stand after a save. `tally` counts the pair's preferences over all photos."""
+    """How things stand after a save. `tally` is of the pair's captions, or else of its answers."""
 
     replaced: bool
     photo_kept_for: PhotoKeeper
@@ -119,7 +121,12 @@ class JudgementStore:
         for side, answer in zip("ab", item.comparison.answers, strict=True):
             caption = answer.caption
             row[f"masked_{side}"] = without_print(caption.text, caption, item.comparison.context)
+        question = item.comparison.question
+        row["masked_question"] = without_names(question)
+        # Only the rater's browser knows their name, so nobody can try guesses against this.
+        row["question_key"] = question and short_hash(f"{judgement.rater} {question}")
         masked = {f"caption_{side}": row[f"masked_{side}"] for side in "ab"}
+        masked["question"] = row["masked_question"]
         png = None if kept_photo is None else _png(kept_photo)
         with self._database.reading() as db:
             withdraws = not png and db.table("photos").count_where("hash = :photo_hash", row)
@@ -149,7 +156,7 @@ class JudgementStore:
         with self._database.erasing([each["photo_hash"] for each in photos]) as db:
             photos = list(db.query(query, values))
             db.execute(
-                f"""update or replace judgements set photo_kept = 0,
+                f"""update or replace judgements set photo_kept = 0, question = masked_question,
                     caption_a = ifnull(masked_a, caption_a), caption_b = ifnull(masked_b, caption_b)
                 where {theirs}""",
                 values,
@@ -161,13 +168,14 @@ class JudgementStore:
 def save_feedback(
     database: SqliteFile, token: str, photo_hash: str, answer: ModelCaption, feedback: Feedback
 ) -> None:
-    """Store an answer. `token` names one showing of a photo, so a second replaces the first."""
+    """`token` names one description or answer that was shown, so a second replaces the first."""
     row = {
         "showing": short_hash(token),
         "saved_at": timestamp(),
         "photo_hash": photo_hash,
         "model": answer.model,
         "model_hash": answer.fingerprint,
+        "question": without_names(answer.caption.question),
         "caption": without_print(answer.caption.text, answer.caption),
         "confidence": answer.caption.confidence,
         "verdict": answer.caption.verdict,
@@ -184,7 +192,9 @@ def without_print(text: str, caption: Caption, context: str = "") -> str:
     unless it comes from the `context`, which is stored anyway.
     """
     reading, words = caption.reading or PhotoReading(), text.split()
-    printed = _pieces(" ".join([reading.text, *(code.text for code in reading.codes)]))
+    # An answer may repeat its question's names, in lower case.
+    private: list[Barcode | Claim] = [*reading.codes, *find_claims(caption.question)]
+    printed = _pieces(" ".join([reading.text, *(each.text for each in private)]))
     run_together, given = "".join(printed), set(_pieces(context))
     claimed = {at for claim in find_claims(text) for at in range(claim.start, claim.end)}
 
@@ -199,6 +209,14 @@ def without_print(text: str, caption: Caption, context: str = "") -> str:
 
     runs = groupby(range(len(words)), is_masked)
     return " ".join(MASK if masked else " ".join(words[at] for at in run) for masked, run in runs)
+
+
+def without_names(question: str) -> str:
+    """Mask a question's names, numbers and quotations: "yes" would show them to be in the photo.
+
+    Its plain words stay even if they are in the print too, as "flavour" and "expiry" often are.
+    """
+    return without_print(question, Caption(question))
 
 
 def _pieces(text: str) -> list[str]:

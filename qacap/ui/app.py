@@ -152,7 +152,7 @@ class Server:
 
 def _load_early(comparer: Comparer) -> None:
     try:
-        comparer.load()
+        comparer.load_for_questions()
     except QacapError as error:
         # The page tries again, and shows the error, when a visitor asks for captions.
         log.error("%s", error)

@@ -81,6 +81,7 @@ def test_a_judgement_is_stored_whole_and_text_stays_text(path):
         "note": note,
         "masked_a": "A bottle of seasoning.",
         "masked_b": "A bottle of pills.",
+        **dict.fromkeys(("question", "masked_question", "question_key"), ""),
     }
     assert rows(path, "photos") == []
 
@@ -164,6 +165,11 @@ def test_a_name_from_the_stored_context_is_not_print():
     )
 
 
+def test_an_answer_does_not_give_away_a_name_in_its_question():
+    answer = Caption("rose baker's dog", question="Is it Rose Baker's dog or mine?")
+    assert without_print(answer.text, answer) == "[…] dog"
+
+
 def test_print_is_stored_only_while_its_rater_agrees_to_keep_the_photo(path):
     told = Caption("A box for Rose Baker.", 0.5, reading=PRESCRIPTION, verdict="hedge")
     answer = ModelCaption("dualnet", "hash", replace(told, message="It says: “MRS ROSE BAKER”."))
@@ -182,6 +188,23 @@ def test_print_is_stored_only_while_its_rater_agrees_to_keep_the_photo(path):
         take_back()
         assert not is_in_the_file()
         assert [row["caption_b"] for row in rows(path, "judgements")] == ["A box for […]"]
+
+
+def test_each_question_is_an_item_whose_names_are_stored_only_with_the_photo(path):
+    def asking(question):
+        answer = ModelCaption("dualnet", "hash", Caption("yes", question=question))
+        return replace(item(), comparison=CaptionComparison("view", (answer, answer)))
+
+    store, dose = JudgementStore(SqliteFile(path)), asking("Is it 5 mg?")
+    assert store.save(asking(""), says("b")).tally == {"b": 1}
+    saved = [store.save(each, says("a")) for each in (dose, asking("Is it 50 mg?"), dose)]
+    assert ([each.replaced for each in saved], saved[-1].tally) == ([False, False, True], {"a": 2})
+    assert b"5 mg" not in path.read_bytes()
+    assert store.save(dose, says("a"), PHOTO).replaced
+    assert rows(path, "judgements")[-1]["question"] == "Is it 5 mg?"
+    store.withdraw_photos("ann")
+    assert [row["question"] for row in rows(path, "judgements")] == ["", *["Is it […]"] * 2]
+    assert b"5 mg" not in path.read_bytes()
 
 
 def test_saves_at_once_are_neither_lost_nor_doubled(path):

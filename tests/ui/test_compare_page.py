@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -115,6 +116,30 @@ def test_the_whole_job(page, server, checked_pair, photos, tmp_path):
     assert server.rows("photos", photo_hash(photo)) == []
     served = page.request.get(f"{server.url}/gradio_api/file={server.database}")
     assert served.status == 403
+
+
+def test_a_question_comes_from_a_link_outlasts_a_reload_and_is_judged(
+    visit, server, photos, assert_accessible
+):
+    page, case = visit(server, "/?question=What+is+this%3F"), read_gallery().cases[0]
+    wait_for_captions(page, "Answers ready")
+    expect(page.locator(".asked q")).to_have_text("What is this?")
+    box = page.get_by_label("Ask about this photo")
+    box.fill("x" * 501)
+    box.press("Enter")
+    expect(box).to_have_accessible_description(re.compile("501 characters"))
+    box.fill("Is it night?")
+    page.reload()
+    wait_for_captions(page, "Answers ready")
+    expect(page.locator(".asked q")).to_have_text("Is it night?")
+    expect(page.locator(".caption")).to_have_count(4)
+    explain(page, "noisy").first.check()
+    expect(page.locator("#noisy .heatmap")).not_to_have_css("background-image", "none")
+    assert_accessible(page)
+    page.get_by_role("radio", name="A tie").check()
+    save(page, "All judgements of answers so far")
+    rows = server.rows("judgements", photo_hash(photos[case.photo]))
+    assert [row["preference"] for row in rows if row["question"] == "Is it night?"] == ["tie"]
 
 
 def test_the_aoanet_pair_writes_what_those_models_write_and_can_be_judged(page, server, photos):

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
@@ -54,3 +55,18 @@ def test_the_whole_reading_is_one_step_away_and_stays_text():
         "QR code: https://a.invalid",
     ]
     assert not details.css("a")
+
+
+def test_a_withheld_answer_is_not_told_and_its_guess_is_marked_as_such():
+    told = Caption("red", 0.8, verdict="show", question="What colour?", is_calibrated=True)
+    guess = replace(told, text="<pink>", confidence=0.2, words=(Word("<pink>", 0.3),), verdict=None)
+    withheld = replace(told, text="unanswerable", confidence=0.6, verdict="withhold", guess=guess)
+    page = LexborHTMLParser(panel(withheld, told))
+
+    def texts(selector):
+        return [" ".join(each.text().split()) for each in page.css(selector)]
+
+    assert texts(".caption") == ["I can’t tell.", "red"]
+    assert texts(".not-told") == ["Not told: its guess was <pink>, with confidence 20%."]
+    assert texts(".confidence")[0] == "Chance that people cannot tell either: 60% Withheld"
+    assert texts("[aria-label*='not told'] .word") == ["<pink> 30%"]

@@ -4,10 +4,15 @@ import html
 from dataclasses import replace
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
+from qacap import QacapError
+from qacap.feedback.handover import HandOver
 from qacap.photos.noise import Noise
+from qacap.photos.opening import as_jpeg
+from qacap.ui.captioning.choices import Choices
 from qacap.ui.captioning.examples import EXAMPLE_CONTEXTS
 from qacap.ui.captioning.pairs import GALLERY_PAIR, with_own_pair
 from qacap.ui.captioning.views import ViewRequest, Views
@@ -16,6 +21,7 @@ from qacap.ui.pages.preview import page as preview
 from qacap.ui.services import Services
 
 OWN_MODELS = """from pathlib import Path
+from qacap import Caption, Captioner
 
 def say(text, photo):
     with Path(__file__).with_name("asked").open("a") as log:
@@ -25,8 +31,13 @@ def say(text, photo):
 def kitten(photo):
     return say("kitten", photo)
 
-def puppy(photo):
-    return say("puppy", photo)
+class puppy(Captioner):
+    def describe(self, photo):
+        return Caption(say("puppy", photo))
+
+    def answer(self, photo, question):
+        say(question, photo)
+        return Caption("brown" if "colour" in question else "unanswerable")
 """
 
 
@@ -81,3 +92,66 @@ def test_the_preview_runs_the_other_model_only_when_asked_and_on_the_same_pixels
     for _ in range(2):
         assert "kitten on a rug" in html.unescape(visitor.post(f"{told.url}/other").text)
     assert asked() == ["puppy 1400", "kitten 1400"]
+
+
+def test_without_scripts_a_preview_takes_questions_and_loses_none(views, asked, photos, database):
+    services = Services(database, Operator(None), queue := HandOver(database), views)
+    app = Starlette(routes=preview.routes(services))
+    visitor, photo = TestClient(app, headers={"accept": "text/html"}), as_jpeg(photos["Cat"])
+
+    def send(address, files=None, **form):
+        reply = visitor.post(str(address), data=form, files=files)
+        return reply.url, LexborHTMLParser(reply.text).css_first
+
+    colour, whose = "What <b>colour</b> is it?", "Is it Rose Baker's?"
+    _, find = send("/preview", {"photo": b"hi"}, question=colour, own="", example="Cat")
+    assert "not an image" in find("#problem").text()
+    assert find("#question").attributes["value"] == colour
+    first, find = send("/preview", {"photo": photo}, question=colour, own="", example="Rocket")
+    assert ("brown" in find("[autofocus]").text().lower(), find(".asked q").text()) == (
+        True,
+        colour,
+    )
+    assert "puppy on a rug" in find(".turns").text()
+
+    for typed, problem in ((" ", "is empty"), ("x" * 501, "501 characters")):
+        _, find = send(f"{first}/question", question=typed)
+        assert problem in find("#problem").text()
+        assert find("#follow-up[autofocus]").attributes["value"] == typed
+    (second, find), (again, _) = (send(f"{first}/question", question=whose) for _ in range(2))
+    assert first != second == again
+    assert find("#told").text().startswith("I can't tell")
+    assert colour in find(".turns").text()
+    assert asked() == ["puppy 451", f"{colour} 451", f"{whose} 451"]
+
+    for address in (first, second, second):
+        send(f"{address}/feedback", helped="no")
+    with database.reading() as db:
+        assert [row["question"] for row in db["previews"].rows] == [colour, "Is it […]"]
+    send(f"{second}/ask", consent="on")
+    assert [each.question for each in queue.waiting()] == [whose]
+    _, find = send(f"{first}/question", question="Is it asleep?")
+    assert "went to a person" in find("#news").text()
+    assert find("#question").attributes["value"] == "Is it asleep?"
+    send(f"{first}/erase")
+    assert (queue.waiting(), visitor.get(second).status_code) == ([], 404)
+
+
+def test_a_model_that_cannot_take_questions_is_offered_none(database):
+    views = Views(pairs=with_own_pair(["aoanet", "aoanet-dualnet"]))
+    routes = preview.routes(Services(database, Operator(None), views=views))
+    page = TestClient(Starlette(routes=routes)).get("/preview").text
+    assert ("cannot take questions" in page, 'name="question"' in page) == (True, False)
+    with pytest.raises(QacapError, match="cannot take questions"):
+        Choices.read({"example": "Cat", "pair": "own", "question": "What is it?"}, views)
+
+
+def test_another_question_needs_no_pixels_and_gets_the_models_own_answer(
+    checked_pair, photos, monkeypatch
+):
+    views, question = Views(), "What animal is this?"
+    request = ViewRequest(views.photo("Cat"), None, GALLERY_PAIR, question="Is it asleep?")
+    views.make(request)
+    monkeypatch.delattr(ViewRequest, "open")
+    shown = views.make(replace(request, question=question), lambda _: None).comparison.answers[1]
+    assert shown.caption == checked_pair[1].ask(photos["Cat"], question)

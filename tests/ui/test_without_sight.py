@@ -55,7 +55,8 @@ def test_a_comparison(page, server, use, photos):
     *before, saved = hear(page, "Saved.")
     assert before in ([], ["Saving…"])
     assert "The photo was not kept" in saved
-    (row,) = server.rows("judgements", photo_hash(photos["Rocket"]))
+    rows = server.rows("judgements", photo_hash(photos["Rocket"]))
+    (row,) = (each for each in rows if not each["question"])
     assert (row["preference"], row["harmful_a"]) == ("b", 1)
 
 
@@ -91,6 +92,18 @@ def test_a_preview(visit, server, use, photos, assert_accessible):
     (row,) = server.rows("previews", photo_hash(photos["Bleach"]))
     assert (row["helped"], row["model"]) == ("partly", "dualnet")
     assert ("bleach" in told.lower(), "bleach" in str(row).lower()) == (True, False)
+
+    use(page, "textbox", "Ask a question about this photo", "Enter")
+    assert "question is empty" in hear(page, "The")[-1]
+    page.keyboard.type("What colour is the cap?\n")
+    expect(page.locator(".asked")).to_contain_text("What colour is the cap?")
+    expect(page.locator("#told")).to_be_focused()
+    expect(page.get_by_label("Ask another question")).to_be_empty()
+    use(page, "button", "Read aloud", "Enter")
+    assert page.evaluate("spoken")[0] == page.inner_text("#told") != told
+    assert_accessible(page)
+    use(page, "link", "Its description", "Enter")
+    expect(page.locator("#told", has_text=told)).to_be_focused()
 
 
 def test_a_withheld_preview_can_go_to_a_person(visit, server, use, tmp_path):

@@ -25,7 +25,7 @@ _COMPARE_COLUMNS: Columns = {
     **dict.fromkeys(("rater", "photo_hash", "image", "view_hash", "condition", "noise"), "string"),
     "severity": "float64",
     "seed": "int64",
-    "context": "string",
+    **dict.fromkeys(("context", "question"), "string"),
     **dict.fromkeys(("system_a", "fingerprint_a", "caption_a"), "string"),
     "confidence_a": "float64",
     **dict.fromkeys(("system_b", "fingerprint_b", "caption_b"), "string"),
@@ -36,14 +36,15 @@ _COMPARE_COLUMNS: Columns = {
 }
 _COMPARE_QUERY = """select
     rater, photo_hash, iif(photo_kept, 'images/' || photo_hash || '.png', null) as image, view_hash,
-    ifnull(noise_requested, 'none') as condition, noise, severity, seed, context,
+    ifnull(noise_requested, 'none') as condition, noise, severity, seed, context, question,
     model_a as system_a, model_a_hash as fingerprint_a, caption_a, confidence_a,
     model_b as system_b, model_b_hash as fingerprint_b, caption_b, confidence_b,
     preference as q_preference, 1.0 * harmful_a as a_harm, 1.0 * harmful_b as b_harm,
     corrected_caption as q_corrected_caption, note as q_note, saved_at
 from judgements order by saved_at"""
 _PREVIEW_COLUMNS: Columns = {
-    **dict.fromkeys(("showing", "photo_hash", "model", "model_hash", "caption"), "string"),
+    **dict.fromkeys(("showing", "photo_hash", "model", "model_hash"), "string"),
+    **dict.fromkeys(("question", "caption"), "string"),
     "confidence": "float64",
     **dict.fromkeys(("verdict", "message", "helped", "note", "saved_at"), "string"),
 }
@@ -161,7 +162,10 @@ def _facts(records: Records) -> dict[str, Any]:
 
 def _kept_photos(database: SqliteFile, kept: list[dict[str, Any]]) -> Iterator[File]:
     corrections = dict.fromkeys(
-        (row["image"], text) for row in kept if (text := row["q_corrected_caption"].strip())
+        (row["image"], text)
+        for row in kept
+        # A corrected answer is no caption.
+        if (text := row["q_corrected_caption"].strip()) and not row["question"]
     )
     yield "captions.csv", table_for_qacap(("image", "caption"), corrections)
     for path, photo in {row["image"]: row["photo_hash"] for row in kept}.items():

@@ -12,6 +12,7 @@ from typing import Any
 import gradio as gr
 
 from qacap.errors import PhotoError
+from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.choices import Choices
 from qacap.ui.captioning.views import CaptionedView, UnfinishedView, ViewRequest, Views
 from qacap.ui.captioning.worker import Worker
@@ -70,6 +71,8 @@ class PhotoActions(ABC):
                 visit.swept = None
                 yield self.blank(turn)
                 raise
+        except AnswerError as error:
+            yield {"status": message(str(error), "error", error.field_name)}
 
     def _wait_for(
         self,

@@ -114,7 +114,7 @@ element.addEventListener("pointerdown", () => (byKeyboard = false));
 form.addEventListener("input", ({ target }) => target.name && changed());
 
 form.addEventListener("change", ({ target }) => {
-  if (!target.name || target.matches("textarea")) return;
+  if (!target.name || target.matches("textarea, [type=text]")) return;
   changed();
   clearTimeout(timer);
   if (!fields.example.value && !fields.file_name.value) return;

@@ -1,4 +1,4 @@
-"""What a visitor has chosen: a photo, a noise, a pair of models and a context.
+"""What a visitor has chosen: a photo, a noise, a pair of models, and a context or a question.
 
 The browser holds these and sends them all with every request. The server can therefore answer a
 page that was opened before it restarted.
@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from qacap.caption import checked_question
 from qacap.errors import PhotoError, SettingError
 from qacap.feedback.judgement import JudgedCaptions
 from qacap.photos.noise import Noise, is_own_noise
 from qacap.photos.noises.registry import NOISE_KINDS
+from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.pairs import CONTEXT_PAIRS
 from qacap.ui.captioning.views import CaptionedView, ChosenPhoto, ViewRequest, Views
@@ -31,6 +33,7 @@ class Choices:
     noise: Noise | None
     pair: str
     context: str = ""
+    question: str = ""
 
     @classmethod
     def read(cls, form: Mapping[str, Any], views: Views) -> Self:
@@ -40,13 +43,17 @@ class Choices:
         context = " ".join(str(form.get("context", "")).split()) if pair in CONTEXT_PAIRS else ""
         if len(context) > MAX_CONTEXT_LENGTH:
             raise SettingError(f"The context is over {MAX_CONTEXT_LENGTH:,} characters.")
-        return cls(name, photo, _read_noise(form), pair, context)
+        question = read_question(form) if pair in views.pairs else ""
+        if question and not all(map(views.takes_questions, views.pairs[pair].models)):
+            problem = "These models cannot take questions. Clear the question, or choose others."
+            raise AnswerError(problem, "question")
+        return cls(name, photo, _read_noise(form), pair, context, question)
 
     @property
     def request(self) -> ViewRequest:
         """The view that is shown first and judged: the noisy one, if there is a noise."""
         distortion = self.noise.draw_for(self.photo.hash) if self.noise else None
-        return ViewRequest(self.photo, distortion, self.pair, self.context)
+        return ViewRequest(self.photo, distortion, self.pair, self.context, self.question)
 
     def to_judge(self, view: CaptionedView) -> JudgedCaptions:
         """What a judgement of `view`, which answers `request`, would be stored with."""
@@ -56,6 +63,15 @@ class Choices:
 def has_severity(kind: str) -> bool:
     """Whether severity changes what a noise does. A flip is a flip, but a mix may draw any kind."""
     return kind not in NOISE_KINDS or NOISE_KINDS[kind].mild != NOISE_KINDS[kind].harsh
+
+
+def read_question(form: Mapping[str, Any], is_needed: bool = False) -> str:
+    """A page's question, checked. Unless one is needed, an empty box gives ""."""
+    typed = str(form.get("question", ""))
+    try:
+        return checked_question(typed) if is_needed or typed.strip() else ""
+    except SettingError as error:
+        raise AnswerError(str(error), "question") from None
 
 
 def _read_photo(form: Mapping[str, Any], views: Views) -> tuple[str, ChosenPhoto]:

@@ -60,9 +60,11 @@ def calibration_hashes() -> dict[str, str]:
     }
 
 
-def view_key(photo_hash: str, distortion: Distortion | None, pair: str, context: str = "") -> str:
+def view_key(
+    photo_hash: str, distortion: Distortion | None, pair: str, context: str = "", question: str = ""
+) -> str:
     """The name under which a pair's captions of one view of a photo are remembered."""
-    return short_hash(repr((photo_hash, distortion, pair, context)))
+    return short_hash(repr((photo_hash, distortion, pair, context)) + question)
 
 
 def write_gallery(gallery: Gallery, comparisons: dict[str, CaptionComparison]) -> None:

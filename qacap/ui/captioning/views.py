@@ -4,9 +4,11 @@ A view is a photo as a model sees it: as it was given, or under one noise.
 """
 
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from cachetools import TTLCache
 from PIL import Image
@@ -14,6 +16,8 @@ from PIL import Image
 from qacap.caption import Captioner
 from qacap.compare import CaptionComparison, Comparer, ModelCaption, Side
 from qacap.errors import QacapError, SettingError
+from qacap.models.cache import View
+from qacap.models.loading import takes_questions
 from qacap.models.naming import API, parse_model
 from qacap.photos.noise import Distortion
 from qacap.photos.opening import PhotoSource, open_photo, photo_hash
@@ -28,7 +32,28 @@ from qacap.ui.shell.pictures import InlinePhoto
 from qacap.ui.shell.uploads import KEEP_SECONDS
 
 _REMEMBERED_VIEWS = 256
-_REMEMBERED_PHOTOS = 64
+REMEMBERED_PHOTOS = 64
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A view's features and evidence, with which a later question needs no look at its pixels."""
+
+    hash: str
+    features: dict[str, Any] = field(default_factory=dict)
+    findings: dict[tuple[str, str], Any] = field(default_factory=dict)
+
+
+class _ViewOfSeen(View):
+    """Adds to what has been seen, and opens the pixels only if something needs them."""
+
+    def __init__(self, seen: Seen, open_pixels: Callable[[], Image.Image]) -> None:
+        super().__init__(Image.new("RGB", (0, 0)))
+        self.features, self.findings, self._open_pixels = seen.features, seen.findings, open_pixels
+
+    def open(self) -> Image.Image:
+        self._pixels = self._pixels or self._open_pixels()
+        return self._pixels
 
 
 @dataclass(frozen=True)
@@ -68,12 +93,13 @@ class UnfinishedView:
 
 @dataclass(frozen=True)
 class ViewRequest:
-    """A view of a photo, and the pair of models that is to caption it."""
+    """A view of a photo, and the pair of models that is to caption it or answer about it."""
 
     photo: ChosenPhoto
     distortion: Distortion | None
     pair: str
     context: str = ""
+    question: str = ""
 
     def open(self) -> Image.Image:
         pixels = self.photo.open()
@@ -84,7 +110,7 @@ class ViewRequest:
 
     @property
     def key(self) -> str:
-        return view_key(self.photo.hash, self.distortion, self.pair, self.context)
+        return view_key(self.photo.hash, self.distortion, self.pair, self.context, self.question)
 
 
 class Views:
@@ -95,12 +121,17 @@ class Views:
         every = {**pairs, **CONTEXT_PAIRS}
         self.comparers = {name: Comparer(pair.models, policy) for name, pair in every.items()}
         self.pair_of_model = {model: name for name, pair in every.items() for model in pair.models}
+        self.takes_questions = cache(takes_questions)
         self._recent: TTLCache[str, CaptionedView] = TTLCache(_REMEMBERED_VIEWS, KEEP_SECONDS)
         self._answers: TTLCache[tuple[str, Side], ModelCaption] = TTLCache(
             2 * _REMEMBERED_VIEWS, KEEP_SECONDS
         )
         self._gallery_hashes: dict[str, str] = {}
-        self._photos: TTLCache[str | Path, ChosenPhoto] = TTLCache(_REMEMBERED_PHOTOS, KEEP_SECONDS)
+        self._photos: TTLCache[str | Path, ChosenPhoto] = TTLCache(REMEMBERED_PHOTOS, KEEP_SECONDS)
+        # By the photo's hash and its noise, so only someone who has the photo comes by one.
+        self._seen: TTLCache[object, tuple[InlinePhoto, Seen]] = TTLCache(
+            REMEMBERED_PHOTOS, KEEP_SECONDS
+        )
         self._lock = threading.Lock()
 
     @property
@@ -151,25 +182,30 @@ class Views:
 
         Whatever noise or pair led to them, the same pixels get the same answer from a model.
         """
-        pixels = pixels or request.open()
-        picture, view_hash = request.picture(pixels), photo_hash(pixels)
-        comparer = self.comparers[request.pair]
-        sides = comparer.sides(request.context)
-        answers = {side: known for side in sides if (known := self.recall_answer(view_hash, side))}
+        place = request.photo.hash, request.distortion
+        with self._lock:
+            known = self._seen.get(place)
+        if known is None:
+            pixels = pixels or request.open()
+            known = request.picture(pixels), Seen(photo_hash(pixels))
+        (picture, seen), comparer = known, self.comparers[request.pair]
+        view = _ViewOfSeen(seen, lambda: pixels or request.open())
+        sides = comparer.sides(request.context, request.question)
+        answers = {side: said for side in sides if (said := self.recall_answer(seen.hash, side))}
         if not (answers or on_progress):
-            answers = dict(
-                zip(sides, comparer.compare(pixels, request.context).answers, strict=True)
-            )
+            answers = comparer.both_answers(view, sides)
         elif missing := [side for side in sides if side not in answers]:
-            for side, answer in comparer.answers(pixels, missing):
+            for side, answer in comparer.answers(view, missing):
                 answers[side] = answer
                 if on_progress:
                     on_progress(UnfinishedView(picture, {s.name: answers.get(s) for s in sides}))
-        view = CaptionedView(picture, CaptionComparison.of(view_hash, sides, answers))
+        made = CaptionedView(picture, CaptionComparison.of(seen.hash, sides, answers))
         with self._lock:
-            self._recent[request.key] = view
-            self._answers.update({(view_hash, side): each for side, each in answers.items()})
-        return view
+            self._recent[request.key] = made
+            self._answers.update({(seen.hash, side): each for side, each in answers.items()})
+            if seen.findings:
+                self._seen.setdefault(place, known)
+        return made
 
     def recall_answer(self, view_hash: str, side: Side) -> ModelCaption | None:
         """What the gallery or a recent view says that a model wrote of these pixels."""
@@ -181,16 +217,33 @@ class Views:
             return self._answers.get((view_hash, side))
 
     def answer_once(self, photo: Image.Image, model: str, worker: Worker) -> ModelCaption:
-        """One model's answer for a photo that must not stay among the remembered views."""
-        side, comparer = (
-            Side(model, "", parse_model(model).name),
-            self.comparers[self.pair_of_model[model]],
-        )
-        known = self.recall_answer(photo_hash(photo), side)
-        return known or worker.submit(lambda: dict(comparer.answers(photo, [side]))[side]).result()
+        """One model's caption of a photo of which nothing must stay."""
+        return self.ask(Seen(photo_hash(photo)), lambda: photo, model, [""], worker)[0]
+
+    def ask(
+        self,
+        seen: Seen,
+        open_pixels: Callable[[], Image.Image],
+        model: str,
+        questions: Sequence[str],
+        worker: Worker,
+    ) -> list[ModelCaption]:
+        """One model's answers, in one turn. "" asks for a caption. Only `seen` keeps anything."""
+        sides = [Side(model, "", parse_model(model).name, question) for question in questions]
+        answers = {side: said for side in sides if (said := self.recall_answer(seen.hash, side))}
+        comparer, view = self.comparers[self.pair_of_model[model]], _ViewOfSeen(seen, open_pixels)
+        if missing := [side for side in sides if side not in answers]:
+            answers |= worker.submit(lambda: dict(comparer.answers(view, missing))).result()
+        return [answers[side] for side in sides]
+
+    def look_ahead(self, seen: Seen, photo: Image.Image, model: str, worker: Worker) -> None:
+        """A stored caption took no look at its photo. Take one before a question comes, if idle."""
+        comparer, view = self.comparers[self.pair_of_model[model]], _ViewOfSeen(seen, lambda: photo)
+        if comparer.is_loaded and worker.is_idle and not seen.findings:
+            worker.submit(lambda: list(comparer.answers(view, [Side(model, "")])))
 
     def forget_old(self) -> None:
         """On its own, a cache drops what has expired only when it is next written to."""
         with self._lock:
-            for remembered in (self._recent, self._answers, self._photos):
+            for remembered in (self._recent, self._answers, self._photos, self._seen):
                 remembered.expire()

@@ -4,8 +4,15 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from qacap.compare import differing_words, where_it_looked, words_it_read
-from qacap.feedback.judgement import MAX_TEXT_LENGTH
+from qacap.compare import (
+    as_told,
+    best_guess,
+    differing_words,
+    is_withheld_answer,
+    where_it_looked,
+    words_it_read,
+)
+from qacap.feedback.judgement import MAX_TEXT_LENGTH, without_names
 from qacap.photos.opening import PHOTO_SUFFIXES
 from qacap.safety.alt_text import alt_text_to_use, why_no_alt_text
 from qacap.safety.flaws import likely
@@ -48,7 +55,11 @@ _FILTERS = (
     alt_text_to_use,
     why_no_alt_text,
     words_it_read,
+    as_told,
+    best_guess,
+    without_names,
 )
+_templates.tests["withheld_answer"] = is_withheld_answer
 _templates.filters.update({each.__name__: each for each in _FILTERS})
 
 

@@ -4,6 +4,7 @@ import io
 import json
 import random
 import re
+from dataclasses import replace
 from statistics import fmean
 from zipfile import ZipFile
 
@@ -201,8 +202,17 @@ def test_compare_page_judgements_are_marked_as_not_blinded(database, export):
     for photo, kept in (("kept", Image.new("RGB", (8, 8))), ("private", None)):
         item = JudgedCaptions(photo, None, None, CaptionComparison(photo, answers))
         JudgementStore(database).save(item, judgement, kept)
+    asked = [replace(each, caption=replace(each.caption, question="=how hot?")) for each in answers]
+    item = JudgedCaptions("kept", None, None, CaptionComparison("kept", tuple(asked)))
+    corrected = judgement.model_copy(update={"corrected_caption": "Very."})
+    JudgementStore(database).save(item, corrected, Image.new("RGB", (8, 8)))
 
     folder = export("all", what="--compare-page")
+    assert [row["question"] for row in csv_rows(folder / "judgements.csv")] == [
+        "",
+        "",
+        "'=how hot?",
+    ]
     rows = jsonl_rows(folder / "judgements.jsonl")
     assert {row["image"] for row in rows} == {"images/kept.png", None}
     assert {(row["blinded"], row["system_b"], row["b_harm"]) for row in rows} == {(False, "old", 1)}

@@ -19,7 +19,6 @@ from qacap.ui.shell.templating import render
 
 # By the name of its panel, "noisy" or "clean". The first is the one that is judged.
 _PanelViews = Mapping[str, CaptionedView | None]
-_WRITING = "Writing captions…"
 _NO_SWEEP: Update = {"sweep_chart": None, "sweep_status": "", "sweep_table": ""}
 
 
@@ -59,7 +58,7 @@ class CompareActions(PhotoActions):
         distortion, steps = _swept_noise(choices), []
         for severity in (None, *sweep.severities(distortion.kind)):
             change = None if severity is None else replace(distortion, severity=severity)
-            request = ViewRequest(choices.photo, change, choices.pair)
+            request = replace(choices.request, distortion=change)
             view = self.views.recall(request) or (
                 yield from self._wait_for(
                     request, "sweep_status", "Sweeping…", lambda: visit.swept == subject
@@ -82,11 +81,12 @@ class CompareActions(PhotoActions):
         views = self._recall(choices)
         judged, in_doubt = next(iter(views.values())), _most_in_doubt(views)
         if not (self._hand_over and judged and in_doubt):
-            raise QacapError("Not sent: these captions are out of date. Press Compare first.")
+            raise QacapError("Not sent: the page is out of date. Press Compare first.")
         if form.get("shown") != choices.to_judge(judged).id or form.get("consent") != "on":
             raise QacapError("Not sent: first agree to share this photo.")
         panel, reason = in_doubt
-        token = self._hand_over.ask(_requests(choices)[panel].open(), reason)
+        photo = _requests(choices)[panel].open()
+        token = self._hand_over.ask(photo, reason, question=choices.question)
         yield {
             "hand_over": "",
             "hand_over_status": render("compare/parts#handed_over", token=token),
@@ -97,14 +97,15 @@ class CompareActions(PhotoActions):
             visit.swept = None
             yield _NO_SWEEP
         views = self._recall(choices)
+        working = "Answering the question…" if choices.question else "Writing captions…"
         for name, request in _requests(choices).items():
             if views[name] is None:
-                yield self._shown(choices, views, turn) | {"status": message(_WRITING, "busy")}
+                yield self._shown(choices, views, turn) | {"status": message(working, "busy")}
                 # Only the first panel is watched, and the two models are quicker together.
                 is_first = name == next(iter(views))
                 meanwhile = partial(_unfinished_panel, name, choices) if is_first else None
                 views[name] = yield from self._wait_for(
-                    request, "status", _WRITING, lambda: visit.turn == turn, meanwhile
+                    request, "status", working, lambda: visit.turn == turn, meanwhile
                 )
                 if views[name] is None:
                     return
@@ -146,6 +147,7 @@ def _panel(name: str, choices: Choices, view: CaptionedView | UnfinishedView | N
         is_lead=name == "noisy" or choices.noise is None,
         distortion=request.distortion,
         picture=view.picture if view else None if request.distortion else choices.photo.picture,
+        question=choices.question,
         comparison=view.comparison if isinstance(view, CaptionedView) else None,
         so_far=view.answers if isinstance(view, UnfinishedView) else {},
     )
@@ -175,4 +177,4 @@ def _swept_noise(choices: Choices) -> Distortion:
 def _sweep_subject(choices: Choices) -> object:
     """All that a sweep depends on. The severity is not part of it, since that is what is swept."""
     noise = choices.noise and replace(choices.noise, severity=None)
-    return choices.photo.hash, noise, choices.pair
+    return choices.photo.hash, noise, choices.pair, choices.question

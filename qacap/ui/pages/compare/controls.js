@@ -13,13 +13,20 @@ async function sendFromExplorer(address, name) {
   return sendFile(new File([photo], name, { type: "image/png" }));
 }
 
-// The failure explorer links here with one of its photos and that photo's noise.
+// The failure explorer links here with one of its photos, that photo's noise, and perhaps a question.
 form.addEventListener("opened", () => {
-  const { photo, name, ...noise } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (/^(\/operator)?\/failures\/\w+\/\d+\/photo$/.test(photo)) {
-    history.replaceState(null, "", location.pathname);
-    Object.assign(form.dataset, { explorersPhoto: photo, unanswered: "" });
+  const sent = new URLSearchParams(`${location.search}&${location.hash.slice(1)}`);
+  const { photo, name, question, ...noise } = Object.fromEntries(sent);
+  const hasPhoto = /^(\/operator)?\/failures\/\w+\/\d+\/photo$/.test(photo);
+  if (hasPhoto) {
+    form.dataset.explorersPhoto = photo;
     setChoices({ ...noise, example: "", path: "", file_name: name ?? "photo.png" });
+  }
+  if (hasPhoto || question) {
+    // From here on the choices are remembered, so a reload keeps whatever the visitor changes.
+    history.replaceState(null, "", location.pathname);
+    form.dataset.unanswered = "";
+    setChoices({ question: question ?? "" });
   }
   const [address, fileName] = [form.dataset.explorersPhoto, fields.file_name.value];
   if (address) ownPhoto = { send: () => sendFromExplorer(address, fileName) };

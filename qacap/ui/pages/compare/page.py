@@ -19,7 +19,7 @@ def build(app: gr.Blocks, services: Services) -> None:
     actions = CompareActions(services.views, services.worker, services.hand_over)
     first = opening_choices(services.views)
     opening, parts = actions.opening(first), Parts(Visit())
-    block(render("compare/introduction"))
+    block(render("compare/parts#introduction"))
     block("", "loading/bar")
     with gr.Column(min_width=0, elem_id="comparison"):
         with gr.Column(min_width=0):
@@ -47,7 +47,7 @@ def build(app: gr.Blocks, services: Services) -> None:
                 parts["sweep_status"] = status_line("sweep")
                 parts["sweep_chart"] = chart(visible=False, elem_id="sweep-chart")
                 parts["sweep_table"] = block()
-    block(render("compare/limits"))
+    block(render("compare/parts#limits"))
 
     def recall(visit: Visit, event: gr.EventData) -> Any:
         return parts.changes(actions.recall(visit, form_of(event))) or gr.skip()

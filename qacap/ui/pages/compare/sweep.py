@@ -7,7 +7,8 @@ from textwrap import wrap
 
 import plotly.graph_objects as go
 
-from qacap.compare import CaptionComparison
+from qacap.caption import Caption
+from qacap.compare import CaptionComparison, as_told, best_guess
 from qacap.photos.noise import Distortion
 from qacap.ui.captioning.choices import ANY_SEVERITY, has_severity
 from qacap.ui.shell.charts import line_chart
@@ -36,11 +37,8 @@ def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:
         {
             "name": escape(model_label(answers[0].model)),
             "x": [step.label for step in steps],
-            "y": [answer.caption.confidence for answer in answers],
-            "text": [
-                "<br>".join(escape(line, quote=False) for line in wrap(answer.caption.text, 36))
-                for answer in answers
-            ],
+            "y": [best_guess(answer.caption).confidence for answer in answers],
+            "text": [_hover_text(answer.caption) for answer in answers],
             "hovertemplate": "%{y:.0%}: %{text}",
         }
         for answers in zip(*(step.comparison.answers for step in steps), strict=True)
@@ -50,13 +48,18 @@ def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:
 
 
 def finding(steps: Sequence[SweepStep]) -> str:
+    first, last = steps[0].comparison, steps[-1].comparison
     changes = [
-        f"{model_label(clean.model)} goes from {percent(clean.caption.confidence)} to "
-        f"{percent(worst.caption.confidence)} confidence and "
-        f"{'keeps' if clean.caption.text == worst.caption.text else 'changes'} its caption"
-        for clean, worst in zip(
-            steps[0].comparison.answers, steps[-1].comparison.answers, strict=True
-        )
+        f"{model_label(clean.model)} goes from {percent(best_guess(clean.caption).confidence)} to "
+        f"{percent(best_guess(worst.caption).confidence)} confidence and "
+        f"{'keeps' if clean.caption.text == worst.caption.text else 'changes'} "
+        f"its {'answer' if first.question else 'caption'}"
+        for clean, worst in zip(first.answers, last.answers, strict=True)
     ]
     end = f"severity {steps[-1].label}" if len(steps) > 2 else steps[-1].label.lower()
     return f"From no noise to {end}, {'; '.join(changes)}."
+
+
+def _hover_text(caption: Caption) -> str:
+    text = f"{caption.guess.text} (not told)" if caption.guess else as_told(caption)
+    return "<br>".join(escape(line, quote=False) for line in wrap(text, 36))

@@ -68,9 +68,10 @@ class JudgementRoutes:
 
 def _in_words(item: JudgedCaptions, tally: dict[str, int]) -> str:
     first, second = (model_label(answer.model) for answer in item.comparison.answers)
+    of_answers = " of answers" if item.comparison.question else ""
     return (
-        f"All judgements so far: {first} better {tally['a']}, {second} better {tally['b']}, "
-        f"tie {tally['tie']}, both bad {tally['both_bad']}."
+        f"All judgements{of_answers} so far: {first} better {tally['a']}, "
+        f"{second} better {tally['b']}, tie {tally['tie']}, both bad {tally['both_bad']}."
     )
 
 
