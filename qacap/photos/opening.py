@@ -29,6 +29,7 @@ PHOTO_SUFFIXES = frozenset(
 # Pillow knows many more formats, and hands some of them to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 _TOO_MANY_PIXELS = f"The photo is over the limit of {MAX_PIXELS // 10**6} megapixels."
+_EMPTY = "The file is empty."
 # Pillow's decoders report bad data with any of these.
 _BAD_DATA = (
     OSError,
@@ -53,12 +54,15 @@ _TURN_UPRIGHT = {
 register_heif_opener()
 
 
-def open_photo(source: PhotoSource) -> Image.Image:
+def open_photo(source: PhotoSource | bytes) -> Image.Image:
     """Return the photo as a viewer shows it: upright 8-bit sRGB on white, with no metadata."""
     try:
         if isinstance(source, Image.Image):
             return _as_shown(source, _stated_coding(source))
-        return _read(Path(source))
+        if isinstance(source, bytes):
+            return _read(source)
+        _check_file(path := Path(source))
+        return _read(path.read_bytes())
     except Image.DecompressionBombError:
         raise PhotoError(_TOO_MANY_PIXELS) from None
     except PermissionError:
@@ -129,14 +133,14 @@ def _check_file(path: Path) -> None:
         raise PhotoError("This is not a file." if path.exists() else "The file does not exist.")
     size = path.stat().st_size
     if size == 0:
-        raise PhotoError("The file is empty.")
+        raise PhotoError(_EMPTY)
     if size > MAX_FILE_BYTES:
         raise PhotoError(f"The file is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
 
 
-def _read(path: Path) -> Image.Image:
-    _check_file(path)
-    content = path.read_bytes()
+def _read(content: bytes) -> Image.Image:
+    if not content:
+        raise PhotoError(_EMPTY)
     if not _starts_like_a_photo(content[:16]):
         raise PhotoError(f"The file is not an image in {FORMAT_NAMES} format.")
     try:

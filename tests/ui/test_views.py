@@ -1,6 +1,7 @@
 """What the pages' models are asked, and when."""
 
 import html
+import tempfile
 from dataclasses import replace
 
 import pytest
@@ -19,6 +20,7 @@ from qacap.ui.captioning.views import ViewRequest, Views
 from qacap.ui.pages.operator.sign_in import Operator
 from qacap.ui.pages.preview import page as preview
 from qacap.ui.services import Services
+from qacap.ui.shell import uploads
 
 OWN_MODELS = """from pathlib import Path
 from qacap import Caption, Captioner
@@ -135,6 +137,20 @@ def test_without_scripts_a_preview_takes_questions_and_loses_none(views, asked, 
     assert find("#question").attributes["value"] == "Is it asleep?"
     send(f"{first}/erase")
     assert (queue.waiting(), visitor.get(second).status_code) == ([], 404)
+
+
+def test_a_previews_photo_never_reaches_the_disk(views, photos, database, monkeypatch):
+    services = Services(database, Operator(None), views=views)
+    visitor = TestClient(Starlette(routes=preview.routes(services)))
+    photo = {"photo": as_jpeg(photos["Cat"]) + bytes(2_000_000)}
+    monkeypatch.setattr(tempfile, "tempdir", "/no/such/folder")
+    monkeypatch.setattr(uploads, "MAX_BYTES_IN_MEMORY", 3_000_000)
+    assert "Many people" in visitor.post("/preview", files={"photo": bytes(4_000_000)}).text
+    assert "file is empty" in visitor.post("/preview", files={"photo": b""}).text
+    told = visitor.post("/preview", files=photo, headers={"accept": "text/html"})
+    assert (
+        "brown" in visitor.post(f"{told.url}/question", data={"question": "colour?"}).text.lower()
+    )
 
 
 def test_a_model_that_cannot_take_questions_is_offered_none(database):

@@ -1,9 +1,4 @@
-"""A photo that a plain page sent. Its file is on disk only while it is being opened."""
-
-import shutil
-import tempfile
-from pathlib import Path
-from typing import BinaryIO
+"""A photo that a plain page sent. It is opened in memory."""
 
 from PIL import Image
 
@@ -19,7 +14,7 @@ def posted_photo(services: Services, call: Call) -> Image.Image:
     if example := posted_example(call):
         return example
     with services.worker.holding_a_place():
-        return open_upload(posted_file(call))
+        return open_photo(posted_file(call))
 
 
 def posted_example(call: Call) -> Image.Image | None:
@@ -27,15 +22,8 @@ def posted_example(call: Call) -> Image.Image | None:
     return None if "own" in call.form else example_photos().get(call.form.get("example", ""))
 
 
-def posted_file(call: Call) -> BinaryIO:
+def posted_file(call: Call) -> bytes:
     if not (uploads := call.files("photo") or call.files("camera")):
         raise PhotoError("Choose a photo first.")
     uploads[0].file.seek(0)
-    return uploads[0].file
-
-
-def open_upload(upload: BinaryIO) -> Image.Image:
-    with tempfile.TemporaryDirectory(prefix="qacap-") as folder:
-        with (file := Path(folder, "photo")).open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
-        return open_photo(file)
+    return uploads[0].file.read()

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from qacap.study.catalogue import UnknownStudyError
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.shell.limits import stated_length
 from qacap.ui.shell.templating import render
+from qacap.ui.shell.uploads import form_in_memory
 
 MAX_FORM_BYTES = 2_000_000
 MAX_FILES = 2000
@@ -63,6 +65,7 @@ class Call:
 
 
 Handler = Callable[[Call], Response]
+FormReader = Callable[[Request], AbstractAsyncContextManager[FormData]]
 Guard = Callable[[Request], Response | None]
 
 
@@ -72,15 +75,21 @@ def route(
     method: str = "GET",
     guard: Guard | None = None,
     max_bytes: int = MAX_FORM_BYTES,
+    read: FormReader = lambda request: request.form(max_files=MAX_FILES),
 ) -> Route:
     """`guard` can refuse a request before its body is read."""
 
     async def endpoint(request: Request) -> Response:
-        response = (guard and guard(request)) or await _handle(request, handler, max_bytes)
+        response = (guard and guard(request)) or await _handle(request, handler, max_bytes, read)
         response.headers.update(_HEADERS)
         return response
 
     return Route(path, endpoint, methods=[method])
+
+
+def photo_route(path: str, handler: Handler, max_bytes: int) -> Route:
+    """For a visitor's photo, of which nothing may reach the disk."""
+    return route(path, handler, "POST", max_bytes=max_bytes, read=form_in_memory)
 
 
 def page(template: str, status: int = 200, **values: Any) -> Response:
@@ -108,7 +117,7 @@ def whole_number(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
-async def _handle(request: Request, handler: Handler, max_bytes: int) -> Response:
+async def _handle(request: Request, handler: Handler, max_bytes: int, read: FormReader) -> Response:
     if (length := stated_length(request)) is None:
         return page("shell/problem", 411, problem="The request must state its length.")
     if length > max_bytes:
@@ -116,7 +125,7 @@ async def _handle(request: Request, handler: Handler, max_bytes: int) -> Respons
             "shell/problem", 413, problem=f"That is over the limit of {max_bytes // 10**6} MB."
         )
     try:
-        async with request.form(max_files=MAX_FILES) as fields:
+        async with read(request) as fields:
             call = Call(request, fields)
             return await asyncio.get_running_loop().run_in_executor(_threads, handler, call)
     except QacapError as error:

@@ -1,20 +1,56 @@
-"""Visitors' files: in a folder of our own, and not for long."""
+"""Visitors' files: in memory or in a folder of our own, and not for long."""
 
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from qacap.errors import PhotoError
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
+
+from qacap.errors import PhotoError, QacapError
 from qacap.files import scratch_folder
 
 UPLOAD_MINUTES = 30
 CHECK_SECONDS = 60
 # Due a check early, so that nothing outlives the promise.
 KEEP_SECONDS = UPLOAD_MINUTES * 60 - CHECK_SECONDS
+MAX_BYTES_IN_MEMORY = 300_000_000
+
+# What has arrived of each form that is being read or answered. Only the event loop changes it.
+_in_memory: Counter[int] = Counter()
+
+
+class _ParserInMemory(MultiPartParser):
+    spool_max_size = 0  # no limit, where Starlette moves a file of over 1 MB to the disk
+
+
+@asynccontextmanager
+async def form_in_memory(request: Request) -> AsyncIterator[FormData]:
+    """A request's form, whose files never reach the disk."""
+
+    async def counted() -> AsyncGenerator[bytes, None]:
+        async for chunk in request.stream():
+            _in_memory[id(request)] += len(chunk)
+            if _in_memory.total() > MAX_BYTES_IN_MEMORY:
+                raise QacapError("Many people are sending photos. Try again in a minute.")
+            yield chunk
+
+    has_files = request.headers.get("content-type", "").lower().startswith("multipart/")
+    try:
+        yield await (
+            _ParserInMemory(request.headers, counted()).parse() if has_files else request.form()
+        )
+    except MultiPartException as error:
+        raise HTTPException(400, error.message) from None
+    finally:
+        del _in_memory[id(request)]
 
 
 @contextmanager

@@ -17,14 +17,23 @@ from qacap.compare import ModelCaption, Side
 from qacap.errors import PhotoError, QacapError
 from qacap.feedback.handover import KEEP_HOURS, HandOver
 from qacap.feedback.judgement import MAX_TEXT_LENGTH, Feedback, save_feedback
-from qacap.photos.opening import as_jpeg, photo_hash
+from qacap.photos.opening import as_jpeg, open_photo, photo_hash
 from qacap.study.rating.fields import AnswerError
 from qacap.ui.captioning.choices import read_question
 from qacap.ui.captioning.examples import example_photos
-from qacap.ui.captioning.posted_photo import open_upload, posted_example, posted_file, posted_photo
+from qacap.ui.captioning.posted_photo import posted_example, posted_file, posted_photo
 from qacap.ui.captioning.views import REMEMBERED_PHOTOS, Seen
 from qacap.ui.services import Services
-from qacap.ui.shell.plain import Call, page, picture, problem_page, redirect, route, whole_number
+from qacap.ui.shell.plain import (
+    Call,
+    page,
+    photo_route,
+    picture,
+    problem_page,
+    redirect,
+    route,
+    whole_number,
+)
 from qacap.ui.shell.uploads import KEEP_SECONDS, UPLOAD_MINUTES
 
 _HELPED = {"yes": "Yes", "partly": "Partly", "no": "No", "misleading": "No, and it could mislead"}
@@ -37,7 +46,7 @@ def routes(services: Services) -> list[Route]:
     pages = PreviewPages(services)
     return [
         route("/preview", lambda _: pages.show()),
-        route("/preview", pages.describe, "POST", max_bytes=services.max_photo_bytes),
+        photo_route("/preview", pages.describe, services.max_photo_bytes),
         route("/preview/{address}", pages.revisit),
         route("/preview/{address}/photo", pages.photo),
         route("/preview/{address}/question", pages.follow_up, "POST"),
@@ -74,7 +83,7 @@ class Showing:
     def open(self) -> Image.Image:
         if not (held := self.file or self.jpeg):
             raise QacapError(_GONE)
-        return self.example or open_upload(io.BytesIO(held))
+        return self.example or open_photo(held)
 
     def turn_for(self, question: str) -> Turn | None:
         return next((turn for turn in self.turns if turn.told.caption.question == question), None)
@@ -234,8 +243,7 @@ class PreviewPages:
             photo, example = posted_photo(self._services, call), posted_example(call)
         except PhotoError as error:
             raise AnswerError(str(error), "photo") from None
-        file = b"" if example else posted_file(call).read(_MOST_FILE_BYTES)
-        file = file if len(file) < _MOST_FILE_BYTES else b""
+        file = b"" if example else posted_file(call)
         showing = Showing(Seen(photo_hash(photo)), as_jpeg(photo), example, file)
         seen, worker, questions = showing.seen, self._services.worker, sorted({"", question})
         answers = views.ask(seen, lambda: photo, self._model, questions, worker)

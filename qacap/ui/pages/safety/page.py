@@ -22,7 +22,7 @@ from qacap.ui.captioning.examples import example_photos
 from qacap.ui.captioning.posted_photo import posted_photo
 from qacap.ui.pages.safety import review_entries
 from qacap.ui.services import Services
-from qacap.ui.shell.plain import Call, Handler, page, route, whole_number
+from qacap.ui.shell.plain import Call, Handler, page, photo_route, route, whole_number
 from qacap.ui.shell.templating import render
 
 MAX_PHOTOS = 500
@@ -34,12 +34,7 @@ def routes(services: Services) -> list[Route]:
         route("/safety", safety.show),
         route("/safety/curve", _as_json(safety.curve), "POST"),
         route("/safety/report", safety.report, "POST"),
-        route(
-            "/safety/describe",
-            _as_json(safety.describe),
-            "POST",
-            max_bytes=services.max_photo_bytes,
-        ),
+        photo_route("/safety/describe", _as_json(safety.describe), services.max_photo_bytes),
         route(
             "/safety/answers", _as_json(safety.look_up), "POST", max_bytes=review_entries.MAX_BYTES
         ),
