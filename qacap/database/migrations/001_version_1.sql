@@ -1,4 +1,4 @@
--- Format 1. docs/reference/database.md explains every table.
+-- Format 1. docs/guides/space.md explains every table.
 
 -- The compare, alt text and preview pages
 
