@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 # It notes each call, and finds a CPU build of torch only in a call that has $FINDS_CPU_BUILD_BY.
 PIP = """#!/bin/sh
 echo "$*" >> calls
-case "$*" in *--requirement*|*"$FINDS_CPU_BUILD_BY"*) exit 0;; *) exit 1;; esac"""
+case "$*" in *--requirement*|*uv==*|*"$FINDS_CPU_BUILD_BY"*) exit 0;; *) exit 1;; esac"""
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_every_pin_has_a_wheel_for_the_oldest_systems_that_the_manual_names(pyth
 def set_up(tmp_path):
     """Runs scripts/setup with stand-ins for pip and for the programs that describe the computer."""
 
-    def run(finds_cpu_build_by="nothing", **programs):
+    def run(finds_cpu_build_by="nothing", extra="", **programs):
         for name in ("scripts/setup", "requirements.txt", "pyproject.toml"):
             (tmp_path / name).parent.mkdir(exist_ok=True)
             shutil.copy(ROOT / name, tmp_path / name)
@@ -55,7 +55,10 @@ def set_up(tmp_path):
         own = {"PATH": f"{folder}:{os.environ['PATH']}", "FINDS_CPU_BUILD_BY": finds_cpu_build_by}
         (calls := tmp_path / "calls").touch()
         done = subprocess.run(
-            [tmp_path / "scripts/setup"], env=os.environ | own, capture_output=True, text=True
+            [tmp_path / "scripts/setup", extra],
+            env=os.environ | own,
+            capture_output=True,
+            text=True,
         )
         return done, calls.read_text().splitlines()
 
@@ -73,6 +76,12 @@ def test_without_a_gpu_the_cpu_build_of_torch_is_tried_before_pypis(set_up, sour
 def test_with_a_gpu_torch_comes_from_pypi(set_up):
     done, calls = set_up(**{"nvidia-smi": "true"})
     assert (done.returncode, len(calls)) == (0, 1)
+
+
+@pytest.mark.parametrize("uv", ["true", "false"])
+def test_pip_installs_the_test_tools_only_if_uv_fails(set_up, uv):
+    done, calls = set_up("--no-deps", "dev", uv=uv)
+    assert (done.returncode, any(".[dev]" in call for call in calls)) == (0, uv == "false")
 
 
 def test_an_older_mac_is_told_so_before_anything_is_installed(set_up):
