@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from qacap.cli import options
-from qacap.metrics.titles import TITLES
+from qacap.metrics.titles import TITLES, peoples_inventions
 from qacap.tables import one_line
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -95,7 +95,4 @@ def _yardstick(results: dict[str, Any]) -> list[str]:
     if "people" not in results:
         return []
     objects, names = (results["people"][name] for name in ("invented_objects", "invented_names"))
-    return [
-        f"By the same rules, {objects:.0f}% of the references invent an object "
-        f"and {names:.0f}% a name."
-    ]
+    return [peoples_inventions(objects, names)]

@@ -11,7 +11,7 @@ from qacap.data import read_answered_questions, read_split
 from qacap.data.photo import CaptionedPhoto
 from qacap.engine import System
 from qacap.errors import QacapError, SettingError
-from qacap.evaluation.examples import VERDICTS_FILE, Example, Examples
+from qacap.evaluation.calibration_examples import VERDICTS_FILE, Example, Examples
 from qacap.evaluation.fitting import (
     can_fit,
     fit_captions,

@@ -26,7 +26,7 @@ from qacap.evaluation.slices import ScoredRows
 from qacap.evidence.gathering import printed_lines
 from qacap.files import short_hash, write_atomically
 from qacap.metrics import java
-from qacap.metrics.answers import length_warning
+from qacap.metrics.responses import length_warning
 from qacap.models.cache import View, runtime_name
 from qacap.models.external.file import NOT_IN_FILE, FileCaptioner, caption_files_of
 from qacap.models.loading import Model, for_questions, parse_models

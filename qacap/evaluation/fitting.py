@@ -9,7 +9,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 
 from qacap.errors import QacapError
-from qacap.evaluation.examples import Example
+from qacap.evaluation.calibration_examples import Example
 from qacap.evidence.flaw_detector import CURRENT_DETECTOR
 from qacap.metrics.risk import Outcome
 from qacap.safety.calibration import Scale

@@ -9,7 +9,7 @@ from pathlib import Path
 from qacap.evaluation.answers import TOLD_SCORES
 from qacap.evaluation.results import ALL_PHOTOS, Results, Scores, Slice, noise_label
 from qacap.files import write_atomically
-from qacap.metrics.titles import TITLES
+from qacap.metrics.titles import TITLES, peoples_inventions
 from qacap.settings import choose
 from qacap.tables import Number, Table, figure, file_stem, one_line, share
 
@@ -412,10 +412,7 @@ def _footnotes(results: Results) -> Iterator[str]:
     sentences = []
     if "invented_objects" in results.people:
         objects, names = (results.people[n].value for n in ("invented_objects", "invented_names"))
-        sentences.append(
-            f"By the same rules, {objects:.0f}% of the references invent an object and "
-            f"{names:.0f}% a name."
-        )
+        sentences.append(peoples_inventions(objects, names))
     if results.headline == "accuracy":
         sentences.append("An answer is wrong if nobody gave it.")
     sentences.append("Add --full for every score, group and interval.")

@@ -28,7 +28,6 @@ from qacap.evaluation.answers import (
 from qacap.evaluation.results import ANSWER_TYPES, check_task
 from qacap.evaluation.rows import Guess, PhotoRow
 from qacap.metrics import java, scores
-from qacap.metrics.answers import length_warning
 from qacap.metrics.intervals import Estimate, Statistic, bootstrap, percent_statistic
 from qacap.metrics.inventions import (
     accusations_of_people,
@@ -38,6 +37,7 @@ from qacap.metrics.inventions import (
     object_statistics,
     phrases,
 )
+from qacap.metrics.responses import length_warning
 
 _IDS_SHOWN = 10
 # People's rates are given to the nearest point. Of every image, they would take half of the time.

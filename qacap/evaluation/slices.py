@@ -31,7 +31,6 @@ from qacap.evaluation.results import (
 )
 from qacap.evaluation.rows import PhotoRow
 from qacap.metrics import java
-from qacap.metrics.answers import answer_statistics, response_statistics
 from qacap.metrics.intervals import (
     Statistic,
     bootstrap,
@@ -40,6 +39,7 @@ from qacap.metrics.intervals import (
     percent_statistic,
 )
 from qacap.metrics.inventions import accusations_of_people, object_statistics
+from qacap.metrics.responses import answer_statistics, response_statistics
 from qacap.metrics.risk import (
     Cut,
     Outcome,

@@ -33,3 +33,11 @@ TITLES = {
     "answer_ece": "Answer ECE, %",
     "auroc": "AUROC, %",
 }
+
+
+def peoples_inventions(objects: float, names: float) -> str:
+    """The sentence that goes under a system's rates of invention."""
+    return (
+        f"By the same rules, {objects:.0f}% of the references invent an object and "
+        f"{names:.0f}% a name."
+    )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qacap.caption import Caption, Verdict
-from qacap.metrics.answers import response_to_unreadable
 from qacap.metrics.intervals import Estimate
+from qacap.metrics.responses import response_to_unreadable
 from qacap.metrics.risk import Cut, Outcome, risk_coverage
 from qacap.safety.flaws import likely
 from qacap.safety.label import legible_lines

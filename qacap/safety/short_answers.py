@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from qacap.caption import Caption
 from qacap.language.claims import bare
-from qacap.metrics.answers import CANNOT_TELL
+from qacap.metrics.responses import CANNOT_TELL
 from qacap.metrics.vqa import is_declined
 from qacap.safety.questions import is_request
 from qacap.safety.rewording import as_plain_text, shortened

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from qacap.caption import Caption, Verdict
-from qacap.metrics.answers import response_to_unreadable
+from qacap.metrics.responses import response_to_unreadable
 from qacap.safety.flaws import likely
 from qacap.safety.message import message_for, warning
 from qacap.safety.policy import Thresholds

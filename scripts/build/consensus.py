@@ -15,7 +15,7 @@ from sklearn.linear_model import RidgeCV
 from tqdm import tqdm
 
 from qacap.data import read_split
-from qacap.evaluation.examples import mixed_views
+from qacap.evaluation.calibration_examples import mixed_views
 from qacap.evidence.gathering import embed_view
 from qacap.metrics.tokenizer import tokenize
 from qacap.models.cache import View

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.engine import Engine, Request
-from qacap.evaluation.examples import mixed_views
+from qacap.evaluation.calibration_examples import mixed_views
 from qacap.metrics.intervals import mean_estimate
 from qacap.metrics.scores import References
 from qacap.models.cache import runtime_name

@@ -19,7 +19,7 @@ from tqdm import tqdm
 from qacap.caption import Caption
 from qacap.data import read_split
 from qacap.engine import Engine, Request
-from qacap.evaluation.examples import Example, mixed_views
+from qacap.evaluation.calibration_examples import Example, mixed_views
 from qacap.evaluation.fitting import fit_captions
 from qacap.evaluation.rightness import is_right
 from qacap.evidence.flaw_detector import load_detector

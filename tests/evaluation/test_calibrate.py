@@ -14,7 +14,7 @@ from scipy.special import expit
 import qacap
 from qacap.cli import main
 from qacap.evaluation.calibrate import Refit, refit
-from qacap.evaluation.examples import Example
+from qacap.evaluation.calibration_examples import Example
 from qacap.evaluation.fitting import fit_captions
 from qacap.evaluation.results import read_results
 from qacap.metrics.risk import auroc

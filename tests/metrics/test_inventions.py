@@ -1,6 +1,5 @@
 import pytest
 
-from qacap.metrics.answers import length_warning, response_to_unreadable
 from qacap.metrics.intervals import bootstrap
 from qacap.metrics.inventions import (
     accusations_of_people,
@@ -9,6 +8,7 @@ from qacap.metrics.inventions import (
     object_statistics,
     phrases,
 )
+from qacap.metrics.responses import length_warning, response_to_unreadable
 from qacap.metrics.vocabulary import VOCABULARY_FILE, find_mentions
 
 REFERENCES = ["A woman holds a laptop.", "Someone with a container of Coca-Cola, 1,500 ml."]
