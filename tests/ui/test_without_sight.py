@@ -95,7 +95,7 @@ def test_a_preview(visit, server, use, photos, assert_accessible):
 
     use(page, "textbox", "Ask a question about this photo", "Enter")
     assert "question is empty" in hear(page, "The")[-1]
-    page.keyboard.type("What colour is the cap?\n")
+    page.keyboard.type(f"What colour is the cap? {'w' * 40}\n")  # too wide for a phone
     expect(page.locator(".asked")).to_contain_text("What colour is the cap?")
     expect(page.locator("#told")).to_be_focused()
     expect(page.get_by_label("Ask another question")).to_be_empty()

@@ -22,7 +22,7 @@ from qacap.ui.shell.uploads import UPLOAD_MINUTES
 
 _LOADING = (
     "Loading the models. The very first use downloads about 2 GB. "
-    "Meanwhile, the examples answer at once…"
+    "Meanwhile, the examples’ captions come at once…"
 )
 # They share one scope, in this order.
 _SCRIPTS = ("shell/send_file", "captioning/choices", "captioning/picker", "captioning/camera")

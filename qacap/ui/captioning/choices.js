@@ -109,7 +109,14 @@ function showCaptions() {
   if (!byKeyboard && (top < 0 || top > innerHeight / 2)) heading.scrollIntoView();
 }
 
-element.addEventListener("keydown", () => (byKeyboard = true));
+// The keys that type a question on a phone are on its screen.
+element.addEventListener("keydown", ({ target }) => {
+  byKeyboard = !(target.name === "question" && matchMedia("(pointer: coarse)").matches);
+});
+// The second click of a double click would queue behind the first.
+element.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.type === "submit") event.preventDefault();
+});
 element.addEventListener("pointerdown", () => (byKeyboard = false));
 form.addEventListener("input", ({ target }) => target.name && changed());
 

@@ -31,6 +31,8 @@ function showProblem(form, text, fieldName) {
   holder.setAttribute("aria-describedby", `problem ${holder.dataset.describedby}`);
   if (holder === field) field.setAttribute("aria-invalid", "true");
   field.focus();
+  // A field that had the focus already would stay under the message.
+  field.scrollIntoView({ block: "nearest" });
 }
 
 function clearProblem() {
