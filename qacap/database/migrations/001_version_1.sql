@@ -1,4 +1,4 @@
--- Format 1. docs/guides/space.md explains every table.
+-- Format 1. qacap/database/schema.py and docs/guides/space.md explain every table.
 
 -- The compare, alt text and preview pages
 
