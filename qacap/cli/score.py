@@ -1,6 +1,5 @@
 """`qacap score`."""
 
-import gc
 import json
 from pathlib import Path
 from typing import Any
@@ -38,13 +37,7 @@ def score(as_json: bool, **asked: Any) -> None:
     """Score captions by CIDEr-D, BLEU, ROUGE-L and inventions, or answers by their accuracy."""
     from qacap.evaluation.scoring import score_file
 
-    # Scoring keeps millions of small objects and frees few, so looking for garbage is wasted.
-    gc.disable()
-    try:
-        figures = [each.figures for each in score_file(**asked)]
-    finally:
-        gc.freeze()
-        gc.enable()
+    figures = [each.figures for each in score_file(**asked)]
     click.echo("\n".join(map(json.dumps, figures)) if as_json else "\n\n".join(map(_text, figures)))
 
 

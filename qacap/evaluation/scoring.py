@@ -1,10 +1,11 @@
 """Scoring a file of captions or answers against references, with no photos and no model."""
 
+import gc
 import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import ceil
@@ -136,6 +137,19 @@ class _AnswerScorer:
         return question_statistics(rows), ({key: row[key] for key in _ANSWER_KEYS} for row in kept)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Scoring keeps millions of small objects and frees few, so looking for garbage is wasted."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def score_file(
     references: Path, predictions: str, baseline: str | None, meteor: bool, spice: bool, task: str
 ) -> list[ScoredFile]:

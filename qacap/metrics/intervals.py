@@ -108,8 +108,15 @@ def _resampled_scores(
     """For each shared score, a column for each run and a row for each of `resample_counts`'."""
     names = [name for name in runs[0] if all(name in run for run in runs)]
     statistics = [run[name] for name in names for run in runs]
-    table = np.hstack([statistic.rows for statistic in statistics])
-    totals = np.vstack([counts @ table for counts in resample_counts(images, generator)])
+    # Scores share many columns, as the four BLEUs do. Each is summed once.
+    distinct: dict[bytes, int] = {}
+    places = [
+        distinct.setdefault(column.tobytes(), len(distinct))
+        for statistic in statistics
+        for column in statistic.rows.astype(float).T
+    ]
+    table = np.column_stack(list(map(np.frombuffer, distinct)))
+    totals = np.vstack([counts @ table for counts in resample_counts(images, generator)])[:, places]
     ends = np.cumsum([statistic.rows.shape[1] for statistic in statistics])
     scores = [
         statistic.formula(columns)

@@ -112,6 +112,7 @@ _CHUNK = re.compile(
     rf"\S+(?:(?<=[\d).])(?:(?<!\.) (?=\d)|(?<=\.)\s(?=\d)"
     rf"|(?<=\b[A-Za-z]\.)\s+(?={_SENTENCE_OPENERS}(?!\S)))\S+)*"
 )
+_MAY_REACH_ACROSS = re.compile(r"[\d).]\s+\S")
 # VizWiz has Windows-1252 punctuation that was read as Latin-1, such as \x92 for an apostrophe.
 _REPAIRED = str.maketrans("\x80\x91\x92\x93\x94", "€\u2018\u2019\u201c\u201d", "\N{SOFT HYPHEN}")
 _ENTITY = re.compile(r"&(?:amp|apos|quot|lt|gt|nbsp|[mn]dash);")
@@ -150,7 +151,8 @@ _LEAST_SHARE = 0.01
 def tokenize(text: str) -> list[str]:
     """Split a caption into tokens, in lower case and without punctuation."""
     # Stanford's tokeniser would tell an accented letter from the same letter and a separate accent.
-    chunks = _CHUNK.findall(unicodedata.normalize("NFC", text))
+    text = unicodedata.normalize("NFC", text)
+    chunks = _CHUNK.findall(text) if _MAY_REACH_ACROSS.search(text) else text.split()
     return list(chain.from_iterable(map(_split_chunk, chunks)))
 
 
