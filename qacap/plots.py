@@ -28,11 +28,12 @@ _STYLE = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
     "legend.frameon": False,
+    "lines.solid_capstyle": "butt",  # or an interval would look longer than it is
 }
 # Without a date, the same figures give the same file.
 _METADATA = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 _INCHES_WIDE, _INCHES_A_LINE = 4.6, 0.17
-_LETTERS_A_ROW, _LETTERS_AN_AXIS = 22, 46
+_LETTERS_A_ROW, _LETTERS_AN_AXIS = 22, 42
 # Matplotlib's style is global.
 _drawing = threading.Lock()
 
