@@ -41,6 +41,10 @@ def materials(records: Records) -> bytes:
     return json.dumps({"format_version": VERSION, "captions": captions, "items": items}).encode()
 
 
+def export_command(study: str) -> str:
+    return f"qacap study export {study} --output FOLDER"
+
+
 def judge_file(number: int) -> str:
     return f"model-labelled-{number}.jsonl"
 
@@ -59,7 +63,7 @@ def reproduce_study(folder: Path) -> Reproduction:
         raise QacapError(f"The files in {folder} are no longer as qacap wrote them.") from None
     return Reproduction(
         folder / "report.json",
-        f"qacap study export {manifest['study']} --output FOLDER",
+        export_command(manifest["study"]),
         len(before),
         changes + differences_of(before, now, tolerance=1e-6),
         version_notes(manifest.get("versions", {})),

@@ -6,7 +6,7 @@ from typing import Any
 
 from qacap.database.sqlite_file import SqliteFile
 from qacap.evaluation.reproduction import versions
-from qacap.study.exports.checking import MATERIALS, judge_file, materials
+from qacap.study.exports.checking import MATERIALS, export_command, judge_file, materials
 from qacap.study.exports.for_paper import Selection, paper_file
 from qacap.study.exports.formats import Columns, DataSet, Export, File, table_for_qacap
 from qacap.study.exports.judgements import image_path, judgement_columns, judgement_rows
@@ -67,7 +67,8 @@ def records_export(
         judgement_columns(records),
         list(judgement_rows(records, with_excluded)),
         for_paper=lambda suffix: paper_file(build_report(records), chosen or Selection(), suffix),
-        refusal="Nothing may be trained on simulated answers. Write a single file.",
+        refusal="Nothing may be trained on simulated answers, so they make no folder or zip. "
+        "Write a single file, such as a .csv, .tex or .pdf.",
     )
 
 
@@ -146,6 +147,7 @@ def _facts(records: Records) -> dict[str, Any]:
     study = records.study
     return {
         "study": study.name,
+        "command": export_command(study.name),
         "blinded": True,
         "fingerprint": study.fingerprint,
         "created_at": study.created_at,

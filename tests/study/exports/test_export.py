@@ -173,6 +173,7 @@ def test_the_folder_describes_itself_and_the_zip_holds_the_same(database, export
     types = {"string": str, "int64": int, "float64": float, "bool": bool}
     features = {each["name"]: types[each["dtype"]] for each in card.data.dataset_info["features"]}
     assert len(rows) == manifest["rows"] == 200
+    assert manifest["command"] == f"qacap study export {manifest['study']} --output FOLDER"
     for row in rows:
         assert list(row) == list(features)
         assert all(isinstance(value, features[name] | None) for name, value in row.items())
