@@ -4,6 +4,7 @@ import atexit
 import json
 import logging
 import os
+import shlex
 import shutil
 import sqlite3
 import threading
@@ -152,7 +153,11 @@ class SqliteFile:
         if folder := _storage_folder_of(path):
             return _open_storage_folder(folder, read_only)
         if not path.is_file():
-            raise QacapError(f"There is no database at {path}. Name the right one with --db.")
+            raise QacapError(
+                f"There is no database at {path}. Run this from the folder where the study was "
+                "made, or name its file with --db. If its server has --storage, set QACAP_STORAGE "
+                "to that folder."
+            )
         if not read_only or all(os.access(each, os.W_OK) for each in (path, path.resolve().parent)):
             return cls(path)
         copy = _until_exit.enter_context(scratch_folder()) / path.name
@@ -284,7 +289,7 @@ def open_for_serving(
     """Open a server's database. A storage folder holds the truth: `path` only seeds a new one."""
     if storage_folder is None:
         with closing(SqliteFile(path, None, _SERVER_LINGER_SECONDS)) as database:
-            _signpost(path).unlink(missing_ok=True)
+            _leave_storage_folder(path)
             database.lasts = disk_lasts
             yield database
         return
@@ -306,6 +311,19 @@ def open_for_serving(
             yield database
 
 
+def _leave_storage_folder(path: Path) -> None:
+    """Make the file the commands' database again, with a warning if --storage may be forgotten."""
+    with suppress(QacapError, OSError):
+        if folder := _signposted_folder(path):
+            log.warning(
+                "The last server kept its studies in %s. This one uses %s, which lacks every "
+                "answer and erasure that is stored there. To carry on with those, stop it and add "
+                "--storage %s.",
+                *(folder, path, shlex.quote(str(folder))),
+            )
+    _signpost(path).unlink(missing_ok=True)
+
+
 def _is_mounted(folder: Path) -> bool:
     resolved = folder.resolve()
     return any(map(os.path.ismount, [resolved, *resolved.parents][:-1]))
@@ -316,13 +334,18 @@ def _signpost(path: Path) -> Path:
     return Path(f"{path.resolve()}-storage")
 
 
+def _signposted_folder(path: Path) -> Path | None:
+    if not (signpost := _signpost(path)).exists():
+        return None
+    return Path(str(read_versioned(signpost, "storage signpost", 1).get("folder")))
+
+
 def _storage_folder_of(path: Path) -> Path | None:
-    if (signpost := _signpost(path)).exists():
-        folder = Path(str(read_versioned(signpost, "storage signpost", 1).get("folder")))
+    if folder := _signposted_folder(path):
         if not (folder.is_dir() and list_files(folder)):
             raise QacapError(
                 f"The storage folder {folder} has taken the place of {path}, and is missing or "
-                f"empty. Mount it, or delete {signpost} to use the file again."
+                f"empty. Mount it, or delete {_signpost(path)} to use the file again."
             )
         return folder
     named = os.environ.get("QACAP_STORAGE") if path == DEFAULT_FILE else None

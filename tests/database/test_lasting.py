@@ -92,10 +92,11 @@ def test_a_command_fails_if_the_server_cannot_store_its_change(
         assert (status, "a restart would undo it" in said) == (1, True)
 
 
-def test_serving_the_file_again_makes_it_the_commands_database(start, tmp_path):
+def test_serving_the_file_again_makes_it_the_commands_database(start, bucket, tmp_path, caplog):
     with start():
         pass
     with open_for_serving(file := tmp_path / "local.db", None):
+        assert f"add --storage {bucket}" in caplog.text
         assert study(*CREATE, "--db", file)[0] == 0
     assert states(file) == {"new": "open"}
 
