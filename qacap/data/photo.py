@@ -63,4 +63,8 @@ def split_by_name(file_name: str) -> Split:
 
 def shuffled(photos: Iterable[_Photo]) -> list[_Photo]:
     """In an order that depends only on their names, so that a higher limit only adds photos."""
-    return sorted(photos, key=lambda photo: hashlib.sha1(os.fsencode(photo.path.name)).digest())
+    return sorted(photos, key=lambda photo: shuffle_key(photo.path))
+
+
+def shuffle_key(photo: Path) -> bytes:
+    return hashlib.sha1(os.fsencode(photo.name)).digest()

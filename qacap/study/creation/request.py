@@ -1,7 +1,6 @@
 """Checking a request for a study against its files, which takes no time and writes nothing."""
 
 import logging
-import random
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Any
 
 from qacap.caption import checked_question
 from qacap.compare import WITHOUT_CONTEXT
-from qacap.data.photo import Split
+from qacap.data.photo import Split, shuffle_key
 from qacap.data.questions import question_key
 from qacap.database.sqlite_file import SqliteFile
 from qacap.errors import QacapError, SettingError
@@ -111,7 +110,8 @@ def plan_photos(request: StudyRequest, earlier_views: int = 0) -> list[PlannedPh
         needed = (2 if request.protocol.compares_pairs else 1) - len(request.written_systems)
         photos = _add_file_models(photos, files, folder, request.noise, needed)
     if request.limit and request.limit < len(photos):
-        photos = random.Random(request.settings.seed).sample(photos, request.limit)
+        # In an evaluation's order, so that people rate the photos that it scored.
+        photos = sorted(photos, key=lambda photo: shuffle_key(Path(photo.file)))[: request.limit]
     if (views := earlier_views + sum(len(photo.captions) for photo in photos)) > MAX_VIEWS:
         raise QacapError(
             f"That makes {views:,} photos, counting each noise, and the limit is {MAX_VIEWS:,}. "

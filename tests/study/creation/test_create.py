@@ -11,6 +11,7 @@ from PIL import Image
 import qacap
 from qacap.cli import main
 from qacap.database.sqlite_file import SqliteFile
+from qacap.evaluation.photo_set import PhotoSet
 from qacap.photos.opening import photo_hash
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.design import NO_ANSWER
@@ -138,6 +139,17 @@ def test_references_come_from_a_data_set_but_never_from_the_studys_own_table(dat
     assert records().photos[0].references == ("Tibbles waits for supper.",)
 
 
+def test_a_sample_has_the_photos_that_an_evaluation_with_that_limit_scores():
+    names = [f"{number}.jpg" for number in range(12)]
+    for name in names:
+        Image.effect_noise((40, 30), 60).save(f"photos/more/{name}")
+    table = HEADER + "".join(f"{name},x,A cat\n{name},y,A dog\n" for name in names)
+    create(table, "--limit", 4, images="photos/more")
+    Path("photos/more/Cafe\u0301.png").unlink()
+    scored = PhotoSet(Path("photos/more"), "all", ()).read(4, 0, every_photo=False)
+    assert {each.file for each in records().photos} == {each.path.name for each in scored}
+
+
 def test_models_caption_each_condition_as_the_caption_command_does():
     Path("contexts.csv").write_text("image,context\na.jpg,Pets\ncafé,Pets", encoding="utf-8")
     options = ["--model", "aoanet", "--model", "aoanet-dualnet", "--noise", "flip"]
@@ -167,7 +179,8 @@ sys.exit(bool({"torch", "gradio"} & set(sys.modules)))"""
 
 
 def test_the_erase_command_names_what_it_cannot_find():
-    assert "no database" in run("erase", "s", "--rater", "ann")[1]
+    said = run("erase", "s", "--rater", "ann")[1]
+    assert ("no database" in said, "QACAP_STORAGE" in said) == (True, True)
     create(TABLE)
     RaterSession(SqliteFile(DATABASE), records().study, "ann").join("sighted")
     assert "This database has: s" in run("erase", "t", "--rater", "ann")[1]
