@@ -111,11 +111,11 @@ class _Crowd:
         truth = "all systems are equally good"
         if rehearsal.gap is not None:
             measure = rehearsal.measure_in(real.study.protocol)
-            span = (
-                1 if measure.kind == "preference" else 2 * (measure.bounds[1] - measure.bounds[0])
-            )
-            self._lead = rehearsal.gap / span
-            size = f"wins {0.5 + rehearsal.gap:.1%} of its votes"
+            if measure.kind == "preference":
+                self._lead = _lead_in_votes(real, rehearsal.gap)
+            else:
+                self._lead = rehearsal.gap / 2 / (measure.bounds[1] - measure.bounds[0])
+            size = f"has a win rate of {0.5 + rehearsal.gap:.1%}"
             size = size if rehearsal.win_rate else f"is better by about {rehearsal.gap:g}"
             truth = f"{self._first} {size} in {measure.id}"
         self.description = (
@@ -175,6 +175,18 @@ class _Crowd:
         if source < by_photo + math.sqrt(RATER_LIKENESS):
             return self._shared[field.question.id, taste]
         return self._random.random()
+
+
+def _lead_in_votes(real: Records, gap: float) -> float:
+    """Identical pairs tie without a vote, so the votes must lean further than the win rate."""
+    own = [item for item in real.items if item.a.system == real.systems[0].name]
+    voted = sum(not item.identical for item in own) / len(own) if own else 1
+    if abs(gap) >= voted / 2:
+        raise SettingError(
+            f"{1 - voted:.0%} of the first system's pairs are identical and tie, so its win rate "
+            f"must be between {0.5 - voted / 2:.3g} and {0.5 + voted / 2:.3g}."
+        )
+    return gap / voted
 
 
 def _binomial_quantile(share: float, trials: int, chance: float) -> int:

@@ -4,13 +4,16 @@ import pytest
 from click.testing import CliRunner
 
 from qacap import QacapError, study
+from qacap.caption import Caption
 from qacap.cli import main
 from qacap.study.planning import PlanRequest, plan_study
 from qacap.study.protocol import read_protocol, shipped_protocols
 from qacap.study.simulation import Rehearsal, rehearse
 from qacap.study.snapshot import read_records
+from qacap.study.statistics.arrays import as_arrays
 from scripts.measure.study_power import power_reached
 from tests.support.raters import TIE
+from tests.support.simulated_study import freeze_study
 
 
 def run(*arguments):
@@ -79,6 +82,17 @@ def test_a_pilot_gives_back_what_its_raters_were_simulated_with(
     assert (found.gap, found.photo_likeness) == pytest.approx((gap, 0.3), abs=0.1)
     assert found.rater_likeness < 0.08
     assert found.raters_per_item == 4
+
+
+def test_a_rehearsed_win_rate_counts_identical_pairs_as_the_report_does(database):
+    same, other = Caption("A cat."), Caption("A dog.")
+    real = freeze_study(database, "pairwise", [{"x": same, "y": y} for y in (same, other)] * 20)
+    pilot = rehearse(real, Rehearsal(raters=6, win_rate=0.74))
+    # Were 74% of the votes won, the win rate would be 62%.
+    votes = as_arrays(pilot).answers["preference", "sighted"].points
+    assert 0.25 + votes.mean() / 2 == pytest.approx(0.74, abs=0.04)
+    with pytest.raises(QacapError, match=r"50% .* identical .* between 0\.25 and 0\.75"):
+        rehearse(real, Rehearsal(raters=6, win_rate=0.8))
 
 
 def test_a_pilot_that_shows_nothing_is_refused(database, make_study, rate_all):
