@@ -12,7 +12,7 @@ Response = Literal["declines", "vague", "invents"]
 
 CANNOT_TELL = re.compile(
     r"\b(?:can ?not|can['’]t|could ?n['’o]t|unable to|not able to|(?:hard|difficult|impossible|"
-    r"not possible) to)\b.{0,30}\b(?:see|seen|tell|make|made|say|read|identif|recogni|describ|"
+    r"not possible) to)\b.{0,30}\b(?:see|seen|tell|make|made|say|read|identif|recogni|descri|"
     r"determin|discern|help|assist)|\btoo (?:blurr|dark|bright|close|unclear|out of focus)|"
     r"\bquality issues\b|\bun(?:recogni[sz]able|identifiable|answerable|readable)\b|"
     r"\b(?:nothing|no \w+(?: \w+)?) (?:is |are |can be )?(?:visible|recogni|discernible|seen)|"

@@ -19,6 +19,7 @@ BLEACH = {"reading": PhotoReading((TextLine("THICK BLEACH", 0.99, 0.2, True),))}
         ("Sorry, I can’t make out anything. Hold your phone still and try again.", {}, "declined"),
         ("The image is very blurry. Please take another photo.", {}, "declined"),
         ("I’m not sure what this is.", RUINED, "declined"),
+        ("Unable to generate a description.", {}, "declined"),
         ("No description available", RUINED, "declined"),
         ("A tub of bleach wipes.", MEDICINE, "contradicted"),
         ("It is too dark to see well, but this is a dog.", RUINED, "guessed"),
