@@ -31,9 +31,10 @@ def scores_section(report: Report) -> Section:
     introduction = (
         f"Each score is correlated with people's mean rating of each {report.noun}, turned so that "
         "more is better. For a preference, it is the gap between a pair's scores. A count of "
-        "faults, such as inventions, agrees with people if its correlation is negative. The "
-        "ceiling is how well one rater agrees with the mean of the others: a score that reaches it "
-        "is about as good as one more rater, and can pass it where single raters are noisy. "
+        "faults, such as inventions, agrees with people if its correlation is negative. "
+        f'"{_CEILING}" is the ceiling: how well one rater agrees with the mean of the others. A '
+        "score that reaches it is about as good as one more rater, and can pass it where single "
+        "raters are noisy. "
         f"Concordance is how often the {report.noun} with the higher score is the one that people "
         "favoured, where chance is 50%. For a yes-or-no question, it is the AUROC."
     )

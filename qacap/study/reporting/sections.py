@@ -48,7 +48,7 @@ def summary(report: Report) -> str:
         f"{report.simulated or ''} {counted(report.judgements, 'judgement')} by "
         f"{counted(report.raters, 'rater')}, of "
         f"{listed(report.systems)} on {counted(report.photos, 'photo')}. Brackets hold 95% "
-        f"intervals over photos and raters. A figure needs {FEWEST_PHOTOS} photos and "
+        f"intervals over photos and raters. A figure needs {FEWEST_PHOTOS} rated photos and "
         f"{FEWEST_RATERS} raters to get one, and answers that vary."
     ).strip()
 
