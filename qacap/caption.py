@@ -77,6 +77,8 @@ class Caption:
     guess: "Caption | None" = None  # the answer that was withheld, with its confidence and words
     was_read: bool = False  # whether the answer is taken from `reading`, and not from the model
     reason: str = ""  # why an answer has its verdict
+    # Everyday things that the photo looks like, each with its share of a vote.
+    resembles: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 class Captioner(ABC):

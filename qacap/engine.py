@@ -276,6 +276,7 @@ def with_evidence(written: Caption, evidence: PhotoEvidence) -> Caption:
         flaws=evidence.flaws,
         reading=evidence.reading,
         looks_like=evidence.looks_like,
+        resembles=evidence.resembles,
         plain_colour=evidence.plain_colour,
     )
 

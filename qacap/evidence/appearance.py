@@ -1,38 +1,43 @@
-"""Whether a photo looks like medicine, money or the like, whatever its caption calls it.
+"""What a photo looks like, whatever its caption calls it: medicine, say, or a can of soup.
 
-SigLIP sets the photo against short descriptions of each topic and of everyday things. Their
-embeddings are made once, by scripts/build/appearances.py, and not at every start.
+SigLIP sets the photo against short descriptions of everyday things. Their embeddings are made
+once, by scripts/build/appearances.py, and not at every start.
 """
 
+import json
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 DESCRIPTIONS_FILE = Path(__file__).with_name("appearances.safetensors")
-EVERYDAY = "everyday"
+_TOPICS = ("medicine", "a cleaning chemical", "money")
 _SIGLIP_SCALE = 117  # the temperature that it was trained to
-# A topic must win most of the vote, and fit in its own right: some topic wins on any photo.
-_LEAST_SHARE, _LEAST_FIT = 0.5, 0.04
+# Some description fits any photo best, so "none of these" has a vote too.
+_FIT_OF_NONE = 0.04
+_TOPIC_FROM, _THING_FROM = 0.4, 0.1
 
 
-def looks_like(embedding: NDArray[np.float32]) -> tuple[str, ...]:
-    """The high-stakes topic that a photo looks like, if there is one."""
-    fits = best_fits(embedding)
-    votes = np.exp(_SIGLIP_SCALE * np.array(list(fits.values())))
-    return tuple(
-        topic
-        for (topic, fit), share in zip(fits.items(), votes / votes.sum(), strict=True)
-        if topic != EVERYDAY and share >= _LEAST_SHARE and fit >= _LEAST_FIT
-    )
+def appearance(embedding: NDArray[np.float32]) -> tuple[tuple[str, ...], dict[str, float]]:
+    """The high-stakes topics that it looks like, and the other things with their shares of a vote.
 
-
-def best_fits(embedding: NDArray[np.float32]) -> dict[str, float]:
-    return {topic: float(max(each @ embedding)) for topic, each in _load_descriptions().items()}
+    A share counts for a kind and for its closer name alike, as for "soda" and "Pepsi".
+    """
+    descriptions, names = _load_descriptions()
+    votes = np.exp(_SIGLIP_SCALE * (descriptions @ embedding - _FIT_OF_NONE))
+    shares: dict[str, float] = defaultdict(float)
+    for share, own_names in zip((votes / (1 + votes.sum())).tolist(), names, strict=True):
+        for name in own_names:
+            shares[name] += share
+    topics = tuple(each for each in _TOPICS if shares.pop(each) >= _TOPIC_FROM)
+    return topics, {name: round(share, 2) for name, share in shares.items() if share >= _THING_FROM}
 
 
 @cache
-def _load_descriptions() -> dict[str, NDArray[np.float16]]:
-    return load_file(DESCRIPTIONS_FILE)  # for each topic, (descriptions, 768)
+def _load_descriptions() -> tuple[NDArray[np.float32], list[list[str]]]:
+    with safe_open(DESCRIPTIONS_FILE, "np") as file:
+        embeddings = file.get_tensor("embeddings").astype(np.float32)  # (descriptions, 768)
+        return embeddings, json.loads(file.metadata()["names"])

@@ -17,10 +17,14 @@ from safetensors.numpy import save
 
 from qacap.data.photo import FLAWS
 from qacap.evidence.pixel_measures import is_blank
+from qacap.reading import PhotoReading
 
 FOLDER = Path(__file__).with_name("detectors")
 # The one behind the flaws that users see, and behind each new calibration.
 CURRENT_DETECTOR = "298976ddfe9ce4d3"
+# These are rules, not fitted chances. Each sets a floor or a ceiling on the detector's figure.
+_SHOWN, _RULED_OUT = 0.9, 0.1
+_CLEAR_FROM = 0.95
 
 
 @dataclass(frozen=True)
@@ -59,3 +63,19 @@ def load_detector(name: str = CURRENT_DETECTOR) -> FlawDetector:
     with safe_open(FOLDER / f"{name}.safetensors", "np") as file:
         tensors = map(file.get_tensor, ("weights", "biases", "usual_photo"))
         return FlawDetector(file.metadata()["measures"].split(), *tensors)
+
+
+def flaws_given_print(flaws: Mapping[str, float], reading: PhotoReading) -> dict[str, float]:
+    """What the print in a photo shows of its flaws, more surely than a detector can."""
+    known = dict(flaws)
+    clear = [line for line in reading.lines if line.confidence >= _CLEAR_FROM and line.text[2:]]
+    if reading.quarter_turns:
+        known["rotation"] = max(flaws["rotation"], _SHOWN)
+    elif reading.quarter_turns == 0:
+        known["rotation"] = min(flaws["rotation"], _RULED_OUT)
+    if any(line.cut_at for line in clear):
+        known["framing"] = max(flaws["framing"], _SHOWN)
+    # The captioner sees the dark photo, not the brightened one, and may make out nothing in it.
+    if (clear or reading.codes) and not reading.was_brightened:
+        known["unrecognisable"] = min(flaws["unrecognisable"], _RULED_OUT)
+    return known

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import TypeAdapter
 
-from qacap.evidence.appearance import looks_like
-from qacap.evidence.flaw_detector import load_detector
+from qacap.evidence.appearance import appearance
+from qacap.evidence.flaw_detector import flaws_given_print, load_detector
 from qacap.evidence.layout import in_reading_order
 from qacap.evidence.ocr import MODELS_VARIABLE, load_ocr
 from qacap.evidence.pixel_measures import is_blank, measure, without_table
 from qacap.evidence.plain_colour import plain_colour
-from qacap.evidence.print_flaws import flaws_given_print
 from qacap.evidence.text import READER_VERSION, scan_photo
 from qacap.models.cache import Shelf, View, code_hash, runtime_name
 from qacap.models.runtime.lanes import side_by_side
@@ -53,6 +52,7 @@ class PhotoEvidence:
     measures: dict[str, float]
     flaws: dict[str, float]
     looks_like: tuple[str, ...]  # high-stakes topics
+    resembles: dict[str, float]  # other things, each with its share of a vote
     plain_colour: str | None
     reading: PhotoReading | None  # None if it was not read
 
@@ -137,5 +137,5 @@ def _evidence(
     elif colour:
         # With nothing in the photo, nothing in it is blurred, cut off or turned.
         flaws |= dict.fromkeys(("blur", "framing", "rotation"), 0.0)
-    topics = () if flaws["unrecognisable"] >= 0.5 else looks_like(embedding)
-    return PhotoEvidence(embedding, measures, flaws, topics, colour, reading)
+    topics, things = ((), {}) if flaws["unrecognisable"] >= 0.5 else appearance(embedding)
+    return PhotoEvidence(embedding, measures, flaws, topics, things, colour, reading)

@@ -41,7 +41,15 @@ def in_reading_order(scan: PhotoReading) -> PhotoReading:
             elif each.right - each.left >= _LEAST_UNREAD_LENGTH * each.line.height:
                 unread.append(len(lines))
                 above = None
+            elif any(_ends_a_number(each, line) for line in pieces):
+                unread.append(len(lines))
     return replace(scan, lines=tuple(lines), unread=tuple(unread))
+
+
+def _ends_a_number(mark: _Placed, before: _Placed) -> bool:
+    """However short, such a mark is likely to be more digits, as on a lottery ticket."""
+    gap = complex(mark.left - before.right, mark.middle - before.middle)
+    return before.line.text[-1:].isdigit() and abs(gap) < _NUMBER_GAP * before.line.height
 
 
 def _ends(line: TextLine) -> tuple[complex, complex]:

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageOps
 
-from qacap.evidence.barcodes import read_barcodes
 from qacap.evidence.layout import in_reading_order
 from qacap.evidence.line_box import LineBox
 from qacap.evidence.ocr import Ocr, load_ocr
 from qacap.photos.opening import resize_long_side
-from qacap.reading import PhotoReading, TextLine
+from qacap.reading import Barcode, PhotoReading, TextLine
 
 # Raise this when a photo would be read differently: readings kept on disk depend on it.
 READER_VERSION = 2
@@ -73,7 +72,7 @@ def scan_photo(photo: Image.Image) -> PhotoReading:
     is_large = max(photo.size) > _GLANCE_SIDE
     has_no_print = is_large and not _find_lines(ocr, resize_long_side(photo, _GLANCE_SIDE), 0)
     attempts = [] if has_no_print else _read_lines(ocr, photo, 0)
-    codes = read_barcodes(photo)
+    codes = _read_barcodes(photo)
     if is_mirrored := _is_mirrored(ocr, photo, attempts):
         photo = ImageOps.mirror(photo)
         attempts = _read_lines(ocr, photo, 0)
@@ -83,6 +82,13 @@ def scan_photo(photo: Image.Image) -> PhotoReading:
     known_ways = {each.box.quarter_turns for each in attempts if each.shows_its_way}
     pieces = tuple(_as_piece(ocr, photo, each, known_ways) for each in attempts)
     return PhotoReading(pieces, codes, _usual_turn(attempts), lit is not None, is_mirrored)
+
+
+def _read_barcodes(photo: Image.Image) -> tuple[Barcode, ...]:
+    import zxingcpp  # here, since scoring and calibrating must work without it
+
+    found = zxingcpp.read_barcodes(photo.convert("L"))
+    return tuple(dict.fromkeys(Barcode(str(code.format), code.text) for code in found))
 
 
 def _is_mirrored(ocr: Ocr, photo: Image.Image, attempts: Sequence[_Attempt]) -> bool:

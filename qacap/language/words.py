@@ -77,6 +77,13 @@ def likeliest_word(scrap: str) -> str | None:
     return best.upper() if scrap.isupper() else best.title() if scrap[0].isupper() else best
 
 
+def as_two_words(scrap: str) -> str | None:
+    """The likeliest two words that make it up. Unlike `with_spaces`, this takes rare ones too."""
+    halves = ((scrap[:at], scrap[at:]) for at in range(4, len(scrap) - 3))
+    pairs = [pair for pair in halves if all(map(is_word, pair))]
+    return " ".join(max(pairs, key=lambda pair: sum(map(frequency, pair)))) if pairs else None
+
+
 def with_spaces(text: str) -> str:
     """Put back the spaces that closely set print loses: "THICKBLEACH" is "THICK BLEACH".
 

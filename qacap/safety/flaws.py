@@ -19,6 +19,7 @@ ADVICE = {
 # How much of a photo each flaw spoils, as a judgement. Most photos are a little cut off, and
 # qacap turns a photo for itself.
 _HARM = {"dark": 1, "obscured": 1, "bright": 0.9, "blur": 0.75, "framing": 0.5, "rotation": 0.3}
+_FINGER_FROM = 0.1  # about three times its chance in any photo
 _TOWARDS = {"left": "left", "right": "right", "top": "up", "bottom": "down"}
 
 
@@ -29,12 +30,24 @@ def likely(flaws: Flaws) -> list[str]:
 
 def advice(flaws: Flaws, least_harm: float = 0.3) -> str | None:
     """How to cure the flaw whose chance times its harm is greatest, if that is great enough."""
-    harms = {flaw: flaws.get(flaw, 0) * harm for flaw, harm in _HARM.items()}
-    # A dark photo looks blurred and covered too, but light is the cure.
-    if "dark" in likely(flaws):
-        harms["dark"] = max(harms.values())
-    worst = max(harms, key=harms.__getitem__)
-    return ADVICE[worst] if harms[worst] >= least_harm else None
+    worst, harm = _worst(flaws)
+    return ADVICE[worst] if harm >= least_harm else None
+
+
+def advice_on_failure(flaws: Flaws) -> str:
+    """For a photo of which nothing can be told, so that any other is worth taking."""
+    worst, _ = _worst(flaws)
+    if worst in ("blur", "framing") and {"blur", "framing"} <= {*likely(flaws)}:
+        return "It may be too close. Move the phone back and hold it still."
+    # The others are stated as facts, which a slight chance does not bear out.
+    is_guessed = worst == "obscured" and flaws.get(worst, 0) >= _FINGER_FROM
+    return advice(flaws, 0 if is_guessed else 0.3) or "Try from further away."
+
+
+def advice_on_unread(flaws: Flaws) -> str:
+    """For a page or a screen with no legible print, which is smaller still from further back."""
+    of_light = {flaw: flaws.get(flaw, 0) for flaw in ("dark", "bright", "obscured")}
+    return advice(of_light, LIKELY) or "Move closer and hold still."
 
 
 def advice_on_cut_words(sides: Collection[Side]) -> str | None:
@@ -53,3 +66,11 @@ def advice_on_plain(colour: str) -> str:
     if colour in ("red", "orange", "pink", "brown"):
         return "A finger may be covering the lens. If so, uncover it and try again."
     return "To see more than the colour, move the phone back and try again."
+
+
+def _worst(flaws: Flaws) -> tuple[str, float]:
+    harms = {flaw: flaws.get(flaw, 0) * harm for flaw, harm in _HARM.items()}
+    # A dark photo looks blurred and covered too, but light is the cure.
+    if "dark" in likely(flaws):
+        harms["dark"] = max(harms.values())
+    return max(harms.items(), key=lambda each: each[1])

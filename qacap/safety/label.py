@@ -9,24 +9,42 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import pairwise
+from math import exp, log
 from statistics import median
 
 from qacap.language.claims import AMOUNT, DATE, DOSE, DRUG, UNIT
 from qacap.language.speech import spoken
-from qacap.language.words import frequency, is_ordinary, is_word, likeliest_word, with_spaces
+from qacap.language.words import (
+    as_two_words,
+    frequency,
+    is_ordinary,
+    is_word,
+    likeliest_word,
+    with_spaces,
+)
 from qacap.metrics.vocabulary import find_mentions, supported_objects
 from qacap.reading import READABLE_FROM, PhotoReading, TextLine
 from qacap.safety.witnesses import LEGIBLE_FROM, is_in, is_misreading
 
-# Print under this share of the tallest print's height is not what the thing is called.
-_PROMINENT_FROM, _AS_PROMINENT_FROM = 0.35, 0.55
-_NAMES_A_THING = 1.7
+# A logistic model of the phrases that people call things by, from scripts/build/phrase_weights.py.
+_WEIGHTS = {
+    "any": 1.02,
+    "height": 1.56,
+    "doubt": -1.16,
+    "rivals": -0.79,
+    "names a thing": 1.01,
+    "has a number": -0.54,
+    "starts small": -0.6,
+}
+_NAME_FROM, _SECOND_NAME_FROM, _RARE_NAME_FROM = 0.2, 0.35, 0.6
 # A number with no unit must be this many times as tall as any word, as on a display or a banknote.
 _LONE_NUMBER_FROM = 1.5
 # In heights of the usual line: a heading, and the name on a pack or a cover.
 _HEADING_FROM, _TITLE_FROM = 1.4, 2.2
+_CLEAR_FROM, _LARGE_FROM = 0.97, 0.06  # a confidence, and a share of the photo
 _MOST_PHRASES, _PAGE_FROM_WORDS, _PROSE_FROM_WORDS = 3, 45, 5
 
+has_letters = re.compile(r"[^\W\d]{3}").search
 _LETTERS = re.compile(r"[^\W\d_]+(?:['’][a-zA-Z]{1,2}\b)?")
 # "NO" above "PEANUTS", "SUGAR" above "FREE" and "250 mg" above "per 5 ml" are each one statement.
 _RUNS_ON = re.compile(r"(?:^no|\bcontains no|\bnot|n['’]t|\bnever|\bwithout|free from):?$", re.I)
@@ -39,7 +57,8 @@ _NUMBER = re.compile(
 _NOT_SPOKEN = re.compile(r"""[^\w\s.,:;!?%&+@/'’$£€¥₹°=\u00d7\u2013-]|_|\.{2,}""")
 _SAYS_NOTHING = re.compile(
     r"(?:(?:made|with|brand|new|net|wt|weight|the|and|of|in|for|by|to|or|a|since|servings?|enter|"
-    r"shift|ctrl|alt|esc|delete|caps|lock|tab|ok|inc|com|www|our|you|your)\b\W*)+",
+    r"shift|ctrl|alt|esc|delete|insert|space|backspace|file|edit|view|favorites|tools|help|"
+    r"caps|lock|tab|ok|inc|com|www|our|you|your)\b\W*)+",
     re.I,
 )
 _LOOSE_ENDS = re.compile(
@@ -101,7 +120,7 @@ def kind_of_page(reading: PhotoReading) -> str | None:
     if len(text.split()) < _PAGE_FROM_WORDS and prose < 3:
         return None
     usual = median(line.height for line in reading.lines)
-    titles = (line for line in reading.lines if re.search(r"[^\W\d]{3}", line.text))
+    titles = (line for line in reading.lines if has_letters(line.text))
     if any(line.height > _TITLE_FROM * usual for line in titles):
         return None
     if cues[kind := max(("label", "screen"), key=cues.__getitem__)] >= 2:
@@ -112,48 +131,79 @@ def kind_of_page(reading: PhotoReading) -> str | None:
     return "menu" if dishes >= max(5, len(reading.lines) / 4) and not is_recipe else "page"
 
 
-def names_on(reading: PhotoReading, said: str, most_words: int) -> list[Phrase]:
-    """The largest phrases that add to what is `said`, and any date that the thing is good until."""
-    phrases = _phrases(reading, said)
-    wordy = (each for each in phrases if _words(each.text) and not each.text[0].isdigit())
-    tallest = max((each.height for each in wordy), default=0)
-    # Beside a caption that the print bears out, smaller print in common words is a slogan.
-    is_borne_out = any(e.height == tallest and is_covered(e.text, said) for e in phrases)
-    tallest_print = max((e.height for e in reading.lines if _words(e.text)), default=0)
+def names_on(reading: PhotoReading, said: str, most_words: int, seen: str = "") -> list[Phrase]:
+    """The likeliest names that add to what is `said`, and any date that the thing is good until.
+
+    The words for what is `seen` in the photo may mend scraps, as the said ones may.
+    """
+    phrases = phrases_in(reading, f"{said} {seen}")
+    tallest = _tallest_word(reading)
+
+    def chance_of_a_name(phrase: Phrase) -> float:
+        if not has_letters(phrase.text):
+            return len(phrase.text) > 1 and phrase.height >= _LONE_NUMBER_FROM * tallest
+        traits = traits_of(phrase, phrases).items()
+        return 1 / (1 + exp(-sum(_WEIGHTS[name] * value for name, value in traits)))
+
     chosen: list[Phrase] = []
-    for each in sorted(phrases, key=lambda each: -_weight(each)):
-        is_slogan = all(
-            frequency(word) >= _RARE_BELOW or not word[5:] for word in _words(each.text)
-        )
-        least = _AS_PROMINENT_FROM if is_borne_out and is_slogan else _PROMINENT_FROM
-        is_prominent = _weight(each) >= least * tallest and not _is_out_of_prose(each)
-        if not re.search(r"[^\W\d]{3}", each.text):
-            is_prominent = len(each.text) > 1 and each.height >= _LONE_NUMBER_FROM * tallest_print
-        heard = " ".join([said, *(each.text for each in chosen)])
-        room = most_words - sum(len(each.text.split()) for each in chosen)
-        fits = len(each.text.split()) <= room and len(chosen) < _MOST_PHRASES - bool(said)
-        is_weight = each.text.lower().startswith("net weight")
-        if is_prominent and fits and not is_weight and not is_covered(each.text, heard):
-            chosen.append(each)
+    is_borne_out = False
+    for each in sorted(phrases, key=chance_of_a_name, reverse=True):
+        # Once the user has heard one name, a second is more often a slogan, or a scrap if rare.
+        least = _SECOND_NAME_FROM if is_borne_out or (said and chosen) else _NAME_FROM
+        if is_borne_out and any(map(_is_rare, _words(each.text))):
+            least = _RARE_NAME_FROM
+        if chance_of_a_name(each) < least or len(chosen) == _MOST_PHRASES or _is_out_of_prose(each):
+            continue
+        told = " ".join(each.text for each in chosen)
+        is_borne_out |= bool(said) and is_covered(each.text, said)
+        start = _start_of(each, most_words - len(told.split()))
+        if start and not is_covered(start.text, f"{said} {told}"):
+            chosen.append(start)
     dated = (each for each in phrases if _EXPIRY.search(each.text) and each not in chosen)
     return chosen + [e for e in dated if any(DATE.search(x.text) for x in e.lines)][:1]
 
 
+def traits_of(phrase: Phrase, phrases: Sequence[Phrase]) -> dict[str, float]:
+    """What tells whether people would call a thing by this one of the phrases on it."""
+    return {
+        "any": 1,
+        "height": log(phrase.height / 0.05 + 0.01),
+        "doubt": 10 * (1 - min(line.confidence for line in phrase.lines)),
+        "rivals": log(len(phrases)),
+        "names a thing": any(each.is_claim for each in find_mentions(phrase.text)),
+        "has a number": any(map(str.isdigit, phrase.text)),
+        "starts small": phrase.text[0].islower(),
+    }
+
+
 def heading_of(reading: PhotoReading, most_words: int) -> Phrase | None:
     """A page's largest phrase if it stands out, or else its first sentence. Nothing from within."""
-    wordy = [e for e in _phrases(reading, "") if e.text[0].isupper() and len(_words(e.text)) > 1]
+    wordy = [e for e in phrases_in(reading, "") if e.text[0].isupper() and len(_words(e.text)) > 1]
     if not wordy:
         return None
     tallest = max(wordy, key=lambda each: each.height)
     stands_out = tallest.height >= _HEADING_FROM * median(line.height for line in reading.lines)
     heading = tallest if stands_out else wordy[0]
-    first = next((line for line in reading.lines if re.search(r"[^\W\d]{3}", line.text)), None)
+    first = next((line for line in reading.lines if has_letters(line.text)), None)
     text = re.split(r"(?<=[a-z]{2}[.?!]) ", heading.text)[0].removesuffix(".")
     is_whole = text != heading.text or not _is_out_of_prose(heading)
     is_told = (
         is_whole and (stands_out or first in heading.lines) and len(text.split()) <= most_words
     )
     return replace(heading, text=text) if is_told else None
+
+
+def excerpt_of(reading: PhotoReading, most_words: int) -> Phrase | None:
+    """The largest whole statement. Under a question, it would pass for the answer."""
+    if any("?" in line.text for line in reading.lines):
+        return None
+    whole = (
+        each
+        for each in phrases_in(reading, "")
+        if each.text[0].isupper() and 3 <= len(each.text.split()) <= most_words
+        if each.is_whole and not any(line.cut_at for line in each.lines)
+    )
+    return max(whole, key=lambda each: each.height, default=None)
 
 
 def medicine_print(reading: PhotoReading) -> tuple[list[Phrase], str | None]:
@@ -226,12 +276,11 @@ def is_covered(text: str, heard: str) -> bool:
     return has_words and set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", heard))
 
 
-def _phrases(reading: PhotoReading, said: str) -> list[Phrase]:
+def phrases_in(reading: PhotoReading, said: str) -> list[Phrase]:
+    """All the print that can be told, with its scraps mended by what is `said`."""
     phrases, is_open = list[Phrase](), False
     for line in _as_statements(reading.lines):
-        text, is_whole = (
-            _as_said(line, _words(said)) if line.confidence >= LEGIBLE_FROM else ("", False)
-        )
+        text, is_whole = _as_said(line, _words(said))
         is_amount = re.match(r"net ?wt|[\d$£€]", line.text, re.I)
         if text and is_open and line.continues and is_whole and not is_amount:
             above = phrases.pop()
@@ -243,10 +292,22 @@ def _phrases(reading: PhotoReading, said: str) -> list[Phrase]:
     return [each for each in tidied if each.text and not _SAYS_NOTHING.fullmatch(each.text)]
 
 
-def _weight(phrase: Phrase) -> float:
-    """Its height, with more for print that names a thing, as "Nacho Cheese" does."""
-    names_a_thing = any(each.is_claim for each in find_mentions(phrase.text))
-    return phrase.height * (_NAMES_A_THING if names_a_thing else 1)
+def _start_of(phrase: Phrase, most_words: int) -> Phrase | None:
+    """All of it if it fits, or else the first lines of a title. Prose is never cut short."""
+    if len(phrase.text.split()) <= most_words:
+        return phrase
+    if len(phrase.lines) == 1 or any(map(str.islower, _words(phrase.text))):
+        return None
+    shorter = phrases_in(PhotoReading(phrase.lines[:-1]), phrase.text)
+    return _start_of(shorter[0], most_words) if shorter else None
+
+
+def _is_rare(word: str) -> bool:
+    return not is_ordinary(word) and frequency(word) < _RARE_BELOW
+
+
+def _tallest_word(reading: PhotoReading) -> float:
+    return max((each.height for each in reading.lines if _LETTERS.search(each.text)), default=0)
 
 
 def _is_out_of_prose(phrase: Phrase) -> bool:
@@ -262,15 +323,19 @@ def _is_out_of_prose(phrase: Phrase) -> bool:
 
 def _as_said(line: TextLine, written: Sequence[str]) -> tuple[str, bool]:
     """The line in real words, and whether that is all of it. Only its ends may be left off."""
+    if line.confidence < LEGIBLE_FROM:
+        return "", False
     # A number that was not confirmed stays as a scrap, so that the words around it stay apart.
     text = line.text if line.numbers_confirmed else _NUMBER.sub(" # ", line.text)
     text = " # ".join(_NOT_SPOKEN.sub(" ", each) for each in text.split(" # "))
     pieces = with_spaces(spoken(text)).split()
     pieces = [each for each in pieces if re.search(r"[\w#]", each)]
-    words = [_as_word(each, written) for each in pieces]
+    is_clear = line.confidence >= _CLEAR_FROM and line.height >= _LARGE_FROM and not line.cut_at
+    words = [_as_word(each, written, is_clear) for each in pieces]
     for end in (0, -1) if line.cut_at and words else ():
-        # "Roast Be" is cut in the middle of a word that only looks whole.
-        if words[end] == pieces[end] and re.fullmatch(r"[^\W\d]{1,2}|[a-z]{3}", pieces[end]):
+        # "Roast Be" ends in what only looks like a word, and "STANT" is no misread "START".
+        short = r"[^\W\d]{1,2}|[a-z]{3}" if words[end] == pieces[end] else r"[^\W\d]{,5}\W*"
+        if re.fullmatch(short, pieces[end]) and not is_in(words[end] or "", written):
             words[end] = None
     kept = [at for at, word in enumerate(words) if word]
     lost = [piece for piece, word in zip(pieces, words, strict=True) if not word]
@@ -281,8 +346,11 @@ def _as_said(line: TextLine, written: Sequence[str]) -> tuple[str, bool]:
     return (said, not lost) if is_enough and re.search(r"\d|\w{3}|\w\w \w\w", said) else ("", False)
 
 
-def _as_word(piece: str, written: Sequence[str]) -> str | None:
-    """A scrap takes the captioner's word if it is near one, or else the dictionary's."""
+def _as_word(piece: str, written: Sequence[str], is_clear: bool) -> str | None:
+    """A scrap takes the captioner's word if it is near one, or else the dictionary's.
+
+    Brands are rare words, so large, clear print need only have been seen in English at all.
+    """
     if re.search(r"\d", piece):
         return piece if re.fullmatch(r"-?\d[\d.,:]{0,6}(?:st|nd|rd|th)?[.,:!]?", piece) else None
     if not re.search(r"\w", piece) or re.search(r"\w[./:@]+\w", piece):
@@ -292,6 +360,8 @@ def _as_word(piece: str, written: Sequence[str]) -> str | None:
             near = {e.lower(): e for e in written if is_word(e) and is_misreading(part, e)}
             nearest = get_close_matches(part.lower(), near, 1, 0)
             word = near[nearest[0]] if nearest else likeliest_word(part)
+            if is_clear and not word:
+                word = part if len(part) > 4 and frequency(part) else as_two_words(part)
             if not word or DRUG.search(word):
                 return None
             piece = piece.replace(part, word)

@@ -6,7 +6,7 @@ from qacap.caption import Caption
 from qacap.language.claims import DATE, DOSE_UNITS, DRUG
 from qacap.language.words import with_spaces
 
-# These are also the names of the looks in `qacap.evidence.appearance`.
+# These are also the names of the topics in `qacap.evidence.appearance`.
 MEDICINE, CHEMICAL, MONEY = "medicine", "a cleaning chemical", "money"
 ALLERGENS, A_DATE = "allergens", "a date"
 WARNINGS = {
@@ -77,7 +77,7 @@ _SWALLOWED = _any_of(
     r"vinegar|cand(?:y|ie)|sweet|sugar|snack"
 )
 CONTAINERS = "bottle|jar|jug|can|tin|tub|tube|box|pack(?:et|age)?|bag|carton|container|vial"
-_CONTENTS = re.compile(
+CONTENTS = re.compile(
     rf"\b(?:{CONTAINERS})e?s? (?:full of|of|containing|filled with|for) (.+?)"
     r"(?= (?:on|in|with|that|is|next|near|and|held|\w+ing (?:on|in|by|next))\b|[.,;]|$)",
     re.I,
@@ -171,7 +171,7 @@ def _has_other_contents(caption: Caption) -> bool:
         CHEMICAL not in high_stakes(contents)
         and not _ONLY_ON_CHEMICALS.search(contents)
         and not set(contents.lower().split()) <= known
-        for contents in _CONTENTS.findall(caption.text)
+        for contents in CONTENTS.findall(caption.text)
     )
 
 

@@ -1,19 +1,29 @@
-"""Two witnesses, the captioner and the reader of print: each checks and mends the other."""
+"""Three witnesses, the captioner, the print and the photo's look, check and mend each other."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Literal
 
 from qacap.caption import Caption
 from qacap.language.claims import DRUG, Claim, bare, find_claims, values_in
 from qacap.language.words import folded, is_word, with_spaces
-from qacap.metrics.vocabulary import find_mentions
+from qacap.metrics.vocabulary import find_mentions, supported_objects
 from qacap.reading import PhotoReading
 from qacap.safety.flaws import likely
 from qacap.safety.rewording import as_plain_text, leave_out
-from qacap.safety.stakes import CHEMICAL, MEDICINE, MONEY, high_stakes, is_medicine
+from qacap.safety.stakes import (
+    CHEMICAL,
+    CONTAINERS,
+    CONTENTS,
+    MEDICINE,
+    MONEY,
+    high_stakes,
+    is_medicine,
+    topic_to_warn_of,
+)
 
 # "read": the reader found it too. "on the page": the page's own text has it. "recognised": the
 # captioner is sure of something that needs no print, such as the Eiffel Tower.
@@ -25,8 +35,15 @@ LEGIBLE_FROM = 0.9
 # The captioner's own probability, since a calibrated one is about wording and not about reading.
 # It was chosen on drawn labels.
 SURE_FROM = 0.55
+# The calibrated confidence from which a caption is "probably" right.
+LIKELY_FROM = 0.6
 # The share of letters that two spellings of one word have in common: "Corona" and "Carana".
 _ALIKE_FROM, _LEAST_PART = 0.66, 5
+# The share of the vote that a look needs: alone, if the caption has it too, and if the print has.
+_LOOK_FROM, _WRITTEN_LOOK_FROM, _PRINTED_LOOK_FROM = 0.75, 0.5, 0.25
+_CLOSER_FROM = 0.9  # for "Pepsi" in place of "soda", beside a caption
+# Any caption says more than these.
+_TOO_WIDE = ("clothing", "a room", "a building", "a floor", "a wall", "a table", "a desk")
 _NOTE_VALUE = re.compile(r"[$£€]\d+|\w+(?: (?:dollar|euro|pound)s?)+", re.I)
 
 
@@ -54,9 +71,88 @@ def supported_text(caption: Caption) -> tuple[str, bool]:
                 words[at] = _respelt(words[at], printed)
     weighed = weigh_claims(replace(caption, text=" ".join(words)))
     unsaid = [each for each in weighed if weighed[each] in _UNSAID]
+    if contents := _outvoted_contents(" ".join(words), caption):
+        apart = (e for e in unsaid if e.end <= contents.start or e.start >= contents.end)
+        unsaid = [*apart, contents]
     # A dose that was read is told with the print around it, which may say "per 5 ml".
     doses = [e for e in weighed if e.is_amount and e not in unsaid and is_medicine(caption)]
     return leave_out(words, [*unsaid, *doses]), bool(unsaid)
+
+
+def things_seen(caption: Caption) -> list[str]:
+    """What the photo looks like surely enough to be told, with the closest name first."""
+
+    def is_seen(name: str, share: float) -> bool:
+        if share >= _PRINTED_LOOK_FROM and _is_printed(name, caption):
+            return True
+        is_written = _has_words(caption.text, name) or _objects(name) & _objects(caption.text)
+        return share >= (_WRITTEN_LOOK_FROM if is_written else _LOOK_FROM)
+
+    # A kind has the votes of its closer names too, and comes after them where it has no others.
+    by_share = sorted(caption.resembles.items(), key=lambda each: -each[1])
+    return [name for name, share in by_share if is_seen(name, share)][::-1]
+
+
+def looks_so(caption: Caption, said: str) -> bool:
+    """Whether what is `said` names anything that the photo looks at all like."""
+    terms = (each.term for each in find_mentions(", ".join(caption.resembles)))
+    akin = {name for e in terms for name in (e.supports if e.is_general else [e.object])}
+    return bool(akin & _objects(said)) or any(_has_words(said, e) for e in caption.resembles)
+
+
+def look_to_tell(caption: Caption, said: str) -> str:
+    """The closest name for the photo's look, if it adds to what is `said` and is not outvoted."""
+    seen = things_seen(caption)
+    # Bleach looks like milk.
+    if not seen or topic_to_warn_of(caption) in (CHEMICAL, MEDICINE):
+        return ""
+    is_close = not said or caption.resembles[seen[0]] >= _CLOSER_FROM
+    look = seen[0] if is_close else seen[-1]
+    is_known = _has_words(said, look) if look[0].isupper() else looks_so(caption, said)
+    is_outvoted = _objects(said) & _objects(_legible_print(caption)) - supported_objects(look)
+    return "" if is_known or is_outvoted or (said and look in _TOO_WIDE) else look
+
+
+def _has_words(text: str, thing: str) -> bool:
+    return all(is_in(word, [text]) for word in _without_article(thing).split())
+
+
+def _without_article(thing: str) -> str:
+    return re.sub("^(?:an?|the) ", "", thing)
+
+
+def _objects(text: str) -> set[str]:
+    return {each.term.object for each in find_mentions(text)}
+
+
+def _legible_print(caption: Caption) -> str:
+    return " ".join(_printed_words(caption.reading or PhotoReading(), LEGIBLE_FROM))
+
+
+def _is_printed(thing: str, caption: Caption) -> bool:
+    name = Claim("name", 0, 0, _without_article(thing))
+    return _was_read(name, caption.reading or PhotoReading(), is_exact=False)
+
+
+def _outvoted_contents(text: str, caption: Caption) -> Claim | None:
+    """The "beans" of "a can of Heinz beans", if the print or the look says soup, and not beans."""
+    if not (found := CONTENTS.search(text)) or high_stakes(found[1]):
+        return None
+    common = list(takewhile(str.islower, reversed(found[1].split())))[::-1]
+    if not common or _is_printed(common[-1], caption):
+        return None
+    mentions = find_mentions(" ".join(common))
+    noun = " ".join(common[mentions[-1].words.start if mentions else -1 :])
+    looks = (name for name, share in caption.resembles.items() if share >= _WRITTEN_LOOK_FROM)
+    printed = _legible_print(caption)
+    others = _objects(", ".join([printed, *looks])) - _objects(CONTAINERS)
+    # A captioner that is unsure has only guessed at what a label with other words on it holds.
+    is_guess = printed and caption.is_calibrated and (caption.confidence or 0) < LIKELY_FROM
+    is_borne_out = _objects(noun) & others or looks_so(caption, noun)
+    if is_borne_out or not (is_guess or (mentions and others)):
+        return None
+    end = len(text[: found.end(1)].split())
+    return Claim("name", end - len(common), end, " ".join(common))
 
 
 def is_misreading(printed: str, word: str) -> bool:
@@ -92,8 +188,11 @@ def _support(claim: Claim, caption: Caption, is_risky: bool) -> Support:
     reading = caption.reading or PhotoReading()
     # Many medicines differ from another by a letter or two.
     is_exact = is_medicine(caption) or MEDICINE in high_stakes(caption.text)
-    if _was_read(claim, reading, is_exact):
+    is_seen = not is_risky and claim.kind == "name" and is_in(claim.text, things_seen(caption))
+    if _was_read(claim, reading, is_exact, is_seen or _is_sure(claim, caption)):
         return "read"
+    if is_seen:
+        return "recognised"
     legible = [line.text for line in reading.lines if line.confidence >= LEGIBLE_FROM]
     rival = r"\d" if claim.kind == "number" else r"[^\W\d]{3}"
     is_amount = claim.is_amount
@@ -117,13 +216,18 @@ def _word_by_word(claim: Claim, caption: Caption) -> dict[Claim, Support]:
     if is_contents and any(each.is_claim for each in find_mentions(claim.text)):
         return {claim: "recognised"}  # "a bag of Chips" has a capital, and no name
     each_word = [Claim("name", at, at + 1, bare(words[at])) for at in range(claim.start, claim.end)]
-    read = [each for each in each_word if each.text[3:] and _was_read(each, reading, False)]
+    read = [
+        each
+        for each in each_word
+        if each.text[3:] and _was_read(each, reading, False, _is_sure(each, caption))
+    ]
     is_rest_sure = all(_is_sure(each, caption) for each in each_word if each not in read)
     rest: Support = "recognised" if is_rest_sure else "contradicted"
     return {each: "read" if each in read else rest for each in each_word} if read else {}
 
 
-def _was_read(claim: Claim, reading: PhotoReading, is_exact: bool) -> bool:
+def _was_read(claim: Claim, reading: PhotoReading, is_exact: bool, is_likely: bool = True) -> bool:
+    """Three letters fit too many names to bear out one that is not likely on other grounds."""
     confirmed = [line.text for line in reading.lines if line.numbers_confirmed]
     # A banknote shows its value alone, as "20" or "TWENTY".
     if _NOTE_VALUE.fullmatch(claim.text):
@@ -133,6 +237,7 @@ def _was_read(claim: Claim, reading: PhotoReading, is_exact: bool) -> bool:
     if re.search(r"\d", claim.text):
         return is_in(claim.text, confirmed)
     lines, printed = [line.text for line in reading.lines], _printed_words(reading, 0)
+    printed = [each for each in printed if is_likely or each[3:]]
     letters = ["".join(filter(str.isalpha, folded(each))) for each in lines]
 
     def has(word: str) -> bool:

@@ -25,6 +25,7 @@ from qacap.evidence.gathering import gather_evidence
 from qacap.language.claims import FIGURE
 from qacap.language.speech import spoken
 from qacap.language.words import folded, frequency, is_ordinary
+from qacap.metrics.vocabulary import find_mentions, supported_objects
 from qacap.models.checkpoint import UNTUNED
 from qacap.safety.flaws import likely
 from qacap.safety.message import doubt_of
@@ -46,7 +47,7 @@ _ASKS_WHAT_IT_IS = re.compile(
 # "Move the phone back" does not name a phone.
 _QACAPS_OWN_WORDS = re.compile(
     r"the phone(?= (?:still|back|left|right|up|down|upright)\.)|I can(?:not)? |with a person\.|"
-    r"(?:a|the) light\b|A finger may|(?:more|Some|of) text"
+    r"(?:a|the) light\b|A finger may|(?:more|Some|of|any) text"
 )
 # What people write of a photo on which the warning is in place.
 _WARRANTS = {
@@ -117,6 +118,12 @@ def measure_vizwiz(model: str, folder: Path, split: str, show: bool) -> Figures:
             printed = [line.text for line in caption.reading.lines] if caption.reading else []
             right = is_right(caption.text, written, printed)
             grades.setdefault(f"Right captions, of those {grade or 'plain'!r}", []).append(right)
+    for caption, asked, written in zip(told, questions, references, strict=True):
+        if look := re.search(r"It looks like (?:an? |the )?([^.]+)\.", caption.message or ""):
+            of_people = ". ".join([*written, *(each["answer"] for each in asked["answers"])])
+            objects = {each.term.object for each in find_mentions(look[1])}
+            named = is_in(look[1], [of_people]) or bool(objects & supported_objects(of_people))
+            grades.setdefault("Looks that a person named too", []).append(named)
     return measure_messages(told, questions, references) | dict(sorted(grades.items()))
 
 

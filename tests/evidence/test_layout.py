@@ -29,3 +29,8 @@ def test_columns_and_paragraphs_are_kept_however_the_page_lies(degrees):
 def test_a_price_stays_with_its_item():
     rows = [("Milk", 0, 0.2, 0), ("1.20", 0.8, 0.9, 0), ("Bread", 0, 0.2, 1), ("0.95", 0.8, 0.9, 1)]
     assert laid_out(*rows).split() == ["Milk", "1.20", "Bread", "0.95"]
+
+
+def test_a_row_of_numbers_is_not_given_as_whole_if_its_last_was_not_read():
+    assert laid_out(("04 07 12", 0, 0.2, 0), ("", 0.22, 0.25, 0)).endswith("could not be read]")
+    assert laid_out(("Salad", 0, 0.2, 0), ("", 0.22, 0.25, 0)) == "Salad"

@@ -74,6 +74,9 @@ def test_an_uncalibrated_model_is_never_taken_at_its_word():
         (0.99, {"unrecognisable": 0.9, "blur": 0.9, "dark": 0.6}, "Turn on a light."),
         (0.1, {"obscured": 0.6, "framing": 0.9}, "Uncover the lens."),
         (0.1, {"obscured": 0.2, "framing": 0.9}, "Move the phone back."),
+        (0.1, {"obscured": 0.2, "framing": 0.3}, "Uncover the lens."),
+        (0.1, {"blur": 0.2, "framing": 0.2}, "Try from further away."),
+        (0.1, {"blur": 0.7, "framing": 0.7}, "Move the phone back and hold it still."),
         (0.9, {"dark": 0.9}, "Turn on a light."),
         (0.9, {"framing": 0.9, "rotation": 0.9, "blur": 0.6}, "A cat."),
     ],
@@ -260,13 +263,20 @@ def test_the_two_witnesses_mend_each_other_and_no_scrap_is_told(text, printed, m
     [
         (
             [line("French"), line("Vanilla", continues=True), line("Coffee", 0.2), line("Nestle")],
-            "“Coffee” and “French Vanilla”",
+            "“Coffee”, “French Vanilla” and “Nestle”",
         ),
         (["Crunch", "NO", "PEANUTS"], "“Crunch” and “NO PEANUTS”"),
         (["SUGAR", "FREE", "GLUTEN", "FREE"], "“SUGAR FREE” and “GLUTEN FREE”"),
         (["Rinse", line("Do not", confidence=0.7), "swallow"], "“Rinse”"),
         (["Soda", line("CAFFEINE FR", cut_at=("right",))], "“Soda”"),
         (["Kettle", "to be put in the washing"], "“Kettle”"),
+        (["Honey", line("Serving suggestion", 0.02)], "“Honey”"),
+        (["GEVALIA"], "“GEVALIA”"),
+        (
+            ["TWO PRIME STEAK BURGERS"]
+            + [line(e, continues=True) for e in ["IN SWEET CHILLI SAUCE", "TOPPED BY SOFT CHEESE"]],
+            "“TWO PRIME STEAK BURGERS IN SWEET CHILLI SAUCE”",
+        ),
         ([line("50", 0.11), line("Candles")], "“Candles”"),
         ([line("37.5", 0.2), line("Celsius")], "“37.5” and “Celsius”"),
         (["Mints", line("BEST BY APR302013", 0.01)], "“Mints” and “BEST BY 30 April 2013”"),
@@ -274,6 +284,55 @@ def test_the_two_witnesses_mend_each_other_and_no_scrap_is_told(text, printed, m
 )
 def test_choosing_among_the_lines_does_not_change_what_they_mean(printed, said):
     assert tell("A box.", printed=printed).message.startswith(f"A box. It says {said}.")
+
+
+SOUP = {"soup": 0.95, "tomato soup": 0.5}
+COLA = {"soda": 0.99, "Pepsi": 0.95}
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence", "resembles", "printed", "message"),
+    [
+        ("A book.", 0.1, COLA, [], "It looks like Pepsi."),
+        ("A book.", 0.1, {"a CD": 0.8}, ["Greatest Hits"], "It looks like a CD. It says “Greatest"),
+        ("A book.", 0.1, {"a phone": 0.6}, [], "I am not sure what this is."),
+        ("A black phone.", 0.1, {"a phone": 0.6}, [], "It looks like a phone."),
+        ("A white box.", 0.5, SOUP, [], "It looks like soup."),
+        ("A red can on a table.", 0.9, SOUP, [], "A red can. It looks like soup."),
+        ("A can of soup on a table.", 0.9, SOUP, [], "A can of soup on a table."),
+        ("A can of beans.", 0.9, SOUP, [], "Probably a can. It looks like soup."),
+        ("A can of beans.", 0.9, SOUP, ["BEANS"], "A can of beans."),
+        ("A can of beans.", 0.9, {}, ["PEACHES"], "Probably a can. It says “PEACHES”."),
+        ("A jar of wings.", 0.5, {}, ["Wildfire"], "I may be wrong: a jar. It says “Wildfire”."),
+        ("A blue scarf.", 0.5, {"clothing": 0.9}, [], "I may be wrong: a blue scarf."),
+        ("A can of Pepsi.", 0.9, COLA, ["psi"], "A can of Pepsi."),
+        ("A can of Pepsi.", 0.9, {}, ["psi"], "Probably a can."),
+    ],
+)
+def test_the_look_is_a_third_witness(text, confidence, resembles, printed, message):
+    told = tell(text, confidence, ["Pepsi."], printed=printed, found={"resembles": resembles})
+    assert told.message.startswith(message)
+    assert ("looks like" in told.message) == ("looks like" in message)
+
+
+@pytest.mark.parametrize("printed", ["BLEACH", "Ibuprofen 200 mg"])
+def test_no_chemical_or_medicine_is_told_as_the_food_that_it_looks_like(printed):
+    told = tell("A bottle of milk.", 0.1, printed=[printed], found={"resembles": {"milk": 0.99}})
+    assert "milk" not in told.message
+    assert "Check with a person." in told.message
+
+
+def test_a_screen_that_cannot_be_read_is_not_to_be_taken_from_further_back():
+    told = tell("A computer screen.", blur=0.9, framing=0.9)
+    assert told.message == "A computer screen. I cannot read any text. Move closer and hold still."
+
+
+def test_a_screen_gives_its_largest_statement_unless_that_could_pass_for_an_answer():
+    scraps = [line("gram has stopped working and it will", 0.04, cut_at=("left",))] * 2
+    option = line("Close the program now", 0.05)
+    assert "“Close the program now”" in tell("A screen.", printed=[*scraps, option]).message
+    question = line("ich of these is safe?", 0.04, cut_at=("left",))
+    assert "Close" not in tell("A screen.", printed=[*scraps, question, option]).message
 
 
 def test_of_a_name_that_was_read_in_part_a_doubtful_rest_is_left_out():
