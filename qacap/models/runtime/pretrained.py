@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
@@ -29,18 +30,20 @@ class PretrainedWeights:
         self.runtime = runtime
         self.folder = fetch_pretrained(repo, revision)
         self.config = json.loads((self.folder / "config.json").read_bytes())
+        self._file = self._map()
 
     def tensor(self, *names: str, dtype: torch.dtype = torch.float32) -> Tensor:
         """The named tensors, joined along their rows."""
-        # The file is mapped anew each time, so that its pages do not stay in memory.
-        with safe_open(self.folder / "model.safetensors", "pt") as file:
-            joined = torch.cat([file.get_tensor(name) for name in names])
-        return joined.to(self.runtime.device, dtype)
+        # Mapping the file takes far longer than reading a vector. For a matrix it is mapped anew,
+        # so that its pages do not stay in memory.
+        file = self._file if len(self._file.get_slice(names[0]).get_shape()) == 1 else self._map()
+        parts = [file.get_tensor(name) for name in names]
+        joined = torch.cat(parts) if parts[1:] else parts[0]
+        return joined.to(self.runtime.device, dtype, copy=not parts[1:])
 
     def table(self, name: str, dtype: torch.dtype) -> Tensor:
         """Rows to look up. If the file has them as they are wanted, only those used are read."""
-        with safe_open(self.folder / "model.safetensors", "pt") as file:
-            rows: Tensor = file.get_tensor(name)
+        rows: Tensor = self._map().get_tensor(name)
         return rows.to(self.runtime.device, dtype)
 
     def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
@@ -78,6 +81,9 @@ class PretrainedWeights:
     def balanced_int8(self, *names: str) -> dict[str, Tensor]:
         """A layer of a language model, rounded for an ONNX graph."""
         return self._quantized(names, "int8-balanced-2", int8.quantize_balanced)
+
+    def _map(self) -> Any:
+        return safe_open(self.folder / "model.safetensors", "pt")
 
     def _in_floats(
         self, kernel: Kernel, names: Sequence[str], bias: Tensor | None = None, gelu: bool = False
