@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.stats import kendalltau, rankdata
 
 from qacap.caption import UNANSWERABLE
 from qacap.metrics.intervals import Estimate, Floats
@@ -80,6 +79,8 @@ def _correlations(
     first, second = (_significant(each) for each in (first, second))
     if items < 3 or np.ptp(first) == 0 or np.ptp(second) == 0:
         return None
+    from scipy.stats import kendalltau, rankdata  # slow to import
+
     # A mean has no one rater, so only the photos are resampled.
     sample = Sample(photos, photos)
     return Correlations(
