@@ -121,7 +121,8 @@ class Checkout:
             yield step, self._process(["-m", "qacap", *shlex.split(command)], folder, variables)
 
     def _process(self, arguments: list[str], folder: Path, variables: Mapping[str, str]) -> Timing:
-        usual = {**os.environ, "PYTHONPATH": str(self.root), "PYTHONDONTWRITEBYTECODE": None}
+        path = os.pathsep.join(filter(None, [str(self.root), os.environ.get("PYTHONPATH")]))
+        usual = {**os.environ, "PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": None}
         environment = {**usual, **self.variables, **variables}
         with (folder / "log").open("ab") as log:
             start = time.monotonic()
@@ -273,7 +274,7 @@ def _interface(job: Job) -> str:
 def _cells(timing: Timing | None) -> list[str]:
     if timing is None or isinstance(timing.seconds, str):
         return [str(timing.seconds) if timing else "", ""]
-    return [f"{timing.seconds:.2f}", f"{timing.megabytes:,}"]
+    return [f"{timing.seconds:.{2 + (timing.seconds < 0.1)}f}", f"{timing.megabytes:,}"]
 
 
 if __name__ == "__main__":

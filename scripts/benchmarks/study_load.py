@@ -66,7 +66,10 @@ class Crowd:
     def __init__(self, port: int, think_seconds: float) -> None:
         self._port, self._think_seconds = port, think_seconds
         self.phase: str | None = "joining"
-        self.waits: dict[str, list[float]] = defaultdict(list)
+        self.waits: dict[str, list[float]] = defaultdict(list)  # in milliseconds
+
+    def seconds_at_95(self, phase: str) -> float:
+        return quantiles(self.waits[phase], n=20)[-1] / 1000
 
     async def rate(self) -> None:
         """One rater, until there is no phase."""
@@ -180,19 +183,29 @@ async def measure(
     return used
 
 
-@click.command(help=__doc__)
-@click.option("--raters", default=500, show_default=True)
-@click.option("--think-seconds", default=10.0, show_default=True, help="Mean time on an item.")
-@click.option("--seconds", default=10.0, show_default=True, help="The least time of each phase.")
-@click.option("--judgements", default=30_000, show_default=True, help="In the study at the start.")
-def main(raters: int, think_seconds: float, seconds: float, judgements: int) -> None:
+def load_study(
+    judgements: int, raters: int = 500, think_seconds: float = 10, seconds: float = 10
+) -> tuple[Crowd, dict[str, float]]:
+    """The crowd with its waits, and the server's processor seconds in each phase."""
     with tempfile.TemporaryDirectory() as scratch:
         make_study(database := SqliteFile(Path(scratch) / "benchmark.db"), judgements)
         with running_server(database.path) as (operator, server):
             crowd = Crowd(operator.base_url.port or 0, think_seconds)
             used = asyncio.run(measure(operator, server, crowd, raters, seconds))
         stored = len(read_records(database, NAME).ratings) - judgements
-    p95 = {phase: quantiles(waits, n=20)[-1] for phase, waits in crowd.waits.items()}
+    if stored != (acknowledged := sum(map(len, crowd.waits.values()))):
+        raise click.ClickException(f"{acknowledged:,} answers were taken, and {stored:,} stored.")
+    return crowd, used
+
+
+@click.command(help=__doc__)
+@click.option("--raters", default=500, show_default=True)
+@click.option("--think-seconds", default=10.0, show_default=True, help="Mean time on an item.")
+@click.option("--seconds", default=10.0, show_default=True, help="The least time of each phase.")
+@click.option("--judgements", default=30_000, show_default=True, help="In the study at the start.")
+def main(raters: int, think_seconds: float, seconds: float, judgements: int) -> None:
+    crowd, used = load_study(judgements, raters, think_seconds, seconds)
+    p95 = {phase: 1000 * crowd.seconds_at_95(phase) for phase in used}
     rows = [
         [phase, len(ms), *map(Number, (median(ms), p95[phase], max(ms), 1000 * cpu / len(ms)))]
         for phase, cpu in used.items()
@@ -200,9 +213,7 @@ def main(raters: int, think_seconds: float, seconds: float, judgements: int) -> 
     ]
     header = ["Phase", "Items", "Median", "95th percentile", "Longest", "Server's CPU for each"]
     click.echo(Table(f"{raters} raters' waits, in milliseconds", header, rows).as_text())
-    acknowledged = sum(map(len, crowd.waits.values()))
-    click.echo(f"Answers acknowledged: {acknowledged:,}. Stored: {stored:,}.")
-    sys.exit(stored != acknowledged or max(p95.values()) > MOST_MILLISECONDS)
+    sys.exit(max(p95.values()) > MOST_MILLISECONDS)
 
 
 if __name__ == "__main__":
