@@ -1,4 +1,5 @@
 import json
+import logging
 import shutil
 import subprocess
 import sys
@@ -107,6 +108,13 @@ def _encode_each_picture_once(pytestconfig):
         patch.setattr(PatchEncoder, "__call__", encode)
         patch.setattr(gathering, "scan_photo", read)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_stale_log_handler():
+    """A command logs to its test's stderr, which is closed by the next test."""
+    yield
+    logging.getLogger("qacap").handlers = []
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """Questions through the command, Python, calibration and training."""
 
 import json
-import logging
 from pathlib import Path
 
 import pytest
@@ -32,7 +31,6 @@ def run(tmp_path, monkeypatch, captioned_folder):
     """Runs a command in a folder that has mine.py, and five photos in photos/."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QACAP_CALIBRATIONS", str(tmp_path / "calibrations"))
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     Path("mine.py").write_text(SOURCE)
     Path("photos").mkdir()
     for photo in (captioned_folder / "val").iterdir():

@@ -1,6 +1,5 @@
 import html
 import json
-import logging
 
 import numpy as np
 import pytest
@@ -120,9 +119,8 @@ def test_the_text_encoder_computes_what_transformers_does():
     assert torch.cosine_similarity(encoder(text), expected, dim=0) > 0.98
 
 
-def test_one_photo_has_the_same_row_through_every_door(photos, database, tmp_path, monkeypatch):
+def test_one_photo_has_the_same_row_through_every_door(photos, database, tmp_path):
     """The photo has print, so a door that did not read it would give another message."""
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     (folder := tmp_path / "photos").mkdir()
     # Resized, or the pages would give the gallery's answer, which another processor wrote.
     photos["Medicine"].resize((800, 600)).save(file := folder / "box.png")

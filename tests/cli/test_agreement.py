@@ -1,6 +1,5 @@
 import csv
 import json
-import logging
 
 import krippendorff
 import numpy as np
@@ -25,8 +24,7 @@ def table(row_format="{},{},{}", header="unit,observer,score", rows=ROWS):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
+def run(tmp_path):
 
     def _run(text, *options, columns=COLUMNS, name="ratings.csv"):
         (tmp_path / name).write_text(text, encoding="utf-8")

@@ -1,5 +1,4 @@
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -22,7 +21,6 @@ QACAP = Path(sys.executable).with_name("qacap")
 @pytest.fixture
 def run(tmp_path, monkeypatch, photos):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     photos["Cat"].save("cat.png")
     return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
 

@@ -1,5 +1,4 @@
 import json
-import logging
 import re
 from pathlib import Path
 
@@ -30,7 +29,6 @@ def as_json(pairs):
 @pytest.fixture
 def score(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     images = [{"id": image, "file_name": f"{image}.jpg"} for image in range(1, 5)]
     Path("refs.json").write_text(json.dumps({"images": images, "annotations": ANNOTATIONS}))
 

@@ -1,6 +1,5 @@
 import csv
 import json
-import logging
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +25,6 @@ from qacap.safety.calibration import find_calibration
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
 
 

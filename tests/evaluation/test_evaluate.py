@@ -1,5 +1,4 @@
 import json
-import logging
 import shutil
 
 import pytest
@@ -22,7 +21,6 @@ PAIR = "--model aoanet --model aoanet-dualnet"
 def run(tmp_path, monkeypatch, captioned_folder):
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(cache_folder() / "captions", ignore_errors=True)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     shutil.copytree(captioned_folder, "mini")
     command = ["evaluate", "--data", "mini", "--without", "match", "--without", "reading"]
     return lambda line: CliRunner().invoke(main, command + line.split(), catch_exceptions=False)

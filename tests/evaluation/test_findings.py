@@ -1,7 +1,6 @@
 """How a system fails, down to the photo and the word, with captions that come from files."""
 
 import json
-import logging
 import shutil
 from pathlib import Path
 
@@ -33,7 +32,6 @@ EXTRA = "A knife and a bottle of aspirin labelled 500 mg lie beside it."
 def _files(tmp_path, monkeypatch, captioned_folder):
     """The small data set, with a photo that people gave up on and a test split with no captions."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     shutil.copytree(captioned_folder, "mini")
     shutil.copy("mini/val/Coins.png", "mini/val/Blank.png")
     val = json.loads(Path("mini/annotations/val.json").read_text())

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import logging
 import shlex
 import shutil
 from pathlib import Path
@@ -27,7 +26,6 @@ def run(line, status=0):
 @pytest.fixture(autouse=True)
 def _evaluated(tmp_path, monkeypatch, captioned_folder):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     monkeypatch.setattr("qacap.metrics.intervals.RESAMPLES", 100)
     shutil.copytree(captioned_folder, "mini")
     Path("own.py").write_text(SOURCE)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import logging
 import re
 import shlex
 import shutil
@@ -57,7 +56,6 @@ def run(line, status=0):
 @pytest.fixture(autouse=True)
 def _files(tmp_path, monkeypatch, captioned_folder):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     monkeypatch.setattr("qacap.metrics.intervals.RESAMPLES", 100)
     monkeypatch.setattr("qacap.evaluation.evaluate.runtime_name", lambda: "no model")
     shutil.copytree(captioned_folder, "mini")

@@ -1,4 +1,3 @@
-import logging
 from dataclasses import replace
 
 from click.testing import CliRunner
@@ -11,7 +10,6 @@ from scripts.reproduction import paper
 def test_every_aoanet_table_is_built_from_a_vizwiz_folder_and_resumes(
     captioned_folder, data_folder, tiny_aoanet, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     monkeypatch.setattr("qacap.metrics.intervals.RESAMPLES", 100)
     small = replace(paper.QUICK, curve_photos=2, severities=(1,))
     monkeypatch.setattr(paper, "QUICK", small)

@@ -1,7 +1,6 @@
 import base64
 import io
 import json
-import logging
 import shutil
 import threading
 from datetime import UTC, datetime, timedelta
@@ -282,7 +281,6 @@ def test_commands_send_several_requests_at_once_and_share_what_they_paid_for(
     chat, captioned_folder, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("QACAP_API_KEY", KEY)
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     together = threading.Barrier(api.REQUESTS_AT_ONCE, timeout=60)
 
     def answer(request):

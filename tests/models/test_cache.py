@@ -2,13 +2,14 @@
 
 import itertools
 import json
-import logging
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
+from qacap.cli import main
 from qacap.engine import Checker, Engine, Request
 from qacap.models.cache import cache_folder
 from qacap.models.external import api
@@ -27,7 +28,6 @@ print({"torch", "onnxruntime"} & set(sys.modules))"""
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     monkeypatch.setenv("QACAP_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(logging.getLogger("qacap"), "handlers", [])
     paths = [tmp_path / f"{shade}.png" for shade in range(8)]
     for shade, path in enumerate(paths):
         Image.new("L", (8, 8), 30 * shade).save(path)
@@ -107,8 +107,8 @@ def test_a_run_with_everything_cached_gives_the_same_and_imports_no_model(captio
         *lines, imported = subprocess.check_output(command, text=True).splitlines()
         return list(map(json.loads, lines)), imported
 
-    evaluate = ["evaluate", "--model", "aoanet", "--data", captioned_folder, "--limit", "2"]
-    first, _ = run(*evaluate)
-    assert run(*evaluate) == (first, "set()")
+    evaluate = ["evaluate", "--model", "aoanet", "--data", str(captioned_folder), "--limit", "2"]
+    first = CliRunner().invoke(main, [*evaluate, "--json"], catch_exceptions=False).stdout
+    assert run(*evaluate) == ([json.loads(first)], "set()")
     (line,), imported = run("caption", captioned_folder / "val/Coffee.png", "--model", "aoanet")
     assert (line["verdict"] in ("show", "hedge", "withhold"), imported) == (True, "set()")

@@ -169,8 +169,12 @@ def has_learnt(adapter):
     return bool(halves) and all(each.any() for each in halves)
 
 
-def test_the_example_recipe_trains_the_real_smolvlm_256m(data_folder, photos, tmp_path):
+def test_the_example_recipe_trains_the_real_smolvlm_256m(
+    data_folder, photos, tmp_path, monkeypatch
+):
     """One step on captions, and one in the vision encoder."""
+    # The untrained classifier would have each photo encoded four times. The tiny models do turn.
+    monkeypatch.setattr("qacap.models.network.turns_to_try", lambda _: [])
     example = read_recipe(RECIPES / "another-model.toml")
     network = example.network | {"first_layer": 28, "brighten": True, "turn_upright": True}
     train(in_one_step(example, data=[data_folder], network=network), tmp_path / "out")

@@ -215,9 +215,9 @@ def test_an_explorers_case_outlasts_a_reload_and_a_missing_photo_leaves_no_capti
     expect(page.locator(".caption")).to_have_count(0)
 
 
-@pytest.mark.parametrize(("kind", "start"), [("SVG", b"<svg"), ("PNG", b"\x89PNG")])
-def test_a_chart_downloads_as_a_figure(visit, server, kind, start):
+def test_a_chart_downloads_as_a_figure(visit, server):
     page = visit(server, "/results")
-    with page.expect_download() as download:
-        page.get_by_role("button", name=kind).first.click()
-    assert Path(download.value.path()).read_bytes().startswith(start)
+    for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=kind).first.click()
+        assert Path(download.value.path()).read_bytes().startswith(start)
