@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 DESCRIPTIONS_FILE = Path(__file__).with_name("appearances.safetensors")
-_TOPICS = ("medicine", "a cleaning chemical", "money")
+_MEDICINE, _CHEMICAL = "medicine", "a cleaning chemical"
+_TOPICS = (_MEDICINE, _CHEMICAL, "money")
 _SIGLIP_SCALE = 117  # the temperature that it was trained to
 # Some description fits any photo best, so "none of these" has a vote too.
 _FIT_OF_NONE = 0.04
@@ -32,7 +33,11 @@ def appearance(embedding: NDArray[np.float32]) -> tuple[tuple[str, ...], dict[st
     for share, own_names in zip((votes / (1 + votes.sum())).tolist(), names, strict=True):
         for name in own_names:
             shares[name] += share
+    # A can of disinfectant looks most like cooking spray, and tablets like gum.
+    may_do_harm = shares[_MEDICINE] + shares[_CHEMICAL] >= _THING_FROM
     topics = tuple(each for each in _TOPICS if shares.pop(each) >= _TOPIC_FROM)
+    if may_do_harm:
+        return topics, {}
     return topics, {name: round(share, 2) for name, share in shares.items() if share >= _THING_FROM}
 
 

@@ -41,7 +41,7 @@ LIKELY_FROM = 0.6
 _ALIKE_FROM, _LEAST_PART = 0.66, 5
 # The share of the vote that a look needs: alone, if the caption has it too, and if the print has.
 _LOOK_FROM, _WRITTEN_LOOK_FROM, _PRINTED_LOOK_FROM = 0.75, 0.5, 0.25
-_CLOSER_FROM = 0.9  # for "Pepsi" in place of "soda", beside a caption
+_CLOSER_FROM = 0.9  # for "Pepsi" in place of "soda" beside a caption, and against the print
 # Any caption says more than these.
 _TOO_WIDE = ("clothing", "a room", "a building", "a floor", "a wall", "a table", "a desk")
 _NOTE_VALUE = re.compile(r"[$£€]\d+|\w+(?: (?:dollar|euro|pound)s?)+", re.I)
@@ -109,7 +109,11 @@ def look_to_tell(caption: Caption, said: str) -> str:
     is_close = not said or caption.resembles[seen[0]] >= _CLOSER_FROM
     look = seen[0] if is_close else seen[-1]
     is_known = _has_words(said, look) if look[0].isupper() else looks_so(caption, said)
-    is_outvoted = _objects(said) & _objects(_legible_print(caption)) - supported_objects(look)
+    rivals = _objects(_legible_print(caption)) - supported_objects(look)
+    # One carton looks much like another, so only its print can tell milk from yogurt.
+    is_contents = look == _without_article(look) and not _is_printed(look, caption)
+    is_weak = is_contents and caption.resembles[look] < _CLOSER_FROM
+    is_outvoted = rivals if is_weak else rivals & _objects(said)
     return "" if is_known or is_outvoted or (said and look in _TOO_WIDE) else look
 
 

@@ -297,6 +297,7 @@ COLA = {"soda": 0.99, "Pepsi": 0.95}
         ("A book.", 0.1, {"a CD": 0.8}, ["Greatest Hits"], "It looks like a CD. It says “Greatest"),
         ("A book.", 0.1, {"a phone": 0.6}, [], "I am not sure what this is."),
         ("A black phone.", 0.1, {"a phone": 0.6}, [], "It looks like a phone."),
+        ("A book.", 0.1, {"yogurt": 0.8}, ["MILK"], "Something that says “MILK”."),
         ("A white box.", 0.5, SOUP, [], "It looks like soup."),
         ("A red can on a table.", 0.9, SOUP, [], "A red can. It looks like soup."),
         ("A can of soup on a table.", 0.9, SOUP, [], "A can of soup on a table."),
