@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-import qacap
+import qacap.study
 from qacap.cli import options, study_manage
 from qacap.cli.serve import database_file
 from qacap.data import parse_split

@@ -60,15 +60,19 @@ def best_answer(row: PhotoRow) -> PhotoRow | None:
     There is none for a photo that the calibration was fitted on.
     """
     if guess := row.guess:
-        chances = {"confidence": guess.confidence, "raw_confidence": guess.raw_confidence}
-        row = replace(row, caption=guess.text, **chances)
+        row = replace(
+            row,
+            caption=guess.text,
+            confidence=guess.confidence,
+            raw_confidence=guess.raw_confidence,
+        )
     if is_declined(row.caption) or row.confidence is None or row.fitted_on or not row.references:
         return None
     return replace(row, right=agreeing(row.caption, row.references) > 0)
 
 
 def outcome(row: PhotoRow | None) -> Outcome | None:
-    return row and (row.confidence or 0, bool(row.right))
+    return (row.confidence or 0, bool(row.right)) if row else None
 
 
 def questions_signature(rows: Sequence[PhotoRow], runs: int = 1) -> str:

@@ -8,7 +8,7 @@ from qacap.language.speech import spoken
 from qacap.reading import READABLE_FROM, PhotoReading
 from qacap.safety import label, stakes
 from qacap.safety.flaws import advice, advice_on_cut_words, advice_on_plain
-from qacap.safety.message import PROBABLY, UNSURE, doubt_of, warning
+from qacap.safety.message import PROBABLY, UNSURE, doubt_of, joined, warning
 from qacap.safety.questions import (
     asks_of_a_label,
     asks_of_allergens,
@@ -46,16 +46,16 @@ def told(answer: Caption, said: str) -> str:
     elif doubt and said[1:].islower() and not re.search(r"\d", said):
         said = said[0].lower() + said[1:]
     sentence = f"{doubt}{said}."
-    return _joined(sentence[0].upper() + sentence[1:], _warning(answer, said))
+    return joined(sentence[0].upper() + sentence[1:], _warning(answer, said))
 
 
 def untold(answer: Caption, opening: str | None = None) -> str:
     """The model's guess has no part in it. With an `opening`, no other photo would help."""
     answer = replace(answer, guess=None)
     if opening:
-        return _joined(opening, _warning(answer, ""))
+        return joined(opening, _warning(answer, ""))
     (why, retake), warned = _why_and_retake(answer), _warning(answer, "")
-    return _joined("I can't tell.", why, retake, warned or (None if retake else "Ask a person."))
+    return joined("I can't tell.", why, retake, warned or (None if retake else "Ask a person."))
 
 
 def _warning(answer: Caption, said: str) -> str | None:
@@ -113,7 +113,3 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
 def _turn(question: str) -> str:
     thing = container_in(question)
     return f"Turn {f'the {thing}' if thing else 'it'} round."
-
-
-def _joined(*sentences: str | None) -> str:
-    return " ".join(filter(None, sentences))

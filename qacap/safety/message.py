@@ -65,7 +65,7 @@ class _Answer:
     def opening(self) -> str:
         has_more = self.phrases or self.is_page or self.look
         said = without_setting(self.said) if has_more else self.said
-        return _joined(_with_doubt(said, self.doubt), self.look and f"It looks like {self.look}.")
+        return joined(_with_doubt(said, self.doubt), self.look and f"It looks like {self.look}.")
 
 
 def message_for(caption: Caption) -> str:
@@ -74,15 +74,15 @@ def message_for(caption: Caption) -> str:
         return f"The photo is plain {colour}. {advice_on_plain(colour)}"
     reading = PhotoReading() if caption.reading is None else caption.reading
     answer = _with_print(_named(caption), caption, reading)
-    told = _joined(answer.opening, _quoted(answer.phrases, bool(answer.opening)))
-    told = _joined(told or _why_nothing(caption), answer.missing, _code(reading))
+    told = joined(answer.opening, _quoted(answer.phrases, bool(answer.opening)))
+    told = joined(told or _why_nothing(caption), answer.missing, _code(reading))
     warned = warning(topic_to_warn_of(caption, told), told)
     # Someone who photographs a screen wants its words, and it is no help to hear that it is one.
     is_for_reading = _READ_FOR_ITS_WORDS.match(answer.said or answer.look)
     if is_for_reading and caption.reading is not None and not label.legible_lines(reading):
-        return _joined(told, "I cannot read any text.", warned, advice_on_unread(caption.flaws))
+        return joined(told, "I cannot read any text.", warned, advice_on_unread(caption.flaws))
     left = _how_much(reading) if answer.is_page else _what_is_left(reading, told)
-    return _joined(told, warned, _retake(answer, caption, reading, told), left)
+    return joined(told, warned, _retake(answer, caption, reading, told), left)
 
 
 def doubt_of(caption: Caption) -> str:
@@ -98,7 +98,7 @@ def warning(topic: str | None, answer: str = "") -> str | None:
     if topic is None:
         return None
     is_said = topic == MEDICINE and MEDICINE in answer.partition("“")[0]
-    return _joined(None if is_said else WARNINGS[topic], "Check with a person.")
+    return joined(None if is_said else WARNINGS[topic], "Check with a person.")
 
 
 def _named(caption: Caption) -> _Answer:
@@ -111,7 +111,7 @@ def _named(caption: Caption) -> _Answer:
 
 def _with_print(answer: _Answer, caption: Caption, reading: PhotoReading) -> _Answer:
     said, look, kind = answer.said, answer.look, label.kind_of_page(reading)
-    named, seen = _joined(said, look), " ".join(things_seen(caption))
+    named, seen = joined(said, look), " ".join(things_seen(caption))
     is_packaged = _PACKAGED.match(said) or (seen and not _PAGE.search(seen))
     is_page = (
         bool(kind or _PAGE.search(named))
@@ -233,5 +233,5 @@ def _count_words(reading: PhotoReading) -> int:
     return sum(len(re.findall(r"\w{3,}", line.text)) for line in reading.lines)
 
 
-def _joined(*sentences: str | None) -> str:
+def joined(*sentences: str | None) -> str:
     return " ".join(filter(None, sentences))

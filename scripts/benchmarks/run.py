@@ -150,7 +150,8 @@ class Checkout:
             raise OutOfTimeError
         process.returncode = code = os.waitstatus_to_exitcode(status)
         megabytes = round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
-        return Timing({0: end - start, 2: ABSENT}.get(code, FAILED), megabytes)
+        outcomes: dict[int, float | str] = {0: end - start, 2: ABSENT}
+        return Timing(outcomes.get(code, FAILED), megabytes)
 
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)

@@ -170,6 +170,7 @@ async def measure(
     def wait(*_: object) -> None:
         time.sleep(seconds)
 
+    phases: dict[str, Callable[[httpx.Client, int], None]]
     phases = {"joining": wait, "alone": wait, "exporting": export, "extending": extend}
     used = {}
     async with asyncio.TaskGroup() as tasks:
