@@ -99,7 +99,7 @@ def _why_and_retake(answer: Caption) -> tuple[str | None, str | None]:
         return None, retake
     if kind == "colour":
         return "I am not sure of the colour.", "Try in daylight."
-    if kind is None and is_legible:
+    if kind in (None, "code") and is_legible:
         return None, _READ_IT
     if kind is None and asks_of_a_label(question):
         return "I can read no label.", _turn(question)

@@ -59,4 +59,12 @@ def in_short(answer: Caption) -> Caption | None:
     words = tuple(each for each in answer.words if is_in(each.text, [text]))
     if not re.search(r"\w", text):
         return None
+    if not is_printed:
+        text = _respelt(text)
+        words = tuple(replace(each, text=_respelt(each.text)) for each in words)
     return answer if text == answer.text else replace(answer, text=text, words=words)
+
+
+def _respelt(text: str) -> str:
+    """qacap and VizWiz's answers both write "grey", but training does not cure the base model."""
+    return re.sub(r"\bgray\b", "grey", text)

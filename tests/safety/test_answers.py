@@ -116,6 +116,7 @@ def test_print_that_sounds_like_a_refusal_is_an_answer():
         ("What is this?", [], {"plain_colour": "black"}, "The photo is plain black."),
         ("What does this say?", [], {}, "I can find no print."),
         ("What is in the jar?", [], {}, "I can read no label. Turn the jar round."),
+        ("What is the security code?", ["arawak"], {}, "I can read you the text."),
         ("What colour is the jar?", [], {}, "Try in daylight."),
         ("What does it say?", ["8", *["Close the program"] * 6], {}, "I can read you the text."),
         (
@@ -256,6 +257,12 @@ def test_a_dial_is_not_taken_for_the_chemical_that_it_looks_like():
     looks = {"looks_like": ("a cleaning chemical",)}
     assert ask("What is the setting on this dryer?", "off", **looks).message == "Off."
     assert_declined(ask("What is the setting on this spray bottle?", "off", **looks))
+
+
+def test_a_colour_has_one_spelling_unless_it_is_printed():
+    told = ask("What colour is it?", "light gray")
+    assert (told.message, [each.text for each in told.words]) == ("Light grey.", ["light", "grey"])
+    assert ask("Who wrote this?", "john gray", ["John Gray"]).text == "john gray"
 
 
 def test_a_small_count_is_told_but_never_plainly():
