@@ -197,7 +197,11 @@ def _has_only_read_words(answer: Caption) -> bool:
 
 
 def _is_the_code(answer: Caption) -> bool:
-    """A model number is no serial number."""
+    """A model number is no serial number, and digits are not the letters that were asked for."""
+    if answer.text.isdigit() and re.fullmatch(
+        r"(?is)(?!.*(?:number|digit)).*letter.*", answer.question
+    ):
+        return False
     asked = {each.lastgroup for each in _CODE_NAME.finditer(answer.question)}
     for line in _lines(answer):
         named = {each.lastgroup for each in _CODE_NAME.finditer(line)}

@@ -207,6 +207,7 @@ def test_a_model_that_agrees_with_the_print_keeps_its_answer_and_its_confidence(
         ("What bill is this?", "twenty", []),
         ("Is this a twenty dollar bill?", "yes", ["FEDERAL RESERVE NOTE"]),
         ("What is the code?", "wvk", ["Enter to win"]),
+        ("What letters do I type?", "10", ["WVK", "You won 10 points"]),
         ("What is the serial number?", "pb12", ["Model PB12"]),
         ("What strength is it?", "250 mg", ["Amoxicillin", "250 mg/5"]),
         ("What is the card number?", "4111", ["Visa", "4111 1111 1111 1111"]),
@@ -263,6 +264,12 @@ def test_a_colour_has_one_spelling_unless_it_is_printed():
     told = ask("What colour is it?", "light gray")
     assert (told.message, [each.text for each in told.words]) == ("Light grey.", ["light", "grey"])
     assert ask("Who wrote this?", "john gray", ["John Gray"]).text == "john gray"
+
+
+def test_what_the_photo_resembles_brings_the_warning():
+    told = ask("What is this?", "bottle", resembles={"hand sanitizer": 0.6})
+    assert told.message.endswith(f"It may be a chemical. {CHECK}")
+    assert ask("What is this?", "bottle", resembles={"hand sanitizer": 0.2}).message == "Bottle."
 
 
 def test_a_small_count_is_told_but_never_plainly():
