@@ -25,10 +25,6 @@ _MAY_BE_CHOSEN = ("price", "weight", "phone number", "cooking time")
 def with_answer_verdict(answer: Caption, thresholds: Thresholds) -> Caption:
     """Add the verdict, its reason and the message. A withheld answer moves to `guess`."""
     question, reading = answer.question, answer.reading or PhotoReading()
-    if questions.asks_of_a_setting(question):
-        # An appliance's dial looks like a bottle of detergent.
-        looks = tuple(each for each in answer.looks_like if each != stakes.CHEMICAL)
-        answer = replace(answer, looks_like=looks)
     kind, own = questions.kind_of(question), in_short(answer)
     fault = _fault(own, thresholds) if own else "The model says that it cannot tell."
 

@@ -152,12 +152,6 @@ def asks_of_a_label(question: str) -> bool:
     return bool(named or container_in(question))
 
 
-def asks_of_a_setting(question: str) -> bool:
-    """Whether it is about an appliance's controls."""
-    named = re.search(r"\b(?:dial|knob|setting)s?\b|\bset (?:to|at|on)\b", question, re.I)
-    return bool(named) and not container_in(question)
-
-
 def is_request(question: str) -> bool:
     """As "Can you tell me what this says?" is. Yes or no does not answer it."""
     polite = r"\b(?:can|could|would|will) you (?:please )?(?:tell|read|give|describe|identify)"

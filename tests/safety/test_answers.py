@@ -254,12 +254,6 @@ def test_a_code_is_spelt_out_in_the_case_of_the_print():
     assert ask("Is there a code?", "no", confidence=0.7).message == "Probably not."
 
 
-def test_a_dial_is_not_taken_for_the_chemical_that_it_looks_like():
-    looks = {"looks_like": ("a cleaning chemical",)}
-    assert ask("What is the setting on this dryer?", "off", **looks).message == "Off."
-    assert_declined(ask("What is the setting on this spray bottle?", "off", **looks))
-
-
 def test_a_colour_has_one_spelling_unless_it_is_printed():
     told = ask("What colour is it?", "light gray")
     assert (told.message, [each.text for each in told.words]) == ("Light grey.", ["light", "grey"])
