@@ -9,7 +9,7 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from qacap.models.runtime.kernels import TYPICAL_ROWS, Linear, packed_linear
+from qacap.models.runtime.kernels import Linear, packed_linear
 
 # By the precision of the floats around the product. A whole byte overflows on processors without
 # VNNI, and every processor that has bf16 has VNNI.
@@ -19,22 +19,22 @@ ROTATION_BLOCK = 64
 
 
 def quantize(weight: Tensor) -> dict[str, Tensor]:
-    """Round a weight for `int8_linear`, with one scale for each output."""
+    """Round a weight to (inputs, outputs) bytes, with one scale for each output."""
     weight = (weight.reshape(-1, ROTATION_BLOCK) @ hadamard_matrix()).view_as(weight)
     scales = weight.abs().amax(dim=1).clamp(min=1e-12) / _LARGEST_WEIGHT  # (outputs,)
-    return {"weight": weight.div_(scales[:, None]).round_().to(torch.int8), "scales": scales}
+    rounded = weight.div_(scales[:, None]).round_().to(torch.int8)
+    return {"weight": rounded.T.contiguous(), "scales": scales}
 
 
 def quantize_balanced(weight: Tensor) -> dict[str, Tensor]:
-    """Round a weight for an ONNX graph, which takes it as (inputs, outputs).
+    """Round a weight for an ONNX graph.
 
     Half of each column's size moves to its activation. The rotation spreads rounding error over
     all columns, and a language model's outliers would otherwise multiply that error even where
     their own weights are small (SmoothQuant, 2023).
     """
     column_scales = weight.norm(dim=0).clamp(min=1e-12).sqrt()  # (inputs,)
-    rounded = quantize(weight / column_scales)
-    return rounded | {"weight": rounded["weight"].T.contiguous(), "column_scales": column_scales}
+    return quantize(weight / column_scales) | {"column_scales": column_scales}
 
 
 def int8_linear(weight: Tensor, scales: Tensor, bias: Tensor, gelu: bool = False) -> Linear:
@@ -42,9 +42,10 @@ def int8_linear(weight: Tensor, scales: Tensor, bias: Tensor, gelu: bool = False
 
     The rotation and the outputs have the precision of `bias`.
     """
-    packed = torch.ops.onednn.qlinear_prepack(weight, [TYPICAL_ROWS, weight.shape[1]])
-    # A copy, so that the file that the weight came from can leave memory.
-    scales, zeros = scales.clone(), torch.zeros(len(scales), dtype=torch.long)
+    # Both are copied, so that their file can leave memory. oneDNN's own layout for the weight
+    # multiplies hardly any faster, and takes longer to make than a product does.
+    weight, scales = weight.to_mkldnn(), scales.clone()
+    zeros = torch.zeros(len(scales), dtype=torch.long)
     rotate, limit = _rotation(bias.dtype), _LARGEST_ACTIVATION[bias.dtype]
 
     def multiply(inputs: Tensor) -> Tensor:
@@ -56,7 +57,7 @@ def int8_linear(weight: Tensor, scales: Tensor, bias: Tensor, gelu: bool = False
         rounded = rows.mul_(1 / step.float()).round_().to(torch.int8).view(torch.uint8).add_(limit)
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
             *(rounded, 1.0, limit),
-            *(packed, scales, zeros, None),
+            *(weight, scales, zeros, None),
             *(1.0, 0, bias.dtype, "none", [], ""),
         )
         torch.addcmul(bias, outputs, step, out=outputs)

@@ -15,7 +15,7 @@ from torch.nn import functional
 Linear = Callable[[Tensor], Tensor]
 
 # oneDNN lays the weights out for about this many rows: one photo's patches.
-TYPICAL_ROWS = 1024
+_TYPICAL_ROWS = 1024
 
 
 def plain_linear(weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Linear:
@@ -30,7 +30,7 @@ def plain_linear(weight: Tensor, bias: Tensor | None = None, gelu: bool = False)
 
 def packed_linear(weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Linear:
     """Multiply with oneDNN, which lays the weights out once and fuses in the bias and GELU."""
-    dtype, packed = weight.dtype, torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
+    dtype, packed = weight.dtype, torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
     activation = ("gelu", (), "tanh") if gelu else ("none", (), "")
     multiply = torch.ops.mkldnn._linear_pointwise
     return lambda inputs: multiply(inputs.to(dtype), packed, bias, *activation)

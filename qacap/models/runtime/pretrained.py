@@ -64,7 +64,7 @@ class PretrainedWeights:
         if self.runtime.encoder != "int8":
             return self.float_linear(*names, gelu=gelu)
         bias = self._joined(names, "bias", self.runtime.dtype)
-        rounded = self._quantized(names, "int8-2", int8.quantize)
+        rounded = self._quantized(names, "int8-3", int8.quantize)
         linear = int8.int8_linear(**rounded, bias=bias, gelu=gelu)
 
         def build_transposed() -> Linear:
