@@ -367,7 +367,8 @@ def _block(results: Results, each: Slice) -> list[_Line]:
             cells.append(str(figure(loss[results.headline], each.photos)) if loss else "")
         for name in _brief_scores(results):
             unit = "" if name == "photo_match" else "%"
-            cells.append(f"{scores[name].value:{sign}z.1f}{unit}" if name in scores else "none")
+            lacking = "unknown" if name in _CONFIDENCE else "none"
+            cells.append(f"{scores[name].value:{sign}z.1f}{unit}" if name in scores else lacking)
         return cells
 
     first = next(iter(results.systems))

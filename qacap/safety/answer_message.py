@@ -21,7 +21,10 @@ from qacap.safety.read_answers import MARKED, is_like_a_display, values_of
 # A flaw's chance times its harm, from which it is the likely cause, and from which it may be.
 _GRAVE_FROM, _SLIGHT_FROM = 0.55, 0.3
 _SEEN_FROM = 0.5  # of the vote on what the photo resembles
-_ON_ANOTHER_SIDE = ("expiry date", "amount", "strength", "cooking time", "weight", "phone number")
+_ON_ANOTHER_SIDE = (
+    *("expiry date", "amount", "strength", "cooking time"),
+    *("weight", "phone number", "price"),
+)
 _READ_IT = "I can read you the text."
 # A keyboard or a price tag has a large number too, among more print than this.
 _MOST_LINES_ON_A_DISPLAY = 5

@@ -117,6 +117,7 @@ def test_print_that_sounds_like_a_refusal_is_an_answer():
         ("What does this say?", [], {}, "I can find no print."),
         ("What is in the jar?", [], {}, "I can read no label. Turn the jar round."),
         ("What is the security code?", ["arawak"], {}, "I can read you the text."),
+        ("How much is it?", ["Corn Flakes"], {}, "I cannot find the price. Turn it round."),
         ("What colour is the jar?", [], {}, "Try in daylight."),
         ("What does it say?", ["8", *["Close the program"] * 6], {}, "I can read you the text."),
         (

@@ -78,7 +78,7 @@ class RiskChart:
             # A name goes on the side away from the nearest other, and does not run over the axis.
             others = (each for each in named if each != (coverage, risk))
             nearest = min(others, key=lambda each: dist(each, (coverage, risk)), default=(0, 0))
-            side = "top" if risk >= nearest[1] else "bottom"
+            side = "top" if risk >= nearest[1] or risk < 0.05 else "bottom"
             figure.add_scatter(
                 x=[coverage],
                 y=[risk],
