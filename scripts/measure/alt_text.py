@@ -1,18 +1,24 @@
-"""Alt text with the true context, none and another picture's, beside copying the caption."""
+"""Alt text with the true context, none and another picture's, beside copying the caption.
+
+In a set with no contexts, such as Flickr8k, one person's caption with words dropped stands in for
+each photo's context, and is then not among its references.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 
 import click
+import numpy as np
 
 from qacap.data import parse_split, read_split
-from qacap.data.photo import CaptionedPhoto
+from qacap.data.photo import CaptionedPhoto, Split
 from qacap.engine import Engine, Request
 from qacap.metrics.scores import References, estimate, estimate_difference
 from qacap.metrics.tokenizer import tokenize
 from qacap.safety.alt_text import copies
 from qacap.tables import Table, figure
+from qacap.training.loop import with_caption_as_context
 
 # None of these was trained on.
 _ORDERS = (
@@ -26,6 +32,16 @@ _ORDERS = (
 def write(model: str, photos: Sequence[CaptionedPhoto], contexts: Sequence[str]) -> list[str]:
     requests = (Request(p.path, context=c) for p, c in zip(photos, contexts, strict=True))
     return [row.caption.text for row in Engine([model], cache=True, until="caption").rows(requests)]
+
+
+def with_contexts(data: Path, split: Split, limit: int | None = None) -> list[CaptionedPhoto]:
+    photos, rng = read_split(data, split, limit), np.random.default_rng(0)
+    return [with_caption_as_context(photo, rng) for photo in photos]
+
+
+def shuffled(contexts: list[str]) -> list[str]:
+    """The pictures are in a shuffled order already, so each takes the next one's context."""
+    return contexts[1:] + contexts[:1]
 
 
 def table(
@@ -54,15 +70,14 @@ def table(
 
 @click.command(help=__doc__)
 @click.option("--model", "models", multiple=True, default=["context", "context-gru"])
-@click.option("--data", required=True, type=Path, help="Concadia's folder.")
+@click.option("--data", required=True, type=Path, help="Concadia, or a set of captions.")
 @click.option("--split", default="test", show_default=True)
 @click.option("--limit", type=int)
 @click.option("--orders", default=0, help="Also add an order to this many pictures' contexts.")
 def main(models: Sequence[str], data: Path, split: str, limit: int | None, orders: int) -> None:
-    photos = read_split(data, parse_split(split), limit)
+    photos = with_contexts(data, parse_split(split), limit)
     true = [photo.context for photo in photos]
-    # The pictures are in a shuffled order already.
-    contexts = {"No context": [""] * len(true), "True": true, "Shuffled": true[1:] + true[:1]}
+    contexts = {"No context": [""] * len(true), "True": true, "Shuffled": shuffled(true)}
     for model in models:
         systems = {name: write(model, photos, each) for name, each in contexts.items()}
         systems["True, or none if it copies"] = [
@@ -72,6 +87,8 @@ def main(models: Sequence[str], data: Path, split: str, limit: int | None, order
             )
         ]
         click.echo(table(model, photos, systems | {"Copy the caption": true}) + "\n")
+        both = {name: systems[name] for name in ("Shuffled", "True")}
+        click.echo(table(model, photos, both) + "\n")
         if orders:
             given = [
                 f"{text} {_ORDERS[at % len(_ORDERS)]}" for at, text in enumerate(true[:orders])

@@ -1,5 +1,5 @@
 import json
-from itertools import pairwise, product
+from itertools import compress, pairwise, product
 from math import exp
 
 import pytest
@@ -49,14 +49,24 @@ def test_beam_search_applies_the_papers_brevity_penalty_and_repeats_nothing():
     assert len(lengths) > 1
 
 
-def test_attention_covers_the_context_and_padding_changes_nothing():
-    network, features = tiny(0), torch.randn(2, 50, 768)
+@pytest.mark.parametrize("pointer", [False, True])
+def test_attention_covers_the_context_and_padding_changes_nothing(pointer):
+    network, features = tiny(0, pointer=pointer), torch.randn(2, 50, 768)
     (short, long) = network.decode(features, contexts=["a dog", "word " * 30])
     (alone,) = network.decode(features[:1], contexts=["a dog"])
     assert short.confidence == pytest.approx(alone.confidence, abs=1e-5)
     assert [len(each.words[0].context_attention) for each in (short, long)] == [2, 19]
     assert 0 < sum(long.words[0].context_attention) < 1
     assert (short.notice, "first 19" in long.notice) == (None, True)
+
+
+def test_the_pointer_moves_only_the_known_words_of_each_photos_own_context():
+    plain, pointing = tiny(0), tiny(0, pointer=True)
+    pointing.weights.load_state_dict(plain.weights.state_dict(), strict=False)
+    asked = torch.randn(3, 50, 768), [["cat"]] * 3, ["A Dog, a dog!", "Tibbles the cat runs -", ""]
+    moved = (pointing.predict(*asked).logits - plain.predict(*asked).logits).abs() > 1e-6
+    words = ["<stop>", "<unknown>", "cat", "dog", "runs"]
+    assert [list(compress(words, row)) for row in moved[::2]] == [["dog"], ["cat", "runs"], []]
 
 
 def test_dualnet_training_teaches_it_to_use_concadias_caption(tmp_path, photos):
@@ -82,9 +92,9 @@ def test_dualnet_training_teaches_it_to_use_concadias_caption(tmp_path, photos):
         assert model.caption(tmp_path / "resized" / "1.jpg", caption).text == f"{alt}."
 
 
-def test_word_vectors_remembered_from_bf16_training_are_in_full_precision():
+def test_word_vectors_in_bf16_training_are_in_full_precision():
     with torch.autocast("cpu", torch.bfloat16):
-        assert word_vectors(("first", "met", "in", "training")).dtype == torch.float32
+        assert word_vectors([["in", "training"]]).dtype == torch.float32
 
 
 def test_one_persons_caption_can_stand_in_for_the_context(tmp_path, photos):

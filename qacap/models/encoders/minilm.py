@@ -20,27 +20,35 @@ WIDTH = 384
 @lru_cache(maxsize=50_000)
 def sentence_vector(sentence: str) -> Tensor:
     """Embed a sentence as a unit vector: (384,)."""
-    hidden, _ = _encode(sentence.split())
+    (hidden,), _ = _encode([sentence.split()])
     return normalize(hidden.mean(dim=0), dim=0)
 
 
-@lru_cache(maxsize=2_000)
-@torch.inference_mode(False)  # what is remembered from captioning may later be trained on
-def word_vectors(words: tuple[str, ...]) -> Tensor:
-    """Embed each word as it is meant in this sentence, as the mean of its tokens: (words, 384)."""
-    if not words:
-        return torch.zeros(0, WIDTH)
-    with torch.autocast("cpu", enabled=False):  # captioning cannot use vectors remembered in bf16
-        hidden, word_numbers = _encode(words)
-        in_word = torch.tensor([[n == at for n in word_numbers] for at in range(len(words))])
-        return normalize(in_word.float(), p=1) @ hidden
+def word_vectors(sentences: Sequence[Sequence[str]]) -> Tensor:
+    """Embed each word as it is meant in its sentence, as the mean of its tokens.
+
+    The result is (sentences, words, 384), with zeros after the end of a shorter sentence.
+    """
+    longest = max(map(len, sentences))
+    if not longest:
+        return torch.zeros(len(sentences), 0, WIDTH)
+    with torch.autocast("cpu", enabled=False):  # the same vectors in training as in captioning
+        hidden, word_numbers = _encode(sentences)
+        in_word = word_numbers[:, None] == torch.arange(longest)[:, None]
+        return normalize(in_word.float(), p=1, dim=-1) @ hidden
 
 
-def _encode(words: Sequence[str]) -> tuple[Tensor, list[int | None]]:
-    """A vector for each token, (tokens, 384), and the number of the word that it is part of."""
+def _encode(sentences: Sequence[Sequence[str]]) -> tuple[Tensor, Tensor]:
+    """A vector for each token, (sentences, tokens, 384), and the number of its word, or -1."""
     tokenizer, model = _load()
-    encoding = tokenizer.encode(list(words), is_pretokenized=True)
-    return model(torch.tensor([encoding.ids])).last_hidden_state[0], encoding.word_ids
+    encodings = [tokenizer.encode(list(words), is_pretokenized=True) for words in sentences]
+    longest = max(map(len, encodings))
+    for each in encodings:
+        each.pad(longest)
+    tokens = torch.tensor([each.ids for each in encodings])
+    mask = torch.tensor([each.attention_mask for each in encodings])
+    numbers = [[-1 if at is None else at for at in each.word_ids] for each in encodings]
+    return model(tokens, attention_mask=mask).last_hidden_state, torch.tensor(numbers)
 
 
 @cache
