@@ -1,7 +1,7 @@
 """The paper's five systems under one noise, with each loss's lambda chosen on dev."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import mean
 
@@ -17,6 +17,7 @@ class Ablation:
     runs: Runs
     dev: Evaluation
     lambdas: Mapping[str, tuple[float, ...]]
+    _dev_ciders: dict[Method, float] = field(default_factory=dict, init=False)
 
     @cached_property
     def on_dev(self) -> Results:
@@ -26,8 +27,11 @@ class Ablation:
 
     @cached_property
     def chosen(self) -> dict[str, Method]:
-        """For each consistency loss, the lambda with the best mean of clean and noisy CIDEr."""
-        return {loss: max(self._candidates(loss), key=self._dev_cider) for loss in self.lambdas}
+        return {loss: self.choose(loss) for loss in self.lambdas}
+
+    def choose(self, loss: str) -> Method:
+        """The lambda with the best mean of clean and noisy CIDEr. It trains no other loss."""
+        return max(self._candidates(loss), key=self._dev_cider)
 
     @property
     def best(self) -> Method:
@@ -50,8 +54,14 @@ class Ablation:
         return evaluation.run({name: list(map(runs.checkpoint, m)) for name, m in systems.items()})
 
     def _dev_cider(self, method: Method) -> float:
-        slices = (each for each in self.on_dev.slices if each.group == ALL_PHOTOS)
-        return mean(each.scores[_with_lambda(method)]["cider"].value for each in slices)
+        if method not in self._dev_ciders:
+            slices = self.score(self.dev, {method.loss: [method]}).slices
+            self._dev_ciders[method] = mean(
+                each.scores[method.loss]["cider"].value
+                for each in slices
+                if each.group == ALL_PHOTOS
+            )
+        return self._dev_ciders[method]
 
     def _candidates(self, loss: str) -> list[Method]:
         return [Method(loss, weight) for weight in self.lambdas[loss]]

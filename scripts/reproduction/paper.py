@@ -17,6 +17,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 @click.command(help=__doc__)
 @click.option("--data", required=True, type=_FOLDER, help="The set to train and report on.")
+@click.option("--train", multiple=True, type=_FOLDER, help="Train on these, and not on --data.")
 @click.option("--pretrain", type=_FOLDER, help="A set to pretrain on, such as COCO.")
 @click.option("--real", type=_FOLDER, help="VizWiz, when --data is something else.")
 @click.option("--quick", is_flag=True, help="Few photos: a check that everything runs.")
@@ -34,6 +35,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--output", type=click.Path(file_okay=False, path_type=Path))
 def main(
     data: Path,
+    train: tuple[Path, ...],
     pretrain: Path | None,
     real: Path | None,
     quick: bool,
@@ -51,7 +53,7 @@ def main(
     size = replace(size, pair_photos=pair_photos or size.pair_photos)
     output = output or Path("runs", f"paper-{size.name}")
     try:
-        changes = {"data": [data], **({} if recipe else size.recipe_changes)}
+        changes = {"data": list(train or [data]), **({} if recipe else size.recipe_changes)}
         given = read_recipe(recipe or size.recipe).model_copy(update=changes)
         runs, camera_runs = (
             Runs(given.model_copy(update={"noise": noise}), output / folder, jobs)

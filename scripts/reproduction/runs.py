@@ -64,15 +64,16 @@ class Runs:
         self._finished.update(left)
 
     def _recipe(self, method: Method) -> Recipe:
+        baseline = self._baseline
         changes = {
             "augment": method.loss != "original",
             "consistency": "none" if method.weight is None else method.loss,
             "consistency_weight": 1 if method.weight is None else method.weight,
             "seed": method.seed,
-            "data": [method.other_data] if method.other_data else self._baseline.data,
-            "start_from": method.start and self.checkpoint(method.start),
+            "data": [method.other_data] if method.other_data else baseline.data,
+            "start_from": self.checkpoint(method.start) if method.start else baseline.start_from,
         }
-        return Recipe.parse(self._baseline.model_dump() | changes, "recipe")
+        return Recipe.parse(baseline.model_dump() | changes, "recipe")
 
 
 def _cache_features(recipes: Sequence[Recipe]) -> None:

@@ -138,10 +138,13 @@ class Tables:
     def _real_table(self) -> Results | None:
         if self._real is None:
             return None
+        trained_on = "such photos" if self._real.data == self._test.data else "other photos"
         return _titled(
             self._paper.score(replace(self._real, confidences=True), self._papers_three),
             "AoANet on blind people’s photos",
-            "By difficulty and by the flaws that people voted for. One seed each.",
+            f"Trained on {trained_on}, with one seed each. “Augmented” adds a noisy twin of each "
+            "photo. “Label” is the DualNet, which also has label consistency, with lambda "
+            f"{self._paper.choose('label').weight:g} chosen on dev.",
             "difficulty",
         )
 
@@ -219,14 +222,14 @@ class Tables:
 
     @property
     def _pair(self) -> dict[str, list[Method]]:
-        return {"AoANet": _seeded(ORIGINAL), "DualNet": _seeded(self._paper.chosen["label"])}
+        return {"AoANet": _seeded(ORIGINAL), "DualNet": _seeded(self._paper.choose("label"))}
 
     @property
     def _papers_three(self) -> dict[str, list[Method]]:
         return {
             "Original": [ORIGINAL],
             "Augmented": [AUGMENTED],
-            "Label": [self._paper.chosen["label"]],
+            "Label": [self._paper.choose("label")],
         }
 
     def _score(self, evaluation: Evaluation, models: Sequence[str]) -> Results:
