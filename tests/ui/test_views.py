@@ -90,9 +90,9 @@ def test_the_preview_runs_the_other_model_only_when_asked_and_on_the_same_pixels
     told = visitor.post(
         "/preview", files={"photo": file.read_bytes()}, headers={"accept": "text/html"}
     )
-    assert ("puppy on a rug" in told.text, asked()) == (True, ["puppy 1400"])
+    assert ("a puppy" in told.text, asked()) == (True, ["puppy 1400"])
     for _ in range(2):
-        assert "kitten on a rug" in html.unescape(visitor.post(f"{told.url}/other").text)
+        assert "a kitten" in html.unescape(visitor.post(f"{told.url}/other").text)
     assert asked() == ["puppy 1400", "kitten 1400"]
 
 
@@ -114,7 +114,7 @@ def test_without_scripts_a_preview_takes_questions_and_loses_none(views, asked, 
         True,
         colour,
     )
-    assert "puppy on a rug" in find(".turns").text()
+    assert "a puppy" in find(".turns").text()
 
     for typed, problem in ((" ", "is empty"), ("x" * 501, "501 characters")):
         _, find = send(f"{first}/question", question=typed)
