@@ -8,6 +8,7 @@ from qacap import Caption, Word
 from qacap.compare import CaptionComparison, Comparer, ModelCaption
 from qacap.reading import Barcode, PhotoReading, TextLine
 from qacap.safety.verdict import as_alt_text
+from qacap.ui.pages.compare import sweep
 from qacap.ui.shell.pictures import InlinePhoto
 from qacap.ui.shell.templating import render
 
@@ -70,3 +71,11 @@ def test_a_withheld_answer_is_not_told_and_its_guess_is_marked_as_such():
     assert texts(".not-told") == ["Not told: its guess was <pink>, with confidence 20%."]
     assert texts(".confidence")[0] == "Chance that people cannot tell either: 60% Withheld"
     assert texts("[aria-label*='not told'] .word") == ["<pink> 30%"]
+
+
+def test_a_sweep_gives_no_confidence_to_an_answer_that_is_withheld():
+    told = ModelCaption("a", "hash", Caption("red", 0.8, question="What colour?"))
+    withheld = ModelCaption("b", "hash", replace(told.caption, text="unanswerable"))
+    ends = [CaptionComparison("view", (first, withheld)) for first in (told, withheld)]
+    said = sweep.finding([sweep.SweepStep(None, each) for each in ends])
+    assert "from “red” to “I can’t tell”; b cannot tell at either end." in said

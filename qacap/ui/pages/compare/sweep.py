@@ -8,7 +8,7 @@ from textwrap import wrap
 import plotly.graph_objects as go
 
 from qacap.caption import Caption
-from qacap.compare import CaptionComparison, as_told, best_guess
+from qacap.compare import CaptionComparison, as_told, best_guess, is_withheld_answer
 from qacap.photos.noise import Distortion
 from qacap.ui.captioning.choices import ANY_SEVERITY, has_severity
 from qacap.ui.shell.charts import line_chart
@@ -50,14 +50,24 @@ def chart(kind: str, steps: Sequence[SweepStep]) -> go.Figure:
 def finding(steps: Sequence[SweepStep]) -> str:
     first, last = steps[0].comparison, steps[-1].comparison
     changes = [
-        f"{model_label(clean.model)} goes from {percent(best_guess(clean.caption).confidence)} to "
-        f"{percent(best_guess(worst.caption).confidence)} confidence and "
-        f"{'keeps' if clean.caption.text == worst.caption.text else 'changes'} "
-        f"its {'answer' if first.question else 'caption'}"
+        f"{model_label(clean.model)} {_change(clean.caption, worst.caption)}"
         for clean, worst in zip(first.answers, last.answers, strict=True)
     ]
     end = f"severity {steps[-1].label}" if len(steps) > 2 else steps[-1].label.lower()
     return f"From no noise to {end}, {'; '.join(changes)}."
+
+
+def _change(clean: Caption, worst: Caption) -> str:
+    if is_withheld_answer(clean) and is_withheld_answer(worst):
+        return "cannot tell at either end"
+    if is_withheld_answer(clean) or is_withheld_answer(worst):
+        before, after = (as_told(each).rstrip(".") for each in (clean, worst))
+        return f"goes from “{before}” to “{after}”"
+    return (
+        f"goes from {percent(clean.confidence)} to {percent(worst.confidence)} confidence and "
+        f"{'keeps' if clean.text == worst.text else 'changes'} "
+        f"its {'answer' if clean.question else 'caption'}"
+    )
 
 
 def _hover_text(caption: Caption) -> str:
