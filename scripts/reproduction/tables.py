@@ -139,12 +139,13 @@ class Tables:
         if self._real is None:
             return None
         trained_on = "such photos" if self._real.data == self._test.data else "other photos"
+        label = self._paper.choose("label")
+        pair = {"Original": [ORIGINAL], "Label": [label]}
         return _titled(
-            self._paper.score(replace(self._real, confidences=True), self._papers_three),
+            self._paper.score(replace(self._real, confidences=True), pair),
             "AoANet on blind people’s photos",
-            f"Trained on {trained_on}, with one seed each. “Augmented” adds a noisy twin of each "
-            "photo. “Label” is the DualNet, which also has label consistency, with lambda "
-            f"{self._paper.choose('label').weight:g} chosen on dev.",
+            f"Trained on {trained_on}, with one seed each. “Label” is the DualNet: it has noisy "
+            f"twins and label consistency, with lambda {label.weight:g} chosen on dev.",
             "difficulty",
         )
 

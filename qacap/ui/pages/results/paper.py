@@ -20,12 +20,12 @@ PAPER_TABLES: dict[PaperTable, Table] = {
         ],
     ),
     "difficulty": Table(
-        "Table 3: CIDEr-D on VizWiz-Captions val",
-        ["System", "Easy", "Medium", "Hard"],
+        "Tables 3 and 4: CIDEr-D on VizWiz-Captions val",
+        ["System", "All", "Easy", "Medium", "Hard"],
         [
-            ["Original", "62.10", "53.39", "37.11"],
-            ["Augmented", "62.92", "52.80", "40.00"],
-            ["Label", "63.09", "53.98", "37.65"],
+            ["Original", "60.50", "62.10", "53.39", "37.11"],
+            ["Augmented", "62.20", "62.92", "52.80", "40.00"],
+            ["Label", "63.00", "63.09", "53.98", "37.65"],
         ],
     ),
     "ablation": Table(
