@@ -43,9 +43,9 @@ _NO = frozenset({"0", "false", "f", "no", "n"})
 # Survey tools and statistics programs store "no answer" or "don't know" as one of these.
 _MISSING_CODES = frozenset({77, 88, 97, 98, 99, 888, 998, 999, 9999, -9, -77, -88, -98, -99, -999})
 _TOP_OF_A_SCALE = 11
-_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.I)
+_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2}|e-\d{3})?", re.ASCII | re.I)
 _AS_ASCII = NARROWED | {ord("\N{MINUS SIGN}"): ord("-")}
-_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 log = logging.getLogger(__name__)
 
@@ -173,11 +173,8 @@ def _with_values(cells: list[_RatingCell], columns: RatingColumns) -> list[_Rati
 
 def _value(cell: _RatingCell, need_number: bool) -> float | str:
     text = cell.text
-    if need_number and _could_be_thousands(text):
-        raise cell.row.error(
-            f"{text} could be {text.replace(',', '')} or {text.replace(',', '.')}. "
-            "Write the one that is meant."
-        )
+    if need_number:
+        refuse_unclear_number(cell.row, text)
     if (number := as_number(text)) is not None:
         return number
     if need_number:
@@ -336,14 +333,29 @@ def as_number(text: str) -> float | None:
     return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
 
 
+def decimal_mark(texts: Iterable[str]) -> str:
+    """The decimal mark that these numbers show, or "". A point outweighs a comma."""
+    plain = (text.translate(_AS_ASCII) for text in texts)
+    clear = "".join(
+        text for text in plain if _NUMBER.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text)
+    )
+    return next((mark for mark in ".," if mark in clear), "")
+
+
+def refuse_unclear_number(row: Row, text: str, decimals: str = ".") -> None:
+    """1,200 may be over a thousand, and so may 1.200 unless `decimals` follow a point."""
+    plain = text.translate(_AS_ASCII)
+    if _MAYBE_THOUSANDS.fullmatch(plain) and plain[-4] != decimals:
+        whole, other, rest = plain[:-4], "." if "," in plain else ",", plain[-3:]
+        raise row.error(
+            f"{text} could be {whole}{rest} or {whole}{other}{rest}. Write the one that is meant."
+        )
+
+
 def _as_category(text: str) -> str:
     """Yes and yes are one category, and so is a list of choices in any order."""
     choices = sorted(map(name_key, cell_values(text)))
     return choices[0] if len(choices) == 1 else json.dumps(choices, ensure_ascii=False)
-
-
-def _could_be_thousands(text: str) -> bool:
-    return bool(_THOUSANDS_OR_DECIMALS.fullmatch(text.translate(_AS_ASCII)))
 
 
 def _missing_test(counts: Mapping[str, int]) -> Callable[[str], bool]:

@@ -13,7 +13,7 @@ from PIL import Image
 from qacap.data.caption_file import PHOTO_COLUMN, noise_in, photo_columns
 from qacap.data.cells import is_placeholder, name_key
 from qacap.data.photo_names import PhotoListing
-from qacap.data.ratings import as_number
+from qacap.data.ratings import as_number, decimal_mark, refuse_unclear_number
 from qacap.data.saved_table import Row, SavedTable, column_key
 from qacap.data.table_file import open_table
 from qacap.database.sqlite_file import SqliteFile
@@ -48,11 +48,17 @@ log = logging.getLogger(__name__)
 def read_scores(file: Path, captions: Sequence[FrozenCaption]) -> dict[str, Floats]:
     """Each column of numbers, with a value or else NaN for each of the `captions`."""
     table = open_table(file, [PHOTO_COLUMN])
+    if not any(any(cells) for _, cells in table.records):
+        raise QacapError(f"{file} has a header, but no scores.")
     finder, names = _CaptionFinder(table, captions), _score_columns(table)
     scores = np.full((len(names), len(captions)), np.nan)
     rows, first_rows = table.rows([*finder.columns, *names]), dict[int, Row]()
+    marks = {name: decimal_mark(_bare(row.cells[name]) for row in rows) for name in names}
+    # A column whose own numbers leave it open follows the others, if they agree.
+    shown = {*marks.values()} - {""} or {"."}
+    usual = shown.pop() if len(shown) == 1 else ""
     for row in rows:
-        values = np.array([_score(row, name) for name in names])
+        values = np.array([_score(row, name, marks[name] or usual) for name in names])
         for place in finder.places(row):
             first = first_rows.setdefault(place, row)
             if first is not row and not np.array_equal(scores[:, place], values, equal_nan=True):
@@ -65,7 +71,9 @@ def read_scores(file: Path, captions: Sequence[FrozenCaption]) -> dict[str, Floa
             f"caption is by the system {example.system}, of the image {example.view.photo.file}."
         )
     if missing := len(captions) - len(first_rows):
-        log.warning("%s has no row for %s of the study.", file.name, counted(missing, "caption"))
+        lacking = f"{file.name} has no row for {counted(missing, 'caption')} of the study."
+        unused = f" A row was not used: {finder.first_miss}." if finder.first_miss else ""
+        log.warning("%s%s", lacking, unused)
     return dict(zip(names, scores, strict=True))
 
 
@@ -108,12 +116,13 @@ class _CaptionFinder:
         for place, caption in enumerate(captions):
             self._by_photo.setdefault(Path(caption.view.photo.file), []).append(place)
         self._listing = PhotoListing(Path(), self._by_photo)
-        self.first_miss = "it has no rows"
+        self.first_miss = ""
 
     def places(self, row: Row) -> list[int]:
         photo = self._listing.find(row.cells[self._image])
         found = {at: self._captions[at] for at in (self._by_photo[photo] if photo else [])}
-        miss = f"the study has no photo {row.cells[self._image]}"
+        name = row.cells[self._image]
+        miss = f"the study has no photo {name}" if name else "no photo is named"
         noise = noise_in(row.cells.get(self._noise, "")) or CLEAN
         system, text = row.cells.get(self._system), row.cells.get(self._text)
         for cause, fits in (
@@ -127,7 +136,7 @@ class _CaptionFinder:
         ):
             miss = cause if found else miss
             found = {at: each for at, each in found.items() if fits(each)}
-        if not found and self.first_miss == "it has no rows":
+        if not found and not self.first_miss:
             self.first_miss = f"on {row.place}, {miss}"
         return list(found)
 
@@ -137,9 +146,13 @@ def _score_columns(table: SavedTable) -> list[str]:
     names = []
     for name in table.names:
         cells = [each for each in table.sample(name, 200) if not is_placeholder(each)]
-        numbers = sum(as_number(each) is not None for each in cells)
-        if column_key(name) not in others and numbers > len(cells) / 2:
+        unread = [each for each in cells if as_number(_bare(each)) is None]
+        if column_key(name) in others or not cells:
+            continue
+        if 2 * len(unread) < len(cells):
             names.append(name)
+        elif len(unread) < len(cells) or not any(map(str.isalpha, unread[0])):
+            log.warning("The column %s is left out: %r is not a number.", name, unread[0][:40])
     if not names:
         raise QacapError(f"{table.file} has no column of numbers to take as a score.")
     if len(names) > MAX_SCORES:
@@ -147,9 +160,14 @@ def _score_columns(table: SavedTable) -> list[str]:
     return names
 
 
-def _score(row: Row, column: str) -> float:
+def _bare(cell: str) -> str:
+    return cell.removesuffix("%").rstrip()
+
+
+def _score(row: Row, column: str, decimals: str) -> float:
     if is_placeholder(cell := row.cells[column]):
         return math.nan
-    if (number := as_number(cell)) is None:
+    refuse_unclear_number(row, _bare(cell), decimals)
+    if (number := as_number(_bare(cell))) is None:
         raise row.error(f"the {column} is {cell[:40]!r}, which is not a number.")
-    return number
+    return number / 100 if cell.endswith("%") else number

@@ -9,6 +9,7 @@ from scipy import stats
 
 from qacap import QacapError, study
 from qacap.caption import Caption
+from qacap.study.added_scores import read_scores
 from qacap.study.creation.example import find_study_or_example
 from qacap.study.snapshot import RaterAnswer, read_records
 from qacap.study.statistics.correlations import own_scores
@@ -78,6 +79,10 @@ def test_scores_and_the_ceiling_are_scipys_correlations(rated, report):
         ("image,system,noise,s\nphoto-1.jpg,x,dark,1", "no noise dark"),
         ("image,caption,s\nphoto-1.jpg,A dog,1", "the captions differ"),
         ("image,s\nphoto-1.jpg,1", "needs a column named system or caption"),
+        ("image,system,s\n", "a header, but no scores"),
+        ('image,system,s\nphoto-1,x,"1,200"', r"line 2: 1,200 could be 1200 or 1\.200"),
+        ("image;system;s;t\nphoto-1;x;1.200;0,5", r"line 2: 1\.200 could be 1200 or 1,200"),
+        ("image;system;s;t;u\nphoto-1;x;1.200;0,5;0.5", r"1\.200 could be 1200"),
         ("image,system,s\nphoto-1.jpg,x,good", "no column of numbers"),
         ("image,system,s\nphoto-1.jpg,x,1\nphoto-1.jpg,x,2", "other scores on line 2"),
         ("image,system,s\nphoto-1,x,1\nphoto-2,x,2\nphoto-3,x,high", "line 4: the s is 'high'"),
@@ -86,6 +91,23 @@ def test_scores_and_the_ceiling_are_scipys_correlations(rated, report):
 def test_a_scores_file_that_does_not_fit_names_the_cause(report, table, cause):
     with pytest.raises(QacapError, match=cause):
         report(table)
+
+
+def test_scores_are_read_as_saved_and_what_is_left_out_is_named(rated, tmp_path, caplog):
+    caption = next(iter(rated))
+    rows = [
+        f"{name};{caption.system};1,250;12,5 %;1,8e-231;(3)"
+        for name in (caption.view.photo.file, "cat")
+    ]
+    (file := tmp_path / "own.csv").write_text("\n".join(["image;system;a;b;bleu;c", *rows]))
+    found = read_scores(file, list(rated))
+    assert {name: each[0] for name, each in found.items()} == {
+        "a": 1.25,
+        "b": 0.125,
+        "bleu": 1.8e-231,
+    }
+    assert "The column c is left out: '(3)' is not a number." in caplog.text
+    assert "A row was not used: on line 3, the study has no photo cat." in caplog.text
 
 
 def test_a_vote_is_set_against_the_gap_between_its_pairs_scores(database, report):
