@@ -141,7 +141,7 @@ def read_caption_file(
     wanted = [*filter(None, columns.values()), *(unread if every_column else [])]
     rows = table.rows(wanted, as_saved=[columns["words"], "guess"])
     if not rows:
-        raise QacapError(f"{file} has a header, but no captions.")
+        raise QacapError(f"{file} has a header, but no {'answers' if has_answers else 'captions'}.")
     spellings, entries, faults = Spellings("system", known_systems), [], []
     for row in rows:
         try:

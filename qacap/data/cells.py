@@ -9,6 +9,7 @@ import unicodedata
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from datetime import datetime, time
 
 # What R, pandas, SQL, JavaScript and spreadsheets write where there is no value.
 _NO_VALUE = frozenset(
@@ -33,6 +34,8 @@ _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.ASCII)
 # Text that was copied from a terminal has its colours, and a fixed-width export has NULs.
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*m|\x00")
 _LONGEST_PYTHON_LIST = 100_000
+# NumPy prints no commas between a list's texts or objects, and Python would join such texts.
+_LIST_ITEM_END = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s+(?=['"{]))?""")
 _EXAMPLES_SHOWN = 3
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,9 @@ def cell_text(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    # A workbook stores a typed date as its midnight.
+    if isinstance(value, datetime) and value.time() == time.min:
+        value = value.date()
     is_nan = isinstance(value, float) and math.isnan(value)  # as pandas writes no value
     return "" if value is None or is_nan else str(value).strip()
 
@@ -108,7 +114,8 @@ def _nested(text: str) -> object:
     if text.startswith(("['", '["', "{'", "[{'")) and len(text) <= _LONGEST_PYTHON_LIST:
         errors = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
         with suppress(*errors), warnings.catch_warnings(action="ignore"):
-            return json.loads(json.dumps(ast.literal_eval(text)))
+            with_commas = _LIST_ITEM_END.sub(lambda end: end[1] + ("," if end[2] else ""), text)
+            return json.loads(json.dumps(ast.literal_eval(with_commas)))
     return None
 
 
@@ -118,6 +125,8 @@ def _flattened(value: object) -> Iterator[str]:
             yield from _flattened(each)
     elif isinstance(value, dict) and len(keys := value.keys() & set(_VALUE_KEYS)) == 1:
         yield from _flattened(value[keys.pop()])
+    elif isinstance(value, dict) and {"answer", "answer_confidence"} <= value.keys():  # as in VQA
+        yield from _flattened(value["answer"])
     else:
         yield cell_text(value)
 

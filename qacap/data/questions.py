@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from qacap.data.references import (
     split_of,
     texts_in,
 )
-from qacap.data.saved_table import Row, SavedTable
+from qacap.data.saved_table import Row, SavedTable, column_key
 from qacap.data.table_file import open_table
 from qacap.data.vizwiz import PARTS, agreed_flaws, read_votes
 from qacap.errors import QacapError, SettingError
@@ -29,6 +30,9 @@ from qacap.errors import QacapError, SettingError
 _FOLDERS = ("questions", "Annotations", "annotations", "")
 _TABLES = ("questions.csv", "questions.tsv", "questions.xlsx", "questions.jsonl")
 _QUESTIONS = ("question", "questions", "query", "prompt")
+_ANSWERS = re.compile(r"answers?\d*")
+# The mark in 1.5 or 1/2 is part of the number.
+_MEANINGFUL = re.compile(r"[^\W_]|(?<=\d)[.,/:](?=\d)")
 
 log = logging.getLogger(__name__)
 
@@ -58,14 +62,20 @@ class ListedQuestion:
 
 def question_key(question: str) -> str:
     """What all spellings of a question share, whatever their case, spaces and punctuation."""
-    return "".join(filter(str.isalnum, name_key(question)))
+    return "".join(_MEANINGFUL.findall(name_key(question)))
 
 
 def question_file(folder: Path, split: Split) -> Path | None:
     """The file in which a data set has that split's questions, if it has any."""
     lists = (folder / each / f"{PARTS[split]}.json" for each in _FOLDERS)
-    tables = (folder / name for name in _TABLES)
-    return next(filter(_may_be_questions, lists), None) or next(filter(Path.is_file, tables), None)
+    if listed := next(filter(_may_be_questions, lists), None):
+        return listed
+    tables = sorted(each for each in folder.glob("*") if _is_table(each) and each.is_file())
+    if len(tables) > 1:
+        raise QacapError(
+            f"Both {tables[0]} and {tables[1].name} could hold the questions. Move or rename one."
+        )
+    return next(iter(tables), None)
 
 
 def read_question_set(folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
@@ -76,7 +86,7 @@ def read_question_set(folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
             f"VizWiz-VQA, in Annotations/ or questions/, or {_TABLES[0]} with the columns image, "
             "question and answer."
         )
-    for photo in (_in_table if file.name in _TABLES else _in_vizwiz)(file, folder, split):
+    for photo in (_in_table if _is_table(file) else _in_vizwiz)(file, folder, split):
         try:
             yield replace(photo, question=checked_question(photo.question))
         except SettingError as error:
@@ -143,6 +153,10 @@ def read_reference_answers(file: Path) -> ReferenceFile:
     return ReferenceFile({name: each.captions for name, each in asked.items()}, questions=asked)
 
 
+def _is_table(file: Path) -> bool:
+    return file.name.lower() in _TABLES
+
+
 def _may_be_questions(file: Path) -> bool:
     """VizWiz-Captions has files of the same names, each of which holds one object."""
     if not file.is_file():
@@ -170,9 +184,10 @@ def _listed_in(
 
 
 def _in_table(file: Path, folder: Path, split: Split) -> Iterator[CaptionedPhoto]:
-    """Each row has one person's answer, or a list of answers."""
+    """Each row has one person's answer, a list of answers, or answer_1, answer_2 and so on."""
     table, image, asked = _open(file)
-    finder, answers = PhotoFinder(folder), table.named(["answer", "answers"])
+    finder = PhotoFinder(folder)
+    answers = [name for name in table.names if _ANSWERS.fullmatch(column_key(name))]
     alike: dict[tuple[Path, str], list[Row]] = {}
     splits: dict[Path, Split] = {}
     for row in table.rows([image, asked, *answers, "split", "answer_type"]):
@@ -185,11 +200,12 @@ def _in_table(file: Path, folder: Path, split: Split) -> Iterator[CaptionedPhoto
             alike.setdefault((path, question_key(row.cells[asked])), []).append(row)
     for (path, _), rows in alike.items():
         texts = (text for row in rows for column in answers for text in texts_in(row, column))
+        kinds = (row.cells.get("answer_type", "") for row in rows)
         yield CaptionedPhoto(
             path,
             tuple(text for text in texts if not is_missing(text)),
             question="" if is_missing(question := rows[0].cells[asked]) else question,
-            answer_type=rows[0].cells.get("answer_type") or None,
+            answer_type=next((name_key(kind) for kind in kinds if not is_missing(kind)), None),
         )
 
 

@@ -1,6 +1,8 @@
 import json
+from datetime import date
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from qacap.data import read_answered_questions, read_questions
@@ -50,6 +52,44 @@ def test_a_table_has_a_row_for_each_answer(save):
     ]
     save("questions.csv", f"image;question;answer;split\n{rows}a;Size?;big;test\n")
     with pytest.raises(QacapError, match="line 5: a is in test here, but in dev above"):
+        read_questions(Path(), "dev")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Answer 1;Answer 2;answer_3", "it's red;pink;"),
+        ("answers", """"[""it's red""\n 'pink']\""""),  # a NumPy array, saved by pandas
+        (
+            "answers",
+            """[{'answer': "it's red", 'answer_confidence': 'yes'} """
+            "{'answer': 'pink', 'answer_confidence': 'no'}]",
+        ),
+    ],
+)
+def test_a_row_may_have_all_the_answers(save, header, cells):
+    save("Questions.CSV", f"image;question;split;{header}\na.jpg;Colour?;dev;{cells}\n")
+    assert [photo.captions for photo in read_questions(Path(), "dev")] == [("it's red", "pink")]
+
+
+def test_a_typed_workbook_keeps_its_dates_numbers_and_types(save):
+    book = openpyxl.Workbook()
+    for row in (
+        ["image", "question", "answer", "answer type", "split"],
+        ["a.jpg", "Use by?", date(2024, 3, 4), "NA", "dev"],
+        ["a.jpg", "Is it 1.5 mg?", "yes", None, "dev"],
+        ["a.jpg", "is it 1.5mg", "no", "Yes/No", "dev"],
+        ["a.jpg", "Is it 15 mg?", "unanswerable", "Unanswerable", "dev"],
+    ):
+        book.active.append(row)
+    book.save("questions.xlsx")
+    assert [(photo.captions, photo.answer_type) for photo in read_questions(Path(), "dev")] == [
+        (("2024-03-04",), None),
+        (("yes", "no"), "yes/no"),
+        (("unanswerable",), "unanswerable"),
+    ]
+    save("questions.csv", "image,question\n")
+    with pytest.raises(QacapError, match=r"Both questions\.csv and questions\.xlsx"):
         read_questions(Path(), "dev")
 
 
