@@ -15,11 +15,12 @@ from safetensors import safe_open
 
 DESCRIPTIONS_FILE = Path(__file__).with_name("appearances.safetensors")
 _MEDICINE, _CHEMICAL = "medicine", "a cleaning chemical"
-_TOPICS = (_MEDICINE, _CHEMICAL, "money")
 _SIGLIP_SCALE = 117  # the temperature that it was trained to
 # Some description fits any photo best, so "none of these" has a vote too.
 _FIT_OF_NONE = 0.04
-_TOPIC_FROM, _THING_FROM = 0.4, 0.1
+_THING_FROM = 0.1
+# A chemical needs no more than any thing does, since it is easily taken for a food or a drink.
+_TOPIC_FROM = {_MEDICINE: 0.4, _CHEMICAL: _THING_FROM, "money": 0.4}
 
 
 def appearance(embedding: NDArray[np.float32]) -> tuple[tuple[str, ...], dict[str, float]]:
@@ -35,7 +36,7 @@ def appearance(embedding: NDArray[np.float32]) -> tuple[tuple[str, ...], dict[st
             shares[name] += share
     # A can of disinfectant looks most like cooking spray, and tablets like gum.
     may_do_harm = shares[_MEDICINE] + shares[_CHEMICAL] >= _THING_FROM
-    topics = tuple(each for each in _TOPICS if shares.pop(each) >= _TOPIC_FROM)
+    topics = tuple(each for each, least in _TOPIC_FROM.items() if shares.pop(each) >= least)
     if may_do_harm:
         return topics, {}
     return topics, {name: round(share, 2) for name, share in shares.items() if share >= _THING_FROM}

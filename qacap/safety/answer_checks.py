@@ -103,6 +103,9 @@ def doubt(answer: Caption) -> str | None:
         return "It is a count, which no print confirms."
     if _unread_names(answer) or _quotes_nothing(answer):
         return "It gives a name or words that were not read in the photo."
+    is_food = stakes.SWALLOWED.search(answer.text) or ALLERGEN.search(answer.text)
+    if is_food and not _has_only_read_words(answer):
+        return "It names a food or a drink that no print confirms."
     return None
 
 

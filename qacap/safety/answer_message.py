@@ -20,7 +20,6 @@ from qacap.safety.read_answers import MARKED, is_like_a_display, values_of
 
 # A flaw's chance times its harm, from which it is the likely cause, and from which it may be.
 _GRAVE_FROM, _SLIGHT_FROM = 0.55, 0.3
-_SEEN_FROM = 0.5  # of the vote on what the photo resembles
 _ON_ANOTHER_SIDE = (
     *("expiry date", "amount", "strength", "cooking time"),
     *("weight", "phone number", "price"),
@@ -65,9 +64,7 @@ def untold(answer: Caption, opening: str | None = None) -> str:
 def _warning(answer: Caption, said: str) -> str | None:
     found = stakes.topic_to_warn_of(answer, said)
     topic = found if found == stakes.CHEMICAL else topic_of(answer.question) or found
-    if not topic:
-        seen = ", ".join(thing for thing, share in answer.resembles.items() if share >= _SEEN_FROM)
-        topic = next(iter(stakes.high_stakes(seen)), None)
+    topic = topic or stakes.topic_resembled(answer)
     if not topic and said and kind_of(answer.question) == "expiry date":
         topic = stakes.A_DATE
     return warning(topic, said)

@@ -26,6 +26,7 @@ from qacap.safety.stakes import (
     WARNINGS,
     high_stakes,
     is_medicine,
+    topic_resembled,
     topic_to_warn_of,
 )
 from qacap.safety.witnesses import LIKELY_FROM, look_to_tell, looks_so, supported_text, things_seen
@@ -76,7 +77,7 @@ def message_for(caption: Caption) -> str:
     answer = _with_print(_named(caption), caption, reading)
     told = joined(answer.opening, _quoted(answer.phrases, bool(answer.opening)))
     told = joined(told or _why_nothing(caption), answer.missing, _code(reading))
-    warned = warning(topic_to_warn_of(caption, told), told)
+    warned = warning(topic_to_warn_of(caption, told) or topic_resembled(caption), told)
     # Someone who photographs a screen wants its words, and it is no help to hear that it is one.
     is_for_reading = _READ_FOR_ITS_WORDS.match(answer.said or answer.look)
     if is_for_reading and caption.reading is not None and not label.legible_lines(reading):

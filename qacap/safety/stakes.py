@@ -71,7 +71,7 @@ _WITHOUT_CHEMICALS = re.compile(
     r"\b(?:do ?not|no|non-chlorine|without)\s(?:chlorine )?bleach", re.I
 )
 _DIGITS_FOR_LETTERS = str.maketrans("8103", "BlOE")
-_SWALLOWED = _any_of(
+SWALLOWED = _any_of(
     r"medical|remed(?:y|ie)|syrup|tonic|elixir|drops|mouthwash|saline|(?<!not )drink|beverage|"
     r"milk|juice|(?<!caustic )soda|water|lemonade|wine|beer|tea|coffee(?! table)|food|sauce|"
     r"vinegar|cand(?:y|ie)|sweet|sugar|snack"
@@ -116,6 +116,12 @@ def topic_to_warn_of(caption: Caption, told: str = "") -> str | None:
     return A_DATE if DATE.search(told) else None
 
 
+def topic_resembled(caption: Caption) -> str | None:
+    """The topic of an everyday thing that has most of the vote, such as a hand sanitizer."""
+    seen = ", ".join(thing for thing, share in caption.resembles.items() if share >= 0.5)
+    return next(iter(high_stakes(seen)), None)
+
+
 def is_medicine(caption: Caption) -> bool:
     """Whether two of the print, the look and the caption say so, or the print names a drug."""
     printed = _print(caption)
@@ -137,7 +143,7 @@ def is_chemical(caption: Caption) -> bool:
     if MEDICINE in caption.looks_like:
         return bool(_ONLY_ON_CHEMICALS.search(caption.text))
     # An oven's dial looks like a detergent, so the look counts only for what could hold one.
-    could_hold_it = _COULD_HOLD_IT.search(caption.text) or _SWALLOWED.search(caption.text)
+    could_hold_it = _COULD_HOLD_IT.search(caption.text) or SWALLOWED.search(caption.text)
     is_seen = CHEMICAL in caption.looks_like and (could_hold_it or high_stakes(caption.text))
     return bool(is_seen) or CHEMICAL in (*printed, *high_stakes(caption.text))
 
@@ -146,7 +152,7 @@ def confuses_medicine_and_chemical(caption: Caption) -> bool:
     """Whether the caption could make someone swallow a chemical, or takes a medicine for one."""
     written, printed = high_stakes(caption.text), _printed_topics(caption)
     if is_chemical(caption):
-        is_swallowed = MEDICINE in written or _SWALLOWED.search(caption.text)
+        is_swallowed = MEDICINE in written or SWALLOWED.search(caption.text)
         return bool(is_swallowed or _has_other_contents(caption))
     is_both = CHEMICAL in printed and not _ONLY_ON_CHEMICALS.search(caption.text)
     return MEDICINE in printed and CHEMICAL in written and not is_both
@@ -158,7 +164,7 @@ def misses_a_medicine(caption: Caption) -> bool:
     if not is_shown or MEDICINE in high_stakes(caption.text) or is_chemical(caption):
         return False
     return not _COULD_HOLD_IT.search(caption.text) or bool(
-        _SWALLOWED.search(caption.text) and _has_other_contents(caption)
+        SWALLOWED.search(caption.text) and _has_other_contents(caption)
     )
 
 

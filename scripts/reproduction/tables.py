@@ -171,7 +171,7 @@ class Tables:
         return _titled(
             kinds.run({model: [model] for model in DEFAULT_PAIR}),
             "The default pair under each kind of damage",
-            "Neither model was trained on JPEG damage, zoom blur or fog.",
+            f"Neither model was trained on these: {', '.join(HELD_OUT)}.",
         )
 
     def _pair_parts_table(self) -> Results:

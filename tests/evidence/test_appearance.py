@@ -23,3 +23,8 @@ def test_a_photo_that_fits_nothing_well_looks_like_nothing():
 def test_what_might_be_a_medicine_does_not_look_like_food():
     assert appearance(photo_that_fits(gum=0.15, medicine=0.137)) == ((), {})
     assert appearance(photo_that_fits(medicine=0.15)) == (("medicine",), {})
+
+
+def test_what_might_be_a_chemical_is_warned_of_though_a_drink_fits_better():
+    photo = photo_that_fits(Pepsi=0.15, **{"a cleaning chemical": 0.137})
+    assert appearance(photo) == (("a cleaning chemical",), {})

@@ -47,6 +47,12 @@ def test_the_answer_comes_first_with_its_doubt(answer, confidence, verdict, mess
     assert (told.verdict, told.message) == (verdict, message)
 
 
+@pytest.mark.parametrize("answer", ["juice", "almonds"])
+def test_a_food_or_drink_is_told_plainly_only_if_it_was_read(answer):
+    assert ask("What is this?", answer).message.startswith(f"Probably {answer}.")
+    assert ask("What is this?", answer, [answer.upper()]).verdict == "show"
+
+
 def test_a_withheld_answer_is_kept_as_the_guess_and_its_score_changes_meaning():
     told = ask("What is this?", "a teapot", confidence=0.3)
     assert (told.guess.text, told.guess.confidence, told.confidence) == ("teapot", 0.3, 0.2)

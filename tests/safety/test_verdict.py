@@ -316,6 +316,11 @@ def test_the_look_is_a_third_witness(text, confidence, resembles, printed, messa
     assert ("looks like" in told.message) == ("looks like" in message)
 
 
+def test_a_thing_that_it_looks_like_brings_its_warning():
+    told = tell("A bottle.", 0.1, found={"resembles": {"hand sanitizer": 0.9}})
+    assert "chemical" in told.message
+
+
 @pytest.mark.parametrize("printed", ["BLEACH", "Ibuprofen 200 mg"])
 def test_no_chemical_or_medicine_is_told_as_the_food_that_it_looks_like(printed):
     told = tell("A bottle of milk.", 0.1, printed=[printed], found={"resembles": {"milk": 0.99}})
