@@ -46,7 +46,7 @@ def test_every_route_but_the_raters_and_askers_needs_the_secret(site, new_study,
         assert client.post("/operator/sign-in", data={"secret": given}).status_code == 401
         headers = {"Authorization": f"Bearer {given}", "Cookie": f"qacap_operator={given}"}
         for route in guarded:
-            path = route.path.format(name=name, id=1)
+            path = route.path.format(name=name, id=1, at=1)
             assert client.request(min(route.methods), path, headers=headers).status_code == 401
 
 
@@ -188,17 +188,18 @@ def test_a_table_that_excel_saved_leads_to_a_report_that_the_downloads_match(
         rate_all(site.database, site.records("excel").study, rater, failed_checks=failed)
     page.get_by_role("link", name="Report and exports of excel").click()
 
-    def download(name):
+    def download(name, role="link"):
         with page.expect_download() as started:
-            page.get_by_role("link", name=name).click()
+            page.get_by_role(role, name=name, exact=True).click()
         return started.value.path().read_text("utf-8-sig")
 
     rates = page.get_by_role("table", name="Preference: Win rates", exact=True)
     expect(rates.get_by_role("cell").first).to_contain_text("75.0%")
-    rows = list(csv.DictReader(download("CSV").splitlines()))
+    rows = list(csv.DictReader(download("Download: CSV").splitlines()))
     points = [{"a": 1, "tie": 0.5}[row["q_preference"]] for row in rows]
     assert fmean(points, [float(row["weight"]) for row in rows]) == 0.75 != fmean(points)
-    assert "leaving out 1 who failed an attention check" in download("LaTeX")
+    page.get_by_text("A table or a figure for a paper").click()
+    assert "leaving out 1 who failed an attention check" in download("LaTeX table", "button")
 
 
 def test_the_methods_of_a_study_without_photos_say_that_nobody_saw_one(site, new_study, signed_in):
