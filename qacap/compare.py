@@ -123,12 +123,13 @@ class Comparer:
         """
         from qacap.engine import Engine
 
+        # One engine for both, so that the second's encoder runs while the print is read.
+        engine = Engine(dict.fromkeys(self._system(side) for side in sides if not side.question))
         for side in sides:
-            system = self._system(side)
             if side.question:
                 yield from self._together(view, [side]).items()
             else:
-                rows = Engine([system]).row_by_row(view, [(system, side.context)])
+                rows = engine.row_by_row(view, [(self._system(side), side.context)])
                 yield from ((side, _named(side, row)) for row in rows)
 
     def both_answers(self, view: View, sides: tuple[Side, Side]) -> dict[Side, ModelCaption]:

@@ -27,7 +27,7 @@ from qacap.models.cache import View
 from qacap.models.loading import for_questions
 from qacap.models.naming import Model, parse_model
 from qacap.models.runtime.lanes import side_by_side
-from qacap.models.writing import LazyModel, Task, Writer, write_with_each
+from qacap.models.writing import LazyModel, Task, Writer, vision_passes, write_with_each
 from qacap.photos.opening import PhotoSource, file_hash, open_photo, photo_hash
 from qacap.safety.alt_text import is_copy, with_stand_in
 from qacap.safety.answers import with_answer_verdict
@@ -191,13 +191,16 @@ class Engine:
         for system, context in asked:
             row = self._written(system, Request(view.photo, view.noise, context), view)
             yield row
-            evidence = evidence or gather_evidence_of_each([view], self._read)[0]
+            if evidence is None:
+                meanwhile = vision_passes(self.writers, [(row.request, view)])
+                (evidence,) = gather_evidence_of_each([view], self._read, meanwhile)
             yield from self._told([replace(row, evidence=evidence)])
 
     def rows_of(self, tasks: Sequence[Task]) -> list[list[Row]]:
         """For each request and its view, each system's row. A view that is kept saves work."""
         views = list(dict.fromkeys(view for _, view in tasks if self._examines))
-        found = gather_evidence_of_each(views, self._read, partial(self._load_for, tasks))
+        meanwhile = [partial(self._load_for, tasks), *vision_passes(self.writers, tasks)]
+        found = gather_evidence_of_each(views, self._read, meanwhile)
         evidence = dict(zip(views, found, strict=True))
         hinted = [(self._with_print(request, view), view) for request, view in tasks]
         written = write_with_each(self.writers, hinted)

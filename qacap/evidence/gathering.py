@@ -65,7 +65,7 @@ def gather_evidence(
 
 
 def gather_evidence_of_each(
-    views: Sequence[View], read: bool = True, meanwhile: Callable[[], object] = lambda: None
+    views: Sequence[View], read: bool = True, meanwhile: Sequence[Callable[[], object]] = ()
 ) -> list[PhotoEvidence]:
     """The photos are read in turn, since the reader is not made for threads, beside the rest.
 
@@ -73,10 +73,11 @@ def gather_evidence_of_each(
     """
     is_slow = not all(has_evidence(view, read) for view in views)
     jobs: list[Callable[[], Any]] = [lambda: [read_view(view) if read else None for view in views]]
-    jobs += [lambda: is_slow and meanwhile()]
+    jobs += meanwhile if is_slow else []
     jobs += [partial(work, view) for work in (embed_view, _surface) for view in views]
-    readings, _, *found = side_by_side(jobs, is_slow)
-    return list(map(_evidence, found[: len(views)], found[len(views) :], readings))
+    readings, *found = side_by_side(jobs, is_slow)
+    embeddings, surfaces = found[-2 * len(views) : -len(views)], found[-len(views) :]
+    return list(map(_evidence, embeddings, surfaces, readings))
 
 
 def has_evidence(view: View, read: bool) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from itertools import combinations, product, starmap
 from multiprocessing.pool import ThreadPool
@@ -56,6 +56,10 @@ class LazyModel:
     def captioner(self) -> Captioner:
         return load_captioner(self.model)
 
+    @property
+    def is_loaded(self) -> bool:
+        return "captioner" in vars(self)
+
     @cached_property
     def fingerprint(self) -> str:
         return self.captioner.fingerprint if self.model.prefix else fingerprint_of(self.model)
@@ -76,6 +80,11 @@ class Writer:
     @property
     def is_trained(self) -> bool:
         return self._model.prefix is None
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether it is a trained model that is in memory already."""
+        return self.is_trained and self._source.is_loaded
 
     @property
     def is_file(self) -> bool:
@@ -225,6 +234,17 @@ def write_with_each(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[li
         for at, caption in zip(missing[writer], written, strict=True):
             found[writer][at] = caption
     return [[cast(Caption, found[writer][at]) for writer in writers] for at in range(len(tasks))]
+
+
+def vision_passes(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[Callable[[], object]]:
+    """Jobs that encode ahead what `write_with_each` will need, where photos are encoded singly."""
+    passes: dict[object, Callable[[], object]] = {}
+    for writer, task in product(writers, tasks):
+        is_ready = writer.is_loaded and writer.trained.network.encode_batch_size == 1
+        if is_ready and writer.needs_pixels(task):
+            model, view = writer.trained, task[1]
+            passes[model.network.encoder_id, view] = partial(model.features.of_views, [view])
+    return list(passes.values())
 
 
 def _text_of(request: Request) -> str:

@@ -45,6 +45,8 @@ class SmolVlmNetwork(Network):
         self.encoder_id += additions_id(chosen.brighten, chosen.turn_upright)
         if runtime.device.type == "cuda":
             self.encode_batch_size, self.decode_batch_size = 32, 128
+        elif chosen.beam > 1:
+            self.decode_batch_size = 2  # more are no quicker, and each beam takes memory
 
     def encode(self, photo: Image.Image) -> Tensor:
         return self.encode_batch([photo])[0]
