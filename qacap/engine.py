@@ -199,8 +199,8 @@ class Engine:
     def rows_of(self, tasks: Sequence[Task]) -> list[list[Row]]:
         """For each request and its view, each system's row. A view that is kept saves work."""
         views = list(dict.fromkeys(view for _, view in tasks if self._examines))
-        meanwhile = [partial(self._load_for, tasks), *vision_passes(self.writers, tasks)]
-        found = gather_evidence_of_each(views, self._read, meanwhile)
+        loading, passes = partial(self._load_for, tasks), vision_passes(self.writers, tasks)
+        found = gather_evidence_of_each(views, self._read, [loading, *passes])
         evidence = dict(zip(views, found, strict=True))
         hinted = [(self._with_print(request, view), view) for request, view in tasks]
         written = write_with_each(self.writers, hinted)
