@@ -73,11 +73,12 @@ def gather_evidence_of_each(
     """
     is_slow = not all(has_evidence(view, read) for view in views)
     jobs: list[Callable[[], Any]] = [lambda: [read_view(view) if read else None for view in views]]
-    jobs += meanwhile if is_slow else []
+    others = meanwhile if is_slow else ()
+    jobs += others
     jobs += [partial(work, view) for work in (embed_view, _surface) for view in views]
-    readings, *found = side_by_side(jobs, is_slow)
-    embeddings, surfaces = found[-2 * len(views) : -len(views)], found[-len(views) :]
-    return list(map(_evidence, embeddings, surfaces, readings))
+    readings, *done = side_by_side(jobs, is_slow)
+    found = done[len(others) :]
+    return list(map(_evidence, found[: len(views)], found[len(views) :], readings))
 
 
 def has_evidence(view: View, read: bool) -> bool:

@@ -31,7 +31,7 @@ _MOST_LINES_ON_A_DISPLAY = 5
 
 def in_speech(answer: Caption) -> str:
     """A code is to be typed, so it is spelt out, with the capitals of the print."""
-    if kind_of(answer.question) != "code" or answer.text.lower() in ("yes", "no"):
+    if not _is_code(answer.text, answer.question):
         return spoken(answer.text)
     printed = " ".join(line.text for line in (answer.reading or PhotoReading()).lines)
     found = re.search(rf"\b{re.escape(answer.text)}\b", printed, re.I)
@@ -42,7 +42,7 @@ def told(answer: Caption, said: str) -> str:
     doubt = doubt_of(answer)
     if answer.was_read:
         doubt = PROBABLY if answer.confidence == MARKED else UNSURE
-    if kind_of(answer.question) == "code" and said.lower() not in ("yes", "no"):
+    if _is_code(said, answer.question):
         doubt = doubt or "It reads "  # so that its first letter keeps its case
     elif doubt == PROBABLY and said == "no":
         said = "not"
@@ -59,6 +59,10 @@ def untold(answer: Caption, opening: str | None = None) -> str:
         return joined(opening, _warning(answer, ""))
     (why, retake), warned = _why_and_retake(answer), _warning(answer, "")
     return joined("I can't tell.", why, retake, warned or (None if retake else "Ask a person."))
+
+
+def _is_code(text: str, question: str) -> bool:
+    return kind_of(question) == "code" and text.lower() not in ("yes", "no")
 
 
 def _warning(answer: Caption, said: str) -> str | None:

@@ -147,12 +147,13 @@ def names_on(reading: PhotoReading, said: str, most_words: int, seen: str = "") 
 
     chosen: list[Phrase] = []
     is_borne_out = False
-    for each in sorted(phrases, key=chance_of_a_name, reverse=True):
+    rated = [(chance_of_a_name(each), each) for each in phrases]
+    for chance, each in sorted(rated, key=lambda pair: pair[0], reverse=True):
         # Once the user has heard one name, a second is more often a slogan, or a scrap if rare.
         least = _SECOND_NAME_FROM if is_borne_out or (said and chosen) else _NAME_FROM
         if is_borne_out and any(map(_is_rare, _words(each.text))):
             least = _RARE_NAME_FROM
-        if chance_of_a_name(each) < least or len(chosen) == _MOST_PHRASES or _is_out_of_prose(each):
+        if chance < least or len(chosen) == _MOST_PHRASES or _is_out_of_prose(each):
             continue
         told = " ".join(each.text for each in chosen)
         is_borne_out |= bool(said) and is_covered(each.text, said)

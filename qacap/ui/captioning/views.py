@@ -191,7 +191,7 @@ class Views:
         (picture, seen), comparer = known, self.comparers[request.pair]
         view = _ViewOfSeen(seen, lambda: pixels or request.open())
         sides = comparer.sides(request.context, request.question)
-        answers = {side: said for side in sides if (said := self.recall_answer(seen.hash, side))}
+        answers = self._recall_answers(seen.hash, sides)
         if not (answers or on_progress):
             answers = comparer.both_answers(view, sides)
         elif missing := [side for side in sides if side not in answers]:
@@ -230,7 +230,7 @@ class Views:
     ) -> list[ModelCaption]:
         """One model's answers, in one turn. "" asks for a caption. Only `seen` keeps anything."""
         sides = [Side(model, "", parse_model(model).name, question) for question in questions]
-        answers = {side: said for side in sides if (said := self.recall_answer(seen.hash, side))}
+        answers = self._recall_answers(seen.hash, sides)
         comparer, view = self.comparers[self.pair_of_model[model]], _ViewOfSeen(seen, open_pixels)
         if missing := [side for side in sides if side not in answers]:
             answers |= worker.submit(lambda: dict(comparer.answers(view, missing))).result()
@@ -247,3 +247,6 @@ class Views:
         with self._lock:
             for remembered in (self._recent, self._answers, self._photos, self._seen):
                 remembered.expire()
+
+    def _recall_answers(self, view_hash: str, sides: Sequence[Side]) -> dict[Side, ModelCaption]:
+        return {side: said for side in sides if (said := self.recall_answer(view_hash, side))}
