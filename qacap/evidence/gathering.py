@@ -67,18 +67,22 @@ def gather_evidence(
 def gather_evidence_of_each(
     views: Sequence[View], read: bool = True, meanwhile: Sequence[Callable[[], object]] = ()
 ) -> list[PhotoEvidence]:
-    """The photos are read in turn, since the reader is not made for threads, beside the rest.
+    """Examine the photos on every core. The longest jobs come first, so that all end together.
 
-    `meanwhile` is other work for that time. It is left undone if the cache holds all the evidence.
+    `meanwhile` is other work for that time, of which the first job starts at once. It is left
+    undone if the cache holds all the evidence.
     """
     is_slow = not all(has_evidence(view, read) for view in views)
-    jobs: list[Callable[[], Any]] = [lambda: [read_view(view) if read else None for view in views]]
+    readings, embeddings, surfaces = (
+        [partial(work, view) for view in views]
+        for work in (read_view if read else lambda _: None, embed_view, _surface)
+    )
     others = meanwhile if is_slow else ()
-    jobs += others
-    jobs += [partial(work, view) for work in (embed_view, _surface) for view in views]
-    readings, *done = side_by_side(jobs, is_slow)
-    found = done[len(others) :]
-    return list(map(_evidence, found[: len(views)], found[len(views) :], readings))
+    jobs: list[Callable[[], Any]] = [*others[:1], *readings, *others[1:], *embeddings, *surfaces]
+    done = dict(zip(jobs, side_by_side(jobs, is_slow), strict=True))
+    return [
+        _evidence(*map(done.get, own)) for own in zip(embeddings, surfaces, readings, strict=True)
+    ]
 
 
 def has_evidence(view: View, read: bool) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from PIL import Image
 
 from qacap.errors import SettingError
 from qacap.models.runtime.onnx_sessions import open_session
+from qacap.threads import once
 
 MODELS_VARIABLE = "QACAP_OCR_MODELS"
 # Calling the engine only finds lines, in a photo of the size given. qacap runs the other steps.
@@ -62,7 +62,7 @@ class Ocr:
         return " ".join(" ".join(found.txts or ()).split()), float(found.scores[0])
 
 
-@cache
+@once
 def load_ocr() -> Ocr:
     """Load the models that come with RapidOCR, or those in the folder that the operator named."""
     named = os.environ.get(MODELS_VARIABLE)

@@ -15,10 +15,9 @@ from qacap.photos.opening import resize_long_side
 from qacap.reading import Barcode, PhotoReading, TextLine
 
 # Raise this when a photo would be read differently: readings kept on disk depend on it.
-READER_VERSION = 2
+READER_VERSION = 3
 # Lines are found in a small copy of the photo, and read from a large one. In pixels, the long side.
 _FINDING_SIDES, _READING_SIDE = (480, 960), 2600
-_GLANCE_SIDE = 640
 # A photo has too few pixels for more legible lines than this. The rest are counted as unread.
 MOST_LINES = 300
 _PERSIST_WITH = 12  # the largest lines, which are tried in several ways
@@ -68,10 +67,7 @@ def scan_photo(photo: Image.Image) -> PhotoReading:
         photo = resize_long_side(photo, _READING_SIDE)
     lit = _brightened(photo)
     photo, ocr = lit or photo, load_ocr()
-    # A glance at a smaller copy spares a large photo with no print most of the work.
-    is_large = max(photo.size) > _GLANCE_SIDE
-    has_no_print = is_large and not _find_lines(ocr, resize_long_side(photo, _GLANCE_SIDE), 0)
-    attempts = [] if has_no_print else _read_lines(ocr, photo, 0)
+    attempts = _read_lines(ocr, photo, 0)
     codes = _read_barcodes(photo)
     if is_mirrored := _is_mirrored(ocr, photo, attempts):
         photo = ImageOps.mirror(photo)

@@ -8,6 +8,8 @@ from math import log10
 from pathlib import Path
 from string import ascii_lowercase
 
+from qacap.threads import once
+
 ORDINARY_WORDS_FILE = Path(__file__).with_name("ordinary_words.txt.gz")
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, and 4 is ten times as often.
@@ -137,7 +139,7 @@ def _ordinary_words() -> frozenset[str]:
     return frozenset(gzip.decompress(ORDINARY_WORDS_FILE.read_bytes()).decode().split())
 
 
-@cache
+@once
 def _frequencies() -> dict[str, float]:
     from wordfreq import get_frequency_dict  # here, since scoring needs none of it
 

@@ -27,6 +27,7 @@ from qacap.models.loading import check_task, fingerprint_of, load_captioner
 from qacap.models.naming import API, FILE, PYTHON, NamedModel
 from qacap.photos.noise import Change
 from qacap.photos.opening import open_photo
+from qacap.threads import once
 
 if TYPE_CHECKING:
     from qacap.models.trained import TrainedCaptioner
@@ -50,11 +51,11 @@ class LazyModel:
     """A model that is loaded only when something needs more than its name and fingerprint."""
 
     def __init__(self, model: NamedModel) -> None:
-        self.model = model
+        self.model, self._load = model, once(lambda: load_captioner(model))
 
     @cached_property
     def captioner(self) -> Captioner:
-        return load_captioner(self.model)
+        return self._load()
 
     @property
     def is_loaded(self) -> bool:
@@ -238,13 +239,18 @@ def write_with_each(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[li
 
 def vision_passes(writers: Sequence[Writer], tasks: Sequence[Task]) -> list[Callable[[], object]]:
     """Jobs that encode ahead what `write_with_each` will need, where photos are encoded singly."""
-    passes: dict[object, Callable[[], object]] = {}
-    for writer, task in product(writers, tasks):
-        is_ready = writer.is_loaded and writer.trained.network.encode_batch_size == 1
-        if is_ready and writer.needs_pixels(task):
-            model, view = writer.trained, task[1]
-            passes[model.network.encoder_id, view] = partial(model.features.of_views, [view])
-    return list(passes.values())
+
+    def encode(writer: Writer, task: Task) -> None:
+        if writer.needs_pixels(task) and writer.trained.network.encode_batch_size == 1:
+            writer.trained.features.of_views([task[1]])
+
+    # Before a model has loaded, nothing tells whether another has the same encoder.
+    passes = {
+        (writer.trained.network.encoder_id if writer.is_loaded else writer, task[1]): (writer, task)
+        for writer, task in product(writers, tasks)
+        if writer.is_trained and not writer.cached(task)
+    }
+    return [partial(encode, *each) for each in passes.values()]
 
 
 def _text_of(request: Request) -> str:

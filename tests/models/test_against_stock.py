@@ -1,20 +1,11 @@
 """qacap's own decoder must compute what transformers and peft compute from the same weights."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 import torch
 
 from qacap.models.checkpoint import DEFAULT_PAIR
-from qacap.models.families.smolvlm.decoder import Decoder, GraphDecoder
-from qacap.models.families.smolvlm.generation import (
-    MAX_TOKENS,
-    OBJECT_HEADS,
-    Prompt,
-    generate,
-    padded,
-)
+from qacap.models.families.smolvlm.generation import OBJECT_HEADS, Branches, Prompt, generate
 from qacap.models.tokens import to_caption, without_loops
 from qacap.models.trained import TrainedCaptioner
 from tests.support.stock_model import StockModel
@@ -96,36 +87,40 @@ def test_packed_training_sees_each_caption_as_decoding_does(networks, features, 
     assert probabilities == pytest.approx([token.probability for token in tokens], abs=1e-3)
 
 
-def read_along(decoder, prompts, tokens):
-    """The last row's probability for each of the tokens, and its heatmaps as it reads them back."""
-    embedded, real = padded(prompts)
-    mask = real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
-    decoder.start(embedded, real.cumsum(1) - 1, mask)
+def read_along(backbone, adapters, prompts, tokens):
+    """The last row's probability for each of the tokens, and its heatmaps as it reads them back.
+
+    Each token has a sibling, which no later one may see.
+    """
+    tree, parents = Branches(backbone, adapters, prompts), torch.zeros(len(prompts), 2).long()
+    (sibling,) = backbone.tokenize(" dog")
     probabilities, attention = [], []
     for token in tokens:
-        probabilities.append(decoder.logits()[-1].softmax(-1)[token.id])
-        decoder.step(torch.full([len(prompts)], token.id))
-        attention.append(decoder.attention(OBJECT_HEADS)[-1])
+        probabilities.append(tree.decoder.logits()[-1, -1].softmax(-1)[token.id])
+        tree.grow(parents, torch.tensor([[sibling, token.id]] * len(prompts)))
+        attention.append(tree.decoder.attention(OBJECT_HEADS)[-1, -1])
+        parents = torch.ones_like(parents)
     return torch.stack(probabilities), attention
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("path", ["plain", "fast"])
-def test_a_beams_caption_has_its_own_probabilities_and_heatmaps(networks, features, pair, path):
-    """The prompt that is checked is padded, and its rows follow those of another."""
-    network = networks[0] if path == "plain" else pair[0].network
+def test_a_beams_caption_has_its_own_probabilities_and_heatmaps(networks, features):
+    """The prompt that is checked is padded, and its row follows that of another.
+
+    In 8 bits, the order of a sum decides how tokens are rounded, so only floats can be this exact.
+    """
+    network = networks[0]
     backbone, adapters, cells = network.backbone, [network.weights], features[0][0]
     prompts = [Prompt(backbone.prompt(cells, "Say in a few words what is on this box.  " * 2))]
     prompts.append(network.prompt(cells))
     (_, tokens), _ = generate(backbone, adapters, prompts, beam=3)
-    decoder = GraphDecoder if backbone.graph else partial(Decoder, max_steps=MAX_TOKENS)
-    probabilities, attention = read_along(decoder(backbone, adapters), prompts, tokens)
+    probabilities, attention = read_along(backbone, adapters, prompts, tokens)
     assert len(tokens) > 3
     assert [token.probability for token in tokens] == pytest.approx(
-        probabilities.tolist(), abs=0.03
+        probabilities.tolist(), abs=1e-3
     )
     for token, looked in zip(tokens, attention, strict=True):
-        np.testing.assert_allclose(token.attention, looked[:, backbone.image_positions], atol=0.03)
+        np.testing.assert_allclose(token.attention, looked[:, backbone.image_positions], atol=1e-3)
 
 
 @torch.no_grad()
@@ -136,8 +131,8 @@ def test_the_fast_path_stays_close_to_plain_fp32(pair, answers, tile):
         pytest.skip("the fast path is for a CPU")
     cells = fast.encode(tile)
     longer = Prompt(fast.backbone.prompt(cells[:64], "Write a long poem about the sea. " * 3))
-    decoder = GraphDecoder(fast.backbone, [base.weights, fast.weights])
-    probabilities, attention = read_along(decoder, [longer, fast.prompt(cells)], answers[1])
+    adapters, prompts = [base.weights, fast.weights], [longer, fast.prompt(cells)]
+    probabilities, attention = read_along(fast.backbone, adapters, prompts, answers[1])
     plain = torch.tensor([token.probability for token in answers[1]])
     assert (plain - probabilities).abs().mean() < 0.03
     on_photo = torch.stack([each[:, fast.backbone.image_positions] for each in attention])

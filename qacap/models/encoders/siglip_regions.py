@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 from PIL import Image
@@ -13,6 +12,7 @@ from qacap.models.encoders.siglip import HEADS, REPO, REVISION, PatchEncoder, bl
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
 from qacap.models.tiles import as_tiles
+from qacap.threads import once
 
 GRID_SIDE = 7
 REGIONS = 1 + GRID_SIDE**2
@@ -82,6 +82,6 @@ class _RegionEncoder:
         return (hidden + self._down(self._up(self._norm(hidden)))).half()
 
 
-@cache
+@once
 def _load(regions: Regions) -> _RegionEncoder:
     return _RegionEncoder(PretrainedWeights(regions.repo, regions.revision, regions.runtime))

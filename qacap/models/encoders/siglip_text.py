@@ -1,6 +1,6 @@
 """SigLIP's text encoder, which tells how well a sentence fits a photo."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import torch
 from tokenizers import Tokenizer
@@ -10,6 +10,7 @@ from torch.nn.functional import normalize
 from qacap.models.encoders.siglip import REPO, REVISION, read_layers, read_norm
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
+from qacap.threads import once
 
 _NAME = "text_model"
 _PADDING = "</s>"
@@ -42,7 +43,7 @@ def embed_text(text: str) -> Tensor:
     return load_text_encoder(Runtime.best())(text)
 
 
-@cache
+@once
 def load_text_encoder(runtime: Runtime) -> TextEncoder:
     """Load SigLIP's text encoder, once for each runtime."""
     return TextEncoder(PretrainedWeights(REPO, REVISION, runtime))

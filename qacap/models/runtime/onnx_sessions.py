@@ -22,9 +22,10 @@ def compiled(text: str, weights: Mapping[str, "Tensor"]) -> bytes:
     from qacap.models.runtime.tensor_cache import cached_tensors
 
     def parse() -> dict[str, "Tensor"]:
-        from onnx import TensorProto, helper, parser
+        from onnx import TensorProto, helper, inliner, parser
 
-        model = parser.parse_model(text)
+        # ONNX Runtime would otherwise do this at every start, and take twice as long to load.
+        model = inliner.inline_local_functions(parser.parse_model(text))
         for name, tensor in weights.items():
             kind = helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype)
             declared = model.graph.initializer.add(name=name, data_type=kind, dims=tensor.shape)
@@ -33,7 +34,7 @@ def compiled(text: str, weights: Mapping[str, "Tensor"]) -> bytes:
         return {"model": torch.frombuffer(bytearray(model.SerializeToString()), dtype=torch.uint8)}
 
     shapes = [(name, tensor.dtype, tensor.shape) for name, tensor in weights.items()]
-    key = f"graphs/{short_hash(f'{text} {shapes}')}"
+    key = f"inlined-graphs/{short_hash(f'{text} {shapes}')}"
     return cached_tensors(key, parse)["model"].numpy().tobytes()
 
 
@@ -53,7 +54,9 @@ def open_session(
     options.intra_op_num_threads = all_threads() if weights else torch.get_num_threads()
     # Errors only. It warns at every token that ONNX inferred the wrong length for attention.
     options.log_severity_level = 3
-    options.enable_cpu_mem_arena = False  # it would keep the memory that the largest input took
+    # The arena keeps the memory that the largest input took. Without it, the language model would
+    # spend a third of its time on asking for memory. A pattern only helps shapes that recur.
+    options.enable_cpu_mem_arena, options.enable_mem_pattern = bool(weights), False
     options.add_session_config_entry(
         "session.intra_op.allow_spinning", f"{spin_microseconds > 0:d}"
     )

@@ -1,9 +1,7 @@
 """The frozen base model, of which every adapter shares one copy."""
 
 import re
-import threading
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import torch
@@ -16,6 +14,7 @@ from qacap.models.families.smolvlm.language_model import EMBEDDINGS, LanguageMod
 from qacap.models.network import EncodedTiles
 from qacap.models.runtime.precision import Runtime
 from qacap.models.runtime.pretrained import PretrainedWeights
+from qacap.threads import once
 
 GRID_SIDE = 8
 CELLS = GRID_SIDE**2
@@ -93,14 +92,6 @@ class Backbone:
         return torch.cat([before, cells.to(before), after])
 
 
-_load_lock = threading.Lock()
-
-
+@once
 def load_backbone(repo: str, revision: str, runtime: Runtime) -> Backbone:
-    with _load_lock:
-        return _load(repo, revision, runtime)
-
-
-@cache
-def _load(repo: str, revision: str, runtime: Runtime) -> Backbone:
     return Backbone(PretrainedWeights(repo, revision, runtime))

@@ -87,7 +87,7 @@ class SmolVlmNetwork(Network):
         unpadded = pad(present[:, :-1], (0, targets.shape[1]), value=True)
         mask = visible & unpadded[:, None] & (order[:, None] >= order)
 
-        hidden = Decoder(backbone, [self.weights]).start(embedded, positions, mask[:, None])
+        hidden = Decoder(backbone, [self.weights]).read(embedded, positions, mask)
         real = targets != NO_TARGET
         logits = backbone.in_floats.head(hidden[:, length:][real]).float()
         return Prediction(

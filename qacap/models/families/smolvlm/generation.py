@@ -40,6 +40,30 @@ def padded(prompts: Sequence[Prompt]) -> tuple[Tensor, Tensor]:
     return embedded, real.to(embedded.device)
 
 
+class Branches:
+    """Each prompt with all its continuations in one row, where a token sees only its ancestors.
+
+    With a row for each, every step would copy the keys and values of the whole prompt many times.
+    """
+
+    def __init__(
+        self, backbone: Backbone, adapters: Sequence[Adapter], prompts: Sequence[Prompt]
+    ) -> None:
+        self._backbone = backbone
+        self.decoder = (GraphDecoder if backbone.graph else Decoder)(backbone, adapters)
+        embedded, real = padded(prompts)
+        self._visible, positions = real[:, None], real.cumsum(1) - 1
+        self.decoder.read(embedded, positions, self._visible.repeat(1, real.shape[1], 1).tril())
+
+    def grow(self, parents: Tensor, tokens: Tensor) -> None:
+        """Both are (prompts, branches): each new branch is an earlier one, and one more token."""
+        prompts, branches = tokens.shape
+        ancestors = self._visible.take_along_dim(parents[..., None], dim=1)
+        own = torch.eye(branches, dtype=torch.bool, device=tokens.device).expand(prompts, -1, -1)
+        self._visible = torch.cat([ancestors, own], dim=2)
+        self.decoder.read(self._backbone.embed(tokens), ancestors.sum(2), self._visible, branches)
+
+
 @torch.inference_mode()
 def generate(
     backbone: Backbone,
@@ -52,53 +76,44 @@ def generate(
 ) -> tuple[list[list[Token]], list[float]]:
     """Answer each prompt. The first adapter has the first equal share of them, and so on.
 
-    Each prompt is read once, and then has `beam` rows. Its answer is the likeliest that they find.
-    No answer opens with the barred token, whose chance for each prompt is given too.
+    Its answer is the likeliest that `beam` branches find. No answer opens with the barred token,
+    whose chance for each prompt is given too.
     """
-    decoder = (
-        GraphDecoder(backbone, adapters)
-        if backbone.graph
-        else Decoder(backbone, adapters, most_tokens)
-    )
-    embedded, real = padded(prompts)
-    mask = None if real.all() else real[:, None, None].repeat(1, 1, real.shape[1], 1).tril()
-    decoder.start(embedded, real.cumsum(1) - 1, mask)
+    tree = Branches(backbone, adapters, prompts)
     has_context, end = any(prompt.spans for prompt in prompts), backbone.end_token
-    written: list[list[Token]] = [[] for _ in prompts]  # by row
+    written: list[list[list[Token]]] = [[[]] for _ in prompts]  # by prompt and branch
     scores = torch.zeros(len(prompts), 1, device=backbone.device)  # log probabilities
     finished: dict[int, tuple[float, list[Token]]] = {}
     barred = [0.0] * len(prompts)
     for step in range(most_tokens):
-        chances = decoder.logits().log_softmax(-1)  # (rows, vocabulary)
+        chances = tree.decoder.logits().log_softmax(-1)  # (prompts, branches, vocabulary)
         if step == 0 and barred_opening is not None:
-            barred = chances[:, barred_opening].exp().tolist()
-            chances[:, [barred_opening, end]] = -torch.inf
-        width, vocabulary = scores.shape[1], chances.shape[1]
-        totals = scores[..., None] + chances.view(-1, width, vocabulary)
-        ending, last_rows = totals[..., end].max(1)
+            barred = chances[:, 0, barred_opening].exp().tolist()
+            chances[..., [barred_opening, end]] = -torch.inf
+        totals = scores[..., None] + chances
+        ending, endings = totals[..., end].max(1)
         totals[..., end] = -torch.inf
         scores, places = totals.flatten(1).topk(beam)
-        for at, (score, row) in enumerate(zip(ending.tolist(), last_rows.tolist(), strict=True)):
+        for at, (score, branch) in enumerate(zip(ending.tolist(), endings.tolist(), strict=True)):
             if score >= scores[at, -1] and (at not in finished or score > finished[at][0]):
-                finished[at] = score, written[at * width + row]
-        # A caption only grows less likely, so no row can overtake one that is ahead of them all.
+                finished[at] = score, written[at][branch]
+        # A caption only grows less likely, so no branch can overtake one that is ahead of them all.
         if sum(score >= scores[at, 0] for at, (score, _) in finished.items()) == len(prompts):
             break
-        firsts = width * torch.arange(len(prompts), device=places.device)[:, None]
-        rows, tokens = (firsts + places // vocabulary).flatten(), (places % vocabulary).flatten()
+        parents, tokens = places // chances.shape[-1], places % chances.shape[-1]
         # A word is taken from the context while it is predicted,
-        choosing = decoder.attention(_SHARE_HEADS).mean(1) if has_context else None
-        if beam > 1:
-            decoder.keep_rows(rows)
-        decoder.step(tokens)
+        choosing = tree.decoder.attention(_SHARE_HEADS).mean(2) if has_context else None
+        tree.grow(parents, tokens)
         # but it looks at its object when it is read back.
-        attention = decoder.attention(heads)[..., backbone.image_positions].cpu().numpy()
-        earlier, written = written, []
-        for at, (row, token) in enumerate(zip(rows.tolist(), tokens.tolist(), strict=True)):
-            prompt, chance = prompts[at // beam], chances[row, token].exp().item()
-            shares = () if choosing is None else _shares(choosing[row], backbone, prompt)
-            written.append([*earlier[row], Token(token, chance, attention[at], shares)])
-    best = [finished[at][1] if at in finished else written[at * beam] for at in range(len(prompts))]
+        attention = tree.decoder.attention(heads)[..., backbone.image_positions].cpu().numpy()
+        chosen = chances.flatten(1).gather(1, places).exp().tolist()
+        for at, prompt in enumerate(prompts):
+            earlier, written[at] = written[at], []
+            grown = zip(parents[at].tolist(), tokens[at].tolist(), chosen[at], strict=True)
+            for (parent, token, chance), looked in zip(grown, attention[at], strict=True):
+                shares = () if choosing is None else _shares(choosing[at, parent], backbone, prompt)
+                written[at].append([*earlier[parent], Token(token, chance, looked, shares)])
+    best = [finished[at][1] if at in finished else written[at][0] for at in range(len(prompts))]
     return best, barred
 
 

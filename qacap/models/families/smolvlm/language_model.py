@@ -66,7 +66,7 @@ def _read_norm(weights: PretrainedWeights, name: str) -> Linear:
 
 
 def load_graph(weights: PretrainedWeights) -> Any:
-    """A session that gives the last token's logits and attention, then each layer's `PAST`.
+    """A session that gives the `asked` tokens' logits and attention, then each layer's `PAST`.
 
     Run operation by operation from Python, a token takes three times as long as reading the
     weights. The adapters' matrices are inputs of the graph, so every adapter shares one copy of it.
@@ -77,7 +77,7 @@ def load_graph(weights: PretrainedWeights) -> Any:
     head = _matrix(weights, "head", HEAD)
     constants = head | {"norm": weights.tensor(NORM), "hadamard": hadamard_matrix()}
     inputs = ["float[?,?,?] hidden_0, float[?,?,?] cosines, float[?,?,?] sines"]
-    inputs += ["float[?,?,?,?] mask, int64[3] by_adapter"]
+    inputs += ["float[?,?,?,?] mask, int64[?] asked, int64[3] by_adapter"]
     outputs, steps = ["float[?,?,?] logits, float[?,?,?,?] looked"], []
     layers = range(config["num_hidden_layers"])
     for at in layers:
@@ -93,17 +93,17 @@ def load_graph(weights: PretrainedWeights) -> Any:
         steps += [
             f"hidden_{at + 1}, keys_{at}, values_{at}, looked_{at} = "
             f"qacap.Layer <heads = {heads}, key_heads = {key_heads}, {epsilon}> "
-            f"(hidden_{at}, cosines, sines, mask, by_adapter, hadamard, qkv_sizes, {given})"
+            f"(hidden_{at}, cosines, sines, mask, asked, by_adapter, hadamard, qkv_sizes, {given})"
         ]
     sizes = ", ".join(str(count * config["head_dim"]) for count in (heads, key_heads, key_heads))
     text = f"""{HEADER}
         language_model ({", ".join(inputs)}) => ({", ".join(outputs)})
-        <int64[3] qkv_sizes = {{{sizes}}}, int64[1] last = {{-1}}> {{
+        <int64[3] qkv_sizes = {{{sizes}}}> {{
             {" ".join(steps)}
-            final = Gather <axis = 1> (hidden_{len(layers)}, last)
+            final = Gather <axis = 1> (hidden_{len(layers)}, asked)
             normed = RMSNormalization <{epsilon}> (final, norm)
             logits = qacap.Linear (normed, {", ".join(head)}, hadamard)
-            looked = Concat <axis = 2> ({", ".join(f"looked_{at}" for at in layers)})
+            looked = Concat <axis = 1> ({", ".join(f"looked_{at}" for at in layers)})
         }}
         {FUNCTIONS.read_text(encoding="utf-8")}"""
     return open_session(compiled(text, constants), constants, _SPIN_MICROSECONDS)
