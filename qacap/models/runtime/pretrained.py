@@ -18,7 +18,8 @@ from qacap.models.runtime.kernels import Linear, passing_gradients
 from qacap.models.runtime.precision import Kernel, Runtime
 from qacap.models.runtime.tensor_cache import cached_tensors
 
-FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_WEIGHTS = "model.safetensors"
+FILES = ("config.json", "tokenizer.json", _WEIGHTS)
 
 log = logging.getLogger(__name__)
 
@@ -30,20 +31,17 @@ class PretrainedWeights:
         self.runtime = runtime
         self.folder = fetch_pretrained(repo, revision)
         self.config = json.loads((self.folder / "config.json").read_bytes())
-        self._file = self._map()
+        # Not mapped, or the pages that were read would stay in memory.
+        self._file: Any = safe_open(self.folder / _WEIGHTS, "pt", backend="pread")
 
     def tensor(self, *names: str, dtype: torch.dtype = torch.float32) -> Tensor:
         """The named tensors, joined along their rows."""
-        # Mapping the file takes far longer than reading a vector. For a matrix it is mapped anew,
-        # so that its pages do not stay in memory.
-        file = self._file if len(self._file.get_slice(names[0]).get_shape()) == 1 else self._map()
-        parts = [file.get_tensor(name) for name in names]
-        joined = torch.cat(parts) if parts[1:] else parts[0]
-        return joined.to(self.runtime.device, dtype, copy=not parts[1:])
+        parts: list[Tensor] = [self._file.get_tensor(name) for name in names]
+        return (torch.cat(parts) if parts[1:] else parts[0]).to(self.runtime.device, dtype)
 
     def table(self, name: str, dtype: torch.dtype) -> Tensor:
         """Rows to look up. If the file has them as they are wanted, only those used are read."""
-        rows: Tensor = self._map().get_tensor(name)
+        rows: Tensor = safe_open(self.folder / _WEIGHTS, "pt").get_tensor(name)
         return rows.to(self.runtime.device, dtype)
 
     def float_linear(self, *names: str, bias: bool = True, gelu: bool = False) -> Linear:
@@ -81,9 +79,6 @@ class PretrainedWeights:
     def balanced_int8(self, *names: str) -> dict[str, Tensor]:
         """A layer of a language model, rounded for an ONNX graph."""
         return self._quantized(names, "int8-balanced-2", int8.quantize_balanced)
-
-    def _map(self) -> Any:
-        return safe_open(self.folder / "model.safetensors", "pt")
 
     def _in_floats(
         self, kernel: Kernel, names: Sequence[str], bias: Tensor | None = None, gelu: bool = False
