@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -44,8 +44,13 @@ class Refit:
         return bool(self.before) and brier_score(self.after) > brier_score(self.before)
 
 
-def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple[Refit | None, int]:
-    """The best refit, or None if nothing is new, and how many photos could not be read."""
+def calibrate(
+    model: Model, folders: Sequence[Path], limit: int | None, out_of_fold: Sequence[Example] = ()
+) -> tuple[Refit | None, int]:
+    """The best refit, or None if nothing is new, and how many photos could not be read.
+
+    `out_of_fold` are more examples, each from a twin of the model that never saw its photo.
+    """
     judged = [folder for folder in folders if (folder / VERDICTS_FILE).is_file()]
     if judged and len(judged) < len(folders):
         raise SettingError(
@@ -79,6 +84,7 @@ def calibrate(model: Model, folders: Sequence[Path], limit: int | None) -> tuple
         noun = "answer" if answers else "caption"
         raise QacapError(f"No {noun} by {system.name} is left to calibrate on.")
     signatures = seen.signatures()
+    examples += [replace(each, file=None) for each in out_of_fold]
     record: dict[str, object] = {
         "weights_hash": system.fingerprint,
         "data": list(dict.fromkeys(folder.resolve().name for folder in folders)),
