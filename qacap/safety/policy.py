@@ -19,7 +19,7 @@ class Thresholds:
 
 
 # A short answer is taken at its word, so it needs more than a caption does.
-ANSWER_THRESHOLDS = Thresholds(0.5, 0.85)
+ANSWER_THRESHOLDS = Thresholds(0.6, 0.85)
 
 
 class Policy(Settings):
