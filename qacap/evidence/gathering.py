@@ -81,7 +81,8 @@ def gather_evidence_of_each(
     jobs: list[Callable[[], Any]] = [*others[:1], *readings, *others[1:], *embeddings, *surfaces]
     done = dict(zip(jobs, side_by_side(jobs, is_slow), strict=True))
     return [
-        _evidence(*map(done.get, own)) for own in zip(embeddings, surfaces, readings, strict=True)
+        _evidence(done[embedding], done[surface], done[reading])
+        for embedding, surface, reading in zip(embeddings, surfaces, readings, strict=True)
     ]
 
 
