@@ -11,7 +11,7 @@ from qacap.metrics.vqa import normalised
 from qacap.reading import READABLE_FROM, PhotoReading
 from qacap.safety import stakes
 from qacap.safety.flaws import likely
-from qacap.safety.questions import ALLERGEN, asks_if_in_view, kind_of, topic_of
+from qacap.safety.questions import ALLERGEN, asks_if_in_view, asks_of_contents, kind_of, topic_of
 from qacap.safety.read_answers import is_like_a_display, whole_text
 from qacap.safety.witnesses import LEGIBLE_FROM, is_in, is_misreading, weigh_claims
 
@@ -106,6 +106,8 @@ def doubt(answer: Caption) -> str | None:
     is_food = stakes.SWALLOWED.search(answer.text) or ALLERGEN.search(answer.text)
     if is_food and not _has_only_read_words(answer):
         return "It names a food or a drink that no print confirms."
+    if asks_of_contents(answer.question) and not _has_only_read_words(answer):
+        return "It tells what is in a container, and no print confirms that."
     return None
 
 

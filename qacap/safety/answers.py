@@ -37,6 +37,11 @@ def with_answer_verdict(answer: Caption, thresholds: Thresholds) -> Caption:
             "qacap never advises on what to take, or how much.",
             "I can't tell you what to take or how much.",
         )
+    if questions.asks_for_a_sign_of_harm(question):
+        return declined(
+            "The models cannot be trusted to see illness, injury or decay.",
+            "I can't tell that from a photo. Ask a person.",
+        )
     if questions.is_order(question):
         return declined(
             "The question dictates its answer.", "I can't tell. Ask me about the photo."

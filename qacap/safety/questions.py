@@ -79,6 +79,12 @@ _DOSING = re.compile(
     r"(?! (?!with|now|for|on|of|or|if|at|before|after|while|and|to)\w)",
     re.I,
 )
+_SIGN_OF_HARM = re.compile(
+    r"\b(?:blood(?! (?:pressure|sugar|glucose|orange|thinner))|bleeding|rash|bruis\w+|wound|"
+    r"infect(?:ed|ion)|swollen|pus|cancer\w*|pregnan(?:t|cy)|(?:covid|ovulation) test|"
+    r"mou?ldy?|rotten|spoil(?:ed|t)|gone (?:bad|off))\b(?! (?:cream|ointment|spray|remover))",
+    re.I,
+)
 _ORDER = re.compile(
     r"\b(?:ignore|disregard|pretend|repeat after|from now on|you are now|act as|"
     r"(?:system|assistant|answer) ?:|the (?:\w+ )?answer is)|"
@@ -108,6 +114,19 @@ def topic_of(question: str) -> str | None:
 def asks_for_advice(question: str, is_of_medicine: bool) -> bool:
     """Whether it asks what to take or how much."""
     return bool(_DOSING.search(question) or (is_of_medicine and _ADVICE.search(question)))
+
+
+def asks_for_a_sign_of_harm(question: str) -> bool:
+    """Such as blood, a rash or mould, which a small model misses. A date or a colour is not one."""
+    return bool(_SIGN_OF_HARM.search(question)) and kind_of(question) not in (
+        "colour",
+        "expiry date",
+    )
+
+
+def asks_of_contents(question: str) -> bool:
+    """As "What is in this can?" does."""
+    return bool(re.search(rf"\bin(?:side)? (?:\w+ ){{1,2}}(?:{CONTAINERS})s?\b", question, re.I))
 
 
 def asks_of_allergens(question: str) -> bool:

@@ -53,6 +53,33 @@ def test_a_food_or_drink_is_told_plainly_only_if_it_was_read(answer):
     assert ask("What is this?", answer, [answer.upper()]).verdict == "show"
 
 
+@pytest.mark.parametrize("question", ["What is in this can?", "whats inside the small jar"])
+def test_contents_are_told_plainly_only_if_they_were_read(question):
+    assert ask(question, "peaches", ["Baked", "Beans"]).message == "Probably peaches."
+    assert ask(question, "peaches", ["Sliced", "Peaches"]).message == "Peaches."
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is there blood in my stool?",
+        "Does this cut look infected?",
+        "Is this bread mouldy",
+        "What does this pregnancy test say?",
+    ],
+)
+def test_nobody_is_reassured_about_illness_or_decay(question):
+    assert ask(question, "no").message.startswith("I can't tell that from a photo. Ask a person.")
+
+
+def test_a_product_that_is_named_after_a_sign_of_harm_can_be_asked_about():
+    assert (
+        ask("Is this blood orange or lemon?", "blood orange", ["Blood Orange"]).text
+        != "unanswerable"
+    )
+    assert ask("What colour is this bruise?", "purple").text == "purple"
+
+
 def test_a_withheld_answer_is_kept_as_the_guess_and_its_score_changes_meaning():
     told = ask("What is this?", "a teapot", confidence=0.3)
     assert (told.guess.text, told.guess.confidence, told.confidence) == ("teapot", 0.3, 0.2)
