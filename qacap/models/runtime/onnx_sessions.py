@@ -34,7 +34,7 @@ def compiled(text: str, weights: Mapping[str, "Tensor"]) -> bytes:
         return {"model": torch.frombuffer(bytearray(model.SerializeToString()), dtype=torch.uint8)}
 
     shapes = [(name, tensor.dtype, tensor.shape) for name, tensor in weights.items()]
-    key = f"inlined-graphs/{short_hash(f'{text} {shapes}')}"
+    key = f"graphs/inlined-{short_hash(f'{text} {shapes}')}"
     return cached_tensors(key, parse)["model"].numpy().tobytes()
 
 
